@@ -515,6 +515,7 @@ type CreateCronRequest struct {
 	// One CronWorkflow, as YAML or JSON.
 	Manifest string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// A repeat with the same key returns the first call's cron workflow, for as long as that exists.
+	// Any other request with the key is refused, as in SubmitWorkflowRequest.
 	IdempotencyKey string `protobuf:"bytes,3,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// Only check the manifest. The response has no `cron`.
 	DryRun        bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
@@ -1244,9 +1245,14 @@ type TriggerCronRequest struct {
 	// Apply `concurrencyPolicy` to this run. Later slots count it as open either way.
 	ObeyPolicy bool `protobuf:"varint,4,opt,name=obey_policy,json=obeyPolicy,proto3" json:"obey_policy,omitempty"`
 	// A repeat with the same key returns the first call's slot, for as long as the ledger has that.
+	// Any other request with the key is refused, as in SubmitWorkflowRequest.
 	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// If set, a cron workflow of that name with another UID is not found.
+	Uid string `protobuf:"bytes,6,opt,name=uid,proto3" json:"uid,omitempty"`
+	// If set, the request fails with ABORTED unless this is the cron workflow's `generation`.
+	IfGeneration  int64 `protobuf:"varint,7,opt,name=if_generation,json=ifGeneration,proto3" json:"if_generation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TriggerCronRequest) Reset() {
@@ -1312,6 +1318,20 @@ func (x *TriggerCronRequest) GetIdempotencyKey() string {
 		return x.IdempotencyKey
 	}
 	return ""
+}
+
+func (x *TriggerCronRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *TriggerCronRequest) GetIfGeneration() int64 {
+	if x != nil {
+		return x.IfGeneration
+	}
+	return 0
 }
 
 type TriggerCronResponse struct {
@@ -1848,14 +1868,16 @@ const file_landfall_v1_cron_service_proto_rawDesc = "" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\";\n" +
 	"\x12ResumeCronResponse\x12%\n" +
-	"\x04cron\x18\x01 \x01(\v2\x11.landfall.v1.CronR\x04cron\"\xc6\x01\n" +
+	"\x04cron\x18\x01 \x01(\v2\x11.landfall.v1.CronR\x04cron\"\xfd\x01\n" +
 	"\x12TriggerCronRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x124\n" +
 	"\aoptions\x18\x03 \x01(\v2\x1a.landfall.v1.SubmitOptionsR\aoptions\x12\x1f\n" +
 	"\vobey_policy\x18\x04 \x01(\bR\n" +
 	"obeyPolicy\x12'\n" +
-	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\"<\n" +
+	"\x0fidempotency_key\x18\x05 \x01(\tR\x0eidempotencyKey\x12\x10\n" +
+	"\x03uid\x18\x06 \x01(\tR\x03uid\x12#\n" +
+	"\rif_generation\x18\a \x01(\x03R\fifGeneration\"<\n" +
 	"\x13TriggerCronResponse\x12%\n" +
 	"\x04slot\x18\x01 \x01(\v2\x11.landfall.v1.SlotR\x04slot\"\x8d\x02\n" +
 	"\x13BackfillCronRequest\x12\x1c\n" +

@@ -401,6 +401,7 @@ type SendEventRequest struct {
 	// What expressions see as `metadata`. A name may come more than once.
 	Metadata []*Parameter `protobuf:"bytes,4,rep,name=metadata,proto3" json:"metadata,omitempty"`
 	// A repeat with the same key starts no second workflow for a binding, for as long as the first exists.
+	// Until then, any other event with the key is refused, as in SubmitWorkflowRequest.
 	IdempotencyKey string `protobuf:"bytes,5,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	unknownFields  protoimpl.UnknownFields
 	sizeCache      protoimpl.SizeCache

@@ -89,7 +89,7 @@ type ExplainWorkflowResponse struct {
 	// Each one's `wait` says for what, since when, and what happens next.
 	Waiting *Findings `protobuf:"bytes,2,opt,name=waiting,proto3" json:"waiting,omitempty"`
 	// The innermost nodes through which the workflow, or a part that has ended, ended badly.
-	// For a workflow that has ended, the first is the root cause.
+	// Failures that were retried or tolerated are left out. The one that decided the outcome is first.
 	Failures *Findings `protobuf:"bytes,3,opt,name=failures,proto3" json:"failures,omitempty"`
 	// The Retry nodes that gave up. Each one's `message` says why.
 	NotRetried *Findings `protobuf:"bytes,4,opt,name=not_retried,json=notRetried,proto3" json:"not_retried,omitempty"`

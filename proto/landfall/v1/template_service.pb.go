@@ -167,7 +167,8 @@ type SaveTemplateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The manifest may name the same namespace, or none.
 	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	// One WorkflowTemplate or ClusterWorkflowTemplate, as YAML or JSON.
+	// One WorkflowTemplate or ClusterWorkflowTemplate, as YAML or JSON. If it has a
+	// `metadata.resourceVersion` that is not the newest revision's, an update fails with ABORTED.
 	Manifest string   `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	Mode     SaveMode `protobuf:"varint,3,opt,name=mode,proto3,enum=landfall.v1.SaveMode" json:"mode,omitempty"`
 	// Only check the manifest. The response has no `template`.
@@ -237,7 +238,7 @@ func (x *SaveTemplateRequest) GetDryRun() bool {
 type SaveTemplateResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Template *Template              `protobuf:"bytes,1,opt,name=template,proto3" json:"template,omitempty"`
-	// As it is stored, as JSON.
+	// As it is stored, as JSON, with the revision as its `metadata.resourceVersion`.
 	Manifest string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// The manifest equals the newest revision, so none was added.
 	Unchanged     bool       `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
@@ -368,7 +369,7 @@ func (x *GetTemplateRequest) GetRevision() int64 {
 type GetTemplateResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Template *Template              `protobuf:"bytes,1,opt,name=template,proto3" json:"template,omitempty"`
-	// As JSON.
+	// As JSON. Unless the request names a revision, it has the newest as its `metadata.resourceVersion`.
 	Manifest      string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -677,8 +677,13 @@ type Node struct {
 	Progress *Progress `protobuf:"bytes,25,opt,name=progress,proto3" json:"progress,omitempty"`
 	// As in Workflow.
 	ResourceSeconds map[string]int64 `protobuf:"bytes,26,rep,name=resource_seconds,json=resourceSeconds,proto3" json:"resource_seconds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// It ended badly in a way that its `continueOn` covers.
+	Tolerated bool `protobuf:"varint,27,opt,name=tolerated,proto3" json:"tolerated,omitempty"`
+	// For a DAG that ended badly: the tasks that ended badly too but do not count against it, because
+	// the tasks that depend on them ran all the same.
+	HandledIds    []string `protobuf:"bytes,28,rep,name=handled_ids,json=handledIds,proto3" json:"handled_ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
@@ -889,6 +894,20 @@ func (x *Node) GetProgress() *Progress {
 func (x *Node) GetResourceSeconds() map[string]int64 {
 	if x != nil {
 		return x.ResourceSeconds
+	}
+	return nil
+}
+
+func (x *Node) GetTolerated() bool {
+	if x != nil {
+		return x.Tolerated
+	}
+	return false
+}
+
+func (x *Node) GetHandledIds() []string {
+	if x != nil {
+		return x.HandledIds
 	}
 	return nil
 }
@@ -1436,7 +1455,7 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1e\n" +
 	"\n" +
 	"definition\x18\x03 \x01(\tR\n" +
-	"definition\"\xed\b\n" +
+	"definition\"\xac\t\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
@@ -1467,7 +1486,10 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\bdaemoned\x18\x17 \x01(\bR\bdaemoned\x12:\n" +
 	"\vmemoization\x18\x18 \x01(\v2\x18.landfall.v1.MemoizationR\vmemoization\x121\n" +
 	"\bprogress\x18\x19 \x01(\v2\x15.landfall.v1.ProgressR\bprogress\x12Q\n" +
-	"\x10resource_seconds\x18\x1a \x03(\v2&.landfall.v1.Node.ResourceSecondsEntryR\x0fresourceSeconds\x1aB\n" +
+	"\x10resource_seconds\x18\x1a \x03(\v2&.landfall.v1.Node.ResourceSecondsEntryR\x0fresourceSeconds\x12\x1c\n" +
+	"\ttolerated\x18\x1b \x01(\bR\ttolerated\x12\x1f\n" +
+	"\vhandled_ids\x18\x1c \x03(\tR\n" +
+	"handledIds\x1aB\n" +
 	"\x14ResourceSecondsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"G\n" +

@@ -85,12 +85,16 @@ type SubmitWorkflowRequest struct {
 	Manifest string         `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	Options  *SubmitOptions `protobuf:"bytes,3,opt,name=options,proto3" json:"options,omitempty"`
 	// A repeat with the same key returns the first call's workflow. For an hour after that is
-	// deleted, it fails with ALREADY_EXISTS.
+	// deleted, it fails with ALREADY_EXISTS. So does a request that has the key but differs from the
+	// first, with an ErrorInfo whose reason is IDEMPOTENCY_KEY_REUSED.
 	IdempotencyKey string `protobuf:"bytes,4,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
 	// Check and return the workflow, but neither store nor run it.
-	DryRun        bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DryRun bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// If set, the request fails with ABORTED unless this is the newest revision of the stored template
+	// that `workflowTemplateRef` names.
+	IfTemplateRevision int64 `protobuf:"varint,6,opt,name=if_template_revision,json=ifTemplateRevision,proto3" json:"if_template_revision,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *SubmitWorkflowRequest) Reset() {
@@ -156,6 +160,13 @@ func (x *SubmitWorkflowRequest) GetDryRun() bool {
 		return x.DryRun
 	}
 	return false
+}
+
+func (x *SubmitWorkflowRequest) GetIfTemplateRevision() int64 {
+	if x != nil {
+		return x.IfTemplateRevision
+	}
+	return 0
 }
 
 // SubmitOptions override what the manifest says.
@@ -1584,9 +1595,13 @@ func (x *TerminateWorkflowResponse) GetWorkflow() *Workflow {
 }
 
 type SuspendWorkflowRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Namespace     string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// As in DeleteWorkflowRequest.
+	Uid string `protobuf:"bytes,3,opt,name=uid,proto3" json:"uid,omitempty"`
+	// As in RetryWorkflowRequest.
+	IfRetries     *int32 `protobuf:"varint,4,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1633,6 +1648,20 @@ func (x *SuspendWorkflowRequest) GetName() string {
 		return x.Name
 	}
 	return ""
+}
+
+func (x *SuspendWorkflowRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *SuspendWorkflowRequest) GetIfRetries() int32 {
+	if x != nil && x.IfRetries != nil {
+		return *x.IfRetries
+	}
+	return 0
 }
 
 type SuspendWorkflowResponse struct {
@@ -1685,7 +1714,13 @@ type ResumeWorkflowRequest struct {
 	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// If set, only the Suspend nodes that it selects are resumed. It is a list such as
 	// "displayName=approve,inputs.parameters.env.value!=test".
-	NodeSelector  string `protobuf:"bytes,3,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
+	NodeSelector string `protobuf:"bytes,3,opt,name=node_selector,json=nodeSelector,proto3" json:"node_selector,omitempty"`
+	// As in DeleteWorkflowRequest.
+	Uid string `protobuf:"bytes,4,opt,name=uid,proto3" json:"uid,omitempty"`
+	// As in RetryWorkflowRequest.
+	IfRetries *int32 `protobuf:"varint,5,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
+	// If set, the request is refused if it would end a Suspend node that is not among these.
+	IfWaiting     *NodeIds `protobuf:"bytes,6,opt,name=if_waiting,json=ifWaiting,proto3" json:"if_waiting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1741,6 +1776,72 @@ func (x *ResumeWorkflowRequest) GetNodeSelector() string {
 	return ""
 }
 
+func (x *ResumeWorkflowRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *ResumeWorkflowRequest) GetIfRetries() int32 {
+	if x != nil && x.IfRetries != nil {
+		return *x.IfRetries
+	}
+	return 0
+}
+
+func (x *ResumeWorkflowRequest) GetIfWaiting() *NodeIds {
+	if x != nil {
+		return x.IfWaiting
+	}
+	return nil
+}
+
+// NodeIds is a list of nodes, which may be empty.
+type NodeIds struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ids           []string               `protobuf:"bytes,1,rep,name=ids,proto3" json:"ids,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NodeIds) Reset() {
+	*x = NodeIds{}
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeIds) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeIds) ProtoMessage() {}
+
+func (x *NodeIds) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeIds.ProtoReflect.Descriptor instead.
+func (*NodeIds) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *NodeIds) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
 type ResumeWorkflowResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workflow      *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
@@ -1750,7 +1851,7 @@ type ResumeWorkflowResponse struct {
 
 func (x *ResumeWorkflowResponse) Reset() {
 	*x = ResumeWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +1863,7 @@ func (x *ResumeWorkflowResponse) String() string {
 func (*ResumeWorkflowResponse) ProtoMessage() {}
 
 func (x *ResumeWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +1876,7 @@ func (x *ResumeWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*ResumeWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{24}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ResumeWorkflowResponse) GetWorkflow() *Workflow {
@@ -1796,13 +1897,17 @@ type SetNodesRequest struct {
 	Message string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
 	// Values for outputs that are declared as `supplied`.
 	OutputParameters []*Parameter `protobuf:"bytes,6,rep,name=output_parameters,json=outputParameters,proto3" json:"output_parameters,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// As in DeleteWorkflowRequest.
+	Uid string `protobuf:"bytes,7,opt,name=uid,proto3" json:"uid,omitempty"`
+	// As in RetryWorkflowRequest.
+	IfRetries     *int32 `protobuf:"varint,8,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SetNodesRequest) Reset() {
 	*x = SetNodesRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1814,7 +1919,7 @@ func (x *SetNodesRequest) String() string {
 func (*SetNodesRequest) ProtoMessage() {}
 
 func (x *SetNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1827,7 +1932,7 @@ func (x *SetNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNodesRequest.ProtoReflect.Descriptor instead.
 func (*SetNodesRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{25}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *SetNodesRequest) GetNamespace() string {
@@ -1872,6 +1977,20 @@ func (x *SetNodesRequest) GetOutputParameters() []*Parameter {
 	return nil
 }
 
+func (x *SetNodesRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *SetNodesRequest) GetIfRetries() int32 {
+	if x != nil && x.IfRetries != nil {
+		return *x.IfRetries
+	}
+	return 0
+}
+
 type SetNodesResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workflow      *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
@@ -1881,7 +2000,7 @@ type SetNodesResponse struct {
 
 func (x *SetNodesResponse) Reset() {
 	*x = SetNodesResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1893,7 +2012,7 @@ func (x *SetNodesResponse) String() string {
 func (*SetNodesResponse) ProtoMessage() {}
 
 func (x *SetNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1906,7 +2025,7 @@ func (x *SetNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNodesResponse.ProtoReflect.Descriptor instead.
 func (*SetNodesResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{26}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *SetNodesResponse) GetWorkflow() *Workflow {
@@ -1936,7 +2055,7 @@ type RetryWorkflowRequest struct {
 
 func (x *RetryWorkflowRequest) Reset() {
 	*x = RetryWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1948,7 +2067,7 @@ func (x *RetryWorkflowRequest) String() string {
 func (*RetryWorkflowRequest) ProtoMessage() {}
 
 func (x *RetryWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1961,7 +2080,7 @@ func (x *RetryWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*RetryWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{27}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RetryWorkflowRequest) GetNamespace() string {
@@ -2022,7 +2141,7 @@ type RetryWorkflowResponse struct {
 
 func (x *RetryWorkflowResponse) Reset() {
 	*x = RetryWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2034,7 +2153,7 @@ func (x *RetryWorkflowResponse) String() string {
 func (*RetryWorkflowResponse) ProtoMessage() {}
 
 func (x *RetryWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2047,7 +2166,7 @@ func (x *RetryWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*RetryWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{28}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *RetryWorkflowResponse) GetWorkflow() *Workflow {
@@ -2067,13 +2186,19 @@ type ResubmitWorkflowRequest struct {
 	Priority   *int32       `protobuf:"varint,5,opt,name=priority,proto3,oneof" json:"priority,omitempty"`
 	// As in SubmitWorkflowRequest.
 	IdempotencyKey string `protobuf:"bytes,6,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// As in DeleteWorkflowRequest.
+	Uid string `protobuf:"bytes,7,opt,name=uid,proto3" json:"uid,omitempty"`
+	// As in RetryWorkflowRequest.
+	IfRetries *int32 `protobuf:"varint,8,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
+	// As in SubmitWorkflowRequest.
+	IfTemplateRevision int64 `protobuf:"varint,9,opt,name=if_template_revision,json=ifTemplateRevision,proto3" json:"if_template_revision,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *ResubmitWorkflowRequest) Reset() {
 	*x = ResubmitWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2085,7 +2210,7 @@ func (x *ResubmitWorkflowRequest) String() string {
 func (*ResubmitWorkflowRequest) ProtoMessage() {}
 
 func (x *ResubmitWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2098,7 +2223,7 @@ func (x *ResubmitWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResubmitWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*ResubmitWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{29}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ResubmitWorkflowRequest) GetNamespace() string {
@@ -2143,6 +2268,27 @@ func (x *ResubmitWorkflowRequest) GetIdempotencyKey() string {
 	return ""
 }
 
+func (x *ResubmitWorkflowRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *ResubmitWorkflowRequest) GetIfRetries() int32 {
+	if x != nil && x.IfRetries != nil {
+		return *x.IfRetries
+	}
+	return 0
+}
+
+func (x *ResubmitWorkflowRequest) GetIfTemplateRevision() int64 {
+	if x != nil {
+		return x.IfTemplateRevision
+	}
+	return 0
+}
+
 type ResubmitWorkflowResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workflow      *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
@@ -2152,7 +2298,7 @@ type ResubmitWorkflowResponse struct {
 
 func (x *ResubmitWorkflowResponse) Reset() {
 	*x = ResubmitWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2164,7 +2310,7 @@ func (x *ResubmitWorkflowResponse) String() string {
 func (*ResubmitWorkflowResponse) ProtoMessage() {}
 
 func (x *ResubmitWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2177,7 +2323,7 @@ func (x *ResubmitWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResubmitWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*ResubmitWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{30}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ResubmitWorkflowResponse) GetWorkflow() *Workflow {
@@ -2201,7 +2347,7 @@ type DeleteWorkflowRequest struct {
 
 func (x *DeleteWorkflowRequest) Reset() {
 	*x = DeleteWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2213,7 +2359,7 @@ func (x *DeleteWorkflowRequest) String() string {
 func (*DeleteWorkflowRequest) ProtoMessage() {}
 
 func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2226,7 +2372,7 @@ func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{31}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *DeleteWorkflowRequest) GetNamespace() string {
@@ -2265,7 +2411,7 @@ type DeleteWorkflowResponse struct {
 
 func (x *DeleteWorkflowResponse) Reset() {
 	*x = DeleteWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2277,7 +2423,7 @@ func (x *DeleteWorkflowResponse) String() string {
 func (*DeleteWorkflowResponse) ProtoMessage() {}
 
 func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2290,20 +2436,21 @@ func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{32}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{33}
 }
 
 var File_landfall_v1_workflow_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\n" +
-	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\xc9\x01\n" +
+	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\xfb\x01\n" +
 	"\x15SubmitWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x124\n" +
 	"\aoptions\x18\x03 \x01(\v2\x1a.landfall.v1.SubmitOptionsR\aoptions\x12'\n" +
 	"\x0fidempotency_key\x18\x04 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
-	"\adry_run\x18\x05 \x01(\bR\x06dryRun\"\x81\x04\n" +
+	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x120\n" +
+	"\x14if_template_revision\x18\x06 \x01(\x03R\x12ifTemplateRevision\"\x81\x04\n" +
 	"\rSubmitOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rgenerate_name\x18\x02 \x01(\tR\fgenerateName\x12\x1e\n" +
@@ -2433,25 +2580,41 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x03uid\x18\x04 \x01(\tR\x03uidB\r\n" +
 	"\v_if_retries\"N\n" +
 	"\x19TerminateWorkflowResponse\x121\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"J\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\x8f\x01\n" +
 	"\x16SuspendWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
-	"\x04name\x18\x02 \x01(\tR\x04name\"L\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
+	"\x03uid\x18\x03 \x01(\tR\x03uid\x12\"\n" +
+	"\n" +
+	"if_retries\x18\x04 \x01(\x05H\x00R\tifRetries\x88\x01\x01B\r\n" +
+	"\v_if_retries\"L\n" +
 	"\x17SuspendWorkflowResponse\x121\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"n\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\xe8\x01\n" +
 	"\x15ResumeWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
-	"\rnode_selector\x18\x03 \x01(\tR\fnodeSelector\"K\n" +
+	"\rnode_selector\x18\x03 \x01(\tR\fnodeSelector\x12\x10\n" +
+	"\x03uid\x18\x04 \x01(\tR\x03uid\x12\"\n" +
+	"\n" +
+	"if_retries\x18\x05 \x01(\x05H\x00R\tifRetries\x88\x01\x01\x123\n" +
+	"\n" +
+	"if_waiting\x18\x06 \x01(\v2\x14.landfall.v1.NodeIdsR\tifWaitingB\r\n" +
+	"\v_if_retries\"\x1b\n" +
+	"\aNodeIds\x12\x10\n" +
+	"\x03ids\x18\x01 \x03(\tR\x03ids\"K\n" +
 	"\x16ResumeWorkflowResponse\x121\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\xf1\x01\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\xb6\x02\n" +
 	"\x0fSetNodesRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12#\n" +
 	"\rnode_selector\x18\x03 \x01(\tR\fnodeSelector\x12(\n" +
 	"\x05phase\x18\x04 \x01(\x0e2\x12.landfall.v1.PhaseR\x05phase\x12\x18\n" +
 	"\amessage\x18\x05 \x01(\tR\amessage\x12C\n" +
-	"\x11output_parameters\x18\x06 \x03(\v2\x16.landfall.v1.ParameterR\x10outputParameters\"E\n" +
+	"\x11output_parameters\x18\x06 \x03(\v2\x16.landfall.v1.ParameterR\x10outputParameters\x12\x10\n" +
+	"\x03uid\x18\a \x01(\tR\x03uid\x12\"\n" +
+	"\n" +
+	"if_retries\x18\b \x01(\x05H\x00R\tifRetries\x88\x01\x01B\r\n" +
+	"\v_if_retries\"E\n" +
 	"\x10SetNodesResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\x99\x02\n" +
 	"\x14RetryWorkflowRequest\x12\x1c\n" +
@@ -2467,7 +2630,7 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x03uid\x18\a \x01(\tR\x03uidB\r\n" +
 	"\v_if_retries\"J\n" +
 	"\x15RetryWorkflowResponse\x121\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\xf6\x01\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\xed\x02\n" +
 	"\x17ResubmitWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
@@ -2476,8 +2639,13 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"parameters\x18\x04 \x03(\v2\x16.landfall.v1.ParameterR\n" +
 	"parameters\x12\x1f\n" +
 	"\bpriority\x18\x05 \x01(\x05H\x00R\bpriority\x88\x01\x01\x12'\n" +
-	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKeyB\v\n" +
-	"\t_priority\"M\n" +
+	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12\x10\n" +
+	"\x03uid\x18\a \x01(\tR\x03uid\x12\"\n" +
+	"\n" +
+	"if_retries\x18\b \x01(\x05H\x01R\tifRetries\x88\x01\x01\x120\n" +
+	"\x14if_template_revision\x18\t \x01(\x03R\x12ifTemplateRevisionB\v\n" +
+	"\t_priorityB\r\n" +
+	"\v_if_retries\"M\n" +
 	"\x18ResubmitWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\x8e\x01\n" +
 	"\x15DeleteWorkflowRequest\x12\x1c\n" +
@@ -2526,7 +2694,7 @@ func file_landfall_v1_workflow_service_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_v1_workflow_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_v1_workflow_service_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_landfall_v1_workflow_service_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_landfall_v1_workflow_service_proto_goTypes = []any{
 	(ChangeType)(0),                   // 0: landfall.v1.ChangeType
 	(*SubmitWorkflowRequest)(nil),     // 1: landfall.v1.SubmitWorkflowRequest
@@ -2553,98 +2721,100 @@ var file_landfall_v1_workflow_service_proto_goTypes = []any{
 	(*SuspendWorkflowRequest)(nil),    // 22: landfall.v1.SuspendWorkflowRequest
 	(*SuspendWorkflowResponse)(nil),   // 23: landfall.v1.SuspendWorkflowResponse
 	(*ResumeWorkflowRequest)(nil),     // 24: landfall.v1.ResumeWorkflowRequest
-	(*ResumeWorkflowResponse)(nil),    // 25: landfall.v1.ResumeWorkflowResponse
-	(*SetNodesRequest)(nil),           // 26: landfall.v1.SetNodesRequest
-	(*SetNodesResponse)(nil),          // 27: landfall.v1.SetNodesResponse
-	(*RetryWorkflowRequest)(nil),      // 28: landfall.v1.RetryWorkflowRequest
-	(*RetryWorkflowResponse)(nil),     // 29: landfall.v1.RetryWorkflowResponse
-	(*ResubmitWorkflowRequest)(nil),   // 30: landfall.v1.ResubmitWorkflowRequest
-	(*ResubmitWorkflowResponse)(nil),  // 31: landfall.v1.ResubmitWorkflowResponse
-	(*DeleteWorkflowRequest)(nil),     // 32: landfall.v1.DeleteWorkflowRequest
-	(*DeleteWorkflowResponse)(nil),    // 33: landfall.v1.DeleteWorkflowResponse
-	nil,                               // 34: landfall.v1.SubmitOptions.LabelsEntry
-	nil,                               // 35: landfall.v1.SubmitOptions.AnnotationsEntry
-	nil,                               // 36: landfall.v1.ListWorkflowsResponse.ManifestsEntry
-	(*Parameter)(nil),                 // 37: landfall.v1.Parameter
-	(*Workflow)(nil),                  // 38: landfall.v1.Workflow
-	(*Problem)(nil),                   // 39: landfall.v1.Problem
-	(*Node)(nil),                      // 40: landfall.v1.Node
-	(*Values)(nil),                    // 41: landfall.v1.Values
-	(*VolumeClaim)(nil),               // 42: landfall.v1.VolumeClaim
-	(*ArtifactRepository)(nil),        // 43: landfall.v1.ArtifactRepository
-	(*CalledTemplate)(nil),            // 44: landfall.v1.CalledTemplate
-	(*timestamppb.Timestamp)(nil),     // 45: google.protobuf.Timestamp
-	(Phase)(0),                        // 46: landfall.v1.Phase
+	(*NodeIds)(nil),                   // 25: landfall.v1.NodeIds
+	(*ResumeWorkflowResponse)(nil),    // 26: landfall.v1.ResumeWorkflowResponse
+	(*SetNodesRequest)(nil),           // 27: landfall.v1.SetNodesRequest
+	(*SetNodesResponse)(nil),          // 28: landfall.v1.SetNodesResponse
+	(*RetryWorkflowRequest)(nil),      // 29: landfall.v1.RetryWorkflowRequest
+	(*RetryWorkflowResponse)(nil),     // 30: landfall.v1.RetryWorkflowResponse
+	(*ResubmitWorkflowRequest)(nil),   // 31: landfall.v1.ResubmitWorkflowRequest
+	(*ResubmitWorkflowResponse)(nil),  // 32: landfall.v1.ResubmitWorkflowResponse
+	(*DeleteWorkflowRequest)(nil),     // 33: landfall.v1.DeleteWorkflowRequest
+	(*DeleteWorkflowResponse)(nil),    // 34: landfall.v1.DeleteWorkflowResponse
+	nil,                               // 35: landfall.v1.SubmitOptions.LabelsEntry
+	nil,                               // 36: landfall.v1.SubmitOptions.AnnotationsEntry
+	nil,                               // 37: landfall.v1.ListWorkflowsResponse.ManifestsEntry
+	(*Parameter)(nil),                 // 38: landfall.v1.Parameter
+	(*Workflow)(nil),                  // 39: landfall.v1.Workflow
+	(*Problem)(nil),                   // 40: landfall.v1.Problem
+	(*Node)(nil),                      // 41: landfall.v1.Node
+	(*Values)(nil),                    // 42: landfall.v1.Values
+	(*VolumeClaim)(nil),               // 43: landfall.v1.VolumeClaim
+	(*ArtifactRepository)(nil),        // 44: landfall.v1.ArtifactRepository
+	(*CalledTemplate)(nil),            // 45: landfall.v1.CalledTemplate
+	(*timestamppb.Timestamp)(nil),     // 46: google.protobuf.Timestamp
+	(Phase)(0),                        // 47: landfall.v1.Phase
 }
 var file_landfall_v1_workflow_service_proto_depIdxs = []int32{
 	2,  // 0: landfall.v1.SubmitWorkflowRequest.options:type_name -> landfall.v1.SubmitOptions
-	37, // 1: landfall.v1.SubmitOptions.parameters:type_name -> landfall.v1.Parameter
-	34, // 2: landfall.v1.SubmitOptions.labels:type_name -> landfall.v1.SubmitOptions.LabelsEntry
-	35, // 3: landfall.v1.SubmitOptions.annotations:type_name -> landfall.v1.SubmitOptions.AnnotationsEntry
-	38, // 4: landfall.v1.SubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	39, // 5: landfall.v1.SubmitWorkflowResponse.warnings:type_name -> landfall.v1.Problem
-	38, // 6: landfall.v1.GetWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	40, // 7: landfall.v1.GetWorkflowResponse.nodes:type_name -> landfall.v1.Node
-	41, // 8: landfall.v1.GetWorkflowResponse.outputs:type_name -> landfall.v1.Values
+	38, // 1: landfall.v1.SubmitOptions.parameters:type_name -> landfall.v1.Parameter
+	35, // 2: landfall.v1.SubmitOptions.labels:type_name -> landfall.v1.SubmitOptions.LabelsEntry
+	36, // 3: landfall.v1.SubmitOptions.annotations:type_name -> landfall.v1.SubmitOptions.AnnotationsEntry
+	39, // 4: landfall.v1.SubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	40, // 5: landfall.v1.SubmitWorkflowResponse.warnings:type_name -> landfall.v1.Problem
+	39, // 6: landfall.v1.GetWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	41, // 7: landfall.v1.GetWorkflowResponse.nodes:type_name -> landfall.v1.Node
+	42, // 8: landfall.v1.GetWorkflowResponse.outputs:type_name -> landfall.v1.Values
 	6,  // 9: landfall.v1.GetWorkflowResponse.locks:type_name -> landfall.v1.LockUse
-	42, // 10: landfall.v1.GetWorkflowResponse.volume_claims:type_name -> landfall.v1.VolumeClaim
-	43, // 11: landfall.v1.GetWorkflowResponse.artifact_repository:type_name -> landfall.v1.ArtifactRepository
-	44, // 12: landfall.v1.GetWorkflowResponse.called_templates:type_name -> landfall.v1.CalledTemplate
-	45, // 13: landfall.v1.ListWorkflowsRequest.created_after:type_name -> google.protobuf.Timestamp
-	45, // 14: landfall.v1.ListWorkflowsRequest.finished_before:type_name -> google.protobuf.Timestamp
-	38, // 15: landfall.v1.ListWorkflowsResponse.workflows:type_name -> landfall.v1.Workflow
-	36, // 16: landfall.v1.ListWorkflowsResponse.manifests:type_name -> landfall.v1.ListWorkflowsResponse.ManifestsEntry
+	43, // 10: landfall.v1.GetWorkflowResponse.volume_claims:type_name -> landfall.v1.VolumeClaim
+	44, // 11: landfall.v1.GetWorkflowResponse.artifact_repository:type_name -> landfall.v1.ArtifactRepository
+	45, // 12: landfall.v1.GetWorkflowResponse.called_templates:type_name -> landfall.v1.CalledTemplate
+	46, // 13: landfall.v1.ListWorkflowsRequest.created_after:type_name -> google.protobuf.Timestamp
+	46, // 14: landfall.v1.ListWorkflowsRequest.finished_before:type_name -> google.protobuf.Timestamp
+	39, // 15: landfall.v1.ListWorkflowsResponse.workflows:type_name -> landfall.v1.Workflow
+	37, // 16: landfall.v1.ListWorkflowsResponse.manifests:type_name -> landfall.v1.ListWorkflowsResponse.ManifestsEntry
 	11, // 17: landfall.v1.WatchWorkflowsResponse.changes:type_name -> landfall.v1.WorkflowChange
 	0,  // 18: landfall.v1.WorkflowChange.type:type_name -> landfall.v1.ChangeType
-	38, // 19: landfall.v1.WorkflowChange.workflow:type_name -> landfall.v1.Workflow
-	38, // 20: landfall.v1.WatchWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	40, // 21: landfall.v1.WatchWorkflowResponse.nodes:type_name -> landfall.v1.Node
-	38, // 22: landfall.v1.StopWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	38, // 23: landfall.v1.TerminateWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	38, // 24: landfall.v1.SuspendWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	38, // 25: landfall.v1.ResumeWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	46, // 26: landfall.v1.SetNodesRequest.phase:type_name -> landfall.v1.Phase
-	37, // 27: landfall.v1.SetNodesRequest.output_parameters:type_name -> landfall.v1.Parameter
-	38, // 28: landfall.v1.SetNodesResponse.workflow:type_name -> landfall.v1.Workflow
-	37, // 29: landfall.v1.RetryWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
-	38, // 30: landfall.v1.RetryWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	37, // 31: landfall.v1.ResubmitWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
-	38, // 32: landfall.v1.ResubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	1,  // 33: landfall.v1.WorkflowService.SubmitWorkflow:input_type -> landfall.v1.SubmitWorkflowRequest
-	4,  // 34: landfall.v1.WorkflowService.GetWorkflow:input_type -> landfall.v1.GetWorkflowRequest
-	7,  // 35: landfall.v1.WorkflowService.ListWorkflows:input_type -> landfall.v1.ListWorkflowsRequest
-	16, // 36: landfall.v1.WorkflowService.WatchWorkflow:input_type -> landfall.v1.WatchWorkflowRequest
-	9,  // 37: landfall.v1.WorkflowService.WatchWorkflows:input_type -> landfall.v1.WatchWorkflowsRequest
-	12, // 38: landfall.v1.WorkflowService.LocateWorkflow:input_type -> landfall.v1.LocateWorkflowRequest
-	14, // 39: landfall.v1.WorkflowService.ListLabels:input_type -> landfall.v1.ListLabelsRequest
-	18, // 40: landfall.v1.WorkflowService.StopWorkflow:input_type -> landfall.v1.StopWorkflowRequest
-	20, // 41: landfall.v1.WorkflowService.TerminateWorkflow:input_type -> landfall.v1.TerminateWorkflowRequest
-	22, // 42: landfall.v1.WorkflowService.SuspendWorkflow:input_type -> landfall.v1.SuspendWorkflowRequest
-	24, // 43: landfall.v1.WorkflowService.ResumeWorkflow:input_type -> landfall.v1.ResumeWorkflowRequest
-	26, // 44: landfall.v1.WorkflowService.SetNodes:input_type -> landfall.v1.SetNodesRequest
-	28, // 45: landfall.v1.WorkflowService.RetryWorkflow:input_type -> landfall.v1.RetryWorkflowRequest
-	30, // 46: landfall.v1.WorkflowService.ResubmitWorkflow:input_type -> landfall.v1.ResubmitWorkflowRequest
-	32, // 47: landfall.v1.WorkflowService.DeleteWorkflow:input_type -> landfall.v1.DeleteWorkflowRequest
-	3,  // 48: landfall.v1.WorkflowService.SubmitWorkflow:output_type -> landfall.v1.SubmitWorkflowResponse
-	5,  // 49: landfall.v1.WorkflowService.GetWorkflow:output_type -> landfall.v1.GetWorkflowResponse
-	8,  // 50: landfall.v1.WorkflowService.ListWorkflows:output_type -> landfall.v1.ListWorkflowsResponse
-	17, // 51: landfall.v1.WorkflowService.WatchWorkflow:output_type -> landfall.v1.WatchWorkflowResponse
-	10, // 52: landfall.v1.WorkflowService.WatchWorkflows:output_type -> landfall.v1.WatchWorkflowsResponse
-	13, // 53: landfall.v1.WorkflowService.LocateWorkflow:output_type -> landfall.v1.LocateWorkflowResponse
-	15, // 54: landfall.v1.WorkflowService.ListLabels:output_type -> landfall.v1.ListLabelsResponse
-	19, // 55: landfall.v1.WorkflowService.StopWorkflow:output_type -> landfall.v1.StopWorkflowResponse
-	21, // 56: landfall.v1.WorkflowService.TerminateWorkflow:output_type -> landfall.v1.TerminateWorkflowResponse
-	23, // 57: landfall.v1.WorkflowService.SuspendWorkflow:output_type -> landfall.v1.SuspendWorkflowResponse
-	25, // 58: landfall.v1.WorkflowService.ResumeWorkflow:output_type -> landfall.v1.ResumeWorkflowResponse
-	27, // 59: landfall.v1.WorkflowService.SetNodes:output_type -> landfall.v1.SetNodesResponse
-	29, // 60: landfall.v1.WorkflowService.RetryWorkflow:output_type -> landfall.v1.RetryWorkflowResponse
-	31, // 61: landfall.v1.WorkflowService.ResubmitWorkflow:output_type -> landfall.v1.ResubmitWorkflowResponse
-	33, // 62: landfall.v1.WorkflowService.DeleteWorkflow:output_type -> landfall.v1.DeleteWorkflowResponse
-	48, // [48:63] is the sub-list for method output_type
-	33, // [33:48] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	39, // 19: landfall.v1.WorkflowChange.workflow:type_name -> landfall.v1.Workflow
+	39, // 20: landfall.v1.WatchWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	41, // 21: landfall.v1.WatchWorkflowResponse.nodes:type_name -> landfall.v1.Node
+	39, // 22: landfall.v1.StopWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	39, // 23: landfall.v1.TerminateWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	39, // 24: landfall.v1.SuspendWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	25, // 25: landfall.v1.ResumeWorkflowRequest.if_waiting:type_name -> landfall.v1.NodeIds
+	39, // 26: landfall.v1.ResumeWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	47, // 27: landfall.v1.SetNodesRequest.phase:type_name -> landfall.v1.Phase
+	38, // 28: landfall.v1.SetNodesRequest.output_parameters:type_name -> landfall.v1.Parameter
+	39, // 29: landfall.v1.SetNodesResponse.workflow:type_name -> landfall.v1.Workflow
+	38, // 30: landfall.v1.RetryWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
+	39, // 31: landfall.v1.RetryWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	38, // 32: landfall.v1.ResubmitWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
+	39, // 33: landfall.v1.ResubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	1,  // 34: landfall.v1.WorkflowService.SubmitWorkflow:input_type -> landfall.v1.SubmitWorkflowRequest
+	4,  // 35: landfall.v1.WorkflowService.GetWorkflow:input_type -> landfall.v1.GetWorkflowRequest
+	7,  // 36: landfall.v1.WorkflowService.ListWorkflows:input_type -> landfall.v1.ListWorkflowsRequest
+	16, // 37: landfall.v1.WorkflowService.WatchWorkflow:input_type -> landfall.v1.WatchWorkflowRequest
+	9,  // 38: landfall.v1.WorkflowService.WatchWorkflows:input_type -> landfall.v1.WatchWorkflowsRequest
+	12, // 39: landfall.v1.WorkflowService.LocateWorkflow:input_type -> landfall.v1.LocateWorkflowRequest
+	14, // 40: landfall.v1.WorkflowService.ListLabels:input_type -> landfall.v1.ListLabelsRequest
+	18, // 41: landfall.v1.WorkflowService.StopWorkflow:input_type -> landfall.v1.StopWorkflowRequest
+	20, // 42: landfall.v1.WorkflowService.TerminateWorkflow:input_type -> landfall.v1.TerminateWorkflowRequest
+	22, // 43: landfall.v1.WorkflowService.SuspendWorkflow:input_type -> landfall.v1.SuspendWorkflowRequest
+	24, // 44: landfall.v1.WorkflowService.ResumeWorkflow:input_type -> landfall.v1.ResumeWorkflowRequest
+	27, // 45: landfall.v1.WorkflowService.SetNodes:input_type -> landfall.v1.SetNodesRequest
+	29, // 46: landfall.v1.WorkflowService.RetryWorkflow:input_type -> landfall.v1.RetryWorkflowRequest
+	31, // 47: landfall.v1.WorkflowService.ResubmitWorkflow:input_type -> landfall.v1.ResubmitWorkflowRequest
+	33, // 48: landfall.v1.WorkflowService.DeleteWorkflow:input_type -> landfall.v1.DeleteWorkflowRequest
+	3,  // 49: landfall.v1.WorkflowService.SubmitWorkflow:output_type -> landfall.v1.SubmitWorkflowResponse
+	5,  // 50: landfall.v1.WorkflowService.GetWorkflow:output_type -> landfall.v1.GetWorkflowResponse
+	8,  // 51: landfall.v1.WorkflowService.ListWorkflows:output_type -> landfall.v1.ListWorkflowsResponse
+	17, // 52: landfall.v1.WorkflowService.WatchWorkflow:output_type -> landfall.v1.WatchWorkflowResponse
+	10, // 53: landfall.v1.WorkflowService.WatchWorkflows:output_type -> landfall.v1.WatchWorkflowsResponse
+	13, // 54: landfall.v1.WorkflowService.LocateWorkflow:output_type -> landfall.v1.LocateWorkflowResponse
+	15, // 55: landfall.v1.WorkflowService.ListLabels:output_type -> landfall.v1.ListLabelsResponse
+	19, // 56: landfall.v1.WorkflowService.StopWorkflow:output_type -> landfall.v1.StopWorkflowResponse
+	21, // 57: landfall.v1.WorkflowService.TerminateWorkflow:output_type -> landfall.v1.TerminateWorkflowResponse
+	23, // 58: landfall.v1.WorkflowService.SuspendWorkflow:output_type -> landfall.v1.SuspendWorkflowResponse
+	26, // 59: landfall.v1.WorkflowService.ResumeWorkflow:output_type -> landfall.v1.ResumeWorkflowResponse
+	28, // 60: landfall.v1.WorkflowService.SetNodes:output_type -> landfall.v1.SetNodesResponse
+	30, // 61: landfall.v1.WorkflowService.RetryWorkflow:output_type -> landfall.v1.RetryWorkflowResponse
+	32, // 62: landfall.v1.WorkflowService.ResubmitWorkflow:output_type -> landfall.v1.ResubmitWorkflowResponse
+	34, // 63: landfall.v1.WorkflowService.DeleteWorkflow:output_type -> landfall.v1.DeleteWorkflowResponse
+	49, // [49:64] is the sub-list for method output_type
+	34, // [34:49] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_workflow_service_proto_init() }
@@ -2657,16 +2827,19 @@ func file_landfall_v1_workflow_service_proto_init() {
 	file_landfall_v1_workflow_service_proto_msgTypes[1].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[17].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[19].OneofWrappers = []any{}
-	file_landfall_v1_workflow_service_proto_msgTypes[27].OneofWrappers = []any{}
-	file_landfall_v1_workflow_service_proto_msgTypes[29].OneofWrappers = []any{}
-	file_landfall_v1_workflow_service_proto_msgTypes[31].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[21].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[23].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[26].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[28].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[30].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[32].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_v1_workflow_service_proto_rawDesc), len(file_landfall_v1_workflow_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   36,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -38,8 +38,10 @@ type CronRecord struct {
 	// Counts the events after which a slot that waits may start, or the history may be over its limits.
 	Stirs int64 `protobuf:"varint,6,opt,name=stirs,proto3" json:"stirs,omitempty"`
 	// What `stirs` was when the history limits were last applied.
-	Tidied        int64 `protobuf:"varint,7,opt,name=tidied,proto3" json:"tidied,omitempty"`
-	Deleted       bool  `protobuf:"varint,8,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	Tidied  int64 `protobuf:"varint,7,opt,name=tidied,proto3" json:"tidied,omitempty"`
+	Deleted bool  `protobuf:"varint,8,opt,name=deleted,proto3" json:"deleted,omitempty"`
+	// The digest of the request that created it, if that had an idempotency key.
+	RequestDigest []byte `protobuf:"bytes,9,opt,name=request_digest,json=requestDigest,proto3" json:"request_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -130,6 +132,13 @@ func (x *CronRecord) GetDeleted() bool {
 	return false
 }
 
+func (x *CronRecord) GetRequestDigest() []byte {
+	if x != nil {
+		return x.RequestDigest
+	}
+	return nil
+}
+
 // SlotRecord is what the scheduler stores of a slot.
 type SlotRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -151,7 +160,9 @@ type SlotRecord struct {
 	// How often its run has ended. A retry by hand makes it end again.
 	Endings int32 `protobuf:"varint,9,opt,name=endings,proto3" json:"endings,omitempty"`
 	// Its run is known to have been deleted.
-	RunGone       bool `protobuf:"varint,10,opt,name=run_gone,json=runGone,proto3" json:"run_gone,omitempty"`
+	RunGone bool `protobuf:"varint,10,opt,name=run_gone,json=runGone,proto3" json:"run_gone,omitempty"`
+	// The digest of the request that had `key`.
+	RequestDigest []byte `protobuf:"bytes,11,opt,name=request_digest,json=requestDigest,proto3" json:"request_digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -256,6 +267,13 @@ func (x *SlotRecord) GetRunGone() bool {
 	return false
 }
 
+func (x *SlotRecord) GetRequestDigest() []byte {
+	if x != nil {
+		return x.RequestDigest
+	}
+	return nil
+}
+
 // Blocked says when a slot is asked about again: at a time, or once CronRecord.stirs has changed.
 type Blocked struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -313,7 +331,7 @@ var File_landfall_scheduler_v1_records_proto protoreflect.FileDescriptor
 
 const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"#landfall/scheduler/v1/records.proto\x12\x15landfall.scheduler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1elandfall/v1/cron_service.proto\x1a\"landfall/v1/workflow_service.proto\"\xa5\x02\n" +
+	"#landfall/scheduler/v1/records.proto\x12\x15landfall.scheduler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1elandfall/v1/cron_service.proto\x1a\"landfall/v1/workflow_service.proto\"\xcc\x02\n" +
 	"\n" +
 	"CronRecord\x12/\n" +
 	"\x06status\x18\x01 \x01(\v2\x17.landfall.v1.CronStatusR\x06status\x128\n" +
@@ -323,7 +341,8 @@ const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\x05added\x18\x05 \x01(\x03R\x05added\x12\x14\n" +
 	"\x05stirs\x18\x06 \x01(\x03R\x05stirs\x12\x16\n" +
 	"\x06tidied\x18\a \x01(\x03R\x06tidied\x12\x18\n" +
-	"\adeleted\x18\b \x01(\bR\adeleted\"\xe3\x02\n" +
+	"\adeleted\x18\b \x01(\bR\adeleted\x12%\n" +
+	"\x0erequest_digest\x18\t \x01(\fR\rrequestDigest\"\x8a\x03\n" +
 	"\n" +
 	"SlotRecord\x12%\n" +
 	"\x04slot\x18\x01 \x01(\v2\x11.landfall.v1.SlotR\x04slot\x12\x14\n" +
@@ -336,7 +355,8 @@ const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\x03key\x18\b \x01(\tR\x03key\x12\x18\n" +
 	"\aendings\x18\t \x01(\x05R\aendings\x12\x19\n" +
 	"\brun_gone\x18\n" +
-	" \x01(\bR\arunGone\"Q\n" +
+	" \x01(\bR\arunGone\x12%\n" +
+	"\x0erequest_digest\x18\v \x01(\fR\rrequestDigest\"Q\n" +
 	"\aBlocked\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x14\n" +
 	"\x05stirs\x18\x02 \x01(\x03R\x05stirsBPZNgithub.com/landfall-workflows/landfall/proto/landfall/scheduler/v1;schedulerv1b\x06proto3"
