@@ -148,7 +148,9 @@ type Cron struct {
 	// Unset if it has stopped, or if its schedules name no time to come.
 	NextSlot *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=next_slot,json=nextSlot,proto3" json:"next_slot,omitempty"`
 	// The slots whose runs have not ended, oldest first.
-	Active        []*Slot `protobuf:"bytes,9,rep,name=active,proto3" json:"active,omitempty"`
+	Active []*Slot `protobuf:"bytes,9,rep,name=active,proto3" json:"active,omitempty"`
+	// Set if it was sent with the older field `schedule`, which `manifest` has among its `schedules`.
+	Schedule      *string `protobuf:"bytes,10,opt,name=schedule,proto3,oneof" json:"schedule,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -246,6 +248,13 @@ func (x *Cron) GetActive() []*Slot {
 	return nil
 }
 
+func (x *Cron) GetSchedule() string {
+	if x != nil && x.Schedule != nil {
+		return *x.Schedule
+	}
+	return ""
+}
+
 // CronStatus is what a cron workflow's slots have come to.
 type CronStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -259,8 +268,12 @@ type CronStatus struct {
 	SpecError string `protobuf:"bytes,5,opt,name=spec_error,json=specError,proto3" json:"spec_error,omitempty"`
 	// Why a slot could not start, until a later one does.
 	SubmissionError string `protobuf:"bytes,6,opt,name=submission_error,json=submissionError,proto3" json:"submission_error,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// How many slots were missed, less those that a backfill has taken up since.
+	Missed int64 `protobuf:"varint,7,opt,name=missed,proto3" json:"missed,omitempty"`
+	// The slot that was missed last, until a backfill takes it up.
+	LastMissed    *Slot `protobuf:"bytes,8,opt,name=last_missed,json=lastMissed,proto3" json:"last_missed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *CronStatus) Reset() {
@@ -333,6 +346,20 @@ func (x *CronStatus) GetSubmissionError() string {
 		return x.SubmissionError
 	}
 	return ""
+}
+
+func (x *CronStatus) GetMissed() int64 {
+	if x != nil {
+		return x.Missed
+	}
+	return 0
+}
+
+func (x *CronStatus) GetLastMissed() *Slot {
+	if x != nil {
+		return x.LastMissed
+	}
+	return nil
 }
 
 // Slot is one entry of the ledger.
@@ -1786,7 +1813,7 @@ var File_landfall_v1_cron_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_cron_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1elandfall/v1/cron_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\x1a\"landfall/v1/workflow_service.proto\"\xd6\x02\n" +
+	"\x1elandfall/v1/cron_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\x1a\"landfall/v1/workflow_service.proto\"\x84\x03\n" +
 	"\x04Cron\x12\x10\n" +
 	"\x03uid\x18\x01 \x01(\tR\x03uid\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12\x12\n" +
@@ -1799,7 +1826,10 @@ const file_landfall_v1_cron_service_proto_rawDesc = "" +
 	"created_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\tcreatedAt\x12/\n" +
 	"\x06status\x18\a \x01(\v2\x17.landfall.v1.CronStatusR\x06status\x127\n" +
 	"\tnext_slot\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\bnextSlot\x12)\n" +
-	"\x06active\x18\t \x03(\v2\x11.landfall.v1.SlotR\x06active\"\xee\x01\n" +
+	"\x06active\x18\t \x03(\v2\x11.landfall.v1.SlotR\x06active\x12\x1f\n" +
+	"\bschedule\x18\n" +
+	" \x01(\tH\x00R\bschedule\x88\x01\x01B\v\n" +
+	"\t_schedule\"\xba\x02\n" +
 	"\n" +
 	"CronStatus\x12F\n" +
 	"\x11last_scheduled_at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x0flastScheduledAt\x12\x1c\n" +
@@ -1808,7 +1838,10 @@ const file_landfall_v1_cron_service_proto_rawDesc = "" +
 	"\astopped\x18\x04 \x01(\bR\astopped\x12\x1d\n" +
 	"\n" +
 	"spec_error\x18\x05 \x01(\tR\tspecError\x12)\n" +
-	"\x10submission_error\x18\x06 \x01(\tR\x0fsubmissionError\"\xab\x03\n" +
+	"\x10submission_error\x18\x06 \x01(\tR\x0fsubmissionError\x12\x16\n" +
+	"\x06missed\x18\a \x01(\x03R\x06missed\x122\n" +
+	"\vlast_missed\x18\b \x01(\v2\x11.landfall.v1.SlotR\n" +
+	"lastMissed\"\xab\x03\n" +
 	"\x04Slot\x124\n" +
 	"\ainstant\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\ainstant\x12/\n" +
 	"\x06origin\x18\x02 \x01(\x0e2\x17.landfall.v1.SlotOriginR\x06origin\x12%\n" +
@@ -1993,56 +2026,57 @@ var file_landfall_v1_cron_service_proto_depIdxs = []int32{
 	28, // 2: landfall.v1.Cron.next_slot:type_name -> google.protobuf.Timestamp
 	4,  // 3: landfall.v1.Cron.active:type_name -> landfall.v1.Slot
 	28, // 4: landfall.v1.CronStatus.last_scheduled_at:type_name -> google.protobuf.Timestamp
-	28, // 5: landfall.v1.Slot.instant:type_name -> google.protobuf.Timestamp
-	0,  // 6: landfall.v1.Slot.origin:type_name -> landfall.v1.SlotOrigin
-	1,  // 7: landfall.v1.Slot.fate:type_name -> landfall.v1.Fate
-	28, // 8: landfall.v1.Slot.decided_at:type_name -> google.protobuf.Timestamp
-	29, // 9: landfall.v1.Slot.run_phase:type_name -> landfall.v1.Phase
-	28, // 10: landfall.v1.Slot.run_ended_at:type_name -> google.protobuf.Timestamp
-	28, // 11: landfall.v1.Period.from:type_name -> google.protobuf.Timestamp
-	28, // 12: landfall.v1.Period.through:type_name -> google.protobuf.Timestamp
-	2,  // 13: landfall.v1.CreateCronResponse.cron:type_name -> landfall.v1.Cron
-	30, // 14: landfall.v1.CreateCronResponse.warnings:type_name -> landfall.v1.Problem
-	2,  // 15: landfall.v1.UpdateCronResponse.cron:type_name -> landfall.v1.Cron
-	30, // 16: landfall.v1.UpdateCronResponse.warnings:type_name -> landfall.v1.Problem
-	2,  // 17: landfall.v1.GetCronResponse.cron:type_name -> landfall.v1.Cron
-	2,  // 18: landfall.v1.ListCronsResponse.crons:type_name -> landfall.v1.Cron
-	2,  // 19: landfall.v1.SuspendCronResponse.cron:type_name -> landfall.v1.Cron
-	2,  // 20: landfall.v1.ResumeCronResponse.cron:type_name -> landfall.v1.Cron
-	31, // 21: landfall.v1.TriggerCronRequest.options:type_name -> landfall.v1.SubmitOptions
-	4,  // 22: landfall.v1.TriggerCronResponse.slot:type_name -> landfall.v1.Slot
-	28, // 23: landfall.v1.BackfillCronRequest.start:type_name -> google.protobuf.Timestamp
-	28, // 24: landfall.v1.BackfillCronRequest.end:type_name -> google.protobuf.Timestamp
-	4,  // 25: landfall.v1.ListSlotsResponse.slots:type_name -> landfall.v1.Slot
-	5,  // 26: landfall.v1.ListSlotsResponse.pruned:type_name -> landfall.v1.Period
-	28, // 27: landfall.v1.PreviewSlotsRequest.after:type_name -> google.protobuf.Timestamp
-	6,  // 28: landfall.v1.CronService.CreateCron:input_type -> landfall.v1.CreateCronRequest
-	8,  // 29: landfall.v1.CronService.UpdateCron:input_type -> landfall.v1.UpdateCronRequest
-	10, // 30: landfall.v1.CronService.GetCron:input_type -> landfall.v1.GetCronRequest
-	12, // 31: landfall.v1.CronService.ListCrons:input_type -> landfall.v1.ListCronsRequest
-	14, // 32: landfall.v1.CronService.DeleteCron:input_type -> landfall.v1.DeleteCronRequest
-	16, // 33: landfall.v1.CronService.SuspendCron:input_type -> landfall.v1.SuspendCronRequest
-	18, // 34: landfall.v1.CronService.ResumeCron:input_type -> landfall.v1.ResumeCronRequest
-	20, // 35: landfall.v1.CronService.TriggerCron:input_type -> landfall.v1.TriggerCronRequest
-	22, // 36: landfall.v1.CronService.BackfillCron:input_type -> landfall.v1.BackfillCronRequest
-	24, // 37: landfall.v1.CronService.ListSlots:input_type -> landfall.v1.ListSlotsRequest
-	26, // 38: landfall.v1.CronService.PreviewSlots:input_type -> landfall.v1.PreviewSlotsRequest
-	7,  // 39: landfall.v1.CronService.CreateCron:output_type -> landfall.v1.CreateCronResponse
-	9,  // 40: landfall.v1.CronService.UpdateCron:output_type -> landfall.v1.UpdateCronResponse
-	11, // 41: landfall.v1.CronService.GetCron:output_type -> landfall.v1.GetCronResponse
-	13, // 42: landfall.v1.CronService.ListCrons:output_type -> landfall.v1.ListCronsResponse
-	15, // 43: landfall.v1.CronService.DeleteCron:output_type -> landfall.v1.DeleteCronResponse
-	17, // 44: landfall.v1.CronService.SuspendCron:output_type -> landfall.v1.SuspendCronResponse
-	19, // 45: landfall.v1.CronService.ResumeCron:output_type -> landfall.v1.ResumeCronResponse
-	21, // 46: landfall.v1.CronService.TriggerCron:output_type -> landfall.v1.TriggerCronResponse
-	23, // 47: landfall.v1.CronService.BackfillCron:output_type -> landfall.v1.BackfillCronResponse
-	25, // 48: landfall.v1.CronService.ListSlots:output_type -> landfall.v1.ListSlotsResponse
-	27, // 49: landfall.v1.CronService.PreviewSlots:output_type -> landfall.v1.PreviewSlotsResponse
-	39, // [39:50] is the sub-list for method output_type
-	28, // [28:39] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	4,  // 5: landfall.v1.CronStatus.last_missed:type_name -> landfall.v1.Slot
+	28, // 6: landfall.v1.Slot.instant:type_name -> google.protobuf.Timestamp
+	0,  // 7: landfall.v1.Slot.origin:type_name -> landfall.v1.SlotOrigin
+	1,  // 8: landfall.v1.Slot.fate:type_name -> landfall.v1.Fate
+	28, // 9: landfall.v1.Slot.decided_at:type_name -> google.protobuf.Timestamp
+	29, // 10: landfall.v1.Slot.run_phase:type_name -> landfall.v1.Phase
+	28, // 11: landfall.v1.Slot.run_ended_at:type_name -> google.protobuf.Timestamp
+	28, // 12: landfall.v1.Period.from:type_name -> google.protobuf.Timestamp
+	28, // 13: landfall.v1.Period.through:type_name -> google.protobuf.Timestamp
+	2,  // 14: landfall.v1.CreateCronResponse.cron:type_name -> landfall.v1.Cron
+	30, // 15: landfall.v1.CreateCronResponse.warnings:type_name -> landfall.v1.Problem
+	2,  // 16: landfall.v1.UpdateCronResponse.cron:type_name -> landfall.v1.Cron
+	30, // 17: landfall.v1.UpdateCronResponse.warnings:type_name -> landfall.v1.Problem
+	2,  // 18: landfall.v1.GetCronResponse.cron:type_name -> landfall.v1.Cron
+	2,  // 19: landfall.v1.ListCronsResponse.crons:type_name -> landfall.v1.Cron
+	2,  // 20: landfall.v1.SuspendCronResponse.cron:type_name -> landfall.v1.Cron
+	2,  // 21: landfall.v1.ResumeCronResponse.cron:type_name -> landfall.v1.Cron
+	31, // 22: landfall.v1.TriggerCronRequest.options:type_name -> landfall.v1.SubmitOptions
+	4,  // 23: landfall.v1.TriggerCronResponse.slot:type_name -> landfall.v1.Slot
+	28, // 24: landfall.v1.BackfillCronRequest.start:type_name -> google.protobuf.Timestamp
+	28, // 25: landfall.v1.BackfillCronRequest.end:type_name -> google.protobuf.Timestamp
+	4,  // 26: landfall.v1.ListSlotsResponse.slots:type_name -> landfall.v1.Slot
+	5,  // 27: landfall.v1.ListSlotsResponse.pruned:type_name -> landfall.v1.Period
+	28, // 28: landfall.v1.PreviewSlotsRequest.after:type_name -> google.protobuf.Timestamp
+	6,  // 29: landfall.v1.CronService.CreateCron:input_type -> landfall.v1.CreateCronRequest
+	8,  // 30: landfall.v1.CronService.UpdateCron:input_type -> landfall.v1.UpdateCronRequest
+	10, // 31: landfall.v1.CronService.GetCron:input_type -> landfall.v1.GetCronRequest
+	12, // 32: landfall.v1.CronService.ListCrons:input_type -> landfall.v1.ListCronsRequest
+	14, // 33: landfall.v1.CronService.DeleteCron:input_type -> landfall.v1.DeleteCronRequest
+	16, // 34: landfall.v1.CronService.SuspendCron:input_type -> landfall.v1.SuspendCronRequest
+	18, // 35: landfall.v1.CronService.ResumeCron:input_type -> landfall.v1.ResumeCronRequest
+	20, // 36: landfall.v1.CronService.TriggerCron:input_type -> landfall.v1.TriggerCronRequest
+	22, // 37: landfall.v1.CronService.BackfillCron:input_type -> landfall.v1.BackfillCronRequest
+	24, // 38: landfall.v1.CronService.ListSlots:input_type -> landfall.v1.ListSlotsRequest
+	26, // 39: landfall.v1.CronService.PreviewSlots:input_type -> landfall.v1.PreviewSlotsRequest
+	7,  // 40: landfall.v1.CronService.CreateCron:output_type -> landfall.v1.CreateCronResponse
+	9,  // 41: landfall.v1.CronService.UpdateCron:output_type -> landfall.v1.UpdateCronResponse
+	11, // 42: landfall.v1.CronService.GetCron:output_type -> landfall.v1.GetCronResponse
+	13, // 43: landfall.v1.CronService.ListCrons:output_type -> landfall.v1.ListCronsResponse
+	15, // 44: landfall.v1.CronService.DeleteCron:output_type -> landfall.v1.DeleteCronResponse
+	17, // 45: landfall.v1.CronService.SuspendCron:output_type -> landfall.v1.SuspendCronResponse
+	19, // 46: landfall.v1.CronService.ResumeCron:output_type -> landfall.v1.ResumeCronResponse
+	21, // 47: landfall.v1.CronService.TriggerCron:output_type -> landfall.v1.TriggerCronResponse
+	23, // 48: landfall.v1.CronService.BackfillCron:output_type -> landfall.v1.BackfillCronResponse
+	25, // 49: landfall.v1.CronService.ListSlots:output_type -> landfall.v1.ListSlotsResponse
+	27, // 50: landfall.v1.CronService.PreviewSlots:output_type -> landfall.v1.PreviewSlotsResponse
+	40, // [40:51] is the sub-list for method output_type
+	29, // [29:40] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_cron_service_proto_init() }
@@ -2053,6 +2087,7 @@ func file_landfall_v1_cron_service_proto_init() {
 	file_landfall_v1_status_proto_init()
 	file_landfall_v1_workflow_proto_init()
 	file_landfall_v1_workflow_service_proto_init()
+	file_landfall_v1_cron_service_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

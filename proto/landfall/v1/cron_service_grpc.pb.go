@@ -41,6 +41,8 @@ type CronServiceClient interface {
 	// CreateCron checks and stores a CronWorkflow. Its first slot is the next one.
 	CreateCron(ctx context.Context, in *CreateCronRequest, opts ...grpc.CallOption) (*CreateCronResponse, error)
 	// UpdateCron replaces the manifest. If the schedules or the zone change, no earlier slot starts.
+	// A suspended cron workflow stays so unless the manifest says `suspend: false`. It fails with ABORTED
+	// if the manifest has a `metadata.resourceVersion` that is not the cron workflow's `generation`.
 	UpdateCron(ctx context.Context, in *UpdateCronRequest, opts ...grpc.CallOption) (*UpdateCronResponse, error)
 	// GetCron returns a cron workflow with its status.
 	GetCron(ctx context.Context, in *GetCronRequest, opts ...grpc.CallOption) (*GetCronResponse, error)
@@ -189,6 +191,8 @@ type CronServiceServer interface {
 	// CreateCron checks and stores a CronWorkflow. Its first slot is the next one.
 	CreateCron(context.Context, *CreateCronRequest) (*CreateCronResponse, error)
 	// UpdateCron replaces the manifest. If the schedules or the zone change, no earlier slot starts.
+	// A suspended cron workflow stays so unless the manifest says `suspend: false`. It fails with ABORTED
+	// if the manifest has a `metadata.resourceVersion` that is not the cron workflow's `generation`.
 	UpdateCron(context.Context, *UpdateCronRequest) (*UpdateCronResponse, error)
 	// GetCron returns a cron workflow with its status.
 	GetCron(context.Context, *GetCronRequest) (*GetCronResponse, error)

@@ -26,7 +26,9 @@ type ExplainWorkflowRequest struct {
 	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// The most findings of each kind: 20 by default, and at most 1000.
-	Limit         int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	Limit int32 `protobuf:"varint,3,opt,name=limit,proto3" json:"limit,omitempty"`
+	// If set, only the workflow of that name with this UID is meant, which may be an archived one.
+	Uid           string `protobuf:"bytes,4,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -80,6 +82,13 @@ func (x *ExplainWorkflowRequest) GetLimit() int32 {
 		return x.Limit
 	}
 	return 0
+}
+
+func (x *ExplainWorkflowRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
 }
 
 type ExplainWorkflowResponse struct {
@@ -276,11 +285,12 @@ var File_landfall_v1_explain_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_explain_service_proto_rawDesc = "" +
 	"\n" +
-	"!landfall/v1/explain_service.proto\x12\vlandfall.v1\x1a\x1dlandfall/v1/log_service.proto\x1a\x1alandfall/v1/workflow.proto\"`\n" +
+	"!landfall/v1/explain_service.proto\x12\vlandfall.v1\x1a\x1dlandfall/v1/log_service.proto\x1a\x1alandfall/v1/workflow.proto\"r\n" +
 	"\x16ExplainWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
-	"\x05limit\x18\x03 \x01(\x05R\x05limit\"\x98\x02\n" +
+	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x10\n" +
+	"\x03uid\x18\x04 \x01(\tR\x03uid\"\x98\x02\n" +
 	"\x17ExplainWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12/\n" +
 	"\awaiting\x18\x02 \x01(\v2\x15.landfall.v1.FindingsR\awaiting\x121\n" +

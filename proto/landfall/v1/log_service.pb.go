@@ -31,7 +31,9 @@ type ReadLogsRequest struct {
 	// Go on until the workflow has ended.
 	Follow bool `protobuf:"varint,4,opt,name=follow,proto3" json:"follow,omitempty"`
 	// The `cursor` of the last message received, to go on from there.
-	Cursor        string `protobuf:"bytes,5,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	Cursor string `protobuf:"bytes,5,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// If set, only the workflow of that name with this UID is meant, which may be an archived one.
+	Uid           string `protobuf:"bytes,6,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -97,6 +99,13 @@ func (x *ReadLogsRequest) GetFollow() bool {
 func (x *ReadLogsRequest) GetCursor() string {
 	if x != nil {
 		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ReadLogsRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
 	}
 	return ""
 }
@@ -316,13 +325,14 @@ var File_landfall_v1_log_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_log_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1dlandfall/v1/log_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa3\x01\n" +
+	"\x1dlandfall/v1/log_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb5\x01\n" +
 	"\x0fReadLogsRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12.\n" +
 	"\x06filter\x18\x03 \x01(\v2\x16.landfall.v1.LogFilterR\x06filter\x12\x16\n" +
 	"\x06follow\x18\x04 \x01(\bR\x06follow\x12\x16\n" +
-	"\x06cursor\x18\x05 \x01(\tR\x06cursor\"\xe4\x01\n" +
+	"\x06cursor\x18\x05 \x01(\tR\x06cursor\x12\x10\n" +
+	"\x03uid\x18\x06 \x01(\tR\x03uid\"\xe4\x01\n" +
 	"\tLogFilter\x12\x19\n" +
 	"\bpod_name\x18\x01 \x01(\tR\apodName\x12\x1c\n" +
 	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12%\n" +

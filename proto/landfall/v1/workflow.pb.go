@@ -192,8 +192,10 @@ type Workflow struct {
 	TraceId string `protobuf:"bytes,22,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
 	// How long the latest success of the same cron workflow or stored template took. Unset if none is recent.
 	EstimatedDuration *durationpb.Duration `protobuf:"bytes,23,opt,name=estimated_duration,json=estimatedDuration,proto3" json:"estimated_duration,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Set while it is in the archive, where it has no pods and does not hold its name.
+	ArchivedAt    *timestamppb.Timestamp `protobuf:"bytes,30,opt,name=archived_at,json=archivedAt,proto3" json:"archived_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Workflow) Reset() {
@@ -383,6 +385,13 @@ func (x *Workflow) GetTraceId() string {
 func (x *Workflow) GetEstimatedDuration() *durationpb.Duration {
 	if x != nil {
 		return x.EstimatedDuration
+	}
+	return nil
+}
+
+func (x *Workflow) GetArchivedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ArchivedAt
 	}
 	return nil
 }
@@ -1398,7 +1407,8 @@ var File_landfall_v1_workflow_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\n" +
-	"\x1alandfall/v1/workflow.proto\x12\vlandfall.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\"\xc5\t\n" +
+	"\x1alandfall/v1/workflow.proto\x12\vlandfall.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\"\x82\n" +
+	"\n" +
 	"\bWorkflow\x12\x10\n" +
 	"\x03uid\x18\x01 \x01(\tR\x03uid\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12\x12\n" +
@@ -1426,7 +1436,9 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\x10resource_seconds\x18\x14 \x03(\v2*.landfall.v1.Workflow.ResourceSecondsEntryR\x0fresourceSeconds\x12\x1a\n" +
 	"\bwarnings\x18\x15 \x03(\tR\bwarnings\x12\x19\n" +
 	"\btrace_id\x18\x16 \x01(\tR\atraceId\x12H\n" +
-	"\x12estimated_duration\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\x11estimatedDuration\x1a9\n" +
+	"\x12estimated_duration\x18\x17 \x01(\v2\x19.google.protobuf.DurationR\x11estimatedDuration\x12;\n" +
+	"\varchived_at\x18\x1e \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"archivedAt\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a>\n" +
@@ -1611,32 +1623,33 @@ var file_landfall_v1_workflow_proto_depIdxs = []int32{
 	3,  // 10: landfall.v1.Workflow.templates:type_name -> landfall.v1.TemplateRevision
 	17, // 11: landfall.v1.Workflow.resource_seconds:type_name -> landfall.v1.Workflow.ResourceSecondsEntry
 	24, // 12: landfall.v1.Workflow.estimated_duration:type_name -> google.protobuf.Duration
-	3,  // 13: landfall.v1.CalledTemplate.source:type_name -> landfall.v1.TemplateRevision
-	1,  // 14: landfall.v1.Node.type:type_name -> landfall.v1.NodeType
-	19, // 15: landfall.v1.Node.phase:type_name -> landfall.v1.Phase
-	20, // 16: landfall.v1.Node.cause:type_name -> landfall.v1.Cause
-	21, // 17: landfall.v1.Node.wait:type_name -> landfall.v1.Wait
-	23, // 18: landfall.v1.Node.started_at:type_name -> google.protobuf.Timestamp
-	23, // 19: landfall.v1.Node.finished_at:type_name -> google.protobuf.Timestamp
-	10, // 20: landfall.v1.Node.inputs:type_name -> landfall.v1.Values
-	10, // 21: landfall.v1.Node.outputs:type_name -> landfall.v1.Values
-	9,  // 22: landfall.v1.Node.attempts:type_name -> landfall.v1.Attempt
-	3,  // 23: landfall.v1.Node.template_source:type_name -> landfall.v1.TemplateRevision
-	8,  // 24: landfall.v1.Node.memoization:type_name -> landfall.v1.Memoization
-	22, // 25: landfall.v1.Node.progress:type_name -> landfall.v1.Progress
-	18, // 26: landfall.v1.Node.resource_seconds:type_name -> landfall.v1.Node.ResourceSecondsEntry
-	23, // 27: landfall.v1.Attempt.launched_at:type_name -> google.protobuf.Timestamp
-	23, // 28: landfall.v1.Attempt.claimed_at:type_name -> google.protobuf.Timestamp
-	23, // 29: landfall.v1.Attempt.finished_at:type_name -> google.protobuf.Timestamp
-	20, // 30: landfall.v1.Attempt.cause:type_name -> landfall.v1.Cause
-	12, // 31: landfall.v1.Values.parameters:type_name -> landfall.v1.Parameter
-	11, // 32: landfall.v1.Values.artifacts:type_name -> landfall.v1.Artifact
-	13, // 33: landfall.v1.Problems.problems:type_name -> landfall.v1.Problem
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	23, // 13: landfall.v1.Workflow.archived_at:type_name -> google.protobuf.Timestamp
+	3,  // 14: landfall.v1.CalledTemplate.source:type_name -> landfall.v1.TemplateRevision
+	1,  // 15: landfall.v1.Node.type:type_name -> landfall.v1.NodeType
+	19, // 16: landfall.v1.Node.phase:type_name -> landfall.v1.Phase
+	20, // 17: landfall.v1.Node.cause:type_name -> landfall.v1.Cause
+	21, // 18: landfall.v1.Node.wait:type_name -> landfall.v1.Wait
+	23, // 19: landfall.v1.Node.started_at:type_name -> google.protobuf.Timestamp
+	23, // 20: landfall.v1.Node.finished_at:type_name -> google.protobuf.Timestamp
+	10, // 21: landfall.v1.Node.inputs:type_name -> landfall.v1.Values
+	10, // 22: landfall.v1.Node.outputs:type_name -> landfall.v1.Values
+	9,  // 23: landfall.v1.Node.attempts:type_name -> landfall.v1.Attempt
+	3,  // 24: landfall.v1.Node.template_source:type_name -> landfall.v1.TemplateRevision
+	8,  // 25: landfall.v1.Node.memoization:type_name -> landfall.v1.Memoization
+	22, // 26: landfall.v1.Node.progress:type_name -> landfall.v1.Progress
+	18, // 27: landfall.v1.Node.resource_seconds:type_name -> landfall.v1.Node.ResourceSecondsEntry
+	23, // 28: landfall.v1.Attempt.launched_at:type_name -> google.protobuf.Timestamp
+	23, // 29: landfall.v1.Attempt.claimed_at:type_name -> google.protobuf.Timestamp
+	23, // 30: landfall.v1.Attempt.finished_at:type_name -> google.protobuf.Timestamp
+	20, // 31: landfall.v1.Attempt.cause:type_name -> landfall.v1.Cause
+	12, // 32: landfall.v1.Values.parameters:type_name -> landfall.v1.Parameter
+	11, // 33: landfall.v1.Values.artifacts:type_name -> landfall.v1.Artifact
+	13, // 34: landfall.v1.Problems.problems:type_name -> landfall.v1.Problem
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_workflow_proto_init() }

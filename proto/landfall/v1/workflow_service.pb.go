@@ -30,7 +30,7 @@ const (
 	ChangeType_CHANGE_TYPE_ADDED       ChangeType = 1
 	// After a resumption, this may also be the first that is heard of a workflow.
 	ChangeType_CHANGE_TYPE_CHANGED ChangeType = 2
-	// It was deleted, or the selector no longer holds. After a resumption, it may never have held.
+	// It was deleted or archived, or the selector no longer holds. After a resumption, it may never have held.
 	ChangeType_CHANGE_TYPE_REMOVED ChangeType = 3
 )
 
@@ -628,8 +628,10 @@ type ListWorkflowsRequest struct {
 	CountRemaining bool `protobuf:"varint,10,opt,name=count_remaining,json=countRemaining,proto3" json:"count_remaining,omitempty"`
 	// Fill in `manifests`.
 	WithManifests bool `protobuf:"varint,11,opt,name=with_manifests,json=withManifests,proto3" json:"with_manifests,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// List the archived workflows too.
+	IncludeArchived bool `protobuf:"varint,12,opt,name=include_archived,json=includeArchived,proto3" json:"include_archived,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ListWorkflowsRequest) Reset() {
@@ -735,6 +737,13 @@ func (x *ListWorkflowsRequest) GetCountRemaining() bool {
 func (x *ListWorkflowsRequest) GetWithManifests() bool {
 	if x != nil {
 		return x.WithManifests
+	}
+	return false
+}
+
+func (x *ListWorkflowsRequest) GetIncludeArchived() bool {
+	if x != nil {
+		return x.IncludeArchived
 	}
 	return false
 }
@@ -1092,10 +1101,12 @@ type ListLabelsRequest struct {
 	// Only the labels of the workflows that this selects.
 	LabelSelector string `protobuf:"bytes,2,opt,name=label_selector,json=labelSelector,proto3" json:"label_selector,omitempty"`
 	// List this key's values, in place of the keys.
-	Key           string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
-	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Key       string `protobuf:"bytes,3,opt,name=key,proto3" json:"key,omitempty"`
+	PageToken string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// As in ListWorkflowsRequest.
+	IncludeArchived bool `protobuf:"varint,5,opt,name=include_archived,json=includeArchived,proto3" json:"include_archived,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ListLabelsRequest) Reset() {
@@ -1154,6 +1165,13 @@ func (x *ListLabelsRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListLabelsRequest) GetIncludeArchived() bool {
+	if x != nil {
+		return x.IncludeArchived
+	}
+	return false
 }
 
 type ListLabelsResponse struct {
@@ -1215,7 +1233,9 @@ type WatchWorkflowRequest struct {
 	// The `cursor` of the last message received, to go on from there.
 	Cursor string `protobuf:"bytes,3,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	// Send no nodes.
-	SummaryOnly   bool `protobuf:"varint,4,opt,name=summary_only,json=summaryOnly,proto3" json:"summary_only,omitempty"`
+	SummaryOnly bool `protobuf:"varint,4,opt,name=summary_only,json=summaryOnly,proto3" json:"summary_only,omitempty"`
+	// As in DeleteWorkflowRequest.
+	Uid           string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1276,6 +1296,13 @@ func (x *WatchWorkflowRequest) GetSummaryOnly() bool {
 		return x.SummaryOnly
 	}
 	return false
+}
+
+func (x *WatchWorkflowRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
 }
 
 type WatchWorkflowResponse struct {
@@ -2337,10 +2364,12 @@ type DeleteWorkflowRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// If set, a workflow of that name with another UID is not found.
+	// If set, only the workflow of that name with this UID is meant, which may be an archived one.
 	Uid string `protobuf:"bytes,3,opt,name=uid,proto3" json:"uid,omitempty"`
 	// As in RetryWorkflowRequest.
-	IfRetries     *int32 `protobuf:"varint,4,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
+	IfRetries *int32 `protobuf:"varint,4,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
+	// Forget it whatever `persistence` says. Without this, an archived workflow is not found.
+	Purge         bool `protobuf:"varint,5,opt,name=purge,proto3" json:"purge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2401,6 +2430,13 @@ func (x *DeleteWorkflowRequest) GetIfRetries() int32 {
 		return *x.IfRetries
 	}
 	return 0
+}
+
+func (x *DeleteWorkflowRequest) GetPurge() bool {
+	if x != nil {
+		return x.Purge
+	}
+	return false
 }
 
 type DeleteWorkflowResponse struct {
@@ -2500,7 +2536,7 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\aLockUse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x12\n" +
-	"\x04held\x18\x03 \x01(\bR\x04held\"\xc7\x03\n" +
+	"\x04held\x18\x03 \x01(\bR\x04held\"\xf2\x03\n" +
 	"\x14ListWorkflowsRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12%\n" +
 	"\x0elabel_selector\x18\x02 \x01(\tR\rlabelSelector\x12\x1f\n" +
@@ -2515,7 +2551,8 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x04skip\x18\t \x01(\x05R\x04skip\x12'\n" +
 	"\x0fcount_remaining\x18\n" +
 	" \x01(\bR\x0ecountRemaining\x12%\n" +
-	"\x0ewith_manifests\x18\v \x01(\bR\rwithManifests\"\xb9\x02\n" +
+	"\x0ewith_manifests\x18\v \x01(\bR\rwithManifests\x12)\n" +
+	"\x10include_archived\x18\f \x01(\bR\x0fincludeArchived\"\xb9\x02\n" +
 	"\x15ListWorkflowsResponse\x123\n" +
 	"\tworkflows\x18\x01 \x03(\v2\x15.landfall.v1.WorkflowR\tworkflows\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1c\n" +
@@ -2540,21 +2577,23 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x15LocateWorkflowRequest\x12\x10\n" +
 	"\x03uid\x18\x01 \x01(\tR\x03uid\"6\n" +
 	"\x16LocateWorkflowResponse\x12\x1c\n" +
-	"\tnamespace\x18\x01 \x01(\tR\tnamespace\"\x89\x01\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\"\xb4\x01\n" +
 	"\x11ListLabelsRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12%\n" +
 	"\x0elabel_selector\x18\x02 \x01(\tR\rlabelSelector\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\tR\x03key\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"R\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12)\n" +
+	"\x10include_archived\x18\x05 \x01(\bR\x0fincludeArchived\"R\n" +
 	"\x12ListLabelsResponse\x12\x14\n" +
 	"\x05items\x18\x01 \x03(\tR\x05items\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x83\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x95\x01\n" +
 	"\x14WatchWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06cursor\x18\x03 \x01(\tR\x06cursor\x12!\n" +
-	"\fsummary_only\x18\x04 \x01(\bR\vsummaryOnly\"\xc7\x01\n" +
+	"\fsummary_only\x18\x04 \x01(\bR\vsummaryOnly\x12\x10\n" +
+	"\x03uid\x18\x05 \x01(\tR\x03uid\"\xc7\x01\n" +
 	"\x15WatchWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12'\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x11.landfall.v1.NodeR\x05nodes\x12\x16\n" +
@@ -2647,13 +2686,14 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\t_priorityB\r\n" +
 	"\v_if_retries\"M\n" +
 	"\x18ResubmitWorkflowResponse\x121\n" +
-	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\x8e\x01\n" +
+	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\"\xa4\x01\n" +
 	"\x15DeleteWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x10\n" +
 	"\x03uid\x18\x03 \x01(\tR\x03uid\x12\"\n" +
 	"\n" +
-	"if_retries\x18\x04 \x01(\x05H\x00R\tifRetries\x88\x01\x01B\r\n" +
+	"if_retries\x18\x04 \x01(\x05H\x00R\tifRetries\x88\x01\x01\x12\x14\n" +
+	"\x05purge\x18\x05 \x01(\bR\x05purgeB\r\n" +
 	"\v_if_retries\"\x18\n" +
 	"\x16DeleteWorkflowResponse*r\n" +
 	"\n" +

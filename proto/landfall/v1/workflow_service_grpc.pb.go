@@ -42,7 +42,8 @@ const (
 //
 // WorkflowService runs workflows and reports on them.
 //
-// Wherever a request names an existing workflow, "@latest" means the newest in the namespace.
+// Wherever a request names an existing workflow, "@latest" means the newest in the namespace. Any
+// other name means the workflow that has it, or else the newest of that name in the archive.
 type WorkflowServiceClient interface {
 	// SubmitWorkflow checks a manifest and starts it. Once it returns, the workflow will end.
 	SubmitWorkflow(ctx context.Context, in *SubmitWorkflowRequest, opts ...grpc.CallOption) (*SubmitWorkflowResponse, error)
@@ -75,7 +76,8 @@ type WorkflowServiceClient interface {
 	RetryWorkflow(ctx context.Context, in *RetryWorkflowRequest, opts ...grpc.CallOption) (*RetryWorkflowResponse, error)
 	// ResubmitWorkflow starts a new workflow from the manifest of another.
 	ResubmitWorkflow(ctx context.Context, in *ResubmitWorkflowRequest, opts ...grpc.CallOption) (*ResubmitWorkflowResponse, error)
-	// DeleteWorkflow forgets a workflow at once. Its pods and logs are removed afterwards.
+	// DeleteWorkflow forgets a workflow at once, or archives it if it has ended and the server's
+	// `persistence` selects it. Its pods are removed afterwards, and so are the logs of a forgotten one.
 	DeleteWorkflow(ctx context.Context, in *DeleteWorkflowRequest, opts ...grpc.CallOption) (*DeleteWorkflowResponse, error)
 }
 
@@ -261,7 +263,8 @@ func (c *workflowServiceClient) DeleteWorkflow(ctx context.Context, in *DeleteWo
 //
 // WorkflowService runs workflows and reports on them.
 //
-// Wherever a request names an existing workflow, "@latest" means the newest in the namespace.
+// Wherever a request names an existing workflow, "@latest" means the newest in the namespace. Any
+// other name means the workflow that has it, or else the newest of that name in the archive.
 type WorkflowServiceServer interface {
 	// SubmitWorkflow checks a manifest and starts it. Once it returns, the workflow will end.
 	SubmitWorkflow(context.Context, *SubmitWorkflowRequest) (*SubmitWorkflowResponse, error)
@@ -294,7 +297,8 @@ type WorkflowServiceServer interface {
 	RetryWorkflow(context.Context, *RetryWorkflowRequest) (*RetryWorkflowResponse, error)
 	// ResubmitWorkflow starts a new workflow from the manifest of another.
 	ResubmitWorkflow(context.Context, *ResubmitWorkflowRequest) (*ResubmitWorkflowResponse, error)
-	// DeleteWorkflow forgets a workflow at once. Its pods and logs are removed afterwards.
+	// DeleteWorkflow forgets a workflow at once, or archives it if it has ended and the server's
+	// `persistence` selects it. Its pods are removed afterwards, and so are the logs of a forgotten one.
 	DeleteWorkflow(context.Context, *DeleteWorkflowRequest) (*DeleteWorkflowResponse, error)
 	mustEmbedUnimplementedWorkflowServiceServer()
 }

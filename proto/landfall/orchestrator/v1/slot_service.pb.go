@@ -10,6 +10,7 @@ import (
 	v1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -527,6 +528,104 @@ func (*PruneSlotsResponse) Descriptor() ([]byte, []int) {
 	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{5}
 }
 
+type ArchiveRunRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	RunUid string                 `protobuf:"bytes,1,opt,name=run_uid,json=runUid,proto3" json:"run_uid,omitempty"`
+	// The request is refused unless the run has been retried by hand so many times.
+	Retries int32 `protobuf:"varint,2,opt,name=retries,proto3" json:"retries,omitempty"`
+	// How long it is kept at least. After that it is treated as if it had been deleted.
+	Keep          *durationpb.Duration `protobuf:"bytes,3,opt,name=keep,proto3" json:"keep,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ArchiveRunRequest) Reset() {
+	*x = ArchiveRunRequest{}
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ArchiveRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ArchiveRunRequest) ProtoMessage() {}
+
+func (x *ArchiveRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ArchiveRunRequest.ProtoReflect.Descriptor instead.
+func (*ArchiveRunRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ArchiveRunRequest) GetRunUid() string {
+	if x != nil {
+		return x.RunUid
+	}
+	return ""
+}
+
+func (x *ArchiveRunRequest) GetRetries() int32 {
+	if x != nil {
+		return x.Retries
+	}
+	return 0
+}
+
+func (x *ArchiveRunRequest) GetKeep() *durationpb.Duration {
+	if x != nil {
+		return x.Keep
+	}
+	return nil
+}
+
+type ArchiveRunResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ArchiveRunResponse) Reset() {
+	*x = ArchiveRunResponse{}
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ArchiveRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ArchiveRunResponse) ProtoMessage() {}
+
+func (x *ArchiveRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ArchiveRunResponse.ProtoReflect.Descriptor instead.
+func (*ArchiveRunResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{7}
+}
+
 type ForgetCronRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	CronUid       string                 `protobuf:"bytes,1,opt,name=cron_uid,json=cronUid,proto3" json:"cron_uid,omitempty"`
@@ -536,7 +635,7 @@ type ForgetCronRequest struct {
 
 func (x *ForgetCronRequest) Reset() {
 	*x = ForgetCronRequest{}
-	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[6]
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -548,7 +647,7 @@ func (x *ForgetCronRequest) String() string {
 func (*ForgetCronRequest) ProtoMessage() {}
 
 func (x *ForgetCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[6]
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -561,7 +660,7 @@ func (x *ForgetCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetCronRequest.ProtoReflect.Descriptor instead.
 func (*ForgetCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{6}
+	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ForgetCronRequest) GetCronUid() string {
@@ -579,7 +678,7 @@ type ForgetCronResponse struct {
 
 func (x *ForgetCronResponse) Reset() {
 	*x = ForgetCronResponse{}
-	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[7]
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -591,7 +690,7 @@ func (x *ForgetCronResponse) String() string {
 func (*ForgetCronResponse) ProtoMessage() {}
 
 func (x *ForgetCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[7]
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -604,7 +703,7 @@ func (x *ForgetCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetCronResponse.ProtoReflect.Descriptor instead.
 func (*ForgetCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{7}
+	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{9}
 }
 
 // RunEnding tells the scheduler that a slot's run has ended, or was deleted before it did.
@@ -619,7 +718,7 @@ type RunEnding struct {
 
 func (x *RunEnding) Reset() {
 	*x = RunEnding{}
-	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[8]
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +730,7 @@ func (x *RunEnding) String() string {
 func (*RunEnding) ProtoMessage() {}
 
 func (x *RunEnding) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[8]
+	mi := &file_landfall_orchestrator_v1_slot_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +743,7 @@ func (x *RunEnding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunEnding.ProtoReflect.Descriptor instead.
 func (*RunEnding) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{8}
+	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RunEnding) GetSlot() *SlotKey {
@@ -672,7 +771,7 @@ var File_landfall_orchestrator_v1_slot_service_proto protoreflect.FileDescriptor
 
 const file_landfall_orchestrator_v1_slot_service_proto_rawDesc = "" +
 	"\n" +
-	"+landfall/orchestrator/v1/slot_service.proto\x12\x18landfall.orchestrator.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1alandfall/v1/workflow.proto\"Z\n" +
+	"+landfall/orchestrator/v1/slot_service.proto\x12\x18landfall.orchestrator.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1alandfall/v1/workflow.proto\"Z\n" +
 	"\aSlotKey\x12\x19\n" +
 	"\bcron_uid\x18\x01 \x01(\tR\acronUid\x124\n" +
 	"\ainstant\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\ainstant\"\xe1\x02\n" +
@@ -701,7 +800,12 @@ const file_landfall_orchestrator_v1_slot_service_proto_rawDesc = "" +
 	"\bcron_uid\x18\x01 \x01(\tR\acronUid\x12.\n" +
 	"\x04from\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04from\x124\n" +
 	"\athrough\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\athrough\"\x14\n" +
-	"\x12PruneSlotsResponse\".\n" +
+	"\x12PruneSlotsResponse\"u\n" +
+	"\x11ArchiveRunRequest\x12\x17\n" +
+	"\arun_uid\x18\x01 \x01(\tR\x06runUid\x12\x18\n" +
+	"\aretries\x18\x02 \x01(\x05R\aretries\x12-\n" +
+	"\x04keep\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04keep\"\x14\n" +
+	"\x12ArchiveRunResponse\".\n" +
 	"\x11ForgetCronRequest\x12\x19\n" +
 	"\bcron_uid\x18\x01 \x01(\tR\acronUid\"\x14\n" +
 	"\x12ForgetCronResponse\"\x8f\x01\n" +
@@ -717,11 +821,13 @@ const file_landfall_orchestrator_v1_slot_service_proto_rawDesc = "" +
 	"\x18VERDICT_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14VERDICT_KIND_STARTED\x10\x01\x12\x18\n" +
 	"\x14VERDICT_KIND_SKIPPED\x10\x02\x12\x17\n" +
-	"\x13VERDICT_KIND_MISSED\x10\x032\xc5\x02\n" +
+	"\x13VERDICT_KIND_MISSED\x10\x032\xae\x03\n" +
 	"\vSlotService\x12d\n" +
 	"\tStartSlot\x12*.landfall.orchestrator.v1.StartSlotRequest\x1a+.landfall.orchestrator.v1.StartSlotResponse\x12g\n" +
 	"\n" +
 	"PruneSlots\x12+.landfall.orchestrator.v1.PruneSlotsRequest\x1a,.landfall.orchestrator.v1.PruneSlotsResponse\x12g\n" +
+	"\n" +
+	"ArchiveRun\x12+.landfall.orchestrator.v1.ArchiveRunRequest\x1a,.landfall.orchestrator.v1.ArchiveRunResponse\x12g\n" +
 	"\n" +
 	"ForgetCron\x12+.landfall.orchestrator.v1.ForgetCronRequest\x1a,.landfall.orchestrator.v1.ForgetCronResponseBVZTgithub.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1;orchestratorv1b\x06proto3"
 
@@ -738,7 +844,7 @@ func file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_orchestrator_v1_slot_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_landfall_orchestrator_v1_slot_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_landfall_orchestrator_v1_slot_service_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_landfall_orchestrator_v1_slot_service_proto_goTypes = []any{
 	(Overlap)(0),                  // 0: landfall.orchestrator.v1.Overlap
 	(VerdictKind)(0),              // 1: landfall.orchestrator.v1.VerdictKind
@@ -748,37 +854,43 @@ var file_landfall_orchestrator_v1_slot_service_proto_goTypes = []any{
 	(*Verdict)(nil),               // 5: landfall.orchestrator.v1.Verdict
 	(*PruneSlotsRequest)(nil),     // 6: landfall.orchestrator.v1.PruneSlotsRequest
 	(*PruneSlotsResponse)(nil),    // 7: landfall.orchestrator.v1.PruneSlotsResponse
-	(*ForgetCronRequest)(nil),     // 8: landfall.orchestrator.v1.ForgetCronRequest
-	(*ForgetCronResponse)(nil),    // 9: landfall.orchestrator.v1.ForgetCronResponse
-	(*RunEnding)(nil),             // 10: landfall.orchestrator.v1.RunEnding
-	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
-	(*v1.Workflow)(nil),           // 12: landfall.v1.Workflow
+	(*ArchiveRunRequest)(nil),     // 8: landfall.orchestrator.v1.ArchiveRunRequest
+	(*ArchiveRunResponse)(nil),    // 9: landfall.orchestrator.v1.ArchiveRunResponse
+	(*ForgetCronRequest)(nil),     // 10: landfall.orchestrator.v1.ForgetCronRequest
+	(*ForgetCronResponse)(nil),    // 11: landfall.orchestrator.v1.ForgetCronResponse
+	(*RunEnding)(nil),             // 12: landfall.orchestrator.v1.RunEnding
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
+	(*v1.Workflow)(nil),           // 15: landfall.v1.Workflow
 }
 var file_landfall_orchestrator_v1_slot_service_proto_depIdxs = []int32{
-	11, // 0: landfall.orchestrator.v1.SlotKey.instant:type_name -> google.protobuf.Timestamp
+	13, // 0: landfall.orchestrator.v1.SlotKey.instant:type_name -> google.protobuf.Timestamp
 	2,  // 1: landfall.orchestrator.v1.StartSlotRequest.slot:type_name -> landfall.orchestrator.v1.SlotKey
 	0,  // 2: landfall.orchestrator.v1.StartSlotRequest.overlap:type_name -> landfall.orchestrator.v1.Overlap
-	11, // 3: landfall.orchestrator.v1.StartSlotRequest.wait_until:type_name -> google.protobuf.Timestamp
-	11, // 4: landfall.orchestrator.v1.StartSlotRequest.deadline:type_name -> google.protobuf.Timestamp
+	13, // 3: landfall.orchestrator.v1.StartSlotRequest.wait_until:type_name -> google.protobuf.Timestamp
+	13, // 4: landfall.orchestrator.v1.StartSlotRequest.deadline:type_name -> google.protobuf.Timestamp
 	5,  // 5: landfall.orchestrator.v1.StartSlotResponse.verdict:type_name -> landfall.orchestrator.v1.Verdict
 	1,  // 6: landfall.orchestrator.v1.Verdict.kind:type_name -> landfall.orchestrator.v1.VerdictKind
-	11, // 7: landfall.orchestrator.v1.Verdict.replaced:type_name -> google.protobuf.Timestamp
-	11, // 8: landfall.orchestrator.v1.Verdict.decided_at:type_name -> google.protobuf.Timestamp
-	11, // 9: landfall.orchestrator.v1.PruneSlotsRequest.from:type_name -> google.protobuf.Timestamp
-	11, // 10: landfall.orchestrator.v1.PruneSlotsRequest.through:type_name -> google.protobuf.Timestamp
-	2,  // 11: landfall.orchestrator.v1.RunEnding.slot:type_name -> landfall.orchestrator.v1.SlotKey
-	12, // 12: landfall.orchestrator.v1.RunEnding.workflow:type_name -> landfall.v1.Workflow
-	3,  // 13: landfall.orchestrator.v1.SlotService.StartSlot:input_type -> landfall.orchestrator.v1.StartSlotRequest
-	6,  // 14: landfall.orchestrator.v1.SlotService.PruneSlots:input_type -> landfall.orchestrator.v1.PruneSlotsRequest
-	8,  // 15: landfall.orchestrator.v1.SlotService.ForgetCron:input_type -> landfall.orchestrator.v1.ForgetCronRequest
-	4,  // 16: landfall.orchestrator.v1.SlotService.StartSlot:output_type -> landfall.orchestrator.v1.StartSlotResponse
-	7,  // 17: landfall.orchestrator.v1.SlotService.PruneSlots:output_type -> landfall.orchestrator.v1.PruneSlotsResponse
-	9,  // 18: landfall.orchestrator.v1.SlotService.ForgetCron:output_type -> landfall.orchestrator.v1.ForgetCronResponse
-	16, // [16:19] is the sub-list for method output_type
-	13, // [13:16] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	13, // 7: landfall.orchestrator.v1.Verdict.replaced:type_name -> google.protobuf.Timestamp
+	13, // 8: landfall.orchestrator.v1.Verdict.decided_at:type_name -> google.protobuf.Timestamp
+	13, // 9: landfall.orchestrator.v1.PruneSlotsRequest.from:type_name -> google.protobuf.Timestamp
+	13, // 10: landfall.orchestrator.v1.PruneSlotsRequest.through:type_name -> google.protobuf.Timestamp
+	14, // 11: landfall.orchestrator.v1.ArchiveRunRequest.keep:type_name -> google.protobuf.Duration
+	2,  // 12: landfall.orchestrator.v1.RunEnding.slot:type_name -> landfall.orchestrator.v1.SlotKey
+	15, // 13: landfall.orchestrator.v1.RunEnding.workflow:type_name -> landfall.v1.Workflow
+	3,  // 14: landfall.orchestrator.v1.SlotService.StartSlot:input_type -> landfall.orchestrator.v1.StartSlotRequest
+	6,  // 15: landfall.orchestrator.v1.SlotService.PruneSlots:input_type -> landfall.orchestrator.v1.PruneSlotsRequest
+	8,  // 16: landfall.orchestrator.v1.SlotService.ArchiveRun:input_type -> landfall.orchestrator.v1.ArchiveRunRequest
+	10, // 17: landfall.orchestrator.v1.SlotService.ForgetCron:input_type -> landfall.orchestrator.v1.ForgetCronRequest
+	4,  // 18: landfall.orchestrator.v1.SlotService.StartSlot:output_type -> landfall.orchestrator.v1.StartSlotResponse
+	7,  // 19: landfall.orchestrator.v1.SlotService.PruneSlots:output_type -> landfall.orchestrator.v1.PruneSlotsResponse
+	9,  // 20: landfall.orchestrator.v1.SlotService.ArchiveRun:output_type -> landfall.orchestrator.v1.ArchiveRunResponse
+	11, // 21: landfall.orchestrator.v1.SlotService.ForgetCron:output_type -> landfall.orchestrator.v1.ForgetCronResponse
+	18, // [18:22] is the sub-list for method output_type
+	14, // [14:18] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_landfall_orchestrator_v1_slot_service_proto_init() }
@@ -792,7 +904,7 @@ func file_landfall_orchestrator_v1_slot_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_orchestrator_v1_slot_service_proto_rawDesc), len(file_landfall_orchestrator_v1_slot_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

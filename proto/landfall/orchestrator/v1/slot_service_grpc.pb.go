@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	SlotService_StartSlot_FullMethodName  = "/landfall.orchestrator.v1.SlotService/StartSlot"
 	SlotService_PruneSlots_FullMethodName = "/landfall.orchestrator.v1.SlotService/PruneSlots"
+	SlotService_ArchiveRun_FullMethodName = "/landfall.orchestrator.v1.SlotService/ArchiveRun"
 	SlotService_ForgetCron_FullMethodName = "/landfall.orchestrator.v1.SlotService/ForgetCron"
 )
 
@@ -36,6 +37,8 @@ type SlotServiceClient interface {
 	StartSlot(ctx context.Context, in *StartSlotRequest, opts ...grpc.CallOption) (*StartSlotResponse, error)
 	// PruneSlots forgets the verdicts of a span of slots. No slot in that span can start afterwards.
 	PruneSlots(ctx context.Context, in *PruneSlotsRequest, opts ...grpc.CallOption) (*PruneSlotsResponse, error)
+	// ArchiveRun moves a run that has ended to the archive, whatever `persistence` says.
+	ArchiveRun(ctx context.Context, in *ArchiveRunRequest, opts ...grpc.CallOption) (*ArchiveRunResponse, error)
 	// ForgetCron deletes a cron workflow's runs and verdicts. None of its slots can start afterwards.
 	ForgetCron(ctx context.Context, in *ForgetCronRequest, opts ...grpc.CallOption) (*ForgetCronResponse, error)
 }
@@ -68,6 +71,16 @@ func (c *slotServiceClient) PruneSlots(ctx context.Context, in *PruneSlotsReques
 	return out, nil
 }
 
+func (c *slotServiceClient) ArchiveRun(ctx context.Context, in *ArchiveRunRequest, opts ...grpc.CallOption) (*ArchiveRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ArchiveRunResponse)
+	err := c.cc.Invoke(ctx, SlotService_ArchiveRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *slotServiceClient) ForgetCron(ctx context.Context, in *ForgetCronRequest, opts ...grpc.CallOption) (*ForgetCronResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ForgetCronResponse)
@@ -90,6 +103,8 @@ type SlotServiceServer interface {
 	StartSlot(context.Context, *StartSlotRequest) (*StartSlotResponse, error)
 	// PruneSlots forgets the verdicts of a span of slots. No slot in that span can start afterwards.
 	PruneSlots(context.Context, *PruneSlotsRequest) (*PruneSlotsResponse, error)
+	// ArchiveRun moves a run that has ended to the archive, whatever `persistence` says.
+	ArchiveRun(context.Context, *ArchiveRunRequest) (*ArchiveRunResponse, error)
 	// ForgetCron deletes a cron workflow's runs and verdicts. None of its slots can start afterwards.
 	ForgetCron(context.Context, *ForgetCronRequest) (*ForgetCronResponse, error)
 	mustEmbedUnimplementedSlotServiceServer()
@@ -107,6 +122,9 @@ func (UnimplementedSlotServiceServer) StartSlot(context.Context, *StartSlotReque
 }
 func (UnimplementedSlotServiceServer) PruneSlots(context.Context, *PruneSlotsRequest) (*PruneSlotsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PruneSlots not implemented")
+}
+func (UnimplementedSlotServiceServer) ArchiveRun(context.Context, *ArchiveRunRequest) (*ArchiveRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ArchiveRun not implemented")
 }
 func (UnimplementedSlotServiceServer) ForgetCron(context.Context, *ForgetCronRequest) (*ForgetCronResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ForgetCron not implemented")
@@ -168,6 +186,24 @@ func _SlotService_PruneSlots_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SlotService_ArchiveRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ArchiveRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SlotServiceServer).ArchiveRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SlotService_ArchiveRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SlotServiceServer).ArchiveRun(ctx, req.(*ArchiveRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _SlotService_ForgetCron_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ForgetCronRequest)
 	if err := dec(in); err != nil {
@@ -200,6 +236,10 @@ var SlotService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PruneSlots",
 			Handler:    _SlotService_PruneSlots_Handler,
+		},
+		{
+			MethodName: "ArchiveRun",
+			Handler:    _SlotService_ArchiveRun_Handler,
 		},
 		{
 			MethodName: "ForgetCron",

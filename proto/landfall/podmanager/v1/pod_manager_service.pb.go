@@ -284,8 +284,10 @@ type Launch struct {
 	Traceparent string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	// If another attempt's ending brought this launch about, when that was.
 	FollowsEndingAt *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=follows_ending_at,json=followsEndingAt,proto3" json:"follows_ending_at,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// How often the workflow has been retried by hand.
+	Retries       int32 `protobuf:"varint,20,opt,name=retries,proto3" json:"retries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Launch) Reset() {
@@ -414,6 +416,13 @@ func (x *Launch) GetFollowsEndingAt() *timestamppb.Timestamp {
 		return x.FollowsEndingAt
 	}
 	return nil
+}
+
+func (x *Launch) GetRetries() int32 {
+	if x != nil {
+		return x.Retries
+	}
+	return 0
 }
 
 // Stop ends an attempt early. The orchestrator hears of the ending from the collector, as of any other.
@@ -614,8 +623,11 @@ type EndRun struct {
 	Retries            int32 `protobuf:"varint,1,opt,name=retries,proto3" json:"retries,omitempty"`
 	DeleteVolumeClaims bool  `protobuf:"varint,2,opt,name=delete_volume_claims,json=deleteVolumeClaims,proto3" json:"delete_volume_claims,omitempty"`
 	// For the pods of `attempt_ids`. A long list comes in several orders.
-	Deletion      *PodDeletion `protobuf:"bytes,3,opt,name=deletion,proto3" json:"deletion,omitempty"`
-	AttemptIds    []string     `protobuf:"bytes,4,rep,name=attempt_ids,json=attemptIds,proto3" json:"attempt_ids,omitempty"`
+	Deletion   *PodDeletion `protobuf:"bytes,3,opt,name=deletion,proto3" json:"deletion,omitempty"`
+	AttemptIds []string     `protobuf:"bytes,4,rep,name=attempt_ids,json=attemptIds,proto3" json:"attempt_ids,omitempty"`
+	// The workflow has gone to the archive. All its pods are removed once they have finished, and so
+	// are the objects that it owns. Its logs stay, and it may yet be retried.
+	Archived      bool `protobuf:"varint,5,opt,name=archived,proto3" json:"archived,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -676,6 +688,13 @@ func (x *EndRun) GetAttemptIds() []string {
 		return x.AttemptIds
 	}
 	return nil
+}
+
+func (x *EndRun) GetArchived() bool {
+	if x != nil {
+		return x.Archived
+	}
+	return false
 }
 
 // DeleteRun removes all that belongs to a deleted workflow, and refuses its later launches.
@@ -1171,7 +1190,7 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\n" +
 	"delete_run\x18\x06 \x01(\v2!.landfall.podmanager.v1.DeleteRunH\x00R\tdeleteRun\x129\n" +
 	"\aend_run\x18\a \x01(\v2\x1e.landfall.podmanager.v1.EndRunH\x00R\x06endRunB\x06\n" +
-	"\x04kind\"\xf9\x05\n" +
+	"\x04kind\"\x93\x06\n" +
 	"\x06Launch\x12\x1d\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12\x10\n" +
@@ -1188,7 +1207,8 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\x14mirroring_containers\x18\v \x03(\tR\x13mirroringContainers\x12\x1b\n" +
 	"\treuse_pod\x18\f \x01(\bR\breusePod\x12 \n" +
 	"\vtraceparent\x18\x1e \x01(\tR\vtraceparent\x12F\n" +
-	"\x11follows_ending_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\x0ffollowsEndingAt\x1aV\n" +
+	"\x11follows_ending_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\x0ffollowsEndingAt\x12\x18\n" +
+	"\aretries\x18\x14 \x01(\x05R\aretries\x1aV\n" +
 	"\x11LogArtifactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
 	"\x05value\x18\x02 \x01(\v2\x15.landfall.v1.ArtifactR\x05value:\x028\x01\"\x8c\x01\n" +
@@ -1205,13 +1225,14 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\bdeletion\x18\x03 \x01(\v2#.landfall.podmanager.v1.PodDeletionR\bdeletion\"Z\n" +
 	"\vPodDeletion\x12\x1a\n" +
 	"\bselector\x18\x01 \x01(\tR\bselector\x12/\n" +
-	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\"\xb6\x01\n" +
+	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05delay\"\xd2\x01\n" +
 	"\x06EndRun\x12\x18\n" +
 	"\aretries\x18\x01 \x01(\x05R\aretries\x120\n" +
 	"\x14delete_volume_claims\x18\x02 \x01(\bR\x12deleteVolumeClaims\x12?\n" +
 	"\bdeletion\x18\x03 \x01(\v2#.landfall.podmanager.v1.PodDeletionR\bdeletion\x12\x1f\n" +
 	"\vattempt_ids\x18\x04 \x03(\tR\n" +
-	"attemptIds\"\v\n" +
+	"attemptIds\x12\x1a\n" +
+	"\barchived\x18\x05 \x01(\bR\barchived\"\v\n" +
 	"\tDeleteRun\"\x81\x01\n" +
 	"\n" +
 	"AskRequest\x12\x17\n" +

@@ -42,6 +42,8 @@ type CronRecord struct {
 	Deleted bool  `protobuf:"varint,8,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	// The digest of the request that created it, if that had an idempotency key.
 	RequestDigest []byte `protobuf:"bytes,9,opt,name=request_digest,json=requestDigest,proto3" json:"request_digest,omitempty"`
+	// As in landfall.v1.Cron.
+	Schedule      *string `protobuf:"bytes,10,opt,name=schedule,proto3,oneof" json:"schedule,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -139,6 +141,13 @@ func (x *CronRecord) GetRequestDigest() []byte {
 	return nil
 }
 
+func (x *CronRecord) GetSchedule() string {
+	if x != nil && x.Schedule != nil {
+		return *x.Schedule
+	}
+	return ""
+}
+
 // SlotRecord is what the scheduler stores of a slot.
 type SlotRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -159,12 +168,14 @@ type SlotRecord struct {
 	Key string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
 	// How often its run has ended. A retry by hand makes it end again.
 	Endings int32 `protobuf:"varint,9,opt,name=endings,proto3" json:"endings,omitempty"`
-	// Its run is known to have been deleted.
+	// Its run is known to have been deleted or archived.
 	RunGone bool `protobuf:"varint,10,opt,name=run_gone,json=runGone,proto3" json:"run_gone,omitempty"`
 	// The digest of the request that had `key`.
 	RequestDigest []byte `protobuf:"bytes,11,opt,name=request_digest,json=requestDigest,proto3" json:"request_digest,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// It is one of those that CronStatus.missed counts.
+	CountsAsMissed bool `protobuf:"varint,12,opt,name=counts_as_missed,json=countsAsMissed,proto3" json:"counts_as_missed,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *SlotRecord) Reset() {
@@ -274,6 +285,13 @@ func (x *SlotRecord) GetRequestDigest() []byte {
 	return nil
 }
 
+func (x *SlotRecord) GetCountsAsMissed() bool {
+	if x != nil {
+		return x.CountsAsMissed
+	}
+	return false
+}
+
 // Blocked says when a slot is asked about again: at a time, or once CronRecord.stirs has changed.
 type Blocked struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -331,7 +349,7 @@ var File_landfall_scheduler_v1_records_proto protoreflect.FileDescriptor
 
 const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"#landfall/scheduler/v1/records.proto\x12\x15landfall.scheduler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1elandfall/v1/cron_service.proto\x1a\"landfall/v1/workflow_service.proto\"\xcc\x02\n" +
+	"#landfall/scheduler/v1/records.proto\x12\x15landfall.scheduler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1elandfall/v1/cron_service.proto\x1a\"landfall/v1/workflow_service.proto\"\xfa\x02\n" +
 	"\n" +
 	"CronRecord\x12/\n" +
 	"\x06status\x18\x01 \x01(\v2\x17.landfall.v1.CronStatusR\x06status\x128\n" +
@@ -342,7 +360,10 @@ const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\x05stirs\x18\x06 \x01(\x03R\x05stirs\x12\x16\n" +
 	"\x06tidied\x18\a \x01(\x03R\x06tidied\x12\x18\n" +
 	"\adeleted\x18\b \x01(\bR\adeleted\x12%\n" +
-	"\x0erequest_digest\x18\t \x01(\fR\rrequestDigest\"\x8a\x03\n" +
+	"\x0erequest_digest\x18\t \x01(\fR\rrequestDigest\x12\x1f\n" +
+	"\bschedule\x18\n" +
+	" \x01(\tH\x00R\bschedule\x88\x01\x01B\v\n" +
+	"\t_schedule\"\xb4\x03\n" +
 	"\n" +
 	"SlotRecord\x12%\n" +
 	"\x04slot\x18\x01 \x01(\v2\x11.landfall.v1.SlotR\x04slot\x12\x14\n" +
@@ -356,7 +377,8 @@ const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\aendings\x18\t \x01(\x05R\aendings\x12\x19\n" +
 	"\brun_gone\x18\n" +
 	" \x01(\bR\arunGone\x12%\n" +
-	"\x0erequest_digest\x18\v \x01(\fR\rrequestDigest\"Q\n" +
+	"\x0erequest_digest\x18\v \x01(\fR\rrequestDigest\x12(\n" +
+	"\x10counts_as_missed\x18\f \x01(\bR\x0ecountsAsMissed\"Q\n" +
 	"\aBlocked\x120\n" +
 	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x14\n" +
 	"\x05stirs\x18\x02 \x01(\x03R\x05stirsBPZNgithub.com/landfall-workflows/landfall/proto/landfall/scheduler/v1;schedulerv1b\x06proto3"
@@ -406,6 +428,7 @@ func file_landfall_scheduler_v1_records_proto_init() {
 	if File_landfall_scheduler_v1_records_proto != nil {
 		return
 	}
+	file_landfall_scheduler_v1_records_proto_msgTypes[0].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
