@@ -662,7 +662,7 @@ type Node struct {
 	Phase Phase  `protobuf:"varint,11,opt,name=phase,proto3,enum=landfall.v1.Phase" json:"phase,omitempty"`
 	Cause Cause  `protobuf:"varint,12,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
 	// Why it ended badly, was skipped or omitted, or is pending. For a Retry node that ended badly,
-	// why no further try was made.
+	// why no further try was made, and then the last try's message.
 	Message string `protobuf:"bytes,13,opt,name=message,proto3" json:"message,omitempty"`
 	// Set while the node is open.
 	Wait       *Wait                  `protobuf:"bytes,14,opt,name=wait,proto3" json:"wait,omitempty"`
@@ -686,6 +686,8 @@ type Node struct {
 	Progress *Progress `protobuf:"bytes,25,opt,name=progress,proto3" json:"progress,omitempty"`
 	// As in Workflow.
 	ResourceSeconds map[string]int64 `protobuf:"bytes,26,rep,name=resource_seconds,json=resourceSeconds,proto3" json:"resource_seconds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// In a memoized resubmission: why the step runs again, although it succeeded in the earlier workflow.
+	RerunReason string `protobuf:"bytes,40,opt,name=rerun_reason,json=rerunReason,proto3" json:"rerun_reason,omitempty"`
 	// It ended badly in a way that its `continueOn` covers.
 	Tolerated bool `protobuf:"varint,27,opt,name=tolerated,proto3" json:"tolerated,omitempty"`
 	// For a DAG that ended badly: the tasks that ended badly too but do not count against it, because
@@ -905,6 +907,13 @@ func (x *Node) GetResourceSeconds() map[string]int64 {
 		return x.ResourceSeconds
 	}
 	return nil
+}
+
+func (x *Node) GetRerunReason() string {
+	if x != nil {
+		return x.RerunReason
+	}
+	return ""
 }
 
 func (x *Node) GetTolerated() bool {
@@ -1467,7 +1476,7 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1e\n" +
 	"\n" +
 	"definition\x18\x03 \x01(\tR\n" +
-	"definition\"\xac\t\n" +
+	"definition\"\xcf\t\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
@@ -1498,7 +1507,8 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\bdaemoned\x18\x17 \x01(\bR\bdaemoned\x12:\n" +
 	"\vmemoization\x18\x18 \x01(\v2\x18.landfall.v1.MemoizationR\vmemoization\x121\n" +
 	"\bprogress\x18\x19 \x01(\v2\x15.landfall.v1.ProgressR\bprogress\x12Q\n" +
-	"\x10resource_seconds\x18\x1a \x03(\v2&.landfall.v1.Node.ResourceSecondsEntryR\x0fresourceSeconds\x12\x1c\n" +
+	"\x10resource_seconds\x18\x1a \x03(\v2&.landfall.v1.Node.ResourceSecondsEntryR\x0fresourceSeconds\x12!\n" +
+	"\frerun_reason\x18( \x01(\tR\vrerunReason\x12\x1c\n" +
 	"\ttolerated\x18\x1b \x01(\bR\ttolerated\x12\x1f\n" +
 	"\vhandled_ids\x18\x1c \x03(\tR\n" +
 	"handledIds\x1aB\n" +

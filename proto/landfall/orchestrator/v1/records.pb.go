@@ -1008,7 +1008,13 @@ type NodeRecord struct {
 	// It stands for a success of the workflow that this one was resubmitted from.
 	Inherited bool `protobuf:"varint,20,opt,name=inherited,proto3" json:"inherited,omitempty"`
 	// A manual retry has opened it again, and it has yet to bind its inputs and pass its gates.
-	Reopened      bool `protobuf:"varint,21,opt,name=reopened,proto3" json:"reopened,omitempty"`
+	Reopened bool `protobuf:"varint,21,opt,name=reopened,proto3" json:"reopened,omitempty"`
+	// For a step's Pod node, or one that stands for it: a digest of each part of what it was launched with.
+	Fingerprint map[string]string `protobuf:"bytes,40,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// For a Pod node of a memoized resubmission: the artifact keys and volumes that it may write to.
+	Writes []string `protobuf:"bytes,41,rep,name=writes,proto3" json:"writes,omitempty"`
+	// For a Steps or DAG node: its steps' names and dependencies that hold tags, each with what it gave.
+	StepNames     map[string]string `protobuf:"bytes,42,rep,name=step_names,json=stepNames,proto3" json:"step_names,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1188,6 +1194,27 @@ func (x *NodeRecord) GetReopened() bool {
 		return x.Reopened
 	}
 	return false
+}
+
+func (x *NodeRecord) GetFingerprint() map[string]string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return nil
+}
+
+func (x *NodeRecord) GetWrites() []string {
+	if x != nil {
+		return x.Writes
+	}
+	return nil
+}
+
+func (x *NodeRecord) GetStepNames() map[string]string {
+	if x != nil {
+		return x.StepNames
+	}
+	return nil
 }
 
 // StepPlan is a step with its loop worked out, once, since what a loop reads may change.
@@ -1439,7 +1466,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x04Halt\x12(\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12!\n" +
-	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\xc0\x06\n" +
+	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\x83\t\n" +
 	"\n" +
 	"NodeRecord\x12%\n" +
 	"\x04node\x18\x01 \x01(\v2\x11.landfall.v1.NodeR\x04node\x12\x1a\n" +
@@ -1464,7 +1491,17 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x06passed\x18\x12 \x01(\bR\x06passed\x12\x18\n" +
 	"\aclosing\x18\x13 \x01(\bR\aclosing\x12\x1c\n" +
 	"\tinherited\x18\x14 \x01(\bR\tinherited\x12\x1a\n" +
-	"\breopened\x18\x15 \x01(\bR\breopenedB\a\n" +
+	"\breopened\x18\x15 \x01(\bR\breopened\x12W\n" +
+	"\vfingerprint\x18( \x03(\v25.landfall.orchestrator.v1.NodeRecord.FingerprintEntryR\vfingerprint\x12\x16\n" +
+	"\x06writes\x18) \x03(\tR\x06writes\x12R\n" +
+	"\n" +
+	"step_names\x18* \x03(\v23.landfall.orchestrator.v1.NodeRecord.StepNamesEntryR\tstepNames\x1a>\n" +
+	"\x10FingerprintEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
+	"\x0eStepNamesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
 	"\x05_item\"J\n" +
 	"\bStepPlan\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
@@ -1498,7 +1535,7 @@ func file_landfall_orchestrator_v1_records_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_orchestrator_v1_records_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(Limit)(0),                    // 0: landfall.orchestrator.v1.Limit
 	(*RunRecord)(nil),             // 1: landfall.orchestrator.v1.RunRecord
@@ -1515,66 +1552,70 @@ var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(*NodeRecord)(nil),            // 12: landfall.orchestrator.v1.NodeRecord
 	(*StepPlan)(nil),              // 13: landfall.orchestrator.v1.StepPlan
 	(*PodRecord)(nil),             // 14: landfall.orchestrator.v1.PodRecord
-	(*v1.Workflow)(nil),           // 15: landfall.v1.Workflow
-	(*v1.Values)(nil),             // 16: landfall.v1.Values
-	(*SlotKey)(nil),               // 17: landfall.orchestrator.v1.SlotKey
-	(*v11.ConfigMapKey)(nil),      // 18: landfall.podmanager.v1.ConfigMapKey
-	(*v1.VolumeClaim)(nil),        // 19: landfall.v1.VolumeClaim
-	(*timestamppb.Timestamp)(nil), // 20: google.protobuf.Timestamp
-	(*v11.Answer)(nil),            // 21: landfall.podmanager.v1.Answer
-	(*v11.Question)(nil),          // 22: landfall.podmanager.v1.Question
-	(*v1.TemplateRevision)(nil),   // 23: landfall.v1.TemplateRevision
-	(*durationpb.Duration)(nil),   // 24: google.protobuf.Duration
-	(v1.Cause)(0),                 // 25: landfall.v1.Cause
-	(*v1.Node)(nil),               // 26: landfall.v1.Node
-	(*v1.Wait)(nil),               // 27: landfall.v1.Wait
+	nil,                           // 15: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	nil,                           // 16: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	(*v1.Workflow)(nil),           // 17: landfall.v1.Workflow
+	(*v1.Values)(nil),             // 18: landfall.v1.Values
+	(*SlotKey)(nil),               // 19: landfall.orchestrator.v1.SlotKey
+	(*v11.ConfigMapKey)(nil),      // 20: landfall.podmanager.v1.ConfigMapKey
+	(*v1.VolumeClaim)(nil),        // 21: landfall.v1.VolumeClaim
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*v11.Answer)(nil),            // 23: landfall.podmanager.v1.Answer
+	(*v11.Question)(nil),          // 24: landfall.podmanager.v1.Question
+	(*v1.TemplateRevision)(nil),   // 25: landfall.v1.TemplateRevision
+	(*durationpb.Duration)(nil),   // 26: google.protobuf.Duration
+	(v1.Cause)(0),                 // 27: landfall.v1.Cause
+	(*v1.Node)(nil),               // 28: landfall.v1.Node
+	(*v1.Wait)(nil),               // 29: landfall.v1.Wait
 }
 var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
-	15, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
-	16, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
+	17, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
+	18, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
 	11, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
 	11, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
-	17, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
+	19, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
 	6,  // 5: landfall.orchestrator.v1.RunRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
 	4,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	16, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
-	18, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
-	19, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
-	20, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
+	18, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
+	20, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
+	21, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
+	22, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
 	3,  // 11: landfall.orchestrator.v1.Mail.grant:type_name -> landfall.orchestrator.v1.Grant
 	5,  // 12: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
 	7,  // 13: landfall.orchestrator.v1.Inquiry.lookups:type_name -> landfall.orchestrator.v1.Lookup
 	8,  // 14: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
-	21, // 15: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
-	20, // 16: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
-	20, // 17: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
-	22, // 18: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
+	23, // 15: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
+	22, // 16: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
+	22, // 17: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
+	24, // 18: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
 	9,  // 19: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
-	23, // 20: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
-	24, // 21: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
+	25, // 20: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
+	26, // 21: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
 	8,  // 22: landfall.orchestrator.v1.Ask.question:type_name -> landfall.orchestrator.v1.Question
-	25, // 23: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
-	26, // 24: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
+	27, // 23: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
+	28, // 24: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
 	0,  // 25: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
-	20, // 26: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
+	22, // 26: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
 	13, // 27: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
-	20, // 28: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
-	24, // 29: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
+	22, // 28: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
+	26, // 29: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
 	14, // 30: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
 	6,  // 31: landfall.orchestrator.v1.NodeRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
 	4,  // 32: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	27, // 33: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
-	11, // 34: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
-	20, // 35: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
-	24, // 36: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
-	24, // 37: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
-	24, // 38: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
-	24, // 39: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	15, // 33: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	16, // 34: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	29, // 35: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
+	11, // 36: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
+	22, // 37: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
+	26, // 38: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
+	26, // 39: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
+	26, // 40: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
+	26, // 41: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_landfall_orchestrator_v1_records_proto_init() }
@@ -1601,7 +1642,7 @@ func file_landfall_orchestrator_v1_records_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_orchestrator_v1_records_proto_rawDesc), len(file_landfall_orchestrator_v1_records_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
