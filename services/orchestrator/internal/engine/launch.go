@@ -84,6 +84,7 @@ func (r *Run) describeLaunch(n *node, attempt *landfallv1.Attempt) (*podmanagerv
 	r.avoidEarlierHosts(&pod.Spec, n)
 	launch := &podmanagerv1.Launch{
 		AttemptId:           attempt.Id,
+		Retries:             r.workflow.Retries,
 		PodSpecPatches:      slices.DeleteFunc([]string{shared.PodSpecPatch, template.PodSpecPatch}, func(patch string) bool { return patch == "" }),
 		HasPendingTimeout:   n.record.Pod.PendingTimeout != nil,
 		MirroringContainers: mirroring(template),

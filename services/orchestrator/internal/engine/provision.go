@@ -144,10 +144,10 @@ func (r *Run) orderEndRun() {
 	}
 }
 
-// expiry is when an ended workflow is to be deleted; zero for never.
+// expiry is when an ended workflow is to be deleted or archived; zero for never.
 func (r *Run) expiry() time.Time {
 	ttl := r.plan.spec.TTLStrategy
-	if ttl == nil || !Ended(r.workflow.Phase) {
+	if ttl == nil || !Ended(r.workflow.Phase) || r.workflow.ArchivedAt != nil {
 		return time.Time{}
 	}
 	seconds := cmp.Or(ttl.SecondsAfterFailure, ttl.SecondsAfterCompletion)

@@ -98,3 +98,16 @@ func TestPodWhoseStatusLagsIsKeptOnceItCatchesUp(t *testing.T) {
 	w.awaitDone("a")
 	w.awaitPods("a")
 }
+
+func TestArchivingARunDeletesThePodsThatPodGCSpared(t *testing.T) {
+	w := newWorld(t)
+	r := w.start()
+	w.finish(r, "spared", "delayed", "retried")
+	r.accept(releaseAndDelete("spared", &podmanagerv1.PodDeletion{Selector: "gc=yes"}),
+		releaseAndDelete("delayed", &podmanagerv1.PodDeletion{Delay: durationpb.New(never)}))
+	w.await("both to be kept", func() bool { return w.pods.count("keep") >= 2 })
+	r.accept(endRun(&podmanagerv1.EndRun{
+		Archived: true, AttemptIds: []string{"spared", "delayed"}, Deletion: &podmanagerv1.PodDeletion{Delay: durationpb.New(0)},
+	}))
+	w.awaitPods("retried")
+}

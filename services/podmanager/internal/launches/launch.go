@@ -118,7 +118,7 @@ func (m *Manager) open(ctx context.Context, request *collectorv1.OpenAttemptRequ
 func (m *Manager) start(ctx context.Context, launch store.Launch, wanted podruntime.Launch) error {
 	if wanted.NeedsAnchor {
 		// It is noted first, so that it cannot be forgotten.
-		if err := m.Store.Anchor(ctx, launch.RunUID, launch.Namespace, time.Now().Add(2*callTimeout)); err != nil {
+		if err := m.Store.Anchor(ctx, launch.RunUID, launch.Namespace, launch.Order.GetRetries(), time.Now().Add(2*callTimeout)); err != nil {
 			return err
 		}
 	}

@@ -165,3 +165,18 @@ func TestAnchorOutlivesItsRunsEndAndGoesWithItsDeletion(t *testing.T) {
 	r.accept(deleteRun())
 	w.awaitObjects()
 }
+
+func TestAnchorGoesWhenItsRunIsArchivedUnlessARetryNeedsIt(t *testing.T) {
+	w := newWorld(t)
+	r := w.start()
+	order := launch("a")
+	order.GetLaunch().Action, order.GetLaunch().Retries = []byte(`{"resource": {"setOwnerReference": true}}`), 1
+	r.accept(order)
+	w.awaitPods("a")
+	w.objects.with(func() { w.objects.marks["anchor"] = 0 })
+	r.accept(endRun(&podmanagerv1.EndRun{DeleteVolumeClaims: true, Archived: true})) // It comes late, from before the retry.
+	w.await("the removal", func() bool { return w.objects.count("withdraw") >= 2 })
+	w.awaitObjects("anchor")
+	r.accept(endRun(&podmanagerv1.EndRun{Retries: 1, DeleteVolumeClaims: true, Archived: true}))
+	w.awaitObjects()
+}

@@ -61,7 +61,7 @@ func (in *intake) add(order *podmanagerv1.Order) error {
 			VALUES ($1, $2, $3, $4, $5) ON CONFLICT (attempt_id) DO UPDATE
 			SET stop = `+stop+`, `+newWork, kind.Stop)
 	case *podmanagerv1.Order_Release:
-		return in.release(order, kind.Release)
+		return in.release(order, kind.Release, false)
 	case *podmanagerv1.Order_EndRun:
 		return in.endRun(order, kind.EndRun)
 	case *podmanagerv1.Order_DeleteRun:
@@ -95,21 +95,22 @@ func (in *intake) upsert(order *podmanagerv1.Order, attemptID, statement string,
 	return in.tx.Exec(statement, append([]any{attemptID, order.GetRunUid(), order.GetNamespace(), in.due}, rest...)...)
 }
 
-// release adds to what an earlier one said, and takes nothing back.
-func (in *intake) release(order *podmanagerv1.Order, release *podmanagerv1.Release) error {
+// release adds to what an earlier one said, and takes nothing back. An earlier wish to delete the pod
+// stands, unless it is overruled.
+func (in *intake) release(order *podmanagerv1.Order, release *podmanagerv1.Release, overrule bool) error {
 	deletionAt := sql.NullInt64{Int64: in.now, Valid: release.GetDeletion() != nil}
 	return in.upsert(order, release.GetAttemptId(), `
 		INSERT INTO podmanager_launches AS l (attempt_id, run_uid, namespace, due_at, released_at, abandoned, deletion, deletion_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (attempt_id) DO UPDATE
 		SET released_at = COALESCE(l.released_at, excluded.released_at), abandoned = l.abandoned OR excluded.abandoned,
-		    deletion = CASE WHEN l.deletion_at IS NULL THEN excluded.deletion ELSE l.deletion END,
+		    deletion = CASE WHEN l.deletion_at IS NULL OR $9 THEN excluded.deletion ELSE l.deletion END,
 		    deletion_at = COALESCE(l.deletion_at, excluded.deletion_at), `+newWork,
-		in.now, release.GetAbandoned(), release.GetDeletion(), deletionAt)
+		in.now, release.GetAbandoned(), release.GetDeletion(), deletionAt, overrule)
 }
 
 func (in *intake) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) error {
 	for _, attemptID := range end.GetAttemptIds() {
-		if err := in.release(order, &podmanagerv1.Release{AttemptId: attemptID, Deletion: end.GetDeletion()}); err != nil {
+		if err := in.release(order, &podmanagerv1.Release{AttemptId: attemptID, Deletion: end.GetDeletion()}, end.GetArchived()); err != nil {
 			return err
 		}
 	}
@@ -117,7 +118,10 @@ func (in *intake) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) er
 	if end.GetDeleteVolumeClaims() {
 		claims = end.GetRetries()
 	}
-	return in.endProvision(order, end.GetRetries(), claims)
+	if err := in.endProvision(order, end.GetRetries(), claims); err != nil || !end.GetArchived() {
+		return err
+	}
+	return in.endAnchor(order.GetRunUid(), end.GetRetries())
 }
 
 func (in *intake) deleteRun(uid string) error {

@@ -27,7 +27,7 @@ type Provision struct {
 	BusyUntil time.Time
 	// BudgetEnded and ClaimsEnded are the run's manual retries when it last gave those objects up.
 	BudgetEnded, ClaimsEnded int32
-	anchored                 bool
+	anchored, anchorEnded    bool
 	version                  int64
 }
 
@@ -75,9 +75,9 @@ func (s *Store) DueProvision(ctx context.Context, runUID string) (p Provision, d
 	p = Provision{RunUID: runUID, Asked: new(podmanagerv1.Provision)}
 	var busyUntil int64
 	err = s.db.Read(ctx).Get(`
-		SELECT namespace, asked, busy_until, anchored, budget_ended, claims_ended, version
+		SELECT namespace, asked, busy_until, anchored, anchor_ended >= anchor_needed, budget_ended, claims_ended, version
 		FROM podmanager_provisions WHERE run_uid = $1 AND due_at IS NOT NULL`, runUID,
-	).Scan(&p.Namespace, p.Asked, &busyUntil, &p.anchored, &p.BudgetEnded, &p.ClaimsEnded, &p.version)
+	).Scan(&p.Namespace, p.Asked, &busyUntil, &p.anchored, &p.anchorEnded, &p.BudgetEnded, &p.ClaimsEnded, &p.version)
 	if errors.Is(err, database.ErrNoRows) {
 		return p, false, nil
 	}
