@@ -4,7 +4,6 @@ package apierror
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -14,21 +13,11 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-const maxKey = 256
-
 // CheckNamespace refuses what is not a namespace's name.
 func CheckNamespace(namespace string) error {
 	if faults := validation.IsDNS1123Label(namespace); len(faults) > 0 {
 		return status.Errorf(codes.InvalidArgument,
 			"namespace: %.80q is not a namespace's name: use up to 63 lower-case letters, digits and '-'", namespace)
-	}
-	return nil
-}
-
-// CheckKey refuses an idempotency key that cannot be stored.
-func CheckKey(key string) error {
-	if len(key) > maxKey || strings.ContainsRune(key, 0) {
-		return status.Errorf(codes.InvalidArgument, "idempotency_key: must be text of at most %d bytes", maxKey)
 	}
 	return nil
 }

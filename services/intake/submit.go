@@ -13,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/apierror"
 	"github.com/landfall-workflows/landfall/pkg/argocrd"
 	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
@@ -45,6 +46,9 @@ func (s *Service) submit(ctx context.Context, object *unstructured.Unstructured)
 		return s.follow(ctx, object, response.GetWorkflow())
 	case apierror.WasDeleted(err): // It came and went unseen, as it may with a ttlStrategy of 0.
 		return s.deleteObject(ctx, object)
+	case idempotency.Reused(err): // It was edited after an earlier try had started its run, which the next comparison finds.
+		s.queue.Add(argocrd.KeyOf(object))
+		return nil
 	case status.Code(err) == codes.AlreadyExists:
 		return s.explainClash(ctx, object, err)
 	case !problems.Refuse():

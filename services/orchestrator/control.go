@@ -25,10 +25,7 @@ func (s *workflowServer) TerminateWorkflow(ctx context.Context, request *landfal
 
 // shutDown succeeds for a workflow that an earlier such request has ended, so that it may be repeated.
 func (s *Service) shutDown(ctx context.Context, ref workflowRef, ifRetries *int32, action string, shutdown engine.Shutdown) (*landfallv1.Workflow, error) {
-	workflow, err := s.command(ctx, ref, action, func(run *engine.Run, now time.Time) (engine.Changes, error) {
-		if err := engine.CheckRetries(run.Record().Workflow, ifRetries); err != nil {
-			return engine.Changes{}, err
-		}
+	workflow, err := s.command(ctx, ref, ifRetries, action, func(run *engine.Run, now time.Time) (engine.Changes, error) {
 		return run.Apply(now, shutdown), nil
 	})
 	if err != nil {

@@ -12,10 +12,13 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
 	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/overrides"
+	"github.com/landfall-workflows/landfall/pkg/program"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
@@ -48,12 +51,30 @@ func (s *workflowServer) RetryWorkflow(ctx context.Context, request *landfallv1.
 
 // ResubmitWorkflow implements landfall.v1.WorkflowService. Stored templates are taken as they are now.
 func (s *workflowServer) ResubmitWorkflow(ctx context.Context, request *landfallv1.ResubmitWorkflowRequest) (*landfallv1.ResubmitWorkflowResponse, error) {
-	if err := apierror.CheckKey(request.IdempotencyKey); err != nil {
+	if err := apierror.CheckNamespace(request.Namespace); err != nil {
 		return nil, err
 	}
+	key, err := idempotency.KeyOf(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	p, refusal := s.prepareSuccessor(ctx, request)
+	if refusal != nil {
+		response, err := s.repeatOr(ctx, request.Namespace, key, refusal)
+		return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, err
+	}
+	response, err := s.submit(ctx, p, key, false)
+	return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, err
+}
+
+// prepareSuccessor gives the program that a resubmission is to run, or a gRPC status.
+func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.ResubmitWorkflowRequest) (*program.Program, error) {
 	run, err := s.find(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	if err := engine.CheckRetries(run.Workflow, request.IfRetries); err != nil {
+		return nil, toStatus(err, request)
 	}
 	if phase := run.Workflow.Phase; request.Memoized && phase != landfallv1.Phase_PHASE_FAILED && phase != landfallv1.Phase_PHASE_ERROR {
 		return nil, status.Errorf(codes.FailedPrecondition, "only a workflow that ended badly can be resubmitted as memoized, and %q has not", run.Workflow.Name)
@@ -66,17 +87,16 @@ func (s *workflowServer) ResubmitWorkflow(ctx context.Context, request *landfall
 	manifest := overrides.Apply(successor(*earlier.Workflow), options)
 	manifest.Labels = caller.AsCreator(ctx, manifest.Labels)
 	p, problems, err := s.resolve(ctx, manifest)
-	if err == nil && problems.Refuse() {
-		return nil, apierror.Refusal(problems)
-	}
-	if err == nil && request.Memoized {
-		p.Inherited, err = s.runner.Bequest(ctx, run.RunRecord)
-	}
 	if err != nil {
 		return nil, toStatus(err, request)
 	}
-	response, err := s.submit(ctx, p, &landfallv1.SubmitWorkflowRequest{Namespace: request.Namespace, IdempotencyKey: request.IdempotencyKey})
-	return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, toStatus(err, p.Workflow)
+	if err := admit(p, problems, request.IfTemplateRevision); err != nil {
+		return nil, err
+	}
+	if request.Memoized {
+		p.Inherited, err = s.runner.Bequest(ctx, run.RunRecord)
+	}
+	return p, toStatus(err, request)
 }
 
 // successor is the manifest of a new run of the same work.

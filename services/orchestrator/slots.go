@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
@@ -40,7 +41,7 @@ func (s *slotServer) StartSlot(ctx context.Context, request *orchestratorv1.Star
 		refusal = "its workflow was refused: " + problems.Error()
 	} else {
 		p.Workflow.Name = cmp.Or(manifest.Name, generateName(manifest.GenerateName))
-		if submission, err = newSubmission(p, ""); err != nil {
+		if submission, err = newSubmission(p, idempotency.Key{}); err != nil {
 			return nil, status.Error(codes.Internal, err.Error())
 		}
 	}

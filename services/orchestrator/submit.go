@@ -6,14 +6,17 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	k8srand "k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -30,51 +33,70 @@ func (s *workflowServer) SubmitWorkflow(ctx context.Context, request *landfallv1
 	if err := apierror.CheckNamespace(request.Namespace); err != nil {
 		return nil, err
 	}
-	if err := apierror.CheckKey(request.IdempotencyKey); err != nil {
+	key, err := idempotency.KeyOf(ctx, request)
+	if err != nil {
 		return nil, err
 	}
+	if request.DryRun {
+		key = idempotency.Key{} // It starts nothing, so it repeats nothing.
+	}
+	return s.submitManifest(ctx, request, key)
+}
+
+func (s *Service) submitManifest(ctx context.Context, request *landfallv1.SubmitWorkflowRequest, key idempotency.Key) (*landfallv1.SubmitWorkflowResponse, error) {
 	p, problems, err := s.prepare(ctx, request)
 	if err != nil {
 		return nil, apierror.StoreFailure(err)
 	}
-	if problems.Refuse() {
-		// A repeat is answered even if a stored template has changed since the first call.
-		if earlier, err := s.submitted(ctx, request); !errors.Is(err, store.ErrNotFound) {
-			return earlier, apierror.StoreFailure(err)
-		}
-		return nil, apierror.Refusal(problems)
+	if refusal := admit(p, problems, request.IfTemplateRevision); refusal != nil {
+		return s.repeatOr(ctx, request.Namespace, key, refusal)
 	}
-	response, err := s.submit(ctx, p, request)
+	response, err := s.submit(ctx, p, key, request.DryRun)
 	if err != nil {
-		return nil, toStatus(err, p.Workflow)
+		return nil, err
 	}
 	response.Warnings = apierror.Problems(problems)
 	return response, nil
 }
 
-func (s *Service) submit(ctx context.Context, p *program.Program, request *landfallv1.SubmitWorkflowRequest) (*landfallv1.SubmitWorkflowResponse, error) {
+// admit says why a program must not run, if it must not. A revision of its base that has moved on
+// comes first, since the problems may be that revision's. The revision 0 means any.
+func admit(p *program.Program, problems spec.Problems, revision int64) error {
+	switch based := p != nil && p.Base != nil; {
+	case revision != 0 && based && p.Base.Revision != revision:
+		return status.Errorf(codes.Aborted, "%s has changed: the request is for revision %d, but the newest is %d", p.Base.Ref, revision, p.Base.Revision)
+	case problems.Refuse():
+		return apierror.Refusal(problems)
+	case revision != 0 && !based:
+		return status.Error(codes.InvalidArgument, "if_template_revision: the workflow has no workflowTemplateRef")
+	}
+	return nil
+}
+
+// submit names a program's workflow and starts it. The error is a gRPC status.
+func (s *Service) submit(ctx context.Context, p *program.Program, key idempotency.Key, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
 	manifest := p.Workflow
 	generated := manifest.Name == ""
 	for try := 1; ; try++ {
 		if generated {
 			manifest.Name = generateName(manifest.GenerateName)
 		}
-		submission, err := newSubmission(p, caller.OwnKey(ctx, request.IdempotencyKey))
+		submission, err := newSubmission(p, key)
 		if err != nil {
-			return nil, err
+			return nil, toStatus(err, manifest)
 		}
 		response := &landfallv1.SubmitWorkflowResponse{Workflow: submission.Summary(), Manifest: string(submission.Manifest)}
-		if request.DryRun {
+		if dryRun {
 			return response, nil
 		}
 		if response.Workflow, err = s.runner.Create(ctx, submission); !errors.Is(err, store.ErrExists) {
+			return response, toStatus(err, manifest)
+		}
+		if response, err = s.repeatOr(ctx, manifest.Namespace, key, err); !errors.Is(err, store.ErrExists) {
 			return response, err
 		}
-		if earlier, err := s.submitted(ctx, request); !errors.Is(err, store.ErrNotFound) {
-			return earlier, err
-		}
 		if !generated || try == namingTries {
-			return nil, store.ErrExists
+			return nil, toStatus(err, manifest)
 		}
 	}
 }
@@ -84,7 +106,7 @@ func generateName(prefix string) string {
 	return prefix[:min(len(prefix), validation.DNS1123LabelMaxLength-generatedSuffix)] + k8srand.String(generatedSuffix)
 }
 
-func newSubmission(p *program.Program, idempotencyKey string) (runner.Submission, error) {
+func newSubmission(p *program.Program, key idempotency.Key) (runner.Submission, error) {
 	manifest := p.Workflow
 	// Version 7 starts with the time, which keeps the rows of recent runs together in every index.
 	uid, err := uuid.NewV7()
@@ -93,15 +115,5 @@ func newSubmission(p *program.Program, idempotencyKey string) (runner.Submission
 	}
 	manifest.UID, manifest.CreationTimestamp = types.UID(uid.String()), metav1.NewTime(time.Now().Truncate(time.Microsecond))
 	documents, err := store.Encode(p)
-	return runner.Submission{Program: p, Origin: store.Origin{Documents: documents, IdempotencyKey: idempotencyKey}}, err
-}
-
-// submitted returns what an earlier request with the same idempotency key made.
-func (s *Service) submitted(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*landfallv1.SubmitWorkflowResponse, error) {
-	run, err := store.RunByKey(s.db.Read(ctx), request.Namespace, caller.OwnKey(ctx, request.IdempotencyKey))
-	if err != nil {
-		return nil, err
-	}
-	documents, err := store.ProgramDocuments(s.db.Read(ctx), run.Workflow.Uid)
-	return &landfallv1.SubmitWorkflowResponse{Workflow: run.Workflow, Manifest: string(documents.Manifest)}, err
+	return runner.Submission{Program: p, Origin: store.Origin{Documents: documents, Key: key}}, err
 }

@@ -16,7 +16,7 @@ import (
 
 // SuspendWorkflow implements landfall.v1.WorkflowService.
 func (s *workflowServer) SuspendWorkflow(ctx context.Context, request *landfallv1.SuspendWorkflowRequest) (*landfallv1.SuspendWorkflowResponse, error) {
-	workflow, err := s.command(ctx, request, "Suspend", (*engine.Run).Suspend)
+	workflow, err := s.command(ctx, request, request.IfRetries, "Suspend", (*engine.Run).Suspend)
 	return &landfallv1.SuspendWorkflowResponse{Workflow: workflow}, err
 }
 
@@ -26,7 +26,12 @@ func (s *workflowServer) ResumeWorkflow(ctx context.Context, request *landfallv1
 	if err != nil {
 		return nil, err
 	}
-	workflow, err := s.command(ctx, request, "Resume", func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Resume(now, selector) })
+	workflow, err := s.command(ctx, request, request.IfRetries, "Resume", func(run *engine.Run, now time.Time) (engine.Changes, error) {
+		if err := engine.CheckWaiting(run, selector, request.IfWaiting); err != nil {
+			return engine.Changes{}, err
+		}
+		return run.Resume(now, selector)
+	})
 	return &landfallv1.ResumeWorkflowResponse{Workflow: workflow}, err
 }
 
@@ -44,16 +49,24 @@ func (s *workflowServer) SetNodes(ctx context.Context, request *landfallv1.SetNo
 		return nil, status.Error(codes.InvalidArgument, "phase: a node can be set to Succeeded, Failed or Error")
 	}
 	setting := engine.Setting{Selector: selector, Phase: request.Phase, Message: request.Message, Outputs: request.OutputParameters}
-	workflow, err := s.command(ctx, request, "Update", func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.SetNodes(now, setting) })
+	workflow, err := s.command(ctx, request, request.IfRetries, "Update", func(run *engine.Run, now time.Time) (engine.Changes, error) {
+		return run.SetNodes(now, setting)
+	})
 	return &landfallv1.SetNodesResponse{Workflow: workflow}, err
 }
 
-func (s *Service) command(ctx context.Context, ref workflowRef, action string, command runner.Command) (*landfallv1.Workflow, error) {
+// command changes a run, unless the request was meant for another try of it.
+func (s *Service) command(ctx context.Context, ref workflowRef, ifRetries *int32, action string, command runner.Command) (*landfallv1.Workflow, error) {
 	run, err := s.find(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	workflow, err := s.runner.Do(ctx, run.Workflow.Uid, runner.Signed(ctx, action, command))
+	workflow, err := s.runner.Do(ctx, run.Workflow.Uid, runner.Signed(ctx, action, func(run *engine.Run, now time.Time) (engine.Changes, error) {
+		if err := engine.CheckRetries(run.Record().Workflow, ifRetries); err != nil {
+			return engine.Changes{}, err
+		}
+		return command(run, now)
+	}))
 	return workflow, toStatus(err, ref)
 }
 

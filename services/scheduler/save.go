@@ -20,6 +20,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/caller"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/lint"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -31,39 +32,54 @@ const generatedSuffix = 5
 
 // CreateCron implements landfall.v1.CronService.
 func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateCronRequest) (*landfallv1.CreateCronResponse, error) {
-	if err := apierror.CheckKey(request.IdempotencyKey); err != nil {
+	if request.DryRun {
+		_, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+		return &landfallv1.CreateCronResponse{Warnings: warnings}, err
+	}
+	if err := apierror.CheckNamespace(request.Namespace); err != nil {
+		return nil, err
+	}
+	key, err := idempotency.KeyOf(ctx, request)
+	if err != nil {
 		return nil, err
 	}
 	manifest, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+	if err == nil {
+		caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
+		err = toStatus(s.db.Write(ctx, func(tx *database.Tx) error { return s.insert(tx, manifest, key) }), manifest)
+	}
 	if err != nil {
-		return nil, err
-	}
-	if request.DryRun {
-		return &landfallv1.CreateCronResponse{Warnings: warnings}, nil
-	}
-	caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
-	key := caller.OwnKey(ctx, request.IdempotencyKey)
-	err = s.db.Write(ctx, func(tx *database.Tx) error { return s.insert(tx, manifest, key) })
-	if errors.Is(err, store.ErrExists) {
-		if earlier, failure := store.ByKey(s.db.Read(ctx), request.Namespace, key); !errors.Is(failure, store.ErrNotFound) {
-			manifest, err = earlier.Manifest, failure
+		if manifest, err = s.repeatOr(ctx, request.Namespace, key, err); err != nil {
+			return nil, err
 		}
-	}
-	if err != nil {
-		return nil, toStatus(err, manifest)
 	}
 	cron, err := s.get(ctx, manifest)
 	return &landfallv1.CreateCronResponse{Cron: cron, Warnings: warnings}, err
 }
 
-func (s *Service) insert(tx *database.Tx, manifest *spec.CronWorkflow, key string) error {
+// repeatOr answers a request that cannot create a cron workflow. A repeat gets the one that it made
+// before, and any other request is refused.
+func (s *Service) repeatOr(ctx context.Context, namespace string, key idempotency.Key, refusal error) (*spec.CronWorkflow, error) {
+	switch earlier, err := store.ByKey(s.db.Read(ctx), namespace, key.Text); {
+	case errors.Is(err, store.ErrNotFound):
+		return nil, refusal
+	case err != nil:
+		return nil, apierror.StoreFailure(err)
+	default:
+		return earlier.Manifest, key.Check(earlier.Record.RequestDigest, "cron workflow", earlier.Manifest.Name)
+	}
+}
+
+func (s *Service) insert(tx *database.Tx, manifest *spec.CronWorkflow, key idempotency.Key) error {
 	uid, err := uuid.NewV7()
 	if err != nil {
 		return err
 	}
 	now := time.Now()
 	manifest.UID, manifest.CreationTimestamp, manifest.Generation = types.UID(uid.String()), metav1.NewTime(now), 1
-	if err := store.Insert(tx, manifest, ledger.NewRecord(now), key); err != nil {
+	record := ledger.NewRecord(now)
+	record.RequestDigest = key.Digest
+	if err := store.Insert(tx, manifest, record, key.Text); err != nil {
 		return err
 	}
 	t, err := s.begin(tx, store.Cron{Manifest: manifest})

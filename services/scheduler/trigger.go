@@ -11,37 +11,37 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
 	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/overrides"
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/store"
 )
 
 // TriggerCron implements landfall.v1.CronService.
 func (s *cronServer) TriggerCron(ctx context.Context, request *landfallv1.TriggerCronRequest) (*landfallv1.TriggerCronResponse, error) {
-	if err := apierror.CheckKey(request.IdempotencyKey); err != nil {
+	key, err := idempotency.KeyOf(ctx, request)
+	if err != nil {
 		return nil, err
 	}
 	cron, err := s.find(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	request.IdempotencyKey, request.Options = caller.OwnKey(ctx, request.IdempotencyKey), cmp.Or(request.Options, &landfallv1.SubmitOptions{})
+	uid := string(cron.Manifest.UID)
+	if request.Uid != "" && request.Uid != uid {
+		return nil, status.Errorf(codes.NotFound, "cron workflow with UID %.80q not found: another has its name", request.Uid)
+	}
+	request.IdempotencyKey, request.Options = key.Text, cmp.Or(request.Options, &landfallv1.SubmitOptions{})
 	request.Options.Labels = caller.AsCreator(ctx, request.Options.Labels)
 	problems, err := s.rehearse(ctx, request.Namespace, overrides.Apply(*cron.Manifest.Workflow(), request.Options))
 	if err != nil {
 		return nil, err
 	}
-	if problems.Refuse() {
-		return nil, apierror.Refusal(problems)
-	}
-	uid := string(cron.Manifest.UID)
 	var instant time.Time
 	err = s.change(ctx, cron, func(t *turn) error {
-		slot, err := store.SlotByKey(t.tx.Reader, uid, request.IdempotencyKey)
-		if errors.Is(err, store.ErrNotFound) {
-			err = t.fetchBetween(t.now.Add(-time.Second), t.now.Add(time.Second))
-			slot = t.Trigger(request)
-		}
+		slot, err := t.trigger(request, key, problems)
 		instant = slot.GetSlot().GetInstant().AsTime()
 		return err
 	})
@@ -50,6 +50,29 @@ func (s *cronServer) TriggerCron(ctx context.Context, request *landfallv1.Trigge
 	}
 	slot, err := s.awaitFate(ctx, uid, instant)
 	return &landfallv1.TriggerCronResponse{Slot: slot}, toStatus(err, request)
+}
+
+// trigger adds the request's slot. A repeat gets the slot that it made before, whatever has changed since.
+func (t *turn) trigger(request *landfallv1.TriggerCronRequest, key idempotency.Key, problems spec.Problems) (*ledger.Slot, error) {
+	switch earlier, err := store.SlotByKey(t.tx.Reader, t.uid, key.Text); {
+	case err == nil && earlier.Slot.RunName != "":
+		return earlier, key.Check(earlier.RequestDigest, "workflow", earlier.Slot.RunName)
+	case err == nil:
+		return earlier, key.Check(earlier.RequestDigest, "slot", earlier.Slot.Instant.AsTime().Format(time.RFC3339))
+	case !errors.Is(err, store.ErrNotFound):
+		return nil, err
+	case request.IfGeneration != 0 && request.IfGeneration != t.Manifest.Generation:
+		return nil, status.Errorf(codes.Aborted, "cron workflow %q has changed: the request is for generation %d, but it is at %d",
+			request.Name, request.IfGeneration, t.Manifest.Generation)
+	case problems.Refuse():
+		return nil, apierror.Refusal(problems)
+	}
+	if err := t.fetchBetween(t.now.Add(-time.Second), t.now.Add(time.Second)); err != nil {
+		return nil, err
+	}
+	slot := t.Trigger(request)
+	slot.RequestDigest = key.Digest
+	return slot, nil
 }
 
 // awaitFate polls, since a trigger is rare and the slot may be settled by any replica.

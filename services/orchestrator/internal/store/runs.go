@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -38,9 +39,11 @@ func RunByName(r database.Reader, namespace, name string) (Run, error) {
 	return scanRun(r.Get(runColumns+`WHERE namespace = $1 AND name = $2`, namespace, name))
 }
 
-// RunByKey returns the run that was submitted with an idempotency key.
-func RunByKey(r database.Reader, namespace, key string) (Run, error) {
-	return scanRun(r.Get(runColumns+`WHERE namespace = $1 AND idempotency_key = $2`, namespace, key))
+// RunByKey returns the run that was submitted with an idempotency key, and the digest of that request.
+func RunByKey(r database.Reader, namespace, key string) (workflow *landfallv1.Workflow, digest []byte, err error) {
+	record := &orchestratorv1.RunRecord{}
+	err = r.Get(`SELECT record, request_digest FROM orchestrator_runs WHERE namespace = $1 AND idempotency_key = $2`, namespace, key).Scan(record, &digest)
+	return record.Workflow, digest, notFound(err)
 }
 
 // recentRuns bounds the search for a success, which every submission of a failing template would repeat.
@@ -61,7 +64,7 @@ func LastSuccess(r database.Reader, namespace, key, value string) (Run, error) {
 type Origin struct {
 	Documents
 
-	IdempotencyKey string
+	Key idempotency.Key
 	// Slot and Lane are set for the run of a cron slot.
 	Slot *orchestratorv1.SlotKey
 	Lane string
@@ -71,10 +74,10 @@ type Origin struct {
 func Insert(tx *database.Tx, workflow *landfallv1.Workflow, origin Origin) error {
 	inserted, err := tx.Count(`
 		INSERT INTO orchestrator_runs (uid, namespace, name, idempotency_key, created_at, updated_at, revision, audited_revision,
-			record, cron_uid, cron_instant, cron_lane)
-		VALUES ($1, $2, $3, NULLIF($4, ''), $5, $5, 0, 0, $6, NULLIF($7, ''), $8, $9) ON CONFLICT DO NOTHING`,
-		workflow.Uid, workflow.Namespace, workflow.Name, origin.IdempotencyKey, stampMicros(workflow.CreatedAt),
-		[]byte{}, origin.Slot.GetCronUid(), stampMicros(origin.Slot.GetInstant()), origin.Lane)
+			record, cron_uid, cron_instant, cron_lane, request_digest)
+		VALUES ($1, $2, $3, NULLIF($4, ''), $5, $5, 0, 0, $6, NULLIF($7, ''), $8, $9, $10) ON CONFLICT DO NOTHING`,
+		workflow.Uid, workflow.Namespace, workflow.Name, origin.Key.Text, stampMicros(workflow.CreatedAt),
+		[]byte{}, origin.Slot.GetCronUid(), stampMicros(origin.Slot.GetInstant()), origin.Lane, origin.Key.Digest)
 	if err != nil {
 		return err
 	}
@@ -82,7 +85,7 @@ func Insert(tx *database.Tx, workflow *landfallv1.Workflow, origin Origin) error
 		return ErrExists
 	}
 	// After the insertion, which has waited for any deletion that was under way.
-	if err := checkUnspent(tx.Reader, workflow.Namespace, origin.IdempotencyKey); err != nil {
+	if err := checkUnspent(tx.Reader, workflow.Namespace, origin.Key.Text); err != nil {
 		return err
 	}
 	return SaveProgram(tx, workflow.Uid, origin.Documents)
