@@ -19,12 +19,12 @@ func TestWhen(t *testing.T) {
 		"(1 == 1 ? yes : no) == yes":       true,
 		"heads == tails ||\n  7 % 2 == 1 ": true,
 	} {
-		if got, err := When(condition); got != want || err != nil {
+		if got, err := When(condition, nil); got != want || err != nil {
 			t.Errorf("%q gives %v, %v", condition, got, err)
 		}
 	}
 	for _, broken := range []string{"two words == x", "== x", "heads", "it's == x", "a-b == a-b", `x\`} {
-		if _, err := When(broken); err == nil || !strings.Contains(err.Error(), strconv.Quote(broken)) {
+		if _, err := When(broken, nil); err == nil || !strings.Contains(err.Error(), strconv.Quote(broken)) {
 			t.Errorf("%q gives the error %v, which should quote it", broken, err)
 		}
 	}

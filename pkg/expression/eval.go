@@ -1,13 +1,9 @@
 package expression
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"sync"
 
-	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 )
 
@@ -15,57 +11,91 @@ import (
 // let toJSON or toBase64 take a step's largest output.
 const memoryBudget = 8 << 20
 
-// Check reports whether an expression compiles.
-func Check(source string) error {
-	_, err := compile(source)
-	return err
-}
-
-// Eval evaluates an expression. A result of nil is an error that wraps ErrNoValue.
+// Eval evaluates an expression in this process, with no limit on its time, so it is for a step's own
+// pod. A result of nil is an error that wraps ErrNoValue.
 func Eval(source string, scope Scope) (any, error) {
-	compiled, err := compile(source)
+	job, _, err := newJob(source, scope)
 	if err != nil {
 		return nil, err
 	}
-	env := maps.Clone(functions())
-	for _, path := range compiled.references {
-		if len(path) > 0 {
-			gather(env, scope, path)
-		} else {
-			maps.Copy(env, gatherAll(scope))
-		}
+	value, err := job.value()
+	if value == nil && err == nil {
+		return nil, noValue(source)
 	}
-	machine := vm.VM{MemoryBudget: memoryBudget}
-	value, err := machine.Run(compiled.program, env)
-	if err != nil {
-		return nil, fmt.Errorf("cannot evaluate %#q: %s", source, oneLine(err))
-	}
-	if value == nil {
-		return nil, fmt.Errorf("%#q %w", source, ErrNoValue)
-	}
-	return value, nil
+	return value, err
 }
 
-// EvalText evaluates an expression, and prints a result that is not a string as JSON.
+// EvalText evaluates an expression, and prints a result that is not a string as JSON. A result of
+// nil is an error that wraps ErrNoValue.
 func EvalText(source string, scope Scope) (string, error) {
-	value, err := Eval(source, scope)
-	if err != nil {
-		return "", err
-	}
-	return toText(value)
+	result, err := evaluate(source, scope)
+	return result.Text, err
 }
 
 // EvalBool evaluates an expression that must give true or false.
 func EvalBool(source string, scope Scope) (bool, error) {
-	value, err := Eval(source, scope)
+	result, err := evaluate(source, scope)
+	if err == nil && !result.IsBool {
+		return false, fmt.Errorf("%#q gives %.40q, which is neither true nor false", source, result.Text)
+	}
+	return result.Text == "true", err
+}
+
+func evaluate(source string, scope Scope) (Result, error) {
+	job, quick, err := newJob(source, scope)
 	if err != nil {
-		return false, err
+		return Result{}, err
 	}
-	holds, ok := value.(bool)
-	if !ok {
-		return false, fmt.Errorf("%#q gives %.40q, which is neither true nor false", source, fmt.Sprint(value))
+	return job.runIn(scope, quick)
+}
+
+func newJob(source string, scope Scope) (job Job, quick bool, err error) {
+	parsed, err := parse(source)
+	if err != nil {
+		return Job{}, false, err
 	}
-	return holds, nil
+	variables := map[string]any{}
+	for _, path := range parsed.references {
+		if len(path) > 0 {
+			gather(variables, scope, path)
+		} else {
+			maps.Copy(variables, gatherAll(scope))
+		}
+	}
+	return Job{Source: source, Variables: variables}, parsed.quick && weight(variables) <= maxQuickVariables, failureAmong(variables)
+}
+
+// failureAmong returns the error of a variable that could not be worked out, if there is one.
+func failureAmong(variables map[string]any) error {
+	for _, value := range variables {
+		err, _ := value.(error)
+		if group, ok := value.(map[string]any); ok {
+			err = failureAmong(group)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func execute(source string, variables map[string]any) (any, error) {
+	parsed, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	program, err := parsed.program()
+	if err != nil {
+		return nil, err
+	}
+	env := maps.Clone(functions())
+	maps.Copy(env, variables)
+	machine := vm.VM{MemoryBudget: memoryBudget}
+	value, err := machine.Run(program, env)
+	if err != nil {
+		return nil, fmt.Errorf("cannot evaluate %#q: %s", source, oneLine(err))
+	}
+	return value, nil
 }
 
 // gather copies into env just the part of scope that a path leads to, so that an expression costs
@@ -96,55 +126,4 @@ func gatherAll(scope Scope) map[string]any {
 		gather(all, scope, []string{name})
 	}
 	return all
-}
-
-type compiledExpression struct {
-	program    *vm.Program
-	references [][]string
-}
-
-// A loop evaluates one source many times. The cache is emptied whenever it is full.
-const maxCached = 1024
-
-var cache = struct {
-	sync.Mutex
-
-	compiled map[string]*compiledExpression
-}{compiled: map[string]*compiledExpression{}}
-
-func compile(source string) (*compiledExpression, error) {
-	cache.Lock()
-	compiled, ok := cache.compiled[source]
-	cache.Unlock()
-	if ok {
-		return compiled, nil
-	}
-	references, err := References(source)
-	if err != nil {
-		return nil, err
-	}
-	program, err := expr.Compile(source, expr.Env(functions()), expr.AllowUndefinedVariables())
-	if err != nil {
-		return nil, compileError(source, err)
-	}
-	compiled = &compiledExpression{program, references}
-	cache.Lock()
-	defer cache.Unlock()
-	if len(cache.compiled) >= maxCached {
-		clear(cache.compiled)
-	}
-	cache.compiled[source] = compiled
-	return compiled, nil
-}
-
-func compileError(source string, err error) error {
-	return fmt.Errorf("%#q does not compile: %s", source, oneLine(err))
-}
-
-// oneLine drops the drawing of the source that expr adds to its errors.
-func oneLine(err error) string {
-	if located, ok := errors.AsType[*file.Error](err); ok {
-		return fmt.Sprintf("%s, at column %d", validText(located.Message), located.Column+1)
-	}
-	return validText(err.Error())
 }

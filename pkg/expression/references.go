@@ -5,18 +5,21 @@ import (
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
-	"github.com/expr-lang/expr/parser"
 )
 
 // References returns the variables that an expression reads, each as far as its path is spelled
 // out: `tasks['a'].outputs[name]` gives [tasks a outputs] and [name]. An empty path means all.
 func References(source string) ([][]string, error) {
-	tree, err := parser.Parse(source)
+	parsed, err := parse(source)
 	if err != nil {
-		return nil, compileError(source, err)
+		return nil, err
 	}
+	return slices.Clone(parsed.references), nil
+}
+
+func referencesOf(root ast.Node) [][]string {
 	finder := &referenceFinder{paths: map[ast.Node][]string{}, local: map[string]bool{}}
-	ast.Walk(&tree.Node, finder)
+	ast.Walk(&root, finder)
 	var references [][]string
 	for _, node := range finder.order {
 		path, longest := finder.paths[node]
@@ -28,7 +31,7 @@ func References(source string) ([][]string, error) {
 		}
 		references = append(references, path)
 	}
-	return references, nil
+	return references
 }
 
 // TextReferences returns the variables that the tags of a text read. For a tag that holds other

@@ -1,7 +1,8 @@
 // Package expression owns the small languages inside a workflow: {{tags}}, {{=expressions}} and bare
 // expressions, `when` conditions and `depends` rules.
 //
-// Values are data: what a tag gives is never scanned for further tags. Nothing here does I/O.
+// Values are data: what a tag gives is never scanned for further tags. Nothing here does I/O:
+// services hold expressions to their limits through an [Evaluator].
 package expression
 
 import (
@@ -10,8 +11,9 @@ import (
 	"strings"
 )
 
-// Scope is a group of variables. A variable's value is a string, another Scope, or nil if it is
-// declared but has no value. Other Go values are passed to expressions as they are.
+// Scope is a group of variables. A variable's value is a string, another Scope, nil if it is declared
+// but has no value, or the error that kept it from being worked out. Other Go values are passed
+// to expressions as they are.
 type Scope interface {
 	Lookup(name string) (value any, found bool)
 	Names() []string

@@ -102,7 +102,8 @@ func Substitute(text string, scope Scope) (string, error) {
 	return substitute(text, scope, true)
 }
 
-// SubstituteKnown is Substitute for text that may be data: tags that do not resolve stay as they are.
+// SubstituteKnown is Substitute for text that may be data: tags that do not resolve stay as they are,
+// unless one reaches a limit.
 func SubstituteKnown(text string, scope Scope) (string, error) {
 	return substitute(text, scope, false)
 }
@@ -116,10 +117,13 @@ func substitute(text string, scope Scope, strict bool) (string, error) {
 	copied := 0
 	for _, tag := range tags {
 		value, err := tag.resolve(text, scope, strict)
-		if err != nil && strict {
+		if err != nil && (strict || errors.Is(err, ErrLimit)) {
 			return "", err
 		} else if err != nil {
 			continue
+		}
+		if tag.end-tag.start == len(text) && len(value) <= MaxText {
+			return value, nil // so that a large value is passed on, and not copied
 		}
 		out.WriteString(text[copied:tag.start])
 		out.WriteString(value)
@@ -161,6 +165,8 @@ func toText(value any) (string, error) {
 		return validText(value), nil
 	case Printed:
 		return value.Text(), nil
+	case error:
+		return "", value
 	}
 	return JSON(value)
 }

@@ -7,23 +7,35 @@ import (
 	"github.com/casbin/govaluate"
 )
 
-// CheckWhen reports whether a `when` condition that has no tags can be decided.
-func CheckWhen(condition string) error {
-	_, err := When(condition)
+// maxCheckedCondition is the longest condition that is parsed outside an Evaluator.
+const maxCheckedCondition = 4 << 10
+
+// CheckWhen reports whether a `when` condition that has no tags can be decided, as far as that is
+// quick to tell.
+func CheckWhen(condition string) (err error) {
+	switch {
+	case isQuickCondition(condition):
+		_, err = When(condition, nil)
+	case len(condition) <= maxCheckedCondition:
+		defer recoverCondition(condition, &err)
+		if _, err = govaluate.NewEvaluableExpression(condition); err != nil {
+			err = whenError(condition, err)
+		}
+	}
 	return err
 }
 
-// When decides a `when` condition whose tags have been substituted. An empty one holds.
-func When(condition string) (holds bool, err error) {
+// When decides a `when` condition whose tags have been substituted in a scope. An empty one holds.
+func When(condition string, scope Scope) (bool, error) {
 	if strings.TrimSpace(condition) == "" {
 		return true, nil
 	}
-	defer func() {
-		// govaluate panics on some malformed input, and conditions hold what steps printed.
-		if cause := recover(); cause != nil {
-			err = whenError(condition, fmt.Errorf("%v", cause))
-		}
-	}()
+	result, err := Job{Source: condition, IsCondition: true}.runIn(scope, isQuickCondition(condition))
+	return result.Text == "true", err
+}
+
+func decide(condition string) (holds bool, err error) {
+	defer recoverCondition(condition, &err)
 	parsed, err := govaluate.NewEvaluableExpression(condition)
 	if err != nil {
 		return false, whenError(condition, err)
@@ -37,6 +49,13 @@ func When(condition string) (holds bool, err error) {
 		return false, fmt.Errorf("the condition %.200q is neither true nor false", condition)
 	}
 	return holds, nil
+}
+
+// recoverCondition is deferred: govaluate panics on some malformed input, and conditions hold what steps printed.
+func recoverCondition(condition string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = whenError(condition, fmt.Errorf("%v", cause))
+	}
 }
 
 func whenError(condition string, err error) error {

@@ -98,7 +98,7 @@ func (r *Run) startStep(at placement, step *spec.Step, scope expression.Scope) e
 
 func decideWhen(when string, scope expression.Scope) (holds bool, condition string, err error) {
 	if condition, err = expression.Substitute(when, scope); err == nil {
-		holds, err = expression.When(condition)
+		holds, err = expression.When(condition, scope)
 	}
 	if err != nil {
 		return false, "", fmt.Errorf("when: %w", err)

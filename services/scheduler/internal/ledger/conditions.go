@@ -9,7 +9,7 @@ func (c *Cron) when() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return expression.When(condition)
+	return expression.When(condition, c.scope())
 }
 
 // checkStop applies the stopStrategy. While that cannot be evaluated, no slot starts.

@@ -1,0 +1,97 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrLimit is wrapped by the error for an expression that was stopped for the time or the memory
+// that it took. No default may stand in for its value.
+var ErrLimit = errors.New("was stopped")
+
+// Job is one evaluation with all that it reads, so that another process can carry it out.
+type Job struct {
+	Source string
+	// IsCondition says that Source is a `when` condition, which has no variables.
+	IsCondition bool
+	Variables   map[string]any
+}
+
+// Result is what a Job gave.
+type Result struct {
+	// Text is a string as it is, and any other value as JSON.
+	Text    string
+	IsBool  bool
+	NoValue bool
+	// Fault says what is wrong with the expression, if anything.
+	Fault string
+}
+
+// Evaluator carries out the jobs that may take long, within limits.
+type Evaluator interface {
+	Evaluate(Job) (Result, error)
+}
+
+// Limited is a Scope in which expressions that may take long go to an Evaluator. So do those in any
+// Layers that hold it. In other scopes they run in this process, for as long as they take.
+type Limited struct {
+	Scope
+
+	Evaluator Evaluator
+}
+
+func evaluatorOf(scope Scope) Evaluator {
+	switch scope := scope.(type) {
+	case Limited:
+		return scope.Evaluator
+	case Layers:
+		for _, layer := range scope {
+			if evaluator := evaluatorOf(layer); evaluator != nil {
+				return evaluator
+			}
+		}
+	}
+	return nil
+}
+
+// Run carries the job out in this process.
+func (j Job) Run() Result {
+	value, err := j.value()
+	var text string
+	if err == nil {
+		text, err = toText(value)
+	}
+	switch {
+	case err != nil:
+		return Result{Fault: err.Error()}
+	case len(text) > MaxText:
+		return Result{Fault: fmt.Sprintf("%#.200q gives more than %d MiB", j.Source, MaxText>>20)}
+	}
+	_, isBool := value.(bool)
+	return Result{Text: text, IsBool: isBool, NoValue: value == nil}
+}
+
+func (j Job) value() (any, error) {
+	if j.IsCondition {
+		return decide(j.Source)
+	}
+	return execute(j.Source, j.Variables)
+}
+
+// runIn carries the job out where a scope wants it.
+func (j Job) runIn(scope Scope, quick bool) (result Result, err error) {
+	if evaluator := evaluatorOf(scope); quick || evaluator == nil {
+		result = j.Run()
+	} else if result, err = evaluator.Evaluate(j); err != nil {
+		return Result{}, fmt.Errorf("%#.200q %w", j.Source, err)
+	}
+	switch {
+	case result.Fault != "":
+		return Result{}, errors.New(result.Fault)
+	case result.NoValue:
+		return Result{}, noValue(j.Source)
+	}
+	return result, nil
+}
+
+func noValue(source string) error { return fmt.Errorf("%#q %w", source, ErrNoValue) }
