@@ -19,17 +19,24 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/*.txtar against the real program. script_test.go has their own commands.
 func TestScripts(t *testing.T) {
+	testscript.Run(t, scriptsIn(t, "testdata"))
+}
+
+// scriptsIn gives the scripts of a folder these environment variables, as NAME=VALUE, besides the usual ones.
+func scriptsIn(t *testing.T, dir string, variables ...string) testscript.Params {
+	t.Helper()
 	// Under nohup the program would inherit an ignored SIGHUP. One that is handled here is reset in it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	examples, err := filepath.Abs(examplesDir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
+	return testscript.Params{
+		Dir:                 dir,
 		RequireExplicitExec: true,
 		Cmds:                scriptCommands,
 		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, variables...)
 			env.Setenv("EXAMPLES", examples)
 			env.Values[testKey{}] = t
 			env.Values[processesKey{}] = map[string]*process{}
@@ -42,7 +49,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("TMPDIR", filepath.Join(env.WorkDir, "tmp"))
 			return os.Mkdir(env.Getenv("TMPDIR"), 0o700)
 		},
-	})
+	}
 }
 
 // hangUpOnCallers gives an address where no server answers, so that a script never reaches one of the user's.

@@ -74,6 +74,11 @@ func (p *Postgres) URLThrough(address string) string {
 	return "postgres://landfall:" + p.password + "@" + address + "/postgres?sslmode=disable"
 }
 
+// Tool prepares one of PostgreSQL's client programs, such as pg_dump, for the server's database.
+func (p *Postgres) Tool(t testing.TB, program string, args ...string) *exec.Cmd {
+	return exec.CommandContext(Context(t), filepath.Join(p.programs, program), append([]string{"--dbname", p.URL()}, args...)...)
+}
+
 // Restart ends the server with no checkpoint, and returns once it has recovered from its log.
 func (p *Postgres) Restart(t testing.TB) {
 	t.Helper()
