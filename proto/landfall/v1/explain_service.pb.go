@@ -103,7 +103,9 @@ type ExplainWorkflowResponse struct {
 	// The Retry nodes that gave up. Each one's `message` says why.
 	NotRetried *Findings `protobuf:"bytes,4,opt,name=not_retried,json=notRetried,proto3" json:"not_retried,omitempty"`
 	// The nodes that were omitted or skipped. Each one's `message` says why.
-	NotRun        *Findings `protobuf:"bytes,5,opt,name=not_run,json=notRun,proto3" json:"not_run,omitempty"`
+	NotRun *Findings `protobuf:"bytes,5,opt,name=not_run,json=notRun,proto3" json:"not_run,omitempty"`
+	// The first few locks that the workflow or its nodes wait for.
+	AwaitedLocks  []*AwaitedLock `protobuf:"bytes,6,rep,name=awaited_locks,json=awaitedLocks,proto3" json:"awaited_locks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -173,6 +175,158 @@ func (x *ExplainWorkflowResponse) GetNotRun() *Findings {
 	return nil
 }
 
+func (x *ExplainWorkflowResponse) GetAwaitedLocks() []*AwaitedLock {
+	if x != nil {
+		return x.AwaitedLocks
+	}
+	return nil
+}
+
+// AwaitedLock is a mutex, a semaphore or a limit on parallel workflows, with who is in the way.
+type AwaitedLock struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In words, as a `wait` names it.
+	Description string `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	// How many may hold it at once.
+	Limit       int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	HolderCount int32 `protobuf:"varint,3,opt,name=holder_count,json=holderCount,proto3" json:"holder_count,omitempty"`
+	// The first few holders.
+	Holders []*LockUser `protobuf:"bytes,4,rep,name=holders,proto3" json:"holders,omitempty"`
+	// The first few earlier waiters for which it is kept free while they wait for other locks.
+	KeptFor       []*LockUser `protobuf:"bytes,5,rep,name=kept_for,json=keptFor,proto3" json:"kept_for,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AwaitedLock) Reset() {
+	*x = AwaitedLock{}
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AwaitedLock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AwaitedLock) ProtoMessage() {}
+
+func (x *AwaitedLock) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AwaitedLock.ProtoReflect.Descriptor instead.
+func (*AwaitedLock) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_explain_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *AwaitedLock) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *AwaitedLock) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *AwaitedLock) GetHolderCount() int32 {
+	if x != nil {
+		return x.HolderCount
+	}
+	return 0
+}
+
+func (x *AwaitedLock) GetHolders() []*LockUser {
+	if x != nil {
+		return x.Holders
+	}
+	return nil
+}
+
+func (x *AwaitedLock) GetKeptFor() []*LockUser {
+	if x != nil {
+		return x.KeptFor
+	}
+	return nil
+}
+
+// LockUser is a workflow or a node that holds a lock, or waits for it.
+type LockUser struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Both are empty if the caller may not get workflows in its namespace.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The workflow's name, or the node's full name, which begins with it.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// It was deleted or has ended, and holds the lock until its commands have stopped.
+	Stopping      bool `protobuf:"varint,3,opt,name=stopping,proto3" json:"stopping,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LockUser) Reset() {
+	*x = LockUser{}
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LockUser) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LockUser) ProtoMessage() {}
+
+func (x *LockUser) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LockUser.ProtoReflect.Descriptor instead.
+func (*LockUser) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_explain_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *LockUser) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *LockUser) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *LockUser) GetStopping() bool {
+	if x != nil {
+		return x.Stopping
+	}
+	return false
+}
+
 // Findings are the first few of one kind.
 type Findings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -184,7 +338,7 @@ type Findings struct {
 
 func (x *Findings) Reset() {
 	*x = Findings{}
-	mi := &file_landfall_v1_explain_service_proto_msgTypes[2]
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -196,7 +350,7 @@ func (x *Findings) String() string {
 func (*Findings) ProtoMessage() {}
 
 func (x *Findings) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_explain_service_proto_msgTypes[2]
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -209,7 +363,7 @@ func (x *Findings) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Findings.ProtoReflect.Descriptor instead.
 func (*Findings) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_explain_service_proto_rawDescGZIP(), []int{2}
+	return file_landfall_v1_explain_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Findings) GetFirst() []*Finding {
@@ -239,7 +393,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_landfall_v1_explain_service_proto_msgTypes[3]
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -251,7 +405,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_explain_service_proto_msgTypes[3]
+	mi := &file_landfall_v1_explain_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -264,7 +418,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_explain_service_proto_rawDescGZIP(), []int{3}
+	return file_landfall_v1_explain_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Finding) GetNode() *Node {
@@ -290,14 +444,25 @@ const file_landfall_v1_explain_service_proto_rawDesc = "" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
 	"\x05limit\x18\x03 \x01(\x05R\x05limit\x12\x10\n" +
-	"\x03uid\x18\x04 \x01(\tR\x03uid\"\x98\x02\n" +
+	"\x03uid\x18\x04 \x01(\tR\x03uid\"\xd7\x02\n" +
 	"\x17ExplainWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12/\n" +
 	"\awaiting\x18\x02 \x01(\v2\x15.landfall.v1.FindingsR\awaiting\x121\n" +
 	"\bfailures\x18\x03 \x01(\v2\x15.landfall.v1.FindingsR\bfailures\x126\n" +
 	"\vnot_retried\x18\x04 \x01(\v2\x15.landfall.v1.FindingsR\n" +
 	"notRetried\x12.\n" +
-	"\anot_run\x18\x05 \x01(\v2\x15.landfall.v1.FindingsR\x06notRun\"L\n" +
+	"\anot_run\x18\x05 \x01(\v2\x15.landfall.v1.FindingsR\x06notRun\x12=\n" +
+	"\rawaited_locks\x18\x06 \x03(\v2\x18.landfall.v1.AwaitedLockR\fawaitedLocks\"\xcb\x01\n" +
+	"\vAwaitedLock\x12 \n" +
+	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12!\n" +
+	"\fholder_count\x18\x03 \x01(\x05R\vholderCount\x12/\n" +
+	"\aholders\x18\x04 \x03(\v2\x15.landfall.v1.LockUserR\aholders\x120\n" +
+	"\bkept_for\x18\x05 \x03(\v2\x15.landfall.v1.LockUserR\akeptFor\"X\n" +
+	"\bLockUser\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +
+	"\bstopping\x18\x03 \x01(\bR\bstopping\"L\n" +
 	"\bFindings\x12*\n" +
 	"\x05first\x18\x01 \x03(\v2\x14.landfall.v1.FindingR\x05first\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\"e\n" +
@@ -320,32 +485,37 @@ func file_landfall_v1_explain_service_proto_rawDescGZIP() []byte {
 	return file_landfall_v1_explain_service_proto_rawDescData
 }
 
-var file_landfall_v1_explain_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_landfall_v1_explain_service_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_landfall_v1_explain_service_proto_goTypes = []any{
 	(*ExplainWorkflowRequest)(nil),  // 0: landfall.v1.ExplainWorkflowRequest
 	(*ExplainWorkflowResponse)(nil), // 1: landfall.v1.ExplainWorkflowResponse
-	(*Findings)(nil),                // 2: landfall.v1.Findings
-	(*Finding)(nil),                 // 3: landfall.v1.Finding
-	(*Workflow)(nil),                // 4: landfall.v1.Workflow
-	(*Node)(nil),                    // 5: landfall.v1.Node
-	(*LogLine)(nil),                 // 6: landfall.v1.LogLine
+	(*AwaitedLock)(nil),             // 2: landfall.v1.AwaitedLock
+	(*LockUser)(nil),                // 3: landfall.v1.LockUser
+	(*Findings)(nil),                // 4: landfall.v1.Findings
+	(*Finding)(nil),                 // 5: landfall.v1.Finding
+	(*Workflow)(nil),                // 6: landfall.v1.Workflow
+	(*Node)(nil),                    // 7: landfall.v1.Node
+	(*LogLine)(nil),                 // 8: landfall.v1.LogLine
 }
 var file_landfall_v1_explain_service_proto_depIdxs = []int32{
-	4, // 0: landfall.v1.ExplainWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	2, // 1: landfall.v1.ExplainWorkflowResponse.waiting:type_name -> landfall.v1.Findings
-	2, // 2: landfall.v1.ExplainWorkflowResponse.failures:type_name -> landfall.v1.Findings
-	2, // 3: landfall.v1.ExplainWorkflowResponse.not_retried:type_name -> landfall.v1.Findings
-	2, // 4: landfall.v1.ExplainWorkflowResponse.not_run:type_name -> landfall.v1.Findings
-	3, // 5: landfall.v1.Findings.first:type_name -> landfall.v1.Finding
-	5, // 6: landfall.v1.Finding.node:type_name -> landfall.v1.Node
-	6, // 7: landfall.v1.Finding.last_lines:type_name -> landfall.v1.LogLine
-	0, // 8: landfall.v1.ExplainService.ExplainWorkflow:input_type -> landfall.v1.ExplainWorkflowRequest
-	1, // 9: landfall.v1.ExplainService.ExplainWorkflow:output_type -> landfall.v1.ExplainWorkflowResponse
-	9, // [9:10] is the sub-list for method output_type
-	8, // [8:9] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	6,  // 0: landfall.v1.ExplainWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	4,  // 1: landfall.v1.ExplainWorkflowResponse.waiting:type_name -> landfall.v1.Findings
+	4,  // 2: landfall.v1.ExplainWorkflowResponse.failures:type_name -> landfall.v1.Findings
+	4,  // 3: landfall.v1.ExplainWorkflowResponse.not_retried:type_name -> landfall.v1.Findings
+	4,  // 4: landfall.v1.ExplainWorkflowResponse.not_run:type_name -> landfall.v1.Findings
+	2,  // 5: landfall.v1.ExplainWorkflowResponse.awaited_locks:type_name -> landfall.v1.AwaitedLock
+	3,  // 6: landfall.v1.AwaitedLock.holders:type_name -> landfall.v1.LockUser
+	3,  // 7: landfall.v1.AwaitedLock.kept_for:type_name -> landfall.v1.LockUser
+	5,  // 8: landfall.v1.Findings.first:type_name -> landfall.v1.Finding
+	7,  // 9: landfall.v1.Finding.node:type_name -> landfall.v1.Node
+	8,  // 10: landfall.v1.Finding.last_lines:type_name -> landfall.v1.LogLine
+	0,  // 11: landfall.v1.ExplainService.ExplainWorkflow:input_type -> landfall.v1.ExplainWorkflowRequest
+	1,  // 12: landfall.v1.ExplainService.ExplainWorkflow:output_type -> landfall.v1.ExplainWorkflowResponse
+	12, // [12:13] is the sub-list for method output_type
+	11, // [11:12] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_explain_service_proto_init() }
@@ -361,7 +531,7 @@ func file_landfall_v1_explain_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_v1_explain_service_proto_rawDesc), len(file_landfall_v1_explain_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -136,6 +136,8 @@ const (
 	Cause_CAUSE_CHILD_FAILED Cause = 20
 	// A fault in Landfall.
 	Cause_CAUSE_INTERNAL Cause = 21
+	// It was the youngest of some waiters for locks that waited for each other.
+	Cause_CAUSE_DEADLOCK Cause = 22
 )
 
 // Enum value maps for Cause.
@@ -163,6 +165,7 @@ var (
 		19: "CAUSE_INVALID_SPEC",
 		20: "CAUSE_CHILD_FAILED",
 		21: "CAUSE_INTERNAL",
+		22: "CAUSE_DEADLOCK",
 	}
 	Cause_value = map[string]int32{
 		"CAUSE_UNSPECIFIED":           0,
@@ -187,6 +190,7 @@ var (
 		"CAUSE_INVALID_SPEC":          19,
 		"CAUSE_CHILD_FAILED":          20,
 		"CAUSE_INTERNAL":              21,
+		"CAUSE_DEADLOCK":              22,
 	}
 )
 
@@ -463,7 +467,7 @@ const file_landfall_v1_status_proto_rawDesc = "" +
 	"\rPHASE_SKIPPED\x10\x04\x12\x11\n" +
 	"\rPHASE_OMITTED\x10\x05\x12\x10\n" +
 	"\fPHASE_FAILED\x10\x06\x12\x0f\n" +
-	"\vPHASE_ERROR\x10\a*\xfa\x03\n" +
+	"\vPHASE_ERROR\x10\a*\x8e\x04\n" +
 	"\x05Cause\x12\x15\n" +
 	"\x11CAUSE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fCAUSE_EXIT_CODE\x10\x01\x12\x1d\n" +
@@ -487,7 +491,8 @@ const file_landfall_v1_status_proto_rawDesc = "" +
 	"\fCAUSE_OUTPUT\x10\x12\x12\x16\n" +
 	"\x12CAUSE_INVALID_SPEC\x10\x13\x12\x16\n" +
 	"\x12CAUSE_CHILD_FAILED\x10\x14\x12\x12\n" +
-	"\x0eCAUSE_INTERNAL\x10\x15*\xe2\x02\n" +
+	"\x0eCAUSE_INTERNAL\x10\x15\x12\x12\n" +
+	"\x0eCAUSE_DEADLOCK\x10\x16*\xe2\x02\n" +
 	"\n" +
 	"WaitReason\x12\x1b\n" +
 	"\x17WAIT_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +

@@ -287,6 +287,7 @@ type Mail struct {
 	//
 	//	*Mail_Terminate
 	//	*Mail_Grant
+	//	*Mail_Deadlock
 	Kind          isMail_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -347,6 +348,15 @@ func (x *Mail) GetGrant() *Grant {
 	return nil
 }
 
+func (x *Mail) GetDeadlock() *Deadlock {
+	if x != nil {
+		if x, ok := x.Kind.(*Mail_Deadlock); ok {
+			return x.Deadlock
+		}
+	}
+	return nil
+}
+
 type isMail_Kind interface {
 	isMail_Kind()
 }
@@ -360,9 +370,77 @@ type Mail_Grant struct {
 	Grant *Grant `protobuf:"bytes,2,opt,name=grant,proto3,oneof"`
 }
 
+type Mail_Deadlock struct {
+	Deadlock *Deadlock `protobuf:"bytes,3,opt,name=deadlock,proto3,oneof"`
+}
+
 func (*Mail_Terminate) isMail_Kind() {}
 
 func (*Mail_Grant) isMail_Kind() {}
+
+func (*Mail_Deadlock) isMail_Kind() {}
+
+// Deadlock says that a ticket was taken out of its queues to break a cycle, and that its waiter must end.
+type Deadlock struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for the workflow's own ticket.
+	NodeId        string `protobuf:"bytes,1,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	Ticket        int64  `protobuf:"varint,2,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deadlock) Reset() {
+	*x = Deadlock{}
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deadlock) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deadlock) ProtoMessage() {}
+
+func (x *Deadlock) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deadlock.ProtoReflect.Descriptor instead.
+func (*Deadlock) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Deadlock) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
+func (x *Deadlock) GetTicket() int64 {
+	if x != nil {
+		return x.Ticket
+	}
+	return 0
+}
+
+func (x *Deadlock) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
 
 // Grant says that a ticket's locks are now held.
 type Grant struct {
@@ -376,7 +454,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -388,7 +466,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -401,7 +479,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{2}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Grant) GetNodeId() string {
@@ -432,7 +510,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +522,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -457,7 +535,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{3}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Ticket) GetNumber() int64 {
@@ -500,7 +578,7 @@ type Lock struct {
 
 func (x *Lock) Reset() {
 	*x = Lock{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -512,7 +590,7 @@ func (x *Lock) String() string {
 func (*Lock) ProtoMessage() {}
 
 func (x *Lock) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -525,7 +603,7 @@ func (x *Lock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lock.ProtoReflect.Descriptor instead.
 func (*Lock) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{4}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Lock) GetName() string {
@@ -552,7 +630,7 @@ type Inquiry struct {
 
 func (x *Inquiry) Reset() {
 	*x = Inquiry{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -564,7 +642,7 @@ func (x *Inquiry) String() string {
 func (*Inquiry) ProtoMessage() {}
 
 func (x *Inquiry) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -577,7 +655,7 @@ func (x *Inquiry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inquiry.ProtoReflect.Descriptor instead.
 func (*Inquiry) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{5}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Inquiry) GetLookups() []*Lookup {
@@ -601,7 +679,7 @@ type Lookup struct {
 
 func (x *Lookup) Reset() {
 	*x = Lookup{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -613,7 +691,7 @@ func (x *Lookup) String() string {
 func (*Lookup) ProtoMessage() {}
 
 func (x *Lookup) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -626,7 +704,7 @@ func (x *Lookup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lookup.ProtoReflect.Descriptor instead.
 func (*Lookup) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{6}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Lookup) GetQuestion() *Question {
@@ -673,7 +751,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -685,7 +763,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -698,7 +776,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{7}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Question) GetKind() isQuestion_Kind {
@@ -787,7 +865,7 @@ type MemoKey struct {
 
 func (x *MemoKey) Reset() {
 	*x = MemoKey{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +877,7 @@ func (x *MemoKey) String() string {
 func (*MemoKey) ProtoMessage() {}
 
 func (x *MemoKey) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +890,7 @@ func (x *MemoKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MemoKey.ProtoReflect.Descriptor instead.
 func (*MemoKey) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{8}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *MemoKey) GetCache() string {
@@ -850,7 +928,7 @@ type Ask struct {
 
 func (x *Ask) Reset() {
 	*x = Ask{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +940,7 @@ func (x *Ask) String() string {
 func (*Ask) ProtoMessage() {}
 
 func (x *Ask) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +953,7 @@ func (x *Ask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ask.ProtoReflect.Descriptor instead.
 func (*Ask) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{9}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Ask) GetRunUid() string {
@@ -919,7 +997,7 @@ type Halt struct {
 
 func (x *Halt) Reset() {
 	*x = Halt{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -931,7 +1009,7 @@ func (x *Halt) String() string {
 func (*Halt) ProtoMessage() {}
 
 func (x *Halt) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -944,7 +1022,7 @@ func (x *Halt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Halt.ProtoReflect.Descriptor instead.
 func (*Halt) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{10}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Halt) GetCause() v1.Cause {
@@ -1021,7 +1099,7 @@ type NodeRecord struct {
 
 func (x *NodeRecord) Reset() {
 	*x = NodeRecord{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1033,7 +1111,7 @@ func (x *NodeRecord) String() string {
 func (*NodeRecord) ProtoMessage() {}
 
 func (x *NodeRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1046,7 +1124,7 @@ func (x *NodeRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeRecord.ProtoReflect.Descriptor instead.
 func (*NodeRecord) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *NodeRecord) GetNode() *v1.Node {
@@ -1230,7 +1308,7 @@ type StepPlan struct {
 
 func (x *StepPlan) Reset() {
 	*x = StepPlan{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1242,7 +1320,7 @@ func (x *StepPlan) String() string {
 func (*StepPlan) ProtoMessage() {}
 
 func (x *StepPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1255,7 +1333,7 @@ func (x *StepPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepPlan.ProtoReflect.Descriptor instead.
 func (*StepPlan) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{12}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *StepPlan) GetName() string {
@@ -1303,7 +1381,7 @@ type PodRecord struct {
 
 func (x *PodRecord) Reset() {
 	*x = PodRecord{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1315,7 +1393,7 @@ func (x *PodRecord) String() string {
 func (*PodRecord) ProtoMessage() {}
 
 func (x *PodRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1328,7 +1406,7 @@ func (x *PodRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodRecord.ProtoReflect.Descriptor instead.
 func (*PodRecord) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{13}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PodRecord) GetSnapshotVersion() int64 {
@@ -1424,11 +1502,16 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x05chore\x18\x14 \x01(\bR\x05chore\x12 \n" +
 	"\vtraceparent\x18\x1e \x01(\tR\vtraceparent\x129\n" +
 	"\n" +
-	"retried_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\tretriedAt\"g\n" +
+	"retried_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\tretriedAt\"\xa9\x01\n" +
 	"\x04Mail\x12\x1e\n" +
 	"\tterminate\x18\x01 \x01(\tH\x00R\tterminate\x127\n" +
-	"\x05grant\x18\x02 \x01(\v2\x1f.landfall.orchestrator.v1.GrantH\x00R\x05grantB\x06\n" +
-	"\x04kind\"8\n" +
+	"\x05grant\x18\x02 \x01(\v2\x1f.landfall.orchestrator.v1.GrantH\x00R\x05grant\x12@\n" +
+	"\bdeadlock\x18\x03 \x01(\v2\".landfall.orchestrator.v1.DeadlockH\x00R\bdeadlockB\x06\n" +
+	"\x04kind\"U\n" +
+	"\bDeadlock\x12\x17\n" +
+	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x16\n" +
+	"\x06ticket\x18\x02 \x01(\x03R\x06ticket\x12\x18\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\"8\n" +
 	"\x05Grant\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x16\n" +
 	"\x06ticket\x18\x02 \x01(\x03R\x06ticket\"\x89\x01\n" +
@@ -1535,87 +1618,89 @@ func file_landfall_orchestrator_v1_records_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_orchestrator_v1_records_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(Limit)(0),                    // 0: landfall.orchestrator.v1.Limit
 	(*RunRecord)(nil),             // 1: landfall.orchestrator.v1.RunRecord
 	(*Mail)(nil),                  // 2: landfall.orchestrator.v1.Mail
-	(*Grant)(nil),                 // 3: landfall.orchestrator.v1.Grant
-	(*Ticket)(nil),                // 4: landfall.orchestrator.v1.Ticket
-	(*Lock)(nil),                  // 5: landfall.orchestrator.v1.Lock
-	(*Inquiry)(nil),               // 6: landfall.orchestrator.v1.Inquiry
-	(*Lookup)(nil),                // 7: landfall.orchestrator.v1.Lookup
-	(*Question)(nil),              // 8: landfall.orchestrator.v1.Question
-	(*MemoKey)(nil),               // 9: landfall.orchestrator.v1.MemoKey
-	(*Ask)(nil),                   // 10: landfall.orchestrator.v1.Ask
-	(*Halt)(nil),                  // 11: landfall.orchestrator.v1.Halt
-	(*NodeRecord)(nil),            // 12: landfall.orchestrator.v1.NodeRecord
-	(*StepPlan)(nil),              // 13: landfall.orchestrator.v1.StepPlan
-	(*PodRecord)(nil),             // 14: landfall.orchestrator.v1.PodRecord
-	nil,                           // 15: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	nil,                           // 16: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	(*v1.Workflow)(nil),           // 17: landfall.v1.Workflow
-	(*v1.Values)(nil),             // 18: landfall.v1.Values
-	(*SlotKey)(nil),               // 19: landfall.orchestrator.v1.SlotKey
-	(*v11.ConfigMapKey)(nil),      // 20: landfall.podmanager.v1.ConfigMapKey
-	(*v1.VolumeClaim)(nil),        // 21: landfall.v1.VolumeClaim
-	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
-	(*v11.Answer)(nil),            // 23: landfall.podmanager.v1.Answer
-	(*v11.Question)(nil),          // 24: landfall.podmanager.v1.Question
-	(*v1.TemplateRevision)(nil),   // 25: landfall.v1.TemplateRevision
-	(*durationpb.Duration)(nil),   // 26: google.protobuf.Duration
-	(v1.Cause)(0),                 // 27: landfall.v1.Cause
-	(*v1.Node)(nil),               // 28: landfall.v1.Node
-	(*v1.Wait)(nil),               // 29: landfall.v1.Wait
+	(*Deadlock)(nil),              // 3: landfall.orchestrator.v1.Deadlock
+	(*Grant)(nil),                 // 4: landfall.orchestrator.v1.Grant
+	(*Ticket)(nil),                // 5: landfall.orchestrator.v1.Ticket
+	(*Lock)(nil),                  // 6: landfall.orchestrator.v1.Lock
+	(*Inquiry)(nil),               // 7: landfall.orchestrator.v1.Inquiry
+	(*Lookup)(nil),                // 8: landfall.orchestrator.v1.Lookup
+	(*Question)(nil),              // 9: landfall.orchestrator.v1.Question
+	(*MemoKey)(nil),               // 10: landfall.orchestrator.v1.MemoKey
+	(*Ask)(nil),                   // 11: landfall.orchestrator.v1.Ask
+	(*Halt)(nil),                  // 12: landfall.orchestrator.v1.Halt
+	(*NodeRecord)(nil),            // 13: landfall.orchestrator.v1.NodeRecord
+	(*StepPlan)(nil),              // 14: landfall.orchestrator.v1.StepPlan
+	(*PodRecord)(nil),             // 15: landfall.orchestrator.v1.PodRecord
+	nil,                           // 16: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	nil,                           // 17: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	(*v1.Workflow)(nil),           // 18: landfall.v1.Workflow
+	(*v1.Values)(nil),             // 19: landfall.v1.Values
+	(*SlotKey)(nil),               // 20: landfall.orchestrator.v1.SlotKey
+	(*v11.ConfigMapKey)(nil),      // 21: landfall.podmanager.v1.ConfigMapKey
+	(*v1.VolumeClaim)(nil),        // 22: landfall.v1.VolumeClaim
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
+	(*v11.Answer)(nil),            // 24: landfall.podmanager.v1.Answer
+	(*v11.Question)(nil),          // 25: landfall.podmanager.v1.Question
+	(*v1.TemplateRevision)(nil),   // 26: landfall.v1.TemplateRevision
+	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
+	(v1.Cause)(0),                 // 28: landfall.v1.Cause
+	(*v1.Node)(nil),               // 29: landfall.v1.Node
+	(*v1.Wait)(nil),               // 30: landfall.v1.Wait
 }
 var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
-	17, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
-	18, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
-	11, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
-	11, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
-	19, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
-	6,  // 5: landfall.orchestrator.v1.RunRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
-	4,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	18, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
-	20, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
-	21, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
-	22, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
-	3,  // 11: landfall.orchestrator.v1.Mail.grant:type_name -> landfall.orchestrator.v1.Grant
-	5,  // 12: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
-	7,  // 13: landfall.orchestrator.v1.Inquiry.lookups:type_name -> landfall.orchestrator.v1.Lookup
-	8,  // 14: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
-	23, // 15: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
-	22, // 16: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
-	22, // 17: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
-	24, // 18: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
-	9,  // 19: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
-	25, // 20: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
-	26, // 21: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
-	8,  // 22: landfall.orchestrator.v1.Ask.question:type_name -> landfall.orchestrator.v1.Question
-	27, // 23: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
-	28, // 24: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
-	0,  // 25: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
-	22, // 26: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
-	13, // 27: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
-	22, // 28: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
-	26, // 29: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
-	14, // 30: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
-	6,  // 31: landfall.orchestrator.v1.NodeRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
-	4,  // 32: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	15, // 33: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	16, // 34: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	29, // 35: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
-	11, // 36: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
-	22, // 37: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
-	26, // 38: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
-	26, // 39: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
-	26, // 40: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
-	26, // 41: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	18, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
+	19, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
+	12, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
+	12, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
+	20, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
+	7,  // 5: landfall.orchestrator.v1.RunRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
+	5,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
+	19, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
+	21, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
+	22, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
+	23, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
+	4,  // 11: landfall.orchestrator.v1.Mail.grant:type_name -> landfall.orchestrator.v1.Grant
+	3,  // 12: landfall.orchestrator.v1.Mail.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
+	6,  // 13: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
+	8,  // 14: landfall.orchestrator.v1.Inquiry.lookups:type_name -> landfall.orchestrator.v1.Lookup
+	9,  // 15: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
+	24, // 16: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
+	23, // 17: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
+	23, // 18: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
+	25, // 19: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
+	10, // 20: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
+	26, // 21: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
+	27, // 22: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
+	9,  // 23: landfall.orchestrator.v1.Ask.question:type_name -> landfall.orchestrator.v1.Question
+	28, // 24: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
+	29, // 25: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
+	0,  // 26: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
+	23, // 27: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
+	14, // 28: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
+	23, // 29: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
+	27, // 30: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
+	15, // 31: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
+	7,  // 32: landfall.orchestrator.v1.NodeRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
+	5,  // 33: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
+	16, // 34: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	17, // 35: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	30, // 36: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
+	12, // 37: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
+	23, // 38: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
+	27, // 39: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
+	27, // 40: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
+	27, // 41: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
+	27, // 42: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_landfall_orchestrator_v1_records_proto_init() }
@@ -1627,22 +1712,23 @@ func file_landfall_orchestrator_v1_records_proto_init() {
 	file_landfall_orchestrator_v1_records_proto_msgTypes[1].OneofWrappers = []any{
 		(*Mail_Terminate)(nil),
 		(*Mail_Grant)(nil),
+		(*Mail_Deadlock)(nil),
 	}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[4].OneofWrappers = []any{}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[7].OneofWrappers = []any{
+	file_landfall_orchestrator_v1_records_proto_msgTypes[5].OneofWrappers = []any{}
+	file_landfall_orchestrator_v1_records_proto_msgTypes[8].OneofWrappers = []any{
 		(*Question_Cluster)(nil),
 		(*Question_Memo)(nil),
 		(*Question_Template)(nil),
 		(*Question_Limit)(nil),
 	}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[11].OneofWrappers = []any{}
+	file_landfall_orchestrator_v1_records_proto_msgTypes[12].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_orchestrator_v1_records_proto_rawDesc), len(file_landfall_orchestrator_v1_records_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -699,9 +699,12 @@ func (x *EndRun) GetArchived() bool {
 
 // DeleteRun removes all that belongs to a deleted workflow, and refuses its later launches.
 type DeleteRun struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The attempts whose endings the orchestrator still waits for, to free their locks. Each is
+	// stopped even if its launch has not come, so that the collector reports on it.
+	AwaitedAttemptIds []string `protobuf:"bytes,1,rep,name=awaited_attempt_ids,json=awaitedAttemptIds,proto3" json:"awaited_attempt_ids,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *DeleteRun) Reset() {
@@ -732,6 +735,13 @@ func (x *DeleteRun) ProtoReflect() protoreflect.Message {
 // Deprecated: Use DeleteRun.ProtoReflect.Descriptor instead.
 func (*DeleteRun) Descriptor() ([]byte, []int) {
 	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *DeleteRun) GetAwaitedAttemptIds() []string {
+	if x != nil {
+		return x.AwaitedAttemptIds
+	}
+	return nil
 }
 
 type AskRequest struct {
@@ -1232,8 +1242,9 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\bdeletion\x18\x03 \x01(\v2#.landfall.podmanager.v1.PodDeletionR\bdeletion\x12\x1f\n" +
 	"\vattempt_ids\x18\x04 \x03(\tR\n" +
 	"attemptIds\x12\x1a\n" +
-	"\barchived\x18\x05 \x01(\bR\barchived\"\v\n" +
-	"\tDeleteRun\"\x81\x01\n" +
+	"\barchived\x18\x05 \x01(\bR\barchived\";\n" +
+	"\tDeleteRun\x12.\n" +
+	"\x13awaited_attempt_ids\x18\x01 \x03(\tR\x11awaitedAttemptIds\"\x81\x01\n" +
 	"\n" +
 	"AskRequest\x12\x17\n" +
 	"\arun_uid\x18\x01 \x01(\tR\x06runUid\x12\x1c\n" +
