@@ -1117,8 +1117,10 @@ type Values struct {
 	// The main container's standard output. It is kept only if the calling template refers to it.
 	Result *string `protobuf:"bytes,2,opt,name=result,proto3,oneof" json:"result,omitempty"`
 	// Wide enough for the unsigned 32-bit codes of Windows.
-	ExitCode      *int64      `protobuf:"varint,3,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
-	Artifacts     []*Artifact `protobuf:"bytes,4,rep,name=artifacts,proto3" json:"artifacts,omitempty"`
+	ExitCode  *int64      `protobuf:"varint,3,opt,name=exit_code,json=exitCode,proto3,oneof" json:"exit_code,omitempty"`
+	Artifacts []*Artifact `protobuf:"bytes,4,rep,name=artifacts,proto3" json:"artifacts,omitempty"`
+	// If set, `result` is empty, and stands under this key in the reply's `large_values`.
+	ResultKey     *string `protobuf:"bytes,5,opt,name=result_key,json=resultKey,proto3,oneof" json:"result_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1181,12 +1183,21 @@ func (x *Values) GetArtifacts() []*Artifact {
 	return nil
 }
 
+func (x *Values) GetResultKey() string {
+	if x != nil && x.ResultKey != nil {
+		return *x.ResultKey
+	}
+	return ""
+}
+
 // Artifact is a named file or folder.
 type Artifact struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// As in a manifest, as JSON, with no tags and with its whole location.
-	Definition    string `protobuf:"bytes,2,opt,name=definition,proto3" json:"definition,omitempty"`
+	Definition string `protobuf:"bytes,2,opt,name=definition,proto3" json:"definition,omitempty"`
+	// If set, `definition` is empty, and stands under this key in the reply's `large_values`.
+	DefinitionKey *string `protobuf:"bytes,3,opt,name=definition_key,json=definitionKey,proto3,oneof" json:"definition_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1235,11 +1246,20 @@ func (x *Artifact) GetDefinition() string {
 	return ""
 }
 
+func (x *Artifact) GetDefinitionKey() string {
+	if x != nil && x.DefinitionKey != nil {
+		return *x.DefinitionKey
+	}
+	return ""
+}
+
 // Parameter is a named piece of text.
 type Parameter struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Value         string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Value string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// If set, `value` is empty, and stands under this key in the reply's `large_values`.
+	ValueKey      *string `protobuf:"bytes,3,opt,name=value_key,json=valueKey,proto3,oneof" json:"value_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1284,6 +1304,13 @@ func (x *Parameter) GetName() string {
 func (x *Parameter) GetValue() string {
 	if x != nil {
 		return x.Value
+	}
+	return ""
+}
+
+func (x *Parameter) GetValueKey() string {
+	if x != nil && x.ValueKey != nil {
+		return *x.ValueKey
 	}
 	return ""
 }
@@ -1533,25 +1560,33 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\x05cause\x18\b \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\t \x01(\tR\amessage\x12&\n" +
 	"\x0fshared_pod_name\x18\n" +
-	" \x01(\tR\rsharedPodName\"\xcd\x01\n" +
+	" \x01(\tR\rsharedPodName\"\x80\x02\n" +
 	"\x06Values\x126\n" +
 	"\n" +
 	"parameters\x18\x01 \x03(\v2\x16.landfall.v1.ParameterR\n" +
 	"parameters\x12\x1b\n" +
 	"\x06result\x18\x02 \x01(\tH\x00R\x06result\x88\x01\x01\x12 \n" +
 	"\texit_code\x18\x03 \x01(\x03H\x01R\bexitCode\x88\x01\x01\x123\n" +
-	"\tartifacts\x18\x04 \x03(\v2\x15.landfall.v1.ArtifactR\tartifactsB\t\n" +
+	"\tartifacts\x18\x04 \x03(\v2\x15.landfall.v1.ArtifactR\tartifacts\x12\"\n" +
+	"\n" +
+	"result_key\x18\x05 \x01(\tH\x02R\tresultKey\x88\x01\x01B\t\n" +
 	"\a_resultB\f\n" +
 	"\n" +
-	"_exit_code\">\n" +
+	"_exit_codeB\r\n" +
+	"\v_result_key\"}\n" +
 	"\bArtifact\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1e\n" +
 	"\n" +
 	"definition\x18\x02 \x01(\tR\n" +
-	"definition\"5\n" +
+	"definition\x12*\n" +
+	"\x0edefinition_key\x18\x03 \x01(\tH\x00R\rdefinitionKey\x88\x01\x01B\x11\n" +
+	"\x0f_definition_key\"e\n" +
 	"\tParameter\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"y\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12 \n" +
+	"\tvalue_key\x18\x03 \x01(\tH\x00R\bvalueKey\x88\x01\x01B\f\n" +
+	"\n" +
+	"_value_key\"y\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\x05R\x04line\x12\x14\n" +
 	"\x05field\x18\x02 \x01(\tR\x05field\x12\x18\n" +
@@ -1669,6 +1704,8 @@ func file_landfall_v1_workflow_proto_init() {
 	}
 	file_landfall_v1_status_proto_init()
 	file_landfall_v1_workflow_proto_msgTypes[8].OneofWrappers = []any{}
+	file_landfall_v1_workflow_proto_msgTypes[9].OneofWrappers = []any{}
+	file_landfall_v1_workflow_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -340,9 +340,11 @@ type GetWorkflowRequest struct {
 	// Return only `workflow`.
 	SummaryOnly bool `protobuf:"varint,4,opt,name=summary_only,json=summaryOnly,proto3" json:"summary_only,omitempty"`
 	// If set, a workflow with another UID is not found, and `name` may be empty.
-	Uid           string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Uid string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
+	// Send each large value once in a page, in `large_values`, however many nodes have it.
+	SeparateLargeValues bool `protobuf:"varint,6,opt,name=separate_large_values,json=separateLargeValues,proto3" json:"separate_large_values,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *GetWorkflowRequest) Reset() {
@@ -410,6 +412,13 @@ func (x *GetWorkflowRequest) GetUid() string {
 	return ""
 }
 
+func (x *GetWorkflowRequest) GetSeparateLargeValues() bool {
+	if x != nil {
+		return x.SeparateLargeValues
+	}
+	return false
+}
+
 type GetWorkflowResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Workflow *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
@@ -434,8 +443,10 @@ type GetWorkflowResponse struct {
 	ArtifactRepository *ArtifactRepository `protobuf:"bytes,10,opt,name=artifact_repository,json=artifactRepository,proto3" json:"artifact_repository,omitempty"`
 	// What this page's nodes run of stored templates, as far as 1 MiB holds it.
 	CalledTemplates []*CalledTemplate `protobuf:"bytes,11,rep,name=called_templates,json=calledTemplates,proto3" json:"called_templates,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// With `separate_large_values`: the texts that `nodes` and `outputs` give only a key for.
+	LargeValues   map[string]string `protobuf:"bytes,12,rep,name=large_values,json=largeValues,proto3" json:"large_values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetWorkflowResponse) Reset() {
@@ -541,6 +552,13 @@ func (x *GetWorkflowResponse) GetArtifactRepository() *ArtifactRepository {
 func (x *GetWorkflowResponse) GetCalledTemplates() []*CalledTemplate {
 	if x != nil {
 		return x.CalledTemplates
+	}
+	return nil
+}
+
+func (x *GetWorkflowResponse) GetLargeValues() map[string]string {
+	if x != nil {
+		return x.LargeValues
 	}
 	return nil
 }
@@ -1235,9 +1253,11 @@ type WatchWorkflowRequest struct {
 	// Send no nodes.
 	SummaryOnly bool `protobuf:"varint,4,opt,name=summary_only,json=summaryOnly,proto3" json:"summary_only,omitempty"`
 	// As in DeleteWorkflowRequest.
-	Uid           string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Uid string `protobuf:"bytes,5,opt,name=uid,proto3" json:"uid,omitempty"`
+	// As in GetWorkflowRequest.
+	SeparateLargeValues bool `protobuf:"varint,6,opt,name=separate_large_values,json=separateLargeValues,proto3" json:"separate_large_values,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *WatchWorkflowRequest) Reset() {
@@ -1305,6 +1325,13 @@ func (x *WatchWorkflowRequest) GetUid() string {
 	return ""
 }
 
+func (x *WatchWorkflowRequest) GetSeparateLargeValues() bool {
+	if x != nil {
+		return x.SeparateLargeValues
+	}
+	return false
+}
+
 type WatchWorkflowResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Workflow *Workflow              `protobuf:"bytes,1,opt,name=workflow,proto3" json:"workflow,omitempty"`
@@ -1314,7 +1341,9 @@ type WatchWorkflowResponse struct {
 	// False while more nodes of the same state are to follow.
 	CaughtUp bool `protobuf:"varint,4,opt,name=caught_up,json=caughtUp,proto3" json:"caught_up,omitempty"`
 	// The workflow was retried since the last message, so the nodes received so far no longer hold.
-	StartOver     bool `protobuf:"varint,5,opt,name=start_over,json=startOver,proto3" json:"start_over,omitempty"`
+	StartOver bool `protobuf:"varint,5,opt,name=start_over,json=startOver,proto3" json:"start_over,omitempty"`
+	// As in GetWorkflowResponse.
+	LargeValues   map[string]string `protobuf:"bytes,6,rep,name=large_values,json=largeValues,proto3" json:"large_values,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1382,6 +1411,13 @@ func (x *WatchWorkflowResponse) GetStartOver() bool {
 		return x.StartOver
 	}
 	return false
+}
+
+func (x *WatchWorkflowResponse) GetLargeValues() map[string]string {
+	if x != nil {
+		return x.LargeValues
+	}
+	return nil
 }
 
 type StopWorkflowRequest struct {
@@ -2510,14 +2546,15 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x16SubmitWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x120\n" +
-	"\bwarnings\x18\x03 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"\x9a\x01\n" +
+	"\bwarnings\x18\x03 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"\xce\x01\n" +
 	"\x12GetWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12!\n" +
 	"\fsummary_only\x18\x04 \x01(\bR\vsummaryOnly\x12\x10\n" +
-	"\x03uid\x18\x05 \x01(\tR\x03uid\"\xa9\x04\n" +
+	"\x03uid\x18\x05 \x01(\tR\x03uid\x122\n" +
+	"\x15separate_large_values\x18\x06 \x01(\bR\x13separateLargeValues\"\xbf\x05\n" +
 	"\x13GetWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12'\n" +
@@ -2532,7 +2569,11 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\rvolume_claims\x18\t \x03(\v2\x18.landfall.v1.VolumeClaimR\fvolumeClaims\x12P\n" +
 	"\x13artifact_repository\x18\n" +
 	" \x01(\v2\x1f.landfall.v1.ArtifactRepositoryR\x12artifactRepository\x12F\n" +
-	"\x10called_templates\x18\v \x03(\v2\x1b.landfall.v1.CalledTemplateR\x0fcalledTemplates\"J\n" +
+	"\x10called_templates\x18\v \x03(\v2\x1b.landfall.v1.CalledTemplateR\x0fcalledTemplates\x12T\n" +
+	"\flarge_values\x18\f \x03(\v21.landfall.v1.GetWorkflowResponse.LargeValuesEntryR\vlargeValues\x1a>\n" +
+	"\x10LargeValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"J\n" +
 	"\aLockUse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x12\n" +
@@ -2587,20 +2628,25 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x10include_archived\x18\x05 \x01(\bR\x0fincludeArchived\"R\n" +
 	"\x12ListLabelsResponse\x12\x14\n" +
 	"\x05items\x18\x01 \x03(\tR\x05items\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\x95\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xc9\x01\n" +
 	"\x14WatchWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06cursor\x18\x03 \x01(\tR\x06cursor\x12!\n" +
 	"\fsummary_only\x18\x04 \x01(\bR\vsummaryOnly\x12\x10\n" +
-	"\x03uid\x18\x05 \x01(\tR\x03uid\"\xc7\x01\n" +
+	"\x03uid\x18\x05 \x01(\tR\x03uid\x122\n" +
+	"\x15separate_large_values\x18\x06 \x01(\bR\x13separateLargeValues\"\xdf\x02\n" +
 	"\x15WatchWorkflowResponse\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12'\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x11.landfall.v1.NodeR\x05nodes\x12\x16\n" +
 	"\x06cursor\x18\x03 \x01(\tR\x06cursor\x12\x1b\n" +
 	"\tcaught_up\x18\x04 \x01(\bR\bcaughtUp\x12\x1d\n" +
 	"\n" +
-	"start_over\x18\x05 \x01(\bR\tstartOver\"\xa6\x01\n" +
+	"start_over\x18\x05 \x01(\bR\tstartOver\x12V\n" +
+	"\flarge_values\x18\x06 \x03(\v23.landfall.v1.WatchWorkflowResponse.LargeValuesEntryR\vlargeValues\x1a>\n" +
+	"\x10LargeValuesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa6\x01\n" +
 	"\x13StopWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -2734,7 +2780,7 @@ func file_landfall_v1_workflow_service_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_v1_workflow_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_v1_workflow_service_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_landfall_v1_workflow_service_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_landfall_v1_workflow_service_proto_goTypes = []any{
 	(ChangeType)(0),                   // 0: landfall.v1.ChangeType
 	(*SubmitWorkflowRequest)(nil),     // 1: landfall.v1.SubmitWorkflowRequest
@@ -2773,88 +2819,92 @@ var file_landfall_v1_workflow_service_proto_goTypes = []any{
 	(*DeleteWorkflowResponse)(nil),    // 34: landfall.v1.DeleteWorkflowResponse
 	nil,                               // 35: landfall.v1.SubmitOptions.LabelsEntry
 	nil,                               // 36: landfall.v1.SubmitOptions.AnnotationsEntry
-	nil,                               // 37: landfall.v1.ListWorkflowsResponse.ManifestsEntry
-	(*Parameter)(nil),                 // 38: landfall.v1.Parameter
-	(*Workflow)(nil),                  // 39: landfall.v1.Workflow
-	(*Problem)(nil),                   // 40: landfall.v1.Problem
-	(*Node)(nil),                      // 41: landfall.v1.Node
-	(*Values)(nil),                    // 42: landfall.v1.Values
-	(*VolumeClaim)(nil),               // 43: landfall.v1.VolumeClaim
-	(*ArtifactRepository)(nil),        // 44: landfall.v1.ArtifactRepository
-	(*CalledTemplate)(nil),            // 45: landfall.v1.CalledTemplate
-	(*timestamppb.Timestamp)(nil),     // 46: google.protobuf.Timestamp
-	(Phase)(0),                        // 47: landfall.v1.Phase
+	nil,                               // 37: landfall.v1.GetWorkflowResponse.LargeValuesEntry
+	nil,                               // 38: landfall.v1.ListWorkflowsResponse.ManifestsEntry
+	nil,                               // 39: landfall.v1.WatchWorkflowResponse.LargeValuesEntry
+	(*Parameter)(nil),                 // 40: landfall.v1.Parameter
+	(*Workflow)(nil),                  // 41: landfall.v1.Workflow
+	(*Problem)(nil),                   // 42: landfall.v1.Problem
+	(*Node)(nil),                      // 43: landfall.v1.Node
+	(*Values)(nil),                    // 44: landfall.v1.Values
+	(*VolumeClaim)(nil),               // 45: landfall.v1.VolumeClaim
+	(*ArtifactRepository)(nil),        // 46: landfall.v1.ArtifactRepository
+	(*CalledTemplate)(nil),            // 47: landfall.v1.CalledTemplate
+	(*timestamppb.Timestamp)(nil),     // 48: google.protobuf.Timestamp
+	(Phase)(0),                        // 49: landfall.v1.Phase
 }
 var file_landfall_v1_workflow_service_proto_depIdxs = []int32{
 	2,  // 0: landfall.v1.SubmitWorkflowRequest.options:type_name -> landfall.v1.SubmitOptions
-	38, // 1: landfall.v1.SubmitOptions.parameters:type_name -> landfall.v1.Parameter
+	40, // 1: landfall.v1.SubmitOptions.parameters:type_name -> landfall.v1.Parameter
 	35, // 2: landfall.v1.SubmitOptions.labels:type_name -> landfall.v1.SubmitOptions.LabelsEntry
 	36, // 3: landfall.v1.SubmitOptions.annotations:type_name -> landfall.v1.SubmitOptions.AnnotationsEntry
-	39, // 4: landfall.v1.SubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	40, // 5: landfall.v1.SubmitWorkflowResponse.warnings:type_name -> landfall.v1.Problem
-	39, // 6: landfall.v1.GetWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	41, // 7: landfall.v1.GetWorkflowResponse.nodes:type_name -> landfall.v1.Node
-	42, // 8: landfall.v1.GetWorkflowResponse.outputs:type_name -> landfall.v1.Values
+	41, // 4: landfall.v1.SubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	42, // 5: landfall.v1.SubmitWorkflowResponse.warnings:type_name -> landfall.v1.Problem
+	41, // 6: landfall.v1.GetWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	43, // 7: landfall.v1.GetWorkflowResponse.nodes:type_name -> landfall.v1.Node
+	44, // 8: landfall.v1.GetWorkflowResponse.outputs:type_name -> landfall.v1.Values
 	6,  // 9: landfall.v1.GetWorkflowResponse.locks:type_name -> landfall.v1.LockUse
-	43, // 10: landfall.v1.GetWorkflowResponse.volume_claims:type_name -> landfall.v1.VolumeClaim
-	44, // 11: landfall.v1.GetWorkflowResponse.artifact_repository:type_name -> landfall.v1.ArtifactRepository
-	45, // 12: landfall.v1.GetWorkflowResponse.called_templates:type_name -> landfall.v1.CalledTemplate
-	46, // 13: landfall.v1.ListWorkflowsRequest.created_after:type_name -> google.protobuf.Timestamp
-	46, // 14: landfall.v1.ListWorkflowsRequest.finished_before:type_name -> google.protobuf.Timestamp
-	39, // 15: landfall.v1.ListWorkflowsResponse.workflows:type_name -> landfall.v1.Workflow
-	37, // 16: landfall.v1.ListWorkflowsResponse.manifests:type_name -> landfall.v1.ListWorkflowsResponse.ManifestsEntry
-	11, // 17: landfall.v1.WatchWorkflowsResponse.changes:type_name -> landfall.v1.WorkflowChange
-	0,  // 18: landfall.v1.WorkflowChange.type:type_name -> landfall.v1.ChangeType
-	39, // 19: landfall.v1.WorkflowChange.workflow:type_name -> landfall.v1.Workflow
-	39, // 20: landfall.v1.WatchWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	41, // 21: landfall.v1.WatchWorkflowResponse.nodes:type_name -> landfall.v1.Node
-	39, // 22: landfall.v1.StopWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	39, // 23: landfall.v1.TerminateWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	39, // 24: landfall.v1.SuspendWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	25, // 25: landfall.v1.ResumeWorkflowRequest.if_waiting:type_name -> landfall.v1.NodeIds
-	39, // 26: landfall.v1.ResumeWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	47, // 27: landfall.v1.SetNodesRequest.phase:type_name -> landfall.v1.Phase
-	38, // 28: landfall.v1.SetNodesRequest.output_parameters:type_name -> landfall.v1.Parameter
-	39, // 29: landfall.v1.SetNodesResponse.workflow:type_name -> landfall.v1.Workflow
-	38, // 30: landfall.v1.RetryWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
-	39, // 31: landfall.v1.RetryWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	38, // 32: landfall.v1.ResubmitWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
-	39, // 33: landfall.v1.ResubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	1,  // 34: landfall.v1.WorkflowService.SubmitWorkflow:input_type -> landfall.v1.SubmitWorkflowRequest
-	4,  // 35: landfall.v1.WorkflowService.GetWorkflow:input_type -> landfall.v1.GetWorkflowRequest
-	7,  // 36: landfall.v1.WorkflowService.ListWorkflows:input_type -> landfall.v1.ListWorkflowsRequest
-	16, // 37: landfall.v1.WorkflowService.WatchWorkflow:input_type -> landfall.v1.WatchWorkflowRequest
-	9,  // 38: landfall.v1.WorkflowService.WatchWorkflows:input_type -> landfall.v1.WatchWorkflowsRequest
-	12, // 39: landfall.v1.WorkflowService.LocateWorkflow:input_type -> landfall.v1.LocateWorkflowRequest
-	14, // 40: landfall.v1.WorkflowService.ListLabels:input_type -> landfall.v1.ListLabelsRequest
-	18, // 41: landfall.v1.WorkflowService.StopWorkflow:input_type -> landfall.v1.StopWorkflowRequest
-	20, // 42: landfall.v1.WorkflowService.TerminateWorkflow:input_type -> landfall.v1.TerminateWorkflowRequest
-	22, // 43: landfall.v1.WorkflowService.SuspendWorkflow:input_type -> landfall.v1.SuspendWorkflowRequest
-	24, // 44: landfall.v1.WorkflowService.ResumeWorkflow:input_type -> landfall.v1.ResumeWorkflowRequest
-	27, // 45: landfall.v1.WorkflowService.SetNodes:input_type -> landfall.v1.SetNodesRequest
-	29, // 46: landfall.v1.WorkflowService.RetryWorkflow:input_type -> landfall.v1.RetryWorkflowRequest
-	31, // 47: landfall.v1.WorkflowService.ResubmitWorkflow:input_type -> landfall.v1.ResubmitWorkflowRequest
-	33, // 48: landfall.v1.WorkflowService.DeleteWorkflow:input_type -> landfall.v1.DeleteWorkflowRequest
-	3,  // 49: landfall.v1.WorkflowService.SubmitWorkflow:output_type -> landfall.v1.SubmitWorkflowResponse
-	5,  // 50: landfall.v1.WorkflowService.GetWorkflow:output_type -> landfall.v1.GetWorkflowResponse
-	8,  // 51: landfall.v1.WorkflowService.ListWorkflows:output_type -> landfall.v1.ListWorkflowsResponse
-	17, // 52: landfall.v1.WorkflowService.WatchWorkflow:output_type -> landfall.v1.WatchWorkflowResponse
-	10, // 53: landfall.v1.WorkflowService.WatchWorkflows:output_type -> landfall.v1.WatchWorkflowsResponse
-	13, // 54: landfall.v1.WorkflowService.LocateWorkflow:output_type -> landfall.v1.LocateWorkflowResponse
-	15, // 55: landfall.v1.WorkflowService.ListLabels:output_type -> landfall.v1.ListLabelsResponse
-	19, // 56: landfall.v1.WorkflowService.StopWorkflow:output_type -> landfall.v1.StopWorkflowResponse
-	21, // 57: landfall.v1.WorkflowService.TerminateWorkflow:output_type -> landfall.v1.TerminateWorkflowResponse
-	23, // 58: landfall.v1.WorkflowService.SuspendWorkflow:output_type -> landfall.v1.SuspendWorkflowResponse
-	26, // 59: landfall.v1.WorkflowService.ResumeWorkflow:output_type -> landfall.v1.ResumeWorkflowResponse
-	28, // 60: landfall.v1.WorkflowService.SetNodes:output_type -> landfall.v1.SetNodesResponse
-	30, // 61: landfall.v1.WorkflowService.RetryWorkflow:output_type -> landfall.v1.RetryWorkflowResponse
-	32, // 62: landfall.v1.WorkflowService.ResubmitWorkflow:output_type -> landfall.v1.ResubmitWorkflowResponse
-	34, // 63: landfall.v1.WorkflowService.DeleteWorkflow:output_type -> landfall.v1.DeleteWorkflowResponse
-	49, // [49:64] is the sub-list for method output_type
-	34, // [34:49] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	45, // 10: landfall.v1.GetWorkflowResponse.volume_claims:type_name -> landfall.v1.VolumeClaim
+	46, // 11: landfall.v1.GetWorkflowResponse.artifact_repository:type_name -> landfall.v1.ArtifactRepository
+	47, // 12: landfall.v1.GetWorkflowResponse.called_templates:type_name -> landfall.v1.CalledTemplate
+	37, // 13: landfall.v1.GetWorkflowResponse.large_values:type_name -> landfall.v1.GetWorkflowResponse.LargeValuesEntry
+	48, // 14: landfall.v1.ListWorkflowsRequest.created_after:type_name -> google.protobuf.Timestamp
+	48, // 15: landfall.v1.ListWorkflowsRequest.finished_before:type_name -> google.protobuf.Timestamp
+	41, // 16: landfall.v1.ListWorkflowsResponse.workflows:type_name -> landfall.v1.Workflow
+	38, // 17: landfall.v1.ListWorkflowsResponse.manifests:type_name -> landfall.v1.ListWorkflowsResponse.ManifestsEntry
+	11, // 18: landfall.v1.WatchWorkflowsResponse.changes:type_name -> landfall.v1.WorkflowChange
+	0,  // 19: landfall.v1.WorkflowChange.type:type_name -> landfall.v1.ChangeType
+	41, // 20: landfall.v1.WorkflowChange.workflow:type_name -> landfall.v1.Workflow
+	41, // 21: landfall.v1.WatchWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	43, // 22: landfall.v1.WatchWorkflowResponse.nodes:type_name -> landfall.v1.Node
+	39, // 23: landfall.v1.WatchWorkflowResponse.large_values:type_name -> landfall.v1.WatchWorkflowResponse.LargeValuesEntry
+	41, // 24: landfall.v1.StopWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	41, // 25: landfall.v1.TerminateWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	41, // 26: landfall.v1.SuspendWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	25, // 27: landfall.v1.ResumeWorkflowRequest.if_waiting:type_name -> landfall.v1.NodeIds
+	41, // 28: landfall.v1.ResumeWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	49, // 29: landfall.v1.SetNodesRequest.phase:type_name -> landfall.v1.Phase
+	40, // 30: landfall.v1.SetNodesRequest.output_parameters:type_name -> landfall.v1.Parameter
+	41, // 31: landfall.v1.SetNodesResponse.workflow:type_name -> landfall.v1.Workflow
+	40, // 32: landfall.v1.RetryWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
+	41, // 33: landfall.v1.RetryWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	40, // 34: landfall.v1.ResubmitWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
+	41, // 35: landfall.v1.ResubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	1,  // 36: landfall.v1.WorkflowService.SubmitWorkflow:input_type -> landfall.v1.SubmitWorkflowRequest
+	4,  // 37: landfall.v1.WorkflowService.GetWorkflow:input_type -> landfall.v1.GetWorkflowRequest
+	7,  // 38: landfall.v1.WorkflowService.ListWorkflows:input_type -> landfall.v1.ListWorkflowsRequest
+	16, // 39: landfall.v1.WorkflowService.WatchWorkflow:input_type -> landfall.v1.WatchWorkflowRequest
+	9,  // 40: landfall.v1.WorkflowService.WatchWorkflows:input_type -> landfall.v1.WatchWorkflowsRequest
+	12, // 41: landfall.v1.WorkflowService.LocateWorkflow:input_type -> landfall.v1.LocateWorkflowRequest
+	14, // 42: landfall.v1.WorkflowService.ListLabels:input_type -> landfall.v1.ListLabelsRequest
+	18, // 43: landfall.v1.WorkflowService.StopWorkflow:input_type -> landfall.v1.StopWorkflowRequest
+	20, // 44: landfall.v1.WorkflowService.TerminateWorkflow:input_type -> landfall.v1.TerminateWorkflowRequest
+	22, // 45: landfall.v1.WorkflowService.SuspendWorkflow:input_type -> landfall.v1.SuspendWorkflowRequest
+	24, // 46: landfall.v1.WorkflowService.ResumeWorkflow:input_type -> landfall.v1.ResumeWorkflowRequest
+	27, // 47: landfall.v1.WorkflowService.SetNodes:input_type -> landfall.v1.SetNodesRequest
+	29, // 48: landfall.v1.WorkflowService.RetryWorkflow:input_type -> landfall.v1.RetryWorkflowRequest
+	31, // 49: landfall.v1.WorkflowService.ResubmitWorkflow:input_type -> landfall.v1.ResubmitWorkflowRequest
+	33, // 50: landfall.v1.WorkflowService.DeleteWorkflow:input_type -> landfall.v1.DeleteWorkflowRequest
+	3,  // 51: landfall.v1.WorkflowService.SubmitWorkflow:output_type -> landfall.v1.SubmitWorkflowResponse
+	5,  // 52: landfall.v1.WorkflowService.GetWorkflow:output_type -> landfall.v1.GetWorkflowResponse
+	8,  // 53: landfall.v1.WorkflowService.ListWorkflows:output_type -> landfall.v1.ListWorkflowsResponse
+	17, // 54: landfall.v1.WorkflowService.WatchWorkflow:output_type -> landfall.v1.WatchWorkflowResponse
+	10, // 55: landfall.v1.WorkflowService.WatchWorkflows:output_type -> landfall.v1.WatchWorkflowsResponse
+	13, // 56: landfall.v1.WorkflowService.LocateWorkflow:output_type -> landfall.v1.LocateWorkflowResponse
+	15, // 57: landfall.v1.WorkflowService.ListLabels:output_type -> landfall.v1.ListLabelsResponse
+	19, // 58: landfall.v1.WorkflowService.StopWorkflow:output_type -> landfall.v1.StopWorkflowResponse
+	21, // 59: landfall.v1.WorkflowService.TerminateWorkflow:output_type -> landfall.v1.TerminateWorkflowResponse
+	23, // 60: landfall.v1.WorkflowService.SuspendWorkflow:output_type -> landfall.v1.SuspendWorkflowResponse
+	26, // 61: landfall.v1.WorkflowService.ResumeWorkflow:output_type -> landfall.v1.ResumeWorkflowResponse
+	28, // 62: landfall.v1.WorkflowService.SetNodes:output_type -> landfall.v1.SetNodesResponse
+	30, // 63: landfall.v1.WorkflowService.RetryWorkflow:output_type -> landfall.v1.RetryWorkflowResponse
+	32, // 64: landfall.v1.WorkflowService.ResubmitWorkflow:output_type -> landfall.v1.ResubmitWorkflowResponse
+	34, // 65: landfall.v1.WorkflowService.DeleteWorkflow:output_type -> landfall.v1.DeleteWorkflowResponse
+	51, // [51:66] is the sub-list for method output_type
+	36, // [36:51] is the sub-list for method input_type
+	36, // [36:36] is the sub-list for extension type_name
+	36, // [36:36] is the sub-list for extension extendee
+	0,  // [0:36] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_workflow_service_proto_init() }
@@ -2879,7 +2929,7 @@ func file_landfall_v1_workflow_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_v1_workflow_service_proto_rawDesc), len(file_landfall_v1_workflow_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   37,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

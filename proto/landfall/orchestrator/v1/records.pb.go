@@ -288,6 +288,8 @@ type Mail struct {
 	//	*Mail_Terminate
 	//	*Mail_Grant
 	//	*Mail_Deadlock
+	//	*Mail_Snapshot
+	//	*Mail_Reply
 	Kind          isMail_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -357,6 +359,24 @@ func (x *Mail) GetDeadlock() *Deadlock {
 	return nil
 }
 
+func (x *Mail) GetSnapshot() *AttemptSnapshot {
+	if x != nil {
+		if x, ok := x.Kind.(*Mail_Snapshot); ok {
+			return x.Snapshot
+		}
+	}
+	return nil
+}
+
+func (x *Mail) GetReply() *Reply {
+	if x != nil {
+		if x, ok := x.Kind.(*Mail_Reply); ok {
+			return x.Reply
+		}
+	}
+	return nil
+}
+
 type isMail_Kind interface {
 	isMail_Kind()
 }
@@ -374,11 +394,77 @@ type Mail_Deadlock struct {
 	Deadlock *Deadlock `protobuf:"bytes,3,opt,name=deadlock,proto3,oneof"`
 }
 
+type Mail_Snapshot struct {
+	// These two come as mail only while the run's expressions are slow, so that their senders need not wait.
+	Snapshot *AttemptSnapshot `protobuf:"bytes,4,opt,name=snapshot,proto3,oneof"`
+}
+
+type Mail_Reply struct {
+	Reply *Reply `protobuf:"bytes,5,opt,name=reply,proto3,oneof"`
+}
+
 func (*Mail_Terminate) isMail_Kind() {}
 
 func (*Mail_Grant) isMail_Kind() {}
 
 func (*Mail_Deadlock) isMail_Kind() {}
+
+func (*Mail_Snapshot) isMail_Kind() {}
+
+func (*Mail_Reply) isMail_Kind() {}
+
+// Reply is the answer to an Ask.
+type Reply struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Ask           *Ask                   `protobuf:"bytes,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Answer        *v11.Answer            `protobuf:"bytes,2,opt,name=answer,proto3" json:"answer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reply) Reset() {
+	*x = Reply{}
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reply) ProtoMessage() {}
+
+func (x *Reply) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
+func (*Reply) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Reply) GetAsk() *Ask {
+	if x != nil {
+		return x.Ask
+	}
+	return nil
+}
+
+func (x *Reply) GetAnswer() *v11.Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
 
 // Deadlock says that a ticket was taken out of its queues to break a cycle, and that its waiter must end.
 type Deadlock struct {
@@ -393,7 +479,7 @@ type Deadlock struct {
 
 func (x *Deadlock) Reset() {
 	*x = Deadlock{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -405,7 +491,7 @@ func (x *Deadlock) String() string {
 func (*Deadlock) ProtoMessage() {}
 
 func (x *Deadlock) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -418,7 +504,7 @@ func (x *Deadlock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deadlock.ProtoReflect.Descriptor instead.
 func (*Deadlock) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{2}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Deadlock) GetNodeId() string {
@@ -454,7 +540,7 @@ type Grant struct {
 
 func (x *Grant) Reset() {
 	*x = Grant{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -466,7 +552,7 @@ func (x *Grant) String() string {
 func (*Grant) ProtoMessage() {}
 
 func (x *Grant) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[3]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -479,7 +565,7 @@ func (x *Grant) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Grant.ProtoReflect.Descriptor instead.
 func (*Grant) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{3}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Grant) GetNodeId() string {
@@ -510,7 +596,7 @@ type Ticket struct {
 
 func (x *Ticket) Reset() {
 	*x = Ticket{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +608,7 @@ func (x *Ticket) String() string {
 func (*Ticket) ProtoMessage() {}
 
 func (x *Ticket) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[4]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +621,7 @@ func (x *Ticket) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ticket.ProtoReflect.Descriptor instead.
 func (*Ticket) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{4}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Ticket) GetNumber() int64 {
@@ -578,7 +664,7 @@ type Lock struct {
 
 func (x *Lock) Reset() {
 	*x = Lock{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -590,7 +676,7 @@ func (x *Lock) String() string {
 func (*Lock) ProtoMessage() {}
 
 func (x *Lock) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[5]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -603,7 +689,7 @@ func (x *Lock) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lock.ProtoReflect.Descriptor instead.
 func (*Lock) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{5}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Lock) GetName() string {
@@ -630,7 +716,7 @@ type Inquiry struct {
 
 func (x *Inquiry) Reset() {
 	*x = Inquiry{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -642,7 +728,7 @@ func (x *Inquiry) String() string {
 func (*Inquiry) ProtoMessage() {}
 
 func (x *Inquiry) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[6]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -655,7 +741,7 @@ func (x *Inquiry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Inquiry.ProtoReflect.Descriptor instead.
 func (*Inquiry) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{6}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Inquiry) GetLookups() []*Lookup {
@@ -679,7 +765,7 @@ type Lookup struct {
 
 func (x *Lookup) Reset() {
 	*x = Lookup{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -691,7 +777,7 @@ func (x *Lookup) String() string {
 func (*Lookup) ProtoMessage() {}
 
 func (x *Lookup) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -704,7 +790,7 @@ func (x *Lookup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lookup.ProtoReflect.Descriptor instead.
 func (*Lookup) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{7}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Lookup) GetQuestion() *Question {
@@ -751,7 +837,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -763,7 +849,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[8]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -776,7 +862,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{8}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Question) GetKind() isQuestion_Kind {
@@ -865,7 +951,7 @@ type MemoKey struct {
 
 func (x *MemoKey) Reset() {
 	*x = MemoKey{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -877,7 +963,7 @@ func (x *MemoKey) String() string {
 func (*MemoKey) ProtoMessage() {}
 
 func (x *MemoKey) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[9]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -890,7 +976,7 @@ func (x *MemoKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MemoKey.ProtoReflect.Descriptor instead.
 func (*MemoKey) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{9}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *MemoKey) GetCache() string {
@@ -928,7 +1014,7 @@ type Ask struct {
 
 func (x *Ask) Reset() {
 	*x = Ask{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -940,7 +1026,7 @@ func (x *Ask) String() string {
 func (*Ask) ProtoMessage() {}
 
 func (x *Ask) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -953,7 +1039,7 @@ func (x *Ask) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ask.ProtoReflect.Descriptor instead.
 func (*Ask) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{10}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Ask) GetRunUid() string {
@@ -997,7 +1083,7 @@ type Halt struct {
 
 func (x *Halt) Reset() {
 	*x = Halt{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1009,7 +1095,7 @@ func (x *Halt) String() string {
 func (*Halt) ProtoMessage() {}
 
 func (x *Halt) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1022,7 +1108,7 @@ func (x *Halt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Halt.ProtoReflect.Descriptor instead.
 func (*Halt) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Halt) GetCause() v1.Cause {
@@ -1099,7 +1185,7 @@ type NodeRecord struct {
 
 func (x *NodeRecord) Reset() {
 	*x = NodeRecord{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1111,7 +1197,7 @@ func (x *NodeRecord) String() string {
 func (*NodeRecord) ProtoMessage() {}
 
 func (x *NodeRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1124,7 +1210,7 @@ func (x *NodeRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeRecord.ProtoReflect.Descriptor instead.
 func (*NodeRecord) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{12}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *NodeRecord) GetNode() *v1.Node {
@@ -1308,7 +1394,7 @@ type StepPlan struct {
 
 func (x *StepPlan) Reset() {
 	*x = StepPlan{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1406,7 @@ func (x *StepPlan) String() string {
 func (*StepPlan) ProtoMessage() {}
 
 func (x *StepPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1419,7 @@ func (x *StepPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepPlan.ProtoReflect.Descriptor instead.
 func (*StepPlan) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{13}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *StepPlan) GetName() string {
@@ -1375,13 +1461,15 @@ type PodRecord struct {
 	Dismissed bool `protobuf:"varint,8,opt,name=dismissed,proto3" json:"dismissed,omitempty"`
 	// For an HTTP node: its timeoutSeconds.
 	RequestTimeout *durationpb.Duration `protobuf:"bytes,12,opt,name=request_timeout,json=requestTimeout,proto3" json:"request_timeout,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The size of the last attempt's launch, if that is a large one.
+	LaunchBytes   int64 `protobuf:"varint,13,opt,name=launch_bytes,json=launchBytes,proto3" json:"launch_bytes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PodRecord) Reset() {
 	*x = PodRecord{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +1481,7 @@ func (x *PodRecord) String() string {
 func (*PodRecord) ProtoMessage() {}
 
 func (x *PodRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +1494,7 @@ func (x *PodRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodRecord.ProtoReflect.Descriptor instead.
 func (*PodRecord) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{14}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *PodRecord) GetSnapshotVersion() int64 {
@@ -1472,11 +1560,18 @@ func (x *PodRecord) GetRequestTimeout() *durationpb.Duration {
 	return nil
 }
 
+func (x *PodRecord) GetLaunchBytes() int64 {
+	if x != nil {
+		return x.LaunchBytes
+	}
+	return 0
+}
+
 var File_landfall_orchestrator_v1_records_proto protoreflect.FileDescriptor
 
 const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"&landfall/orchestrator/v1/records.proto\x12\x18landfall.orchestrator.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a+landfall/orchestrator/v1/slot_service.proto\x1a0landfall/podmanager/v1/pod_manager_service.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\x8c\a\n" +
+	"&landfall/orchestrator/v1/records.proto\x12\x18landfall.orchestrator.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a3landfall/orchestrator/v1/orchestrator_service.proto\x1a+landfall/orchestrator/v1/slot_service.proto\x1a0landfall/podmanager/v1/pod_manager_service.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\x8c\a\n" +
 	"\tRunRecord\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12-\n" +
 	"\aoutputs\x18\x02 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12#\n" +
@@ -1502,12 +1597,17 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x05chore\x18\x14 \x01(\bR\x05chore\x12 \n" +
 	"\vtraceparent\x18\x1e \x01(\tR\vtraceparent\x129\n" +
 	"\n" +
-	"retried_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\tretriedAt\"\xa9\x01\n" +
+	"retried_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\tretriedAt\"\xab\x02\n" +
 	"\x04Mail\x12\x1e\n" +
 	"\tterminate\x18\x01 \x01(\tH\x00R\tterminate\x127\n" +
 	"\x05grant\x18\x02 \x01(\v2\x1f.landfall.orchestrator.v1.GrantH\x00R\x05grant\x12@\n" +
-	"\bdeadlock\x18\x03 \x01(\v2\".landfall.orchestrator.v1.DeadlockH\x00R\bdeadlockB\x06\n" +
-	"\x04kind\"U\n" +
+	"\bdeadlock\x18\x03 \x01(\v2\".landfall.orchestrator.v1.DeadlockH\x00R\bdeadlock\x12G\n" +
+	"\bsnapshot\x18\x04 \x01(\v2).landfall.orchestrator.v1.AttemptSnapshotH\x00R\bsnapshot\x127\n" +
+	"\x05reply\x18\x05 \x01(\v2\x1f.landfall.orchestrator.v1.ReplyH\x00R\x05replyB\x06\n" +
+	"\x04kind\"p\n" +
+	"\x05Reply\x12/\n" +
+	"\x03ask\x18\x01 \x01(\v2\x1d.landfall.orchestrator.v1.AskR\x03ask\x126\n" +
+	"\x06answer\x18\x02 \x01(\v2\x1e.landfall.podmanager.v1.AnswerR\x06answer\"U\n" +
 	"\bDeadlock\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x16\n" +
 	"\x06ticket\x18\x02 \x01(\x03R\x06ticket\x12\x18\n" +
@@ -1589,7 +1689,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\bStepPlan\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05loops\x18\x02 \x01(\bR\x05loops\x12\x14\n" +
-	"\x05items\x18\x03 \x03(\tR\x05items\"\x80\x04\n" +
+	"\x05items\x18\x03 \x03(\tR\x05items\"\xa3\x04\n" +
 	"\tPodRecord\x12)\n" +
 	"\x10snapshot_version\x18\x01 \x01(\x03R\x0fsnapshotVersion\x124\n" +
 	"\fattempt_wait\x18\x02 \x01(\v2\x11.landfall.v1.WaitR\vattemptWait\x12:\n" +
@@ -1599,7 +1699,8 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x0fpending_timeout\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x0ependingTimeout\x12B\n" +
 	"\x0factive_deadline\x18\a \x01(\v2\x19.google.protobuf.DurationR\x0eactiveDeadline\x12\x1c\n" +
 	"\tdismissed\x18\b \x01(\bR\tdismissed\x12B\n" +
-	"\x0frequest_timeout\x18\f \x01(\v2\x19.google.protobuf.DurationR\x0erequestTimeout*A\n" +
+	"\x0frequest_timeout\x18\f \x01(\v2\x19.google.protobuf.DurationR\x0erequestTimeout\x12!\n" +
+	"\flaunch_bytes\x18\r \x01(\x03R\vlaunchBytes*A\n" +
 	"\x05Limit\x12\x15\n" +
 	"\x11LIMIT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tLIMIT_RUN\x10\x01\x12\x12\n" +
@@ -1618,89 +1719,95 @@ func file_landfall_orchestrator_v1_records_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_orchestrator_v1_records_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(Limit)(0),                    // 0: landfall.orchestrator.v1.Limit
 	(*RunRecord)(nil),             // 1: landfall.orchestrator.v1.RunRecord
 	(*Mail)(nil),                  // 2: landfall.orchestrator.v1.Mail
-	(*Deadlock)(nil),              // 3: landfall.orchestrator.v1.Deadlock
-	(*Grant)(nil),                 // 4: landfall.orchestrator.v1.Grant
-	(*Ticket)(nil),                // 5: landfall.orchestrator.v1.Ticket
-	(*Lock)(nil),                  // 6: landfall.orchestrator.v1.Lock
-	(*Inquiry)(nil),               // 7: landfall.orchestrator.v1.Inquiry
-	(*Lookup)(nil),                // 8: landfall.orchestrator.v1.Lookup
-	(*Question)(nil),              // 9: landfall.orchestrator.v1.Question
-	(*MemoKey)(nil),               // 10: landfall.orchestrator.v1.MemoKey
-	(*Ask)(nil),                   // 11: landfall.orchestrator.v1.Ask
-	(*Halt)(nil),                  // 12: landfall.orchestrator.v1.Halt
-	(*NodeRecord)(nil),            // 13: landfall.orchestrator.v1.NodeRecord
-	(*StepPlan)(nil),              // 14: landfall.orchestrator.v1.StepPlan
-	(*PodRecord)(nil),             // 15: landfall.orchestrator.v1.PodRecord
-	nil,                           // 16: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	nil,                           // 17: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	(*v1.Workflow)(nil),           // 18: landfall.v1.Workflow
-	(*v1.Values)(nil),             // 19: landfall.v1.Values
-	(*SlotKey)(nil),               // 20: landfall.orchestrator.v1.SlotKey
-	(*v11.ConfigMapKey)(nil),      // 21: landfall.podmanager.v1.ConfigMapKey
-	(*v1.VolumeClaim)(nil),        // 22: landfall.v1.VolumeClaim
-	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
-	(*v11.Answer)(nil),            // 24: landfall.podmanager.v1.Answer
-	(*v11.Question)(nil),          // 25: landfall.podmanager.v1.Question
-	(*v1.TemplateRevision)(nil),   // 26: landfall.v1.TemplateRevision
-	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
-	(v1.Cause)(0),                 // 28: landfall.v1.Cause
-	(*v1.Node)(nil),               // 29: landfall.v1.Node
-	(*v1.Wait)(nil),               // 30: landfall.v1.Wait
+	(*Reply)(nil),                 // 3: landfall.orchestrator.v1.Reply
+	(*Deadlock)(nil),              // 4: landfall.orchestrator.v1.Deadlock
+	(*Grant)(nil),                 // 5: landfall.orchestrator.v1.Grant
+	(*Ticket)(nil),                // 6: landfall.orchestrator.v1.Ticket
+	(*Lock)(nil),                  // 7: landfall.orchestrator.v1.Lock
+	(*Inquiry)(nil),               // 8: landfall.orchestrator.v1.Inquiry
+	(*Lookup)(nil),                // 9: landfall.orchestrator.v1.Lookup
+	(*Question)(nil),              // 10: landfall.orchestrator.v1.Question
+	(*MemoKey)(nil),               // 11: landfall.orchestrator.v1.MemoKey
+	(*Ask)(nil),                   // 12: landfall.orchestrator.v1.Ask
+	(*Halt)(nil),                  // 13: landfall.orchestrator.v1.Halt
+	(*NodeRecord)(nil),            // 14: landfall.orchestrator.v1.NodeRecord
+	(*StepPlan)(nil),              // 15: landfall.orchestrator.v1.StepPlan
+	(*PodRecord)(nil),             // 16: landfall.orchestrator.v1.PodRecord
+	nil,                           // 17: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	nil,                           // 18: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	(*v1.Workflow)(nil),           // 19: landfall.v1.Workflow
+	(*v1.Values)(nil),             // 20: landfall.v1.Values
+	(*SlotKey)(nil),               // 21: landfall.orchestrator.v1.SlotKey
+	(*v11.ConfigMapKey)(nil),      // 22: landfall.podmanager.v1.ConfigMapKey
+	(*v1.VolumeClaim)(nil),        // 23: landfall.v1.VolumeClaim
+	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
+	(*AttemptSnapshot)(nil),       // 25: landfall.orchestrator.v1.AttemptSnapshot
+	(*v11.Answer)(nil),            // 26: landfall.podmanager.v1.Answer
+	(*v11.Question)(nil),          // 27: landfall.podmanager.v1.Question
+	(*v1.TemplateRevision)(nil),   // 28: landfall.v1.TemplateRevision
+	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
+	(v1.Cause)(0),                 // 30: landfall.v1.Cause
+	(*v1.Node)(nil),               // 31: landfall.v1.Node
+	(*v1.Wait)(nil),               // 32: landfall.v1.Wait
 }
 var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
-	18, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
-	19, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
-	12, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
-	12, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
-	20, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
-	7,  // 5: landfall.orchestrator.v1.RunRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
-	5,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	19, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
-	21, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
-	22, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
-	23, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
-	4,  // 11: landfall.orchestrator.v1.Mail.grant:type_name -> landfall.orchestrator.v1.Grant
-	3,  // 12: landfall.orchestrator.v1.Mail.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
-	6,  // 13: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
-	8,  // 14: landfall.orchestrator.v1.Inquiry.lookups:type_name -> landfall.orchestrator.v1.Lookup
-	9,  // 15: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
-	24, // 16: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
-	23, // 17: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
-	23, // 18: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
-	25, // 19: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
-	10, // 20: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
-	26, // 21: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
-	27, // 22: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
-	9,  // 23: landfall.orchestrator.v1.Ask.question:type_name -> landfall.orchestrator.v1.Question
-	28, // 24: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
-	29, // 25: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
-	0,  // 26: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
-	23, // 27: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
-	14, // 28: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
-	23, // 29: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
-	27, // 30: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
-	15, // 31: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
-	7,  // 32: landfall.orchestrator.v1.NodeRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
-	5,  // 33: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	16, // 34: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	17, // 35: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	30, // 36: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
-	12, // 37: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
-	23, // 38: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
-	27, // 39: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
-	27, // 40: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
-	27, // 41: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
-	27, // 42: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	19, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
+	20, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
+	13, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
+	13, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
+	21, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
+	8,  // 5: landfall.orchestrator.v1.RunRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
+	6,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
+	20, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
+	22, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
+	23, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
+	24, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
+	5,  // 11: landfall.orchestrator.v1.Mail.grant:type_name -> landfall.orchestrator.v1.Grant
+	4,  // 12: landfall.orchestrator.v1.Mail.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
+	25, // 13: landfall.orchestrator.v1.Mail.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
+	3,  // 14: landfall.orchestrator.v1.Mail.reply:type_name -> landfall.orchestrator.v1.Reply
+	12, // 15: landfall.orchestrator.v1.Reply.ask:type_name -> landfall.orchestrator.v1.Ask
+	26, // 16: landfall.orchestrator.v1.Reply.answer:type_name -> landfall.podmanager.v1.Answer
+	7,  // 17: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
+	9,  // 18: landfall.orchestrator.v1.Inquiry.lookups:type_name -> landfall.orchestrator.v1.Lookup
+	10, // 19: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
+	26, // 20: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
+	24, // 21: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
+	24, // 22: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
+	27, // 23: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
+	11, // 24: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
+	28, // 25: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
+	29, // 26: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
+	10, // 27: landfall.orchestrator.v1.Ask.question:type_name -> landfall.orchestrator.v1.Question
+	30, // 28: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
+	31, // 29: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
+	0,  // 30: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
+	24, // 31: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
+	15, // 32: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
+	24, // 33: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
+	29, // 34: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
+	16, // 35: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
+	8,  // 36: landfall.orchestrator.v1.NodeRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
+	6,  // 37: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
+	17, // 38: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	18, // 39: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	32, // 40: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
+	13, // 41: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
+	24, // 42: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
+	29, // 43: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
+	29, // 44: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
+	29, // 45: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
+	29, // 46: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
+	47, // [47:47] is the sub-list for method output_type
+	47, // [47:47] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_landfall_orchestrator_v1_records_proto_init() }
@@ -1708,27 +1815,30 @@ func file_landfall_orchestrator_v1_records_proto_init() {
 	if File_landfall_orchestrator_v1_records_proto != nil {
 		return
 	}
+	file_landfall_orchestrator_v1_orchestrator_service_proto_init()
 	file_landfall_orchestrator_v1_slot_service_proto_init()
 	file_landfall_orchestrator_v1_records_proto_msgTypes[1].OneofWrappers = []any{
 		(*Mail_Terminate)(nil),
 		(*Mail_Grant)(nil),
 		(*Mail_Deadlock)(nil),
+		(*Mail_Snapshot)(nil),
+		(*Mail_Reply)(nil),
 	}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[5].OneofWrappers = []any{}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[8].OneofWrappers = []any{
+	file_landfall_orchestrator_v1_records_proto_msgTypes[6].OneofWrappers = []any{}
+	file_landfall_orchestrator_v1_records_proto_msgTypes[9].OneofWrappers = []any{
 		(*Question_Cluster)(nil),
 		(*Question_Memo)(nil),
 		(*Question_Template)(nil),
 		(*Question_Limit)(nil),
 	}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[12].OneofWrappers = []any{}
+	file_landfall_orchestrator_v1_records_proto_msgTypes[13].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_orchestrator_v1_records_proto_rawDesc), len(file_landfall_orchestrator_v1_records_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
