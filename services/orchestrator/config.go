@@ -3,11 +3,13 @@ package orchestrator
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/repository"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/restrict"
@@ -32,6 +34,8 @@ type Config struct {
 	NamespaceParallelism int32 `json:"namespaceParallelism,omitempty"`
 	// RetentionPolicy is how many ended workflows are kept. By default all are. See docs/language.md#clean-up.
 	RetentionPolicy RetentionPolicy `json:"retentionPolicy,omitzero"`
+	// Persistence says which workflows go to the archive, and for how long. See docs/archive.md.
+	Persistence archive.Config `json:"persistence,omitzero"`
 	// MemoAge is how long a memoized result is kept. The default is 720h. See docs/language.md#memoization.
 	MemoAge metav1.Duration `json:"memoAge,omitzero"`
 }
@@ -56,6 +60,10 @@ func (c Config) runnerOptions() (runner.Options, error) {
 	}
 	if negative {
 		return options, errors.New("the config: parallelism, namespaceParallelism, retentionPolicy and memoAge may not be negative")
+	}
+	var err error
+	if options.Archive, err = archive.NewPolicy(c.Persistence); err != nil {
+		return options, fmt.Errorf("the config: persistence.%w", err)
 	}
 	return options, nil
 }

@@ -43,5 +43,9 @@ func (s *workflowServer) DeleteWorkflow(ctx context.Context, request *landfallv1
 	if err != nil {
 		return nil, err
 	}
-	return &landfallv1.DeleteWorkflowResponse{}, toStatus(s.runner.Delete(ctx, run.Workflow.Uid, request.IfRetries), request)
+	remove := s.runner.Delete
+	if request.Purge {
+		remove = s.runner.Purge
+	}
+	return &landfallv1.DeleteWorkflowResponse{}, toStatus(remove(ctx, run.Workflow.Uid, request.IfRetries), request)
 }

@@ -9,6 +9,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -29,7 +31,8 @@ func (s *Service) find(ctx context.Context, ref workflowRef) (store.Run, error) 
 	}
 	run, err := store.RunByName(s.db.Read(ctx), ref.GetNamespace(), ref.GetName())
 	if exact, ok := ref.(interface{ GetUid() string }); ok && err == nil && exact.GetUid() != "" && exact.GetUid() != run.Workflow.Uid {
-		return store.Run{}, noSuchUID(exact.GetUid())
+		// An archived run may have the same name.
+		return s.findUID(ctx, exact.GetUid(), func(w *landfallv1.Workflow) bool { return w.Namespace == ref.GetNamespace() && w.Name == ref.GetName() })
 	}
 	return run, toStatus(err, ref)
 }
@@ -39,6 +42,12 @@ func toStatus(err error, ref workflowRef) error {
 	switch {
 	case errors.As(err, &engine.Refusal{}):
 		return status.Error(codes.FailedPrecondition, err.Error())
+	case errors.Is(err, archive.ErrVolumesGone):
+		return status.Errorf(codes.FailedPrecondition, "workflow %q: %v", ref.GetName(), err)
+	case errors.Is(err, store.ErrNameTaken):
+		return status.Errorf(codes.AlreadyExists, "workflow %q: %v", ref.GetName(), err)
+	case errors.Is(err, store.ErrArchived):
+		return status.Errorf(codes.NotFound, "workflow %q: %v", ref.GetName(), err)
 	case errors.Is(err, store.ErrNotFound):
 		return status.Errorf(codes.NotFound, "workflow %q not found in namespace %q", ref.GetName(), ref.GetNamespace())
 	case errors.Is(err, store.ErrSpent):

@@ -74,7 +74,7 @@ func listFailure(err error) error {
 func listFilter(request *landfallv1.ListWorkflowsRequest) (store.Filter, error) {
 	filter := store.Filter{
 		Namespace: request.Namespace, NamePrefix: request.NamePrefix, NameContains: request.NameContains, Skip: int(request.Skip),
-		CreatedAfter: request.CreatedAfter, FinishedBefore: request.FinishedBefore,
+		CreatedAfter: request.CreatedAfter, FinishedBefore: request.FinishedBefore, IncludeArchived: request.IncludeArchived,
 	}
 	if request.Namespace != "" {
 		if err := apierror.CheckNamespace(request.Namespace); err != nil {

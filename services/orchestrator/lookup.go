@@ -17,8 +17,8 @@ import (
 
 // LocateWorkflow implements landfall.v1.WorkflowService.
 func (s *workflowServer) LocateWorkflow(ctx context.Context, request *landfallv1.LocateWorkflowRequest) (*landfallv1.LocateWorkflowResponse, error) {
-	workflow, err := s.findUID(ctx, request.Uid, func(*landfallv1.Workflow) bool { return true })
-	return &landfallv1.LocateWorkflowResponse{Namespace: workflow.GetNamespace()}, err
+	run, err := s.findUID(ctx, request.Uid, func(*landfallv1.Workflow) bool { return true })
+	return &landfallv1.LocateWorkflowResponse{Namespace: run.GetWorkflow().GetNamespace()}, err
 }
 
 // resolveUID fills in the name of a request that gives a UID.
@@ -29,11 +29,11 @@ func (s *Service) resolveUID(ctx context.Context, request *landfallv1.GetWorkflo
 	fits := func(w *landfallv1.Workflow) bool {
 		return w.Namespace == request.Namespace && (request.Name == "" || request.Name == w.Name)
 	}
-	workflow, err := s.findUID(ctx, request.Uid, fits)
+	run, err := s.findUID(ctx, request.Uid, fits)
 	if status.Code(err) == codes.NotFound && uuid.Validate(request.Uid) == nil {
 		return s.explainAbsence(ctx, request.Uid, fits)
 	}
-	request.Name = workflow.GetName()
+	request.Name = run.GetWorkflow().GetName()
 	return err
 }
 
@@ -49,15 +49,15 @@ func (s *Service) explainAbsence(ctx context.Context, uid string, fits func(*lan
 	}
 }
 
-func (s *Service) findUID(ctx context.Context, uid string, fits func(*landfallv1.Workflow) bool) (*landfallv1.Workflow, error) {
+func (s *Service) findUID(ctx context.Context, uid string, fits func(*landfallv1.Workflow) bool) (store.Run, error) {
 	if uuid.Validate(uid) != nil {
-		return nil, noSuchUID(uid)
+		return store.Run{}, noSuchUID(uid)
 	}
 	run, err := store.RunByUID(s.db.Read(ctx), uid)
 	if errors.Is(err, store.ErrNotFound) || err == nil && !fits(run.Workflow) {
-		return nil, noSuchUID(uid)
+		return store.Run{}, noSuchUID(uid)
 	}
-	return run.GetWorkflow(), apierror.StoreFailure(err)
+	return run, apierror.StoreFailure(err)
 }
 
 func noSuchUID(uid string) error {
@@ -66,7 +66,7 @@ func noSuchUID(uid string) error {
 
 // ListLabels implements landfall.v1.WorkflowService.
 func (s *workflowServer) ListLabels(ctx context.Context, request *landfallv1.ListLabelsRequest) (*landfallv1.ListLabelsResponse, error) {
-	filter, err := listFilter(&landfallv1.ListWorkflowsRequest{Namespace: request.Namespace, LabelSelector: request.LabelSelector})
+	filter, err := listFilter(&landfallv1.ListWorkflowsRequest{Namespace: request.Namespace, LabelSelector: request.LabelSelector, IncludeArchived: request.IncludeArchived})
 	if err != nil {
 		return nil, err
 	}

@@ -114,7 +114,9 @@ func (s *Service) fillFirstPage(ctx context.Context, page *landfallv1.GetWorkflo
 		return err
 	}
 	page.Manifest, page.MergedSpec = string(documents.Manifest), string(merged)
-	page.VolumeClaims = run.VolumeClaims
+	if page.Workflow.ArchivedAt == nil {
+		page.VolumeClaims = run.VolumeClaims
+	}
 	if source := run.RepositorySource; run.Repository != "" {
 		page.ArtifactRepository = &landfallv1.ArtifactRepository{ConfigMap: source.GetName(), Key: source.GetKey(), Definition: run.Repository}
 	}

@@ -132,7 +132,11 @@ func (w *manyWatch) look(ctx context.Context) error {
 		} else if err != nil {
 			return apierror.StoreFailure(err)
 		}
-		message.Changes = w.view.See(message.Changes, workflow, touch.Deleted)
+		archived := workflow.ArchivedAt != nil
+		if archived && workflow.ArchivedAt.AsTime().Before(w.lookedAt.Add(-changesOverlap)) {
+			continue // Its removal is old news.
+		}
+		message.Changes = w.view.See(message.Changes, workflow, touch.Deleted || archived)
 		if size += proto.Size(workflow); size > maxListBytes {
 			if err := w.send(message); err != nil {
 				return err

@@ -13,27 +13,34 @@ import (
 
 // argoOnly holds the keys of Argo's controller that have no effect here, and what takes the place of each.
 var argoOnly = map[string]string{
-	"artifactDrivers":            "there are no artifact plugins",
-	"columns":                    "it is for Argo's web pages",
-	"disableAgentPodCreation":    "there is no agent, and `http` templates always run, in pods of their own",
-	"failedPodRestart":           "a pod that is lost before its command starts is always replaced",
-	"header":                     "no header but `Authorization` is trusted; use `auth`",
-	"initialDelay":               "workflows start at once",
-	"initlessPod":                "it is for Argo's pods",
-	"kubeConfig":                 "the executor never calls Kubernetes",
-	"links":                      "it is for Argo's web pages",
-	"metricsConfig":              "use `--metrics-listen` and the `OTEL_*` variables",
-	"navColor":                   "it is for Argo's web pages",
-	"nodeEvents":                 "Landfall writes no Kubernetes events",
-	"persistence":                "all workflows are in `--database`, until `ttlStrategy` or `retentionPolicy` removes them",
-	"podGCGracePeriodSeconds":    "a pod is deleted with its own grace period",
-	"podSpecLogStrategy":         "pods' specs are never logged",
-	"resourceRateLimit":          "use `parallelism`, or a ResourceQuota",
-	"semaphoreLimitCacheSeconds": "Landfall decides when to read a semaphore's limit",
-	"sso":                        "use `auth.oidc`",
-	"synchronization":            "all locks are in `--database`",
-	"telemetryConfig":            "use `--metrics-listen` and the `OTEL_*` variables",
-	"workflowEvents":             "Landfall writes no Kubernetes events",
+	"artifactDrivers":                      "there are no artifact plugins",
+	"columns":                              "it is for Argo's web pages",
+	"disableAgentPodCreation":              "there is no agent, and `http` templates always run, in pods of their own",
+	"failedPodRestart":                     "a pod that is lost before its command starts is always replaced",
+	"header":                               "no header but `Authorization` is trusted; use `auth`",
+	"initialDelay":                         "workflows start at once",
+	"initlessPod":                          "it is for Argo's pods",
+	"kubeConfig":                           "the executor never calls Kubernetes",
+	"links":                                "it is for Argo's web pages",
+	"metricsConfig":                        "use `--metrics-listen` and the `OTEL_*` variables",
+	"navColor":                             "it is for Argo's web pages",
+	"nodeEvents":                           "Landfall writes no Kubernetes events",
+	"persistence.clusterName":              "each installation has a database of its own",
+	"persistence.connectionPool":           "all workflows are in `--database`",
+	"persistence.connectionTimeoutSeconds": "all workflows are in `--database`",
+	"persistence.mysql":                    "all workflows are in `--database`",
+	"persistence.nodeStatusOffLoad":        "nodes are always in `--database`",
+	"persistence.postgresql":               "all workflows are in `--database`",
+	"persistence.reconnectionConfig":       "all workflows are in `--database`",
+	"persistence.skipMigration":            "each service migrates its tables as it starts",
+	"podGCGracePeriodSeconds":              "a pod is deleted with its own grace period",
+	"podSpecLogStrategy":                   "pods' specs are never logged",
+	"resourceRateLimit":                    "use `parallelism`, or a ResourceQuota",
+	"semaphoreLimitCacheSeconds":           "Landfall decides when to read a semaphore's limit",
+	"sso":                                  "use `auth.oidc`",
+	"synchronization":                      "all locks are in `--database`",
+	"telemetryConfig":                      "use `--metrics-listen` and the `OTEL_*` variables",
+	"workflowEvents":                       "Landfall writes no Kubernetes events",
 }
 
 // settings are the config's values by key, as JSON.
@@ -67,13 +74,26 @@ func fromArgo(values settings) (_ settings, passedOver []string, err error) {
 			return nil, nil, fmt.Errorf("config: %w", err)
 		}
 	}
+	passedOver = append(passedOver, dropArgoOnly(values, "")...)
+	const mixed = "persistence" // Only some of its keys are for Argo alone.
+	if inner, quoted := unquote(values[mixed]); quoted {
+		values[mixed] = inner
+	}
+	if inner := (settings{}); json.Unmarshal(values[mixed], &inner) == nil {
+		passedOver = append(passedOver, dropArgoOnly(inner, mixed+".")...)
+		values[mixed], err = json.Marshal(inner)
+	}
+	return values, passedOver, err
+}
+
+func dropArgoOnly(values settings, prefix string) (passedOver []string) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if reason, ok := argoOnly[key]; ok {
+		if reason, ok := argoOnly[prefix+key]; ok {
 			delete(values, key)
-			passedOver = append(passedOver, key+": "+reason)
+			passedOver = append(passedOver, prefix+key+": "+reason)
 		}
 	}
-	return values, passedOver, nil
+	return passedOver
 }
 
 // fromConfigMap reads data in which each value is YAML in a string, or the key `config` has them all.

@@ -13,6 +13,8 @@ const controllerData = `
   navColor: teal
   persistence: |
     archive: true
+    archiveTTL: 7d
+    postgresql: {host: db}
   executor: |
     image: example.com/argoexec:v4
     imagePullPolicy: Never
@@ -35,10 +37,11 @@ func TestArgosControllerConfigIsReadInEachOfItsForms(t *testing.T) {
 			c, err := parseConfig([]byte(text))
 			check(t, err)
 			if c.Parallelism != 7 || c.PodGCDeleteDelayDuration.Duration != time.Minute || c.ArtifactRepository.S3.Bucket != "results" ||
-				c.WorkflowDefaults.Spec.ServiceAccountName != "runner" || c.Executor.ImagePullPolicy != "Never" || c.Executor.Image != "" {
+				c.WorkflowDefaults.Spec.ServiceAccountName != "runner" || c.Executor.ImagePullPolicy != "Never" || c.Executor.Image != "" ||
+				!c.Persistence.Archive || time.Duration(c.Persistence.ArchiveTTL) != 7*24*time.Hour {
 				t.Errorf("got %+v", c)
 			}
-			if keys := passedOverKeys(c); !slices.Equal(keys, []string{"navColor", "persistence", "executor.image"}) {
+			if keys := passedOverKeys(c); !slices.Equal(keys, []string{"navColor", "persistence.postgresql", "executor.image"}) {
 				t.Errorf("passed over %q", keys)
 			}
 		})
@@ -66,11 +69,14 @@ func TestArgosInstanceIDIsNotTakenFromItsConfigMap(t *testing.T) {
 
 func TestFaultsInArgosFormsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"artifactRepository: |\n  oss: {bucket: results}\n": "artifactRepository.oss",
-		"kind: ConfigMap\ndata: {parallelism: 7}":           "strings",
-		"kind: ConfigMap\ndata: {images: '{'}":              "data.images",
-		"kind: ConfigMap\ndata: {paralelism: '7'}":          "paralelism",
-		"intake: {}": "intake.namespaces",
+		"artifactRepository: |\n  oss: {bucket: results}\n":    "artifactRepository.oss",
+		"kind: ConfigMap\ndata: {parallelism: 7}":              "strings",
+		"kind: ConfigMap\ndata: {images: '{'}":                 "data.images",
+		"kind: ConfigMap\ndata: {paralelism: '7'}":             "paralelism",
+		"persistence: {achive: true}":                          "persistence.achive",
+		"persistence: {archiveTTL: 7}":                         "archiveTTL: 7 is not a length of time",
+		"persistence: {archiveTTL: -1d}":                       "is not a length of time",
+		"intake: {}":                                           "intake.namespaces",
 		"intake: {namespaces: [a], withoutArgo: [b]}":          `intake.withoutArgo: "b"`,
 		"intake: {namespaces: [a], statusInterval: -1s}":       "statusInterval",
 		"intake: {namespaces: [a], templateWait: 1h}":          "intake.templateWait",

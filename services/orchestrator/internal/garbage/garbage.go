@@ -28,6 +28,12 @@ type Item struct {
 	Definition string
 }
 
+// InOwnStore reports whether the artifact is in Landfall's own store.
+func (i Item) InOwnStore() bool {
+	var a spec.Artifact
+	return json.Unmarshal([]byte(i.Definition), &a) == nil && a.Stored != nil
+}
+
 // Find returns what the nodes' own attempts have stored under a strategy. Artifacts that a node
 // passes on, or has from a cache or from an earlier workflow, are for their makers to delete.
 func Find(records []*orchestratorv1.NodeRecord) (items []Item) {

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
@@ -14,17 +15,33 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
-// Delete forgets a run, and has its pods removed. It fails as [engine.CheckRetries] does.
+// Delete takes a run out of the lists and has its pods removed. It is forgotten, unless the archive keeps
+// it. It fails with store.ErrArchived for one that is there already, and as [engine.CheckRetries] does.
 func (r *Runner) Delete(ctx context.Context, uid string, ifRetries *int32) error {
 	var refusal error
-	err := r.deleteIf(ctx, uid, func(workflow *landfallv1.Workflow) bool {
-		refusal = engine.CheckRetries(workflow, ifRetries)
+	err := r.removeIf(ctx, uid, func(workflow *landfallv1.Workflow) bool {
+		if refusal = engine.CheckRetries(workflow, ifRetries); isArchived(workflow) {
+			refusal = store.ErrArchived
+		}
 		return refusal == nil
-	})
+	}, r.retire)
 	return cmp.Or(err, refusal)
 }
 
-func (r *Runner) deleteIf(ctx context.Context, uid string, condition func(*landfallv1.Workflow) bool) error {
+// Purge forgets a run, archived or not, and has its pods removed. It fails as [engine.CheckRetries] does.
+func (r *Runner) Purge(ctx context.Context, uid string, ifRetries *int32) error {
+	var refusal error
+	err := r.removeIf(ctx, uid, func(workflow *landfallv1.Workflow) bool {
+		refusal = engine.CheckRetries(workflow, ifRetries)
+		return refusal == nil
+	}, r.remove)
+	return cmp.Or(err, refusal)
+}
+
+// removal is a way to delete or archive a run.
+type removal func(*database.Tx, *orchestratorv1.RunRecord) error
+
+func (r *Runner) removeIf(ctx context.Context, uid string, condition func(*landfallv1.Workflow) bool, how removal) error {
 	entry := r.cache.acquire(uid)
 	defer r.cache.release(entry)
 	entry.run = nil
@@ -33,8 +50,21 @@ func (r *Runner) deleteIf(ctx context.Context, uid string, condition func(*landf
 		if err != nil || !condition(stored.Workflow) {
 			return nil, err
 		}
-		return func(tx *database.Tx) error { return r.remove(tx, stored.RunRecord) }, nil
+		return func(tx *database.Tx) error { return how(tx, stored.RunRecord) }, nil
 	})
+}
+
+// removeEach passes over the runs that have gone, and goes on after a failure.
+func (r *Runner) removeEach(ctx context.Context, uids []string, condition func(*landfallv1.Workflow) bool, how removal) (err error) {
+	for _, uid := range uids {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if failure := r.removeIf(ctx, uid, condition, how); !errors.Is(failure, store.ErrNotFound) {
+			err = cmp.Or(err, failure)
+		}
+	}
+	return err
 }
 
 func (r *Runner) remove(tx *database.Tx, record *orchestratorv1.RunRecord) error {

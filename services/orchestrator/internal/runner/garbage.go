@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -39,6 +40,18 @@ func (r *Runner) collectGarbage(tx *database.Tx, uid string, all bool) error {
 		err = r.startChore(tx, chores[i])
 	}
 	return err
+}
+
+// collectForeignGarbage is the part of a deletion's collection that is not about Landfall's own store.
+func (r *Runner) collectForeignGarbage(tx *database.Tx, uid string) error {
+	items, err := store.LateGarbage(tx.Reader, uid)
+	if err != nil {
+		return err
+	}
+	if err := store.HastenGarbage(tx, uid, slices.DeleteFunc(items, garbage.Item.InOwnStore)); err != nil {
+		return err
+	}
+	return r.collectGarbage(tx, uid, false)
 }
 
 func (r *Runner) startChore(tx *database.Tx, chore *spec.Workflow) error {

@@ -3,28 +3,24 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
-// Prune deletes the ended workflows that the retention policy has no room for, and old memoized results.
+// Prune removes the ended workflows that the retention policy has no room for, the archived ones whose
+// time is up, and old memoized results.
 func (r *Runner) Prune(ctx context.Context) error {
 	for phase, keep := range r.options.Retention {
 		uids, err := store.Surplus(r.db.Read(ctx), phase, keep)
-		for _, uid := range uids {
-			// It may have been retried since it was listed.
-			if deleteErr := r.deleteIf(ctx, uid, func(w *landfallv1.Workflow) bool { return engine.Ended(w.Phase) }); !errors.Is(deleteErr, store.ErrNotFound) {
-				err = cmp.Or(err, deleteErr)
-			}
-		}
-		if err != nil {
+		// One may have been retried since it was listed.
+		if err = cmp.Or(err, r.removeEach(ctx, uids, isHistory, r.retire)); err != nil {
 			return err
 		}
+	}
+	if err := r.pruneArchive(ctx); err != nil {
+		return err
 	}
 	if err := r.forgetDeletions(ctx); err != nil {
 		return err

@@ -8,14 +8,16 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/overrides"
+	"github.com/landfall-workflows/landfall/pkg/program"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
-// Retry opens an ended run again, with some of its parameters changed. It fails with an engine.Refusal
-// if the run's state does not allow that.
+// Retry opens an ended run again, even an archived one, with some of its parameters changed. It fails
+// with an engine.Refusal if the run's state does not allow that.
 func (r *Runner) Retry(
 	ctx context.Context, uid string, ifRetries *int32, restart *nodeselector.Selector, parameters []*landfallv1.Parameter,
 ) (*landfallv1.Workflow, error) {
@@ -27,19 +29,16 @@ func (r *Runner) Retry(
 		if err != nil {
 			return nil, err
 		}
-		p, err := store.Program(reader, uid)
+		p, documents, err := programWith(reader, uid, parameters)
 		if err != nil {
 			return nil, err
 		}
-		for _, parameter := range parameters {
-			overrides.SetParameter(&p.Workflow.Spec.Arguments, parameter.Name, parameter.Value)
-			overrides.SetParameter(&p.Spec().Arguments, parameter.Name, parameter.Value)
+		was, archived := baseline(stored.RunRecord), isArchived(stored.Workflow)
+		if archived {
+			if err := archive.Reopen(stored.RunRecord, restart != nil); err != nil {
+				return nil, err
+			}
 		}
-		documents, err := store.Encode(p)
-		if err != nil {
-			return nil, err
-		}
-		was := baseline(stored.RunRecord)
 		run = engine.New(p, stored.RunRecord, r.options.Settings)
 		if err := engine.CheckRetries(stored.Workflow, ifRetries); err != nil {
 			return nil, err
@@ -50,6 +49,11 @@ func (r *Runner) Retry(
 		retry := func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Retry(now, restart) }
 		changes, err := Signed(ctx, "Retry", retry)(run, time.Now())
 		return func(tx *database.Tx) error {
+			if archived {
+				if err := store.Restore(tx, changes.Run.Workflow); err != nil {
+					return err
+				}
+			}
 			if err := r.commit(tx, was, changes); err != nil {
 				return err
 			}
@@ -60,6 +64,20 @@ func (r *Runner) Retry(
 		return nil, err
 	}
 	return entry.keep(run), nil
+}
+
+// programWith returns a run's program with some parameters changed, and what is to be stored of that.
+func programWith(reader database.Reader, uid string, parameters []*landfallv1.Parameter) (*program.Program, store.Documents, error) {
+	p, err := store.Program(reader, uid)
+	if err != nil {
+		return nil, store.Documents{}, err
+	}
+	for _, parameter := range parameters {
+		overrides.SetParameter(&p.Workflow.Spec.Arguments, parameter.Name, parameter.Value)
+		overrides.SetParameter(&p.Spec().Arguments, parameter.Name, parameter.Value)
+	}
+	documents, err := store.Encode(p)
+	return p, documents, err
 }
 
 // Bequest returns what a memoized resubmission takes over from a run.

@@ -16,6 +16,7 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/observe"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -28,6 +29,7 @@ type Options struct {
 	Settings   engine.Settings
 	// Retention is how many workflows are kept in each of some phases, by the phase's name.
 	Retention map[string]int
+	Archive   archive.Policy
 	MemoAge   time.Duration
 }
 

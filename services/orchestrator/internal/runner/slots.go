@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/overlap"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -78,18 +80,13 @@ func (r *Runner) judge(tx *database.Tx, request *orchestratorv1.StartSlotRequest
 	return verdict, nil
 }
 
-// ForgetCron closes a cron workflow to further slots, and then deletes its runs.
+// ForgetCron closes a cron workflow to further slots, and then deletes its runs, but for those that the archive keeps.
 func (r *Runner) ForgetCron(ctx context.Context, cronUID string) error {
 	if err := r.db.Write(ctx, func(tx *database.Tx) error { return store.ForgetCron(tx, cronUID) }); err != nil {
 		return err
 	}
 	uids, err := store.CronRuns(r.db.Read(ctx), cronUID)
-	for _, uid := range uids {
-		if err := r.Delete(ctx, uid, nil); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
-		}
-	}
-	return err
+	return cmp.Or(err, r.removeEach(ctx, uids, func(*landfallv1.Workflow) bool { return true }, r.retire))
 }
 
 // tellScheduler reports the end of a slot's run.

@@ -42,7 +42,7 @@ func (r *Runner) Do(ctx context.Context, uid string, command Command) (*landfall
 			return nil, err
 		}
 		if changes.Expired {
-			return func(tx *database.Tx) error { return r.remove(tx, stored.RunRecord) }, nil
+			return func(tx *database.Tx) error { return r.retire(tx, stored.RunRecord) }, nil
 		}
 		if changes.Run != nil {
 			return func(tx *database.Tx) error { return r.commit(tx, was, changes) }, nil

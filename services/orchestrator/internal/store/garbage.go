@@ -26,3 +26,21 @@ func TakeGarbage(tx *database.Tx, uid string, all bool) ([]string, error) {
 	return database.All(tx.Reader, scan,
 		`UPDATE orchestrator_garbage SET taken = TRUE WHERE run_uid = $1 AND NOT taken AND (early OR $2) RETURNING definition`, uid, all)
 }
+
+// LateGarbage returns the items that wait for their run's deletion.
+func LateGarbage(r database.Reader, uid string) ([]garbage.Item, error) {
+	return database.All(r, func(row database.Row) (item garbage.Item, err error) {
+		err = row.Scan(&item.ID, &item.Definition)
+		return item, err
+	}, `SELECT id, definition FROM orchestrator_garbage WHERE run_uid = $1 AND NOT taken AND NOT early`, uid)
+}
+
+// HastenGarbage makes items early ones.
+func HastenGarbage(tx *database.Tx, uid string, items []garbage.Item) error {
+	for _, item := range items {
+		if err := tx.Exec(`UPDATE orchestrator_garbage SET early = TRUE WHERE run_uid = $1 AND id = $2`, uid, item.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -25,6 +25,8 @@ type Filter struct {
 	Labels         labels.Requirements
 	CreatedAfter   *timestamppb.Timestamp
 	FinishedBefore *timestamppb.Timestamp
+	// IncludeArchived adds the archived runs, which are otherwise left out.
+	IncludeArchived bool
 	// After is the last run of the previous page.
 	After *Position
 	Skip  int
@@ -97,39 +99,56 @@ type listQuery struct {
 	from           string
 	createdAt, uid string // the columns that give the order
 	record         string
+	archived       string // the column that says so
+	archivedValues []string
 	conditions     []string
 	leadValues     []string // the placeholders of the leading label's values
 	args           []any
 }
 
 func newListQuery(filter Filter) (*listQuery, error) {
-	q := &listQuery{from: "orchestrator_runs r", createdAt: "r.created_at", uid: "r.uid", record: "r.record", conditions: []string{"TRUE"}}
+	q := &listQuery{from: "orchestrator_runs r", createdAt: "r.created_at", uid: "r.uid", record: "r.record", archived: "r.archived"}
+	if q.archivedValues = []string{"FALSE"}; filter.IncludeArchived {
+		q.archivedValues = []string{"FALSE", "TRUE"}
+	}
 	return q, q.filter(filter)
 }
 
-func (q *listQuery) condition() string {
-	if len(q.leadValues) == 0 {
-		return strings.Join(q.conditions, " AND ")
+func (q *listQuery) condition() string { return q.conditionFor(q.archivedValues, q.leadValues) }
+
+func (q *listQuery) conditionFor(archivedValues, leadValues []string) string {
+	conditions := append(slices.Clone(q.conditions), q.archived+" IN ("+strings.Join(archivedValues, ", ")+")")
+	if len(leadValues) > 0 {
+		conditions = append(conditions, "lead.value IN ("+strings.Join(leadValues, ", ")+")")
 	}
-	return q.conditionFor(q.leadValues...)
+	return strings.Join(conditions, " AND ")
 }
 
-func (q *listQuery) conditionFor(leadValues ...string) string {
-	return strings.Join(q.conditions, " AND ") + " AND lead.value IN (" + strings.Join(leadValues, ", ") + ")"
+// ranges gives a condition for each stretch of the index in which the runs are in order: one for each
+// of the leading label's values, in and out of the archive.
+func (q *listQuery) ranges() (conditions []string) {
+	for archived := range slices.Chunk(q.archivedValues, 1) {
+		if len(q.leadValues) == 0 {
+			conditions = append(conditions, q.conditionFor(archived, nil))
+		}
+		for value := range slices.Chunk(q.leadValues, 1) {
+			conditions = append(conditions, q.conditionFor(archived, value))
+		}
+	}
+	return conditions
 }
 
-// page selects positions and records. The index is in order only within one of the leading label's
-// values, so each gives its newest by itself, and only those are sorted.
+// page selects positions and records. Each range gives its newest by itself, and only those are sorted.
 func (q *listQuery) page(skip, limit int) string {
 	const newestFirst = ` ORDER BY 1 DESC, 2 DESC LIMIT `
 	from := fmt.Sprintf(`SELECT %s, %s, %s FROM %s WHERE `, q.createdAt, q.uid, q.record, q.from)
-	window := newestFirst + q.bind(limit) + ` OFFSET ` + q.bind(skip)
-	if len(q.leadValues) <= 1 {
-		return from + q.condition() + window
+	window, ranges := newestFirst+q.bind(limit)+` OFFSET `+q.bind(skip), q.ranges()
+	if len(ranges) == 1 {
+		return from + ranges[0] + window
 	}
-	parts, enough := make([]string, len(q.leadValues)), newestFirst+q.bind(skip+limit)
-	for i, value := range q.leadValues {
-		parts[i] = `SELECT * FROM (` + from + q.conditionFor(value) + enough + `) AS part`
+	parts, enough := make([]string, len(ranges)), newestFirst+q.bind(skip+limit)
+	for i, condition := range ranges {
+		parts[i] = `SELECT * FROM (` + from + condition + enough + `) AS part`
 	}
 	return strings.Join(parts, " UNION ALL ") + window
 }
@@ -154,11 +173,12 @@ func (q *listQuery) filter(f Filter) error {
 	if f.NamePrefix != "" || f.NameContains != "" { // Or PostgreSQL would fetch each row before it looks at the name.
 		q.record = "(SELECT record FROM orchestrator_runs WHERE uid = r.uid)"
 	}
+	const name = "COALESCE(r.archived_name, r.name)"
 	if f.NamePrefix != "" {
-		q.where("substr(r.name, 1, " + q.bind(len(f.NamePrefix)) + ") = " + q.bind(f.NamePrefix))
+		q.where("substr(" + name + ", 1, " + q.bind(len(f.NamePrefix)) + ") = " + q.bind(f.NamePrefix))
 	}
 	if f.NameContains != "" {
-		q.where("replace(r.name, " + q.bind(f.NameContains) + ", '') <> r.name")
+		q.where("replace(" + name + ", " + q.bind(f.NameContains) + ", '') <> " + name)
 	}
 	if f.CreatedAfter != nil {
 		q.where(q.createdAt + " > " + q.bind(stampMicros(f.CreatedAfter)))
@@ -191,7 +211,7 @@ func (q *listQuery) require(requirement labels.Requirement) error {
 		// The first such label leads: its index has the runs in order, however few they are.
 		q.from, q.createdAt, q.uid = "orchestrator_labels lead CROSS JOIN orchestrator_runs r", "lead.created_at", "lead.run_uid"
 		q.where("r.uid = lead.run_uid AND lead.key = " + q.bind(requirement.Key()))
-		q.leadValues = values
+		q.archived, q.leadValues = "lead.archived", values
 		return nil
 	}
 	condition := "EXISTS (SELECT 1 FROM orchestrator_labels l WHERE l.run_uid = r.uid AND l.key = " + q.bind(requirement.Key())

@@ -31,12 +31,15 @@ func RunByUID(r database.Reader, uid string) (Run, error) {
 	return scanRun(r.Get(runColumns+`WHERE uid = $1`, uid))
 }
 
-// RunByName returns a run. The name may be Latest.
+// RunByName returns the run that has a name, or else the newest of that name in the archive. The name may be Latest.
 func RunByName(r database.Reader, namespace, name string) (Run, error) {
 	if name == Latest {
-		return scanRun(r.Get(runColumns+`WHERE namespace = $1 ORDER BY created_at DESC, uid DESC LIMIT 1`, namespace))
+		return scanRun(r.Get(runColumns+`WHERE namespace = $1 AND archived = FALSE ORDER BY created_at DESC, uid DESC LIMIT 1`, namespace))
 	}
-	return scanRun(r.Get(runColumns+`WHERE namespace = $1 AND name = $2`, namespace, name))
+	// One statement, so that a run which is going in or coming out is not missed.
+	return scanRun(r.Get(runColumns+`WHERE uid = COALESCE(
+		(SELECT uid FROM orchestrator_runs WHERE namespace = $1 AND name = $2),
+		(SELECT uid FROM orchestrator_runs WHERE namespace = $1 AND archived_name = $2 ORDER BY created_at DESC, uid DESC LIMIT 1))`, namespace, name))
 }
 
 // RunByKey returns the run that was submitted with an idempotency key, and the digest of that request.
@@ -53,7 +56,8 @@ const recentRuns = 100
 func LastSuccess(r database.Reader, namespace, key, value string) (Run, error) {
 	return scanRun(r.Get(runColumns+`WHERE uid = (
 		SELECT run_uid FROM (
-			SELECT run_uid, created_at FROM orchestrator_labels WHERE key = $1 AND value = $2 ORDER BY created_at DESC, run_uid DESC LIMIT $3
+			SELECT run_uid, created_at FROM orchestrator_labels WHERE key = $1 AND value = $2 AND archived = FALSE
+			ORDER BY created_at DESC, run_uid DESC LIMIT $3
 		) AS recent
 		WHERE (SELECT value FROM orchestrator_labels WHERE run_uid = recent.run_uid AND key = $4) = 'Succeeded'
 			AND (SELECT namespace FROM orchestrator_runs WHERE uid = recent.run_uid) = $5
@@ -133,8 +137,8 @@ func saveLabels(tx *database.Tx, workflow *landfallv1.Workflow, were map[string]
 		if old, had := were[key]; had && old == value {
 			continue
 		}
-		err := tx.Exec(`INSERT INTO orchestrator_labels VALUES ($1, $2, $3, $4) ON CONFLICT (run_uid, key) DO UPDATE SET value = $3`,
-			workflow.Uid, key, value, stampMicros(workflow.CreatedAt))
+		err := tx.Exec(`INSERT INTO orchestrator_labels VALUES ($1, $2, $3, $4, $5) ON CONFLICT (run_uid, key) DO UPDATE SET value = $3`,
+			workflow.Uid, key, value, stampMicros(workflow.CreatedAt), workflow.ArchivedAt != nil)
 		if err != nil {
 			return err
 		}
@@ -151,8 +155,8 @@ func Delete(tx *database.Tx, uid string) error {
 // maxSurplus bounds the work of one sweep.
 const maxSurplus = 1000
 
-// Surplus returns some of the runs in a phase, such as "Failed", that are not among the newest so many.
+// Surplus returns some of the listed runs in a phase, such as "Failed", that are not among the newest so many.
 func Surplus(r database.Reader, phase string, newest int) ([]string, error) {
-	return database.All(r, database.Column[string], `SELECT run_uid FROM orchestrator_labels WHERE key = $1 AND value = $2
+	return database.All(r, database.Column[string], `SELECT run_uid FROM orchestrator_labels WHERE key = $1 AND value = $2 AND archived = FALSE
 		ORDER BY created_at DESC, run_uid DESC LIMIT $3 OFFSET $4`, spec.LabelPhase, phase, maxSurplus, newest)
 }

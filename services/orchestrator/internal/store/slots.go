@@ -36,9 +36,9 @@ func OpenRuns(r database.Reader, cronUID, lane string) ([]overlap.Run, error) {
 		WHERE cron_uid = $1 AND finished_at IS NULL AND cron_lane = $2 ORDER BY cron_instant`, cronUID, lane)
 }
 
-// CronRuns returns the UIDs of all of a cron workflow's runs.
+// CronRuns returns the UIDs of a cron workflow's runs, less those that the config keeps in the archive.
 func CronRuns(r database.Reader, cronUID string) ([]string, error) {
-	return database.All(r, database.Column[string], `SELECT uid FROM orchestrator_runs WHERE cron_uid = $1`, cronUID)
+	return database.All(r, database.Column[string], `SELECT uid FROM orchestrator_runs WHERE cron_uid = $1 AND (NOT archived OR kept_until IS NOT NULL)`, cronUID)
 }
 
 // Verdict returns a slot's verdict, or nil.
