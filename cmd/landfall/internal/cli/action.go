@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
@@ -33,13 +34,20 @@ func (a *action) bind(g *globals, cmd *cobra.Command) *cobra.Command {
 }
 
 func (f *selection) checkNames(_ *cobra.Command, names []string) error {
-	switch {
-	case len(names) == 0 && !f.isGiven():
+	switch selectors := f.given(); {
+	case len(names) > 0 && len(selectors) > 0:
+		return namesAndSelectors(selectors...)
+	case len(names) == 0 && len(selectors) == 0:
 		return errors.New("give " + aWorkflow + ", or a flag that selects workflows")
 	case len(names) > 0 && f.allNamespaces:
 		return errors.New("a name means one workflow in one namespace: use --namespace, not --all-namespaces")
 	}
 	return nil
+}
+
+// namesAndSelectors refuses a command line whose flags might be read either as narrowing its names or as adding to them.
+func namesAndSelectors(flags ...string) error {
+	return fmt.Errorf("names cannot be given together with %s: give either names or selectors", strings.Join(flags, " and "))
 }
 
 // forEach does something once to each workflow that is named or selected.
@@ -63,10 +71,9 @@ func (f *selection) forEach(ctx context.Context, s session, names []string, do f
 
 // targets finds every workflow before any is touched, so that @latest means one workflow throughout.
 func (f *selection) targets(ctx context.Context, s session, names []string) (targets []*landfallv1.Workflow, missing, err error) {
-	if f.isGiven() {
-		if targets, err = f.find(ctx, s); err != nil {
-			return nil, nil, err
-		}
+	if len(names) == 0 {
+		targets, err = f.find(ctx, s)
+		return targets, nil, err
 	}
 	for _, name := range names {
 		switch workflow, err := s.client.Summary(ctx, s.namespace(), name); {

@@ -69,10 +69,13 @@ func newCronDeleteCommand(g *globals) *cobra.Command {
 		Use: "delete [CRON...]", Short: "Delete cron workflows, with their runs and their ledgers",
 		Example: "  landfall cron delete nightly",
 		Args: func(cmd *cobra.Command, names []string) error {
-			if all {
-				return cobra.NoArgs(cmd, names)
+			switch {
+			case !all:
+				return needs(aCron+", or --all", many)(cmd, names)
+			case len(names) > 0:
+				return namesAndSelectors("--all")
 			}
-			return needs(aCron+", or --all", many)(cmd, names)
+			return nil
 		},
 		RunE: g.connected(func(ctx context.Context, s session, names []string) error {
 			if all {

@@ -51,7 +51,10 @@ func newResubmitCommand(g *globals) *cobra.Command {
 	priority := cmd.Flags().Int32("priority", 0, "set the new workflow's priority")
 	c := &rerunCommand{}
 	c.again = func(ctx context.Context, s session, old *landfallv1.Workflow, parameters []*landfallv1.Parameter) (*landfallv1.Workflow, error) {
-		request := &landfallv1.ResubmitWorkflowRequest{Namespace: old.GetNamespace(), Name: old.GetName(), Memoized: *memoized, Parameters: parameters}
+		request := &landfallv1.ResubmitWorkflowRequest{
+			Namespace: old.GetNamespace(), Name: old.GetName(), Memoized: *memoized, Parameters: parameters,
+			Uid: old.GetUid(), IfRetries: new(old.GetRetries()),
+		}
 		if cmd.Flags().Changed("priority") {
 			request.Priority = priority
 		}

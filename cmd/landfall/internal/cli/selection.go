@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,10 +41,18 @@ func (f *selection) addFlags(cmd *cobra.Command) {
 	flags.Var(&f.older, "older", "only workflows that ended longer ago than this, such as 10m, 3h or 7d")
 }
 
-// isGiven reports whether the flags select anything. Saying where to look is not enough.
-func (f *selection) isGiven() bool {
-	return f.all || f.completed || f.resubmitted || f.older.time != nil || len(f.phases) > 0 ||
-		strings.TrimSpace(f.labels) != "" || strings.Trim(f.fields, ",") != "" || f.prefix != ""
+// given names the flags that select something. Saying where to look is not enough.
+func (f *selection) given() (flags []string) {
+	for flag, selects := range map[string]bool{
+		"--all": f.all, "--completed": f.completed, "--resubmitted": f.resubmitted, "--older": f.older.time != nil, "--status": len(f.phases) > 0,
+		"--selector": strings.TrimSpace(f.labels) != "", "--field-selector": strings.Trim(f.fields, ",") != "", "--prefix": f.prefix != "",
+	} {
+		if selects {
+			flags = append(flags, flag)
+		}
+	}
+	slices.Sort(flags)
+	return flags
 }
 
 func (f *selection) labelSelector() (string, error) {

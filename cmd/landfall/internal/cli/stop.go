@@ -22,6 +22,7 @@ func newStopCommand(g *globals) *cobra.Command {
 		if !selector.Empty() {
 			_, err := workflows.SetNodes(ctx, &landfallv1.SetNodesRequest{
 				Namespace: w.GetNamespace(), Name: w.GetName(), NodeSelector: selector.text, Phase: landfallv1.Phase_PHASE_FAILED, Message: *message,
+				Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
 			})
 			return err
 		}

@@ -17,7 +17,9 @@ func newSuspendCommand(g *globals) *cobra.Command {
 	}
 	a := &action{done: "suspended", selection: selection{running: true}}
 	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
-		_, err := workflows.SuspendWorkflow(ctx, &landfallv1.SuspendWorkflowRequest{Namespace: w.GetNamespace(), Name: w.GetName()})
+		_, err := workflows.SuspendWorkflow(ctx, &landfallv1.SuspendWorkflowRequest{
+			Namespace: w.GetNamespace(), Name: w.GetName(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
+		})
 		return err
 	}
 	a.addSelectorFlags(cmd)
@@ -34,7 +36,9 @@ func newResumeCommand(g *globals) *cobra.Command {
 	selector := addNodeSelector(cmd, "end only the suspend steps that match a `SELECTOR`")
 	a := &action{done: "resumed", selection: selection{running: true}}
 	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
-		_, err := workflows.ResumeWorkflow(ctx, &landfallv1.ResumeWorkflowRequest{Namespace: w.GetNamespace(), Name: w.GetName(), NodeSelector: selector.text})
+		_, err := workflows.ResumeWorkflow(ctx, &landfallv1.ResumeWorkflowRequest{
+			Namespace: w.GetNamespace(), Name: w.GetName(), NodeSelector: selector.text, Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
+		})
 		return err
 	}
 	a.addSelectorFlags(cmd)
