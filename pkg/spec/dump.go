@@ -1,6 +1,34 @@
 package spec
 
-import "slices"
+import (
+	"encoding/json"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Version gives the `metadata.uid` and `metadata.resourceVersion` that the document was written with.
+// They say which state of which object it was made from, and are left out of the object that is loaded.
+func (d *Document) Version() (uid types.UID, resourceVersion string) {
+	if d.root == nil || d.root.field("metadata") == nil {
+		return "", ""
+	}
+	metadata := d.root.field("metadata").value
+	return types.UID(metadata.textAt("uid", "")), metadata.textAt("resourceVersion", "")
+}
+
+// VersionedJSON gives a document's workflow, template or cron workflow with its [Document.Version],
+// by which a server can tell that an update is out of date.
+func (d *Document) VersionedJSON() ([]byte, error) {
+	if d.CronWorkflow != nil {
+		cron := *d.CronWorkflow
+		cron.UID, cron.ResourceVersion = d.Version()
+		return json.Marshal(&cron)
+	}
+	workflow := *d.Workflow
+	workflow.UID, workflow.ResourceVersion = d.Version()
+	return json.Marshal(&workflow)
+}
 
 // withoutServerFields drops what a server added to an object, so that a dump of it is the
 // document that was submitted.

@@ -2,12 +2,12 @@ package orchestrator
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
 	"github.com/landfall-workflows/landfall/pkg/caller"
@@ -25,39 +25,43 @@ type templateServer struct {
 
 // SaveTemplate implements landfall.v1.TemplateService.
 func (s *templateServer) SaveTemplate(ctx context.Context, request *landfallv1.SaveTemplateRequest) (*landfallv1.SaveTemplateResponse, error) {
-	manifest, warnings, err := s.checkTemplate(ctx, request)
+	document, warnings, err := s.checkTemplate(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	mode := request.Mode
+	manifest := document.Workflow
+	change := templates.Change{Mode: request.Mode, Draft: func(replaced metav1.ObjectMeta) *spec.Workflow {
+		caller.KeepOrigin(ctx, &manifest.ObjectMeta, replaced)
+		return manifest
+	}}
+	// Templates have no UID here, so a manifest with one is a cluster's, and so is its resourceVersion.
+	if uid, resourceVersion := document.Version(); uid == "" {
+		change.ResourceVersion = resourceVersion
+	}
 	if manifest.Name == "" {
-		manifest.Name, mode = generateName(manifest.GenerateName), landfallv1.SaveMode_SAVE_MODE_CREATE
+		manifest.Name, change.Mode = generateName(manifest.GenerateName), landfallv1.SaveMode_SAVE_MODE_CREATE
 	}
 	key := templates.Key{Namespace: manifest.Namespace, Name: manifest.Name}
 	response := &landfallv1.SaveTemplateResponse{Warnings: apierror.Problems(warnings)}
-	draft := func(r database.Reader) (templates.Change, error) {
-		replaced, err := templates.Metadata(r, key)
-		if err != nil {
-			return templates.Change{}, err
-		}
-		caller.KeepOrigin(ctx, &manifest.ObjectMeta, replaced)
-		encoded, err := json.Marshal(manifest)
-		response.Manifest = string(encoded)
-		return templates.Change{Mode: mode, Labels: manifest.Labels, Manifest: encoded}, err
-	}
 	if request.DryRun {
-		_, err := draft(s.db.Read(ctx))
+		next, _, err := templates.Rehearse(s.db.Read(ctx), key, change)
+		response.Manifest = string(next.Manifest)
 		return response, templateStatus(err, key)
 	}
-	err = s.db.Write(ctx, func(tx *database.Tx) error {
-		saved, added, err := templates.Save(tx, key, draft, time.Now())
-		response.Template, response.Unchanged = saved, !added
+	var saved templates.Revision
+	var added bool
+	err = s.db.Write(ctx, func(tx *database.Tx) (err error) {
+		saved, added, err = templates.Save(tx, key, change, time.Now())
 		return err
 	})
+	if err == nil {
+		response.Template, response.Unchanged = saved.Summary, !added
+		response.Manifest, err = saved.Versioned()
+	}
 	return response, templateStatus(err, key)
 }
 
-func (s *templateServer) checkTemplate(ctx context.Context, request *landfallv1.SaveTemplateRequest) (*spec.Workflow, spec.Problems, error) {
+func (s *templateServer) checkTemplate(ctx context.Context, request *landfallv1.SaveTemplateRequest) (*spec.Document, spec.Problems, error) {
 	if err := checkScope(request.Namespace); err != nil {
 		return nil, nil, err
 	}
@@ -78,7 +82,7 @@ func (s *templateServer) checkTemplate(ctx context.Context, request *landfallv1.
 	if problems = append(problems, document.Locate(found)...); problems.Refuse() {
 		return nil, nil, apierror.Refusal(problems)
 	}
-	return document.Workflow, problems, nil
+	return document, problems, nil
 }
 
 // GetTemplate implements landfall.v1.TemplateService.
@@ -91,7 +95,12 @@ func (s *templateServer) GetTemplate(ctx context.Context, request *landfallv1.Ge
 	if errors.Is(err, program.ErrNotFound) && request.Revision != 0 {
 		return nil, status.Errorf(codes.NotFound, "there is no revision %d of %s", request.Revision, key)
 	}
-	return &landfallv1.GetTemplateResponse{Template: revision.Summary, Manifest: string(revision.Manifest)}, templateStatus(err, key)
+	response := &landfallv1.GetTemplateResponse{Template: revision.Summary, Manifest: string(revision.Manifest)}
+	// A revision that is asked for by its number has no resourceVersion, so that saving it goes back to it.
+	if err == nil && request.Revision == 0 {
+		response.Manifest, err = revision.Versioned()
+	}
+	return response, templateStatus(err, key)
 }
 
 // DeleteTemplate implements landfall.v1.TemplateService.
@@ -118,6 +127,8 @@ func templateStatus(err error, key templates.Key) error {
 		return status.Errorf(codes.NotFound, "there is no %s", key)
 	case errors.Is(err, templates.ErrExists):
 		return status.Errorf(codes.AlreadyExists, "%s already exists", key)
+	case errors.Is(err, templates.ErrConflict):
+		return status.Errorf(codes.Aborted, "%v. Get that, and make the edit again", err)
 	default:
 		return apierror.StoreFailure(err)
 	}

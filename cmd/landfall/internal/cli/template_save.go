@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,7 +69,7 @@ func (c *templateSaveCommand) run(ctx context.Context, s session, paths []string
 // save stores a template, and reports what the server says of it against the user's own file.
 // It passes over warnings about the others of the batch, which the server may not have yet.
 func (s session) save(ctx context.Context, sub *submission, mode landfallv1.SaveMode, batch []*submission) (*landfallv1.SaveTemplateResponse, error) {
-	manifest, err := json.Marshal(sub.document.Workflow)
+	manifest, err := sub.document.VersionedJSON()
 	if err != nil {
 		return nil, fmt.Errorf("encode %s: %w", sub.document.File, err)
 	}

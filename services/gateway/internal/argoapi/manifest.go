@@ -22,10 +22,7 @@ func (o object) load(kind string) (manifest string, document *spec.Document) {
 	if problems.Refuse() {
 		return string(text), nil
 	}
-	known, err := json.Marshal(documents[0].Workflow)
-	if kind == spec.KindCronWorkflow {
-		known, err = json.Marshal(documents[0].CronWorkflow)
-	}
+	known, err := documents[0].VersionedJSON()
 	if err != nil {
 		return string(text), nil
 	}

@@ -3,15 +3,12 @@
 package templates
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
+	"strconv"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
@@ -19,9 +16,6 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
-
-// ErrExists means that a template to be created exists already. A missing one is program.ErrNotFound.
-var ErrExists = errors.New("the template exists already")
 
 // Key names a stored template. A ClusterWorkflowTemplate has no namespace.
 type Key struct{ Namespace, Name string }
@@ -44,6 +38,19 @@ type Revision struct {
 	Manifest []byte
 }
 
+// Versioned gives the manifest with the revision's number as its resourceVersion, for an update to carry.
+func (r Revision) Versioned() (string, error) {
+	var manifest spec.Workflow
+	if err := json.Unmarshal(r.Manifest, &manifest); err != nil {
+		return "", err
+	}
+	manifest.ResourceVersion = r.resourceVersion()
+	encoded, err := json.Marshal(&manifest)
+	return string(encoded), err
+}
+
+func (r Revision) resourceVersion() string { return strconv.FormatInt(r.Summary.Revision, 10) }
+
 // Get returns a revision, or the newest for the number 0.
 func Get(r database.Reader, key Key, number int64) (Revision, error) {
 	if !key.Possible() {
@@ -60,18 +67,6 @@ func Get(r database.Reader, key Key, number int64) (Revision, error) {
 		err = program.ErrNotFound
 	}
 	return revision, err
-}
-
-// Metadata is that of the newest revision. It is empty if there is no such template.
-func Metadata(r database.Reader, key Key) (metav1.ObjectMeta, error) {
-	var manifest metav1.PartialObjectMetadata
-	revision, err := Get(r, key, 0)
-	if err == nil {
-		err = json.Unmarshal(revision.Manifest, &manifest)
-	} else if errors.Is(err, program.ErrNotFound) {
-		err = nil
-	}
-	return manifest.ObjectMeta, err
 }
 
 // Source gives the templates that a workflow of the namespace may use.
@@ -93,46 +88,6 @@ func Source(db *database.DB, namespace string) program.Source {
 		}
 		return &program.Revision{Number: revision.Summary.Revision, Spec: &manifest.Spec}, nil
 	}
-}
-
-// Change is a manifest to be saved.
-type Change struct {
-	Mode     landfallv1.SaveMode
-	Labels   map[string]string
-	Manifest []byte
-}
-
-// Save adds a revision, unless the manifest equals the newest. Nobody else changes the template once draft is called.
-func Save(tx *database.Tx, key Key, draft func(database.Reader) (Change, error), now time.Time) (summary *landfallv1.Template, added bool, err error) {
-	last, err := lock(tx, key)
-	if err != nil {
-		return nil, false, err
-	}
-	change, err := draft(tx.Reader)
-	if err != nil {
-		return nil, false, err
-	}
-	newest, err := Get(tx.Reader, key, 0)
-	switch exists := err == nil; {
-	case !exists && (!errors.Is(err, program.ErrNotFound) || change.Mode == landfallv1.SaveMode_SAVE_MODE_UPDATE):
-		return nil, false, err
-	case !exists:
-		newest.Summary.CreatedAt = timestamppb.New(now)
-	case change.Mode == landfallv1.SaveMode_SAVE_MODE_CREATE:
-		return nil, false, ErrExists
-	case bytes.Equal(newest.Manifest, change.Manifest):
-		return newest.Summary, false, nil
-	}
-	summary = &landfallv1.Template{
-		Namespace: key.Namespace, Name: key.Name, Revision: last + 1, Labels: change.Labels,
-		CreatedAt: newest.Summary.CreatedAt, SavedAt: timestamppb.New(now),
-	}
-	err = tx.Exec(`UPDATE orchestrator_templates SET revision = $3 WHERE namespace = $1 AND name = $2`, key.Namespace, key.Name, summary.Revision)
-	if err != nil {
-		return nil, false, err
-	}
-	return summary, true, tx.Exec(`INSERT INTO orchestrator_template_revisions VALUES ($1, $2, $3, $4, $5)`,
-		key.Namespace, key.Name, summary.Revision, summary, change.Manifest)
 }
 
 // Delete removes every revision of a template.
