@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -42,7 +43,8 @@ func (c *Client) Get(ctx context.Context, namespace, name string) (*Run, error) 
 func (c *Client) GetRun(ctx context.Context, request *landfallv1.GetWorkflowRequest) (*Run, error) {
 	run := &Run{Nodes: Nodes{}}
 	request = proto.CloneOf(request)
-	for {
+	request.SeparateLargeValues = true
+	for texts := (largevalue.Texts{}); ; {
 		page, err := call(ctx, c, c.Workflows.GetWorkflow, request)
 		if err != nil {
 			return nil, err
@@ -50,6 +52,8 @@ func (c *Client) GetRun(ctx context.Context, request *landfallv1.GetWorkflowRequ
 		if err := sameRun(run.Workflow, page.GetWorkflow()); err != nil {
 			return nil, err
 		}
+		fillValues(texts, page)
+		texts.Fill(largevalue.Fields(page.GetOutputs()))
 		run.add(page)
 		if page.GetNextPageToken() == "" {
 			return run, nil
@@ -83,6 +87,20 @@ func (r *Run) add(page *landfallv1.GetWorkflowResponse) {
 	}
 	if page.GetOutputs() != nil {
 		r.Outputs = page.GetOutputs()
+	}
+}
+
+// nodePage is a reply with nodes.
+type nodePage interface {
+	GetNodes() []*landfallv1.Node
+	GetLargeValues() map[string]string
+}
+
+// fillValues puts a page's large values in place. All pages share the one copy of each that is in texts.
+func fillValues(texts largevalue.Texts, page nodePage) {
+	texts.Add(page.GetLargeValues())
+	for _, node := range page.GetNodes() {
+		texts.Fill(largevalue.Of(node))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -40,12 +41,12 @@ func (c *Client) Wait(ctx context.Context, namespace, name string) (*landfallv1.
 
 func (c *Client) watch(ctx context.Context, namespace, name string, summaryOnly bool) iter.Seq2[Update, error] {
 	return func(yield func(Update, error) bool) {
-		request := &landfallv1.WatchWorkflowRequest{Namespace: namespace, Name: name, SummaryOnly: summaryOnly}
+		request := &landfallv1.WatchWorkflowRequest{Namespace: namespace, Name: name, SummaryOnly: summaryOnly, SeparateLargeValues: true}
 		open := func(ctx context.Context) (grpc.ServerStreamingClient[landfallv1.WatchWorkflowResponse], error) {
 			return c.Workflows.WatchWorkflow(ctx, request)
 		}
 		var workflow *landfallv1.Workflow
-		changed, startOver := Nodes{}, false
+		changed, startOver, texts := Nodes{}, false, largevalue.Texts{}
 		for message, err := range resume(ctx, c, open) {
 			if err == nil {
 				err = sameRun(workflow, message.GetWorkflow())
@@ -59,6 +60,7 @@ func (c *Client) watch(ctx context.Context, namespace, name string, summaryOnly 
 			if message.GetStartOver() {
 				changed, startOver = Nodes{}, true
 			}
+			fillValues(texts, message)
 			changed.Add(message.GetNodes())
 			if !message.GetCaughtUp() {
 				continue

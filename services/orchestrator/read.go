@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -64,12 +65,10 @@ func (s *Service) open(ctx context.Context, ref workflowRef, token string) (stor
 
 // nextNodes returns a page of nodes and moves the cursor past them. It is called after the run's own
 // row was read, so the last page of a run that has ended completes it.
-func (s *Service) nextNodes(ctx context.Context, cursor *nodeCursor) (nodes []*landfallv1.Node, more bool, err error) {
-	page, more, err := store.NodePage(s.db.Read(ctx), cursor.uid, cursor.revision)
-	for _, record := range page {
-		nodes, cursor.revision = append(nodes, record.Node), record.Revision
-	}
-	return nodes, more, err
+func (s *Service) nextNodes(ctx context.Context, cursor *nodeCursor, separate bool) (store.Page, error) {
+	page, err := store.PageAfter(s.db.Read(ctx), cursor.uid, cursor.revision, separate)
+	cursor.revision = page.Revision
+	return page, err
 }
 
 // GetWorkflow implements landfall.v1.WorkflowService.
@@ -94,14 +93,26 @@ func (s *workflowServer) GetWorkflow(ctx context.Context, request *landfallv1.Ge
 			return nil, toStatus(err, request)
 		}
 	}
-	var more bool
-	if response.Nodes, more, err = s.nextNodes(ctx, &cursor); more {
+	return response, toStatus(s.fillPage(ctx, response, run, cursor, request.SeparateLargeValues), request)
+}
+
+func (s *Service) fillPage(ctx context.Context, response *landfallv1.GetWorkflowResponse, run store.Run, cursor nodeCursor, separate bool) error {
+	page, err := s.nextNodes(ctx, &cursor, separate)
+	if err != nil {
+		return err
+	}
+	if response.Nodes, response.LargeValues = page.Nodes, page.LargeValues; page.More {
 		response.NextPageToken = cursor.String()
+	}
+	if outputs := largevalue.Fields(response.Outputs); separate {
+		_, err = store.FetchValues(s.db.Read(ctx), cursor.uid, outputs, page.LargeValues)
+	} else {
+		err = store.FillValues(s.db.Read(ctx), cursor.uid, outputs, largevalue.Texts{})
 	}
 	if err == nil {
 		response.CalledTemplates, err = s.calledTemplates(ctx, run, response.Nodes)
 	}
-	return response, toStatus(err, request)
+	return err
 }
 
 func (s *Service) fillFirstPage(ctx context.Context, page *landfallv1.GetWorkflowResponse, run store.Run) error {
@@ -135,7 +146,7 @@ func (s *workflowServer) WatchWorkflow(request *landfallv1.WatchWorkflowRequest,
 	changed, unsubscribe := s.db.Subscribe(store.Topic(cursor.uid))
 	defer unsubscribe()
 	for sent := int64(-1); ; {
-		update, err := s.nextUpdate(ctx, &cursor, request.SummaryOnly)
+		update, err := s.nextUpdate(ctx, &cursor, request)
 		if err != nil {
 			return toStatus(err, request)
 		}
@@ -155,16 +166,17 @@ func (s *workflowServer) WatchWorkflow(request *landfallv1.WatchWorkflowRequest,
 	}
 }
 
-func (s *Service) nextUpdate(ctx context.Context, cursor *nodeCursor, summaryOnly bool) (*landfallv1.WatchWorkflowResponse, error) {
+func (s *Service) nextUpdate(ctx context.Context, cursor *nodeCursor, request *landfallv1.WatchWorkflowRequest) (*landfallv1.WatchWorkflowResponse, error) {
 	run, err := store.RunByUID(s.db.Read(ctx), cursor.uid)
 	if err != nil {
 		return nil, err
 	}
-	update, more := &landfallv1.WatchWorkflowResponse{Workflow: run.Workflow, StartOver: cursor.follow(run.Workflow)}, false
-	if !summaryOnly {
-		update.Nodes, more, err = s.nextNodes(ctx, cursor)
+	update := &landfallv1.WatchWorkflowResponse{Workflow: run.Workflow, StartOver: cursor.follow(run.Workflow)}
+	var page store.Page
+	if !request.SummaryOnly {
+		page, err = s.nextNodes(ctx, cursor, request.SeparateLargeValues)
 	}
-	update.Cursor, update.CaughtUp = cursor.String(), !more
+	update.Nodes, update.LargeValues, update.Cursor, update.CaughtUp = page.Nodes, page.LargeValues, cursor.String(), !page.More
 	return update, err
 }
 

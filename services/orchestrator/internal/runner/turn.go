@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -110,6 +111,9 @@ func (r *Runner) catchUp(reader database.Reader, run *engine.Run, record *orches
 
 func absorb(reader database.Reader, run *engine.Run, record *orchestratorv1.RunRecord, after int64) error {
 	nodes, err := store.NodesAfter(reader, record.Workflow.Uid, after)
+	if err == nil {
+		err = store.FillValues(reader, record.Workflow.Uid, store.RunValues(record), largevalue.Texts{})
+	}
 	if err == nil {
 		run.Absorb(record, nodes)
 	}

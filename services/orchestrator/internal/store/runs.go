@@ -115,10 +115,15 @@ type Baseline struct {
 // Save stores a turn's changes, unless the run has moved on from the baseline.
 func Save(tx *database.Tx, was Baseline, changes engine.Changes, now time.Time) error {
 	workflow := changes.Run.Workflow
+	values := valueWriter{tx: tx, uid: workflow.Uid, keys: map[string]string{}}
+	record, err := withKeys(values, changes.Run, RunValues)
+	if err != nil {
+		return err
+	}
 	updated, err := tx.Count(`
 		UPDATE orchestrator_runs SET record = $1, revision = $2, updated_at = $3, finished_at = $4, wake_at = $5
 		WHERE uid = $6 AND revision = $7`,
-		changes.Run, workflow.Revision, Micros(now), stampMicros(workflow.FinishedAt), Micros(changes.WakeAt), workflow.Uid, was.Revision)
+		record, workflow.Revision, Micros(now), stampMicros(workflow.FinishedAt), Micros(changes.WakeAt), workflow.Uid, was.Revision)
 	if err != nil {
 		return err
 	}
@@ -129,7 +134,7 @@ func Save(tx *database.Tx, was Baseline, changes engine.Changes, now time.Time) 
 	if err := saveLabels(tx, workflow, was.Labels); err != nil {
 		return err
 	}
-	return saveNodes(tx, workflow.Uid, changes.Removed, changes.Nodes)
+	return saveNodes(values, changes.Removed, changes.Nodes)
 }
 
 func saveLabels(tx *database.Tx, workflow *landfallv1.Workflow, were map[string]string) error {

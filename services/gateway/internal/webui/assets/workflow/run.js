@@ -10,9 +10,23 @@ const endedPause = 5000;
 const pollPause = 2000;
 const minPause = 100;
 
+/**
+ * Puts a node's large values in place. The server sends each once in a page, and all nodes share it.
+ * @param {{inputs?: object, outputs?: object}} node
+ * @param {Map<string, string>} texts The large values by their keys.
+ */
+function fillValues({ inputs, outputs }, texts) {
+  for (const values of [inputs, outputs].filter(Boolean)) {
+    if (values.resultKey) values.result = texts.get(values.resultKey);
+    for (const parameter of values.parameters) if (parameter.valueKey) parameter.value = texts.get(parameter.valueKey);
+    for (const artifact of values.artifacts) if (artifact.definitionKey) artifact.definition = texts.get(artifact.definitionKey);
+  }
+}
+
 // Gathers changes, and hands them on less often the longer they take to draw.
 class Gatherer {
   #nodes = new Map();
+  #texts = new Map();
   #timer;
   #due = 0;
 
@@ -21,9 +35,13 @@ class Gatherer {
     signal.addEventListener('abort', () => clearTimeout(this.#timer));
   }
 
-  take({ workflow, nodes, startOver, caughtUp }) {
+  take({ workflow, nodes, largeValues, startOver, caughtUp }) {
     if (startOver) this.#nodes.clear();
-    for (const node of nodes) this.#nodes.set(node.id, node);
+    for (const [key, text] of Object.entries(largeValues)) if (!this.#texts.has(key)) this.#texts.set(key, text);
+    for (const node of nodes) {
+      fillValues(node, this.#texts);
+      this.#nodes.set(node.id, node);
+    }
     this.workflow = workflow;
     clearTimeout(this.#timer);
     if (caughtUp) this.#timer = setTimeout(() => this.#flush(), this.#due - performance.now());
@@ -42,7 +60,7 @@ class Gatherer {
 async function readPages(address, gatherer, signal) {
   let pageToken = '';
   do {
-    const page = await get(address, { pageToken }, signal);
+    const page = await get(address, { pageToken, separateLargeValues: true }, signal);
     gatherer.take({ ...page, startOver: page.startOver || !pageToken, caughtUp: !page.nextPageToken });
     pageToken = page.nextPageToken;
   } while (pageToken);
@@ -64,7 +82,7 @@ async function keepCurrent(address, show, nudges, signal) {
   const pause = () => Promise.race([sleep(mayWatch ? endedPause : pollPause, signal), new Promise((resolve) => { nudges.current = resolve; })]);
   for (;;) {
     try {
-      if (mayWatch) cursor = await follow(`${address}/watch`, { cursor }, events);
+      if (mayWatch) cursor = await follow(`${address}/watch`, { cursor, separateLargeValues: true }, events);
     } catch (error) {
       if (error.code !== Code.denied) throw error;
       mayWatch = false;
