@@ -18,18 +18,21 @@ const maxConcurrentRuns = 64
 
 // UpdateAttempts gives each run one turn, with all of its snapshots.
 func (s *peerServer) UpdateAttempts(ctx context.Context, request *orchestratorv1.UpdateAttemptsRequest) (*orchestratorv1.UpdateAttemptsResponse, error) {
-	events := map[string][]engine.Event{}
+	events, ended := map[string][]engine.Event{}, map[string][]string{}
 	for _, snapshot := range request.Snapshots {
 		events[snapshot.RunUid] = append(events[snapshot.RunUid], engine.AttemptUpdate{AttemptSnapshot: snapshot})
+		if snapshot.GetEnding() != nil {
+			ended[snapshot.RunUid] = append(ended[snapshot.RunUid], snapshot.AttemptId)
+		}
 	}
 	var turns errgroup.Group
 	turns.SetLimit(maxConcurrentRuns)
 	for uid, updates := range events {
 		turns.Go(func() error {
-			if _, err := s.runner.Apply(ctx, uid, updates...); !errors.Is(err, store.ErrNotFound) {
+			if _, err := s.runner.Apply(ctx, uid, updates...); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
-			return nil
+			return s.runner.EndHolds(ctx, uid, ended[uid])
 		})
 	}
 	if err := turns.Wait(); err != nil {

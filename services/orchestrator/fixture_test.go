@@ -33,6 +33,8 @@ type podManager struct {
 	deleted  chan string
 	stopped  chan string
 	seen     sync.Map
+	// awaited holds, by UID, the attempts whose endings a deleted run waits for.
+	awaited sync.Map
 	// configMaps holds values by "NAME/KEY".
 	configMaps sync.Map
 }
@@ -57,6 +59,7 @@ func (p *podManager) Accept(_ context.Context, request *podmanagerv1.AcceptReque
 		} else if stop := order.GetStop(); stop != nil {
 			p.stopped <- stop.AttemptId
 		} else if order.GetDeleteRun() != nil {
+			p.awaited.Store(order.RunUid, order.GetDeleteRun().AwaitedAttemptIds)
 			p.deleted <- order.RunUid
 		}
 	}

@@ -55,9 +55,9 @@ func TestALockGoesByPriorityAndThenByAge(t *testing.T) {
 func TestHoweverAHolderEndsTheNextGetsTheLock(t *testing.T) {
 	endings := map[string]func(*fixture, *podmanagerv1.Order){
 		"its pod is lost": func(f *fixture, order *podmanagerv1.Order) { f.report(ending(order, landfallv1.Cause_CAUSE_NODE_LOST)) },
-		"it is deleted": func(f *fixture, _ *podmanagerv1.Order) {
-			_, err := f.DeleteWorkflow(f.t.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: "holder"})
-			f.check(err)
+		"it is deleted": func(f *fixture, order *podmanagerv1.Order) {
+			f.delete("holder")
+			f.report(ending(order, landfallv1.Cause_CAUSE_CANCELLED))
 		},
 		"it is terminated after a restart": func(f *fixture, order *podmanagerv1.Order) {
 			f.restart()

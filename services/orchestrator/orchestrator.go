@@ -63,6 +63,7 @@ func (s *Service) Register(server grpc.ServiceRegistrar) {
 	landfallv1.RegisterEventServiceServer(server, &eventServer{Service: s})
 	landfallv1.RegisterSemaphoreServiceServer(server, &semaphoreServer{Service: s})
 	orchestratorv1.RegisterOrchestratorServiceServer(server, &peerServer{Service: s})
+	orchestratorv1.RegisterLockServiceServer(server, &lockServer{Service: s})
 	orchestratorv1.RegisterSlotServiceServer(server, &slotServer{Service: s})
 }
 

@@ -59,10 +59,11 @@ func (stranded repair) apply(r *Run) {
 }
 
 // Abandon ends a run whose turn has panicked. It relies on no template or expression, and waits for
-// no attempt.
+// no attempt. Its locks do.
 func (r *Run) Abandon(now time.Time, message string) Changes {
 	r.turn = turn{now: now}
 	how := because(landfallv1.Cause_CAUSE_INTERNAL, message)
+	r.changes.Holds = Holds(r.record, recordsOf(r.unsettled()))
 	for _, n := range r.unsettled() {
 		if attempt := n.openAttempt(); attempt != nil {
 			r.orderStop(n, &orchestratorv1.Halt{Cause: how.cause, Message: how.shortMessage()})

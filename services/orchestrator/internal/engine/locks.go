@@ -65,10 +65,16 @@ func (r *Run) resolveSemaphore(semaphore spec.Semaphore, ask oracle) (*orchestra
 	return &orchestratorv1.Lock{Name: locks.ConfigMap(namespace, key.Name, key.Key), Limit: &limit}, err
 }
 
+// sequenceBits is the part of a ticket's number that is its node's sequence. The rest counts manual retries.
+const sequenceBits = 32
+
+// SequenceOf returns the sequence of the node that drew the ticket with a number.
+func SequenceOf(ticket int64) int64 { return ticket & (1<<sequenceBits - 1) }
+
 // drawTicket joins the queue for some locks. A Grant follows when it is the ticket's turn.
 // The sequence is the node's, or 0 for the workflow.
 func (r *Run) drawTicket(sequence int64, nodeID string, wanted []*orchestratorv1.Lock) *orchestratorv1.Ticket {
-	number := int64(r.workflow.Retries)<<32 + sequence
+	number := int64(r.workflow.Retries)<<sequenceBits + sequence
 	ticket := &orchestratorv1.Ticket{Number: number, NodeId: nodeID, Locks: wanted, Granted: len(wanted) == 0}
 	if !ticket.Granted {
 		r.changes.Tickets = append(r.changes.Tickets, ticket)
@@ -84,12 +90,22 @@ func (r *Run) returnTicket(ticket **orchestratorv1.Ticket) {
 	*ticket = nil
 }
 
-func (r *Run) grant(grant *orchestratorv1.Grant) {
-	ticket, holder := r.record.Ticket, r.nodes[grant.NodeId]
-	if holder != nil {
-		ticket = holder.record.Ticket
+// awaiting finds the ticket that some mail is about, with its node unless it is the workflow's.
+// The ticket is nil if it does not wait any more.
+func (r *Run) awaiting(nodeID string, number int64) (*node, *orchestratorv1.Ticket) {
+	ticket, n := r.record.Ticket, r.nodes[nodeID]
+	if n != nil {
+		ticket = n.record.Ticket
 	}
-	if ticket == nil || ticket.Number != grant.Ticket || ticket.Granted {
+	if ticket == nil || ticket.Number != number || ticket.Granted {
+		return nil, nil
+	}
+	return n, ticket
+}
+
+func (r *Run) grant(grant *orchestratorv1.Grant) {
+	holder, ticket := r.awaiting(grant.NodeId, grant.Ticket)
+	if ticket == nil {
 		return
 	}
 	ticket.Granted = true

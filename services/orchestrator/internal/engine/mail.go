@@ -14,6 +14,8 @@ func (m Mail) apply(r *Run) {
 	switch kind := m.Kind.(type) {
 	case *orchestratorv1.Mail_Grant:
 		r.grant(kind.Grant)
+	case *orchestratorv1.Mail_Deadlock:
+		r.breakDeadlock(kind.Deadlock)
 	case *orchestratorv1.Mail_Terminate:
 		Shutdown{Strategy: landfallv1.Shutdown_SHUTDOWN_TERMINATE, Message: kind.Terminate}.apply(r)
 	}

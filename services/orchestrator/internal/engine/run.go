@@ -94,8 +94,10 @@ type Changes struct {
 	// Tickets join their queues, and then those with the numbers in Returned leave them.
 	Tickets  []*orchestratorv1.Ticket
 	Returned []int64
-	Memos    []Memo
-	Samples  []Sample
+	// Holds put off the return of some of those.
+	Holds   []Hold
+	Memos   []Memo
+	Samples []Sample
 	// Settled are the nodes with which this turn has finished for good.
 	Settled []*landfallv1.Node
 	// Expired is set if the workflow has outlived its ttlStrategy, and is to be deleted.

@@ -6,6 +6,8 @@
 // waits for its other locks, so that it cannot be starved. A limit on parallel workflows is the
 // exception, both ways: no place under it is kept free, and a ticket that it holds back keeps no
 // place elsewhere, since the workflows that do run may need that lock in order to end.
+//
+// Tickets that wait for each other under those rules are a deadlock, which [Deadlocks] finds.
 package locks
 
 // Ticket is a request that waits.
@@ -18,12 +20,17 @@ type Ticket struct {
 
 func (t Ticket) is(other Ticket) bool { return t.RunUID == other.RunUID && t.Number == other.Number }
 
-// Board is the state of all locks, within one transaction.
-type Board interface {
+// Queues are the state of all locks.
+type Queues interface {
 	// Room is a lock's limit, less its holders.
 	Room(lock string) (int, error)
 	// Waiting returns some of a lock's waiting tickets, in order, after skipping some. None means that there are no more.
 	Waiting(lock string, skip int) ([]Ticket, error)
+}
+
+// Board is the queues, within a transaction that may change them.
+type Board interface {
+	Queues
 	// Grant makes a ticket a holder of its locks.
 	Grant(ticket Ticket) error
 }
@@ -75,8 +82,23 @@ func Offer(board Board, ticket Ticket) (bool, error) {
 	return true, board.Grant(ticket)
 }
 
+// KeptFor returns the waiters for which a lock is kept free, and which are ahead of all of a run's own.
+func KeptFor(queues Queues, name, runUID string) (ahead []Ticket, err error) {
+	if IsQuota(name) {
+		return nil, nil
+	}
+	reached := false
+	err = walk(queues, name, func(ticket Ticket) (bool, error) {
+		if reached = reached || ticket.RunUID == runUID; !reached {
+			ahead = append(ahead, ticket)
+		}
+		return false, nil
+	})
+	return ahead, err
+}
+
 // walk visits the tickets that a lock has room for. visit reports whether it has granted the ticket.
-func walk(board Board, name string, visit func(Ticket) (bool, error)) error {
+func walk(board Queues, name string, visit func(Ticket) (bool, error)) error {
 	room, err := board.Room(name)
 	for skip := 0; err == nil && room > 0; {
 		var page []Ticket
@@ -100,7 +122,7 @@ func walk(board Board, name string, visit func(Ticket) (bool, error)) error {
 }
 
 // heldBack reports whether a limit on parallel workflows has no room for a ticket.
-func heldBack(board Board, ticket Ticket) (bool, error) {
+func heldBack(board Queues, ticket Ticket) (bool, error) {
 	for _, name := range ticket.Locks {
 		if !IsQuota(name) {
 			continue

@@ -40,5 +40,5 @@ func (r *Runner) commit(tx *database.Tx, was store.Baseline, changes engine.Chan
 	if err := r.trackGarbage(tx, changes); err != nil {
 		return err
 	}
-	return r.moveTickets(tx, workflow, changes.Tickets, changes.Returned)
+	return r.moveTickets(tx, changes)
 }

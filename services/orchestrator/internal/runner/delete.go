@@ -78,6 +78,10 @@ func (r *Runner) remove(tx *database.Tx, record *orchestratorv1.RunRecord) error
 	if err := store.NoteDeletion(tx, workflow, time.Now()); err != nil {
 		return err
 	}
+	parting, err := partingTickets(tx.Reader, record)
+	if err != nil {
+		return err
+	}
 	if err := store.Delete(tx, workflow.Uid); err != nil {
 		return err
 	}
@@ -86,15 +90,15 @@ func (r *Runner) remove(tx *database.Tx, record *orchestratorv1.RunRecord) error
 			return err
 		}
 	}
-	tickets, err := store.Tickets(tx.Reader, workflow.Uid)
-	if err == nil {
-		err = r.moveTickets(tx, workflow, nil, tickets)
+	if err := r.moveTickets(tx, parting); err != nil {
+		return err
 	}
+	awaited, err := store.AwaitedAttempts(tx.Reader, workflow.Uid)
 	if err != nil {
 		return err
 	}
 	return r.orders.Put(tx, &podmanagerv1.Order{
 		RunUid: workflow.Uid, Namespace: workflow.Namespace,
-		Kind: &podmanagerv1.Order_DeleteRun{DeleteRun: &podmanagerv1.DeleteRun{}},
+		Kind: &podmanagerv1.Order_DeleteRun{DeleteRun: &podmanagerv1.DeleteRun{AwaitedAttemptIds: awaited}},
 	})
 }

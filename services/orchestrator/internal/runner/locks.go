@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -31,22 +32,25 @@ func (r *Runner) withBoard(tx *database.Tx, change func(*store.Board) error) err
 }
 
 // moveTickets is part of the transaction that starts or ends the tickets' holders.
-func (r *Runner) moveTickets(tx *database.Tx, workflow *landfallv1.Workflow, drawn []*orchestratorv1.Ticket, returned []int64) error {
-	if len(drawn)+len(returned) == 0 {
+func (r *Runner) moveTickets(tx *database.Tx, changes engine.Changes) error {
+	if len(changes.Tickets)+len(changes.Returned) == 0 {
 		return nil
 	}
+	workflow, returned := changes.Run.Workflow, map[int64]bool{}
+	for _, number := range changes.Returned {
+		returned[number] = true
+	}
+	drawn := slices.DeleteFunc(slices.Clone(changes.Tickets), func(t *orchestratorv1.Ticket) bool { return returned[t.Number] })
+	for _, hold := range changes.Holds {
+		delete(returned, hold.Ticket)
+	}
 	return r.withBoard(tx, func(board *store.Board) error {
-		drawn = slices.DeleteFunc(slices.Clone(drawn), func(t *orchestratorv1.Ticket) bool { return slices.Contains(returned, t.Number) })
-		var stirred []string
-		for _, number := range returned {
-			names, err := board.Leave(workflow.Uid, number)
-			if err == nil {
-				names, err = locks.Stirred(board, names)
-			}
-			if err != nil {
-				return err
-			}
-			stirred = append(stirred, names...)
+		if err := store.AddHolds(tx, workflow, changes.Holds); err != nil {
+			return err
+		}
+		stirred, err := leave(board, workflow.Uid, slices.Sorted(maps.Keys(returned)))
+		if err != nil {
+			return err
 		}
 		for _, ticket := range drawn {
 			resized, err := board.Join(workflow, ticket)
@@ -59,8 +63,27 @@ func (r *Runner) moveTickets(tx *database.Tx, workflow *landfallv1.Workflow, dra
 				return err
 			}
 		}
-		return locks.Advance(board, slices.Compact(slices.Sorted(slices.Values(stirred)))...)
+		return advance(board, stirred)
 	})
+}
+
+// leave takes some of a run's tickets off the board, and returns the locks whose queues may now move.
+func leave(board *store.Board, uid string, numbers []int64) (stirred []string, err error) {
+	for _, number := range numbers {
+		names, err := board.Leave(uid, number)
+		if err == nil {
+			names, err = locks.Stirred(board, names)
+		}
+		if err != nil {
+			return nil, err
+		}
+		stirred = append(stirred, names...)
+	}
+	return stirred, nil
+}
+
+func advance(board *store.Board, stirred []string) error {
+	return locks.Advance(board, slices.Compact(slices.Sorted(slices.Values(stirred)))...)
 }
 
 // SetLimit creates or resizes a semaphore whose limit is kept in the database.

@@ -61,7 +61,7 @@ func New(db *database.DB, options Options) *Runner {
 	return r
 }
 
-// Run delivers orders, fires timers and sweeps, until ctx ends.
+// Run delivers orders, fires timers, breaks deadlocks and sweeps, until ctx ends.
 func (r *Runner) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { r.orders.Run(ctx) })
@@ -69,6 +69,7 @@ func (r *Runner) Run(ctx context.Context) {
 	loops.Go(func() { r.asks.Run(ctx) })
 	loops.Go(func() { r.fireTimers(ctx) })
 	loops.Go(func() { r.sweep(ctx) })
+	loops.Go(func() { r.watchForDeadlocks(ctx) })
 	loops.Go(func() { observe.Publish(ctx, r.db) })
 	loops.Wait()
 }

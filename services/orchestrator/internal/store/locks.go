@@ -18,8 +18,16 @@ const (
 	mostLockUses = 1000
 )
 
+// Queues reads the locks and their queues.
+type Queues struct{ reader database.Reader }
+
+// ReadQueues does not wait for the board, so what it reads may change from one call to the next.
+func ReadQueues(r database.Reader) Queues { return Queues{r} }
+
 // Board is the locks and their queues, which one transaction has to itself.
 type Board struct {
+	Queues
+
 	tx *database.Tx
 	// Granted counts the tickets whose runs have been sent mail.
 	Granted int
@@ -27,27 +35,34 @@ type Board struct {
 
 // OpenBoard waits for other transactions that use the board to end.
 func OpenBoard(tx *database.Tx) (*Board, error) {
-	return &Board{tx: tx}, tx.Exec(`UPDATE orchestrator_lock_turn SET turn = turn + 1`)
+	return &Board{Queues: Queues{tx.Reader}, tx: tx}, tx.Exec(`UPDATE orchestrator_lock_turn SET turn = turn + 1`)
 }
 
-// Room implements locks.Board.
-func (b *Board) Room(name string) (int, error) {
-	room, err := database.Column[int](b.tx.Get(`SELECT capacity - holders FROM orchestrator_locks WHERE name = $1`, name))
+// Room implements locks.Queues.
+func (q Queues) Room(name string) (int, error) {
+	room, err := database.Column[int](q.reader.Get(`SELECT capacity - holders FROM orchestrator_locks WHERE name = $1`, name))
 	if errors.Is(err, database.ErrNoRows) {
 		return 0, nil
 	}
 	return room, err
 }
 
-// Waiting implements locks.Board.
-func (b *Board) Waiting(name string, skip int) ([]locks.Ticket, error) {
-	return database.All(b.tx.Reader, func(row database.Row) (locks.Ticket, error) {
+// Waiting implements locks.Queues.
+func (q Queues) Waiting(name string, skip int) ([]locks.Ticket, error) {
+	return q.tickets(name, false, skip)
+}
+
+// Holding returns the first few of the tickets that hold a lock.
+func (q Queues) Holding(name string) ([]locks.Ticket, error) { return q.tickets(name, true, 0) }
+
+func (q Queues) tickets(name string, granted bool, skip int) ([]locks.Ticket, error) {
+	return database.All(q.reader, func(row database.Row) (locks.Ticket, error) {
 		var uid string
 		ticket := &orchestratorv1.Ticket{}
 		err := row.Scan(&uid, ticket)
 		return TicketOf(uid, ticket), err
-	}, `SELECT run_uid, ticket FROM orchestrator_tickets WHERE name = $1 AND granted = FALSE
-		ORDER BY precedence, created_at, run_uid, number LIMIT $2 OFFSET $3`, name, waitingPage, skip)
+	}, `SELECT run_uid, ticket FROM orchestrator_tickets WHERE name = $1 AND granted = $2
+		ORDER BY precedence, created_at, run_uid, number LIMIT $3 OFFSET $4`, name, granted, waitingPage, skip)
 }
 
 // TicketOf is a run's ticket as package locks sees it.
@@ -127,11 +142,6 @@ func (b *Board) Keep(name string, limit int32) error {
 // Drop undoes Keep, for a lock that has no tickets.
 func (b *Board) Drop(name string) error {
 	return b.tx.Exec(`DELETE FROM orchestrator_locks WHERE name = $1`, name)
-}
-
-// Tickets returns the numbers of a run's tickets.
-func Tickets(r database.Reader, uid string) ([]int64, error) {
-	return database.All(r, database.Column[int64], `SELECT DISTINCT number FROM orchestrator_tickets WHERE run_uid = $1`, uid)
 }
 
 // LockUses returns the mutexes and semaphores on a run's tickets.

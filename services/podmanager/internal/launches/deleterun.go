@@ -11,7 +11,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -57,10 +56,9 @@ func (m *Manager) cancelAll(ctx context.Context, launches []store.Launch) error 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelCancels)
 	for _, launch := range launches {
-		if !launch.Released() {
-			group.Go(func() error {
-				return m.cancel(ctx, launch, landfallv1.Cause_CAUSE_CANCELLED, "the workflow was deleted")
-			})
+		// The attempts of an abandoned run are released before they have stopped.
+		if !launch.Released() || launch.Stop != nil {
+			group.Go(func() error { return m.stop(ctx, launch, store.DeletionStop(launch.AttemptID)) })
 		}
 	}
 	return group.Wait()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/database"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // Accept stores orders in one transaction. The caller is to start on the work that it returns,
@@ -52,20 +53,13 @@ func (in *intake) add(order *podmanagerv1.Order) error {
 			INSERT INTO podmanager_launches (attempt_id, run_uid, namespace, due_at, launch, token, shared)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`, kind.Launch, rand.Text(), kind.Launch.GetReusePod())
 	case *podmanagerv1.Order_Stop:
-		stop := `excluded.stop`
-		if kind.Stop.GetIfUnclaimed() { // It gives way to any other, in whichever order they come.
-			stop = `COALESCE(l.stop, excluded.stop)`
-		}
-		return in.upsert(order, kind.Stop.GetAttemptId(), `
-			INSERT INTO podmanager_launches AS l (attempt_id, run_uid, namespace, due_at, stop)
-			VALUES ($1, $2, $3, $4, $5) ON CONFLICT (attempt_id) DO UPDATE
-			SET stop = `+stop+`, `+newWork, kind.Stop)
+		return in.stop(order, kind.Stop)
 	case *podmanagerv1.Order_Release:
 		return in.release(order, kind.Release, false)
 	case *podmanagerv1.Order_EndRun:
 		return in.endRun(order, kind.EndRun)
 	case *podmanagerv1.Order_DeleteRun:
-		return cmp.Or(in.deleteRun(order.GetRunUid()), in.endProvision(order, endedForGood, endedForGood))
+		return cmp.Or(in.deleteRun(order), in.endProvision(order, endedForGood, endedForGood))
 	}
 	return nil
 }
@@ -93,6 +87,17 @@ func lockRun(tx *database.Tx, uid string) (deleted bool, err error) {
 func (in *intake) upsert(order *podmanagerv1.Order, attemptID, statement string, rest ...any) error {
 	in.work.Attempts = append(in.work.Attempts, attemptID)
 	return in.tx.Exec(statement, append([]any{attemptID, order.GetRunUid(), order.GetNamespace(), in.due}, rest...)...)
+}
+
+func (in *intake) stop(order *podmanagerv1.Order, stop *podmanagerv1.Stop) error {
+	kept := `excluded.stop`
+	if stop.GetIfUnclaimed() { // It gives way to any other, in whichever order they come.
+		kept = `COALESCE(l.stop, excluded.stop)`
+	}
+	return in.upsert(order, stop.GetAttemptId(), `
+		INSERT INTO podmanager_launches AS l (attempt_id, run_uid, namespace, due_at, stop)
+		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (attempt_id) DO UPDATE
+		SET stop = `+kept+`, `+newWork, stop)
 }
 
 // release adds to what an earlier one said, and takes nothing back. An earlier wish to delete the pod
@@ -124,7 +129,18 @@ func (in *intake) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) er
 	return in.endAnchor(order.GetRunUid(), end.GetRetries())
 }
 
-func (in *intake) deleteRun(uid string) error {
+// DeletionStop is why the attempts of a deleted run are stopped.
+func DeletionStop(attemptID string) *podmanagerv1.Stop {
+	return &podmanagerv1.Stop{AttemptId: attemptID, Cause: landfallv1.Cause_CAUSE_CANCELLED, Message: "the workflow was deleted"}
+}
+
+func (in *intake) deleteRun(order *podmanagerv1.Order) error {
+	for _, attemptID := range order.GetDeleteRun().GetAwaitedAttemptIds() {
+		if err := in.stop(order, DeletionStop(attemptID)); err != nil {
+			return err
+		}
+	}
+	uid := order.GetRunUid()
 	in.deleted[uid] = true
 	in.work.Runs = append(in.work.Runs, uid)
 	if err := in.tx.Exec(`UPDATE podmanager_runs SET deleted_at = $2, due_at = $3 WHERE run_uid = $1`, uid, in.now, in.due); err != nil {
