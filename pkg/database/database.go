@@ -44,6 +44,8 @@ type backend interface {
 	update(ctx context.Context, key string, decide Decide) (*Tx, error)
 	now(ctx context.Context) (time.Time, error)
 	exclusive(service string) error
+	// place names where the database is. A copy of it has another.
+	place(ctx context.Context) (string, error)
 	// migrating calls migrate while no other process does.
 	migrating(ctx context.Context, migrate func(*sql.DB) error) error
 	close() error
@@ -76,7 +78,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 // Close waits for writes that are under way, and disconnects.
 func (db *DB) Close() error { return db.backend.close() }
 
-// ID is random, and fixed for the life of the database. It is valid as a label's value.
+// ID is random, and the same in every copy of the database. It is valid as a label's value.
 func (db *DB) ID() string { return db.id }
 
 // Shared reports whether several replicas of a service may use the database.

@@ -125,6 +125,14 @@ func (p *postgres) now(ctx context.Context) (time.Time, error) {
 	return now, err
 }
 
+// place has the table's OID too, since one host name may lead to different servers from different namespaces.
+func (p *postgres) place(ctx context.Context) (string, error) {
+	var oid int64
+	err := p.pool.QueryRow(ctx, `SELECT 'landfall_instance'::regclass::oid::bigint`).Scan(&oid)
+	server := p.pool.Config().ConnConfig
+	return fmt.Sprintf("%s %d %s %d", server.Host, server.Port, server.Database, oid), err
+}
+
 func (p *postgres) exclusive(string) error { return nil }
 
 func (p *postgres) migrating(ctx context.Context, migrate func(*sql.DB) error) error {

@@ -102,6 +102,11 @@ func (s *sqlite) update(ctx context.Context, _ string, decide Decide) (*Tx, erro
 
 func (s *sqlite) now(context.Context) (time.Time, error) { return time.Now(), nil }
 
+func (s *sqlite) place(context.Context) (string, error) {
+	host, err := os.Hostname()
+	return host + " " + s.path, err
+}
+
 func (s *sqlite) exclusive(service string) error {
 	claim := flock.New(s.path + "." + service + ".lock")
 	locked, err := claim.TryLock()

@@ -32,6 +32,11 @@ type Options struct {
 	// Runtime is RuntimeProcess or RuntimeKubernetes.
 	Runtime string
 
+	// Address, for Kubernetes, stands for where this installation's executors report. It tells its pods
+	// from those of another installation with a copy of the database.
+	Address string
+	// AddressIsExact says that it is the very text that executors are given.
+	AddressIsExact bool
 	// ExecutorImage, for Kubernetes, overrides the config's and the default, landfall/executor:VERSION.
 	ExecutorImage string
 
@@ -62,7 +67,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if err := options.Config.validate(); err != nil {
 		return nil, err
 	}
-	runtime, entryPoints, err := newRuntime(options)
+	runtime, entryPoints, err := newRuntime(ctx, options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package podmanager
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/landfall-workflows/landfall/pkg/handoff"
@@ -28,7 +29,7 @@ type fullRuntime interface {
 	podruntime.Supplier
 }
 
-func newRuntime(options Options) (fullRuntime, entrypoint.Finder, error) {
+func newRuntime(ctx context.Context, options Options) (fullRuntime, entrypoint.Finder, error) {
 	config := options.Config
 	entryPoints := entrypoint.Finder{Images: config.Images}
 	switch options.Runtime {
@@ -38,11 +39,7 @@ func newRuntime(options Options) (fullRuntime, entrypoint.Finder, error) {
 		})
 		return runtime, entryPoints, err
 	case RuntimeKubernetes:
-		runtime, err := kube.New(kube.Options{
-			DatabaseID: options.DB.ID(), InstanceID: config.InstanceID, Namespace: config.Namespace,
-			ExecutorImage: config.executorImage(options.ExecutorImage), WindowsExecutorImages: config.WindowsExecutorImages,
-			ImageVolume: config.ExecutorImageVolume,
-		})
+		runtime, err := newKubeRuntime(ctx, options)
 		if err != nil {
 			return nil, entryPoints, err
 		}
@@ -50,4 +47,22 @@ func newRuntime(options Options) (fullRuntime, entrypoint.Finder, error) {
 		return runtime, entryPoints, err
 	}
 	return nil, entryPoints, fmt.Errorf("there is no runtime %q: use %s or %s", options.Runtime, RuntimeProcess, RuntimeKubernetes)
+}
+
+func newKubeRuntime(ctx context.Context, options Options) (*kube.Runtime, error) {
+	config := options.Config
+	settings := kube.Options{
+		InstallationID: options.DB.ID(), InstanceID: config.InstanceID, Namespace: config.Namespace,
+		ExecutorImage: config.executorImage(options.ExecutorImage), WindowsExecutorImages: config.WindowsExecutorImages,
+		ImageVolume: config.ExecutorImageVolume,
+	}
+	first, err := kube.New(settings)
+	if err != nil {
+		return nil, err
+	}
+	isCopy := func() bool { return options.AddressIsExact && first.ReportsElsewhere(ctx, options.Address) }
+	if settings.InstallationID, err = options.DB.Installation(ctx, options.Address, isCopy); err != nil {
+		return nil, err
+	}
+	return kube.New(settings)
 }

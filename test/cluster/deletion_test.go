@@ -162,19 +162,26 @@ func wantParameter(t *testing.T, step *landfallv1.Node, want string) {
 }
 
 func TestOrphanPodIsRemovedAndAnotherInstallationsPodIsNot(t *testing.T) {
-	const database, attempt = "landfall.io/database", "landfall.io/attempt"
+	const database, attempt, run = "landfall.io/database", "landfall.io/attempt", "landfall.io/run"
 	l := start(t, harness.Setup{})
 	name, own := startBlocked(t, l)
-	createBarePod(t, l, "foreign", map[string]string{database: "another", attempt: "unknown"})
-	createBarePod(t, l, "orphan", map[string]string{database: getPod(t, l, own).Labels[database], attempt: "unknown"})
+	ours := getPod(t, l, own).Labels[database]
+	deleted := l.Wait(t, l.Submit(t, oneStep(`suspend: {duration: "0"}`)), succeeded).Workflow
+	createBarePod(t, l, "foreign", map[string]string{database: "another", attempt: "unknown", run: deleted.GetUid()})
+	createBarePod(t, l, "unknown", map[string]string{database: ours, attempt: "unknown", run: "unknown"})
+	// As if the pod-manager had been killed as it made the pod.
+	createBarePod(t, l, "orphan", map[string]string{database: ours, attempt: "unrecorded", run: deleted.GetUid()})
+	l.CLI(t, "delete", deleted.GetName())
 	harness.Await(t, "the orphan to go", func() bool {
 		_, err := l.Core.Pods(l.Namespace).Get(t.Context(), "orphan", metav1.GetOptions{})
 		return apierrors.IsNotFound(err)
 	})
 	unblock(t, l)
 	wantAttempts(t, onlyStep(t, l.Wait(t, name, succeeded)), ranWell)
-	if getPod(t, l, "foreign").DeletionTimestamp != nil {
-		t.Error("another installation's pod was deleted")
+	for _, name := range []string{"foreign", "unknown"} {
+		if getPod(t, l, name).DeletionTimestamp != nil {
+			t.Errorf("the %s pod was deleted", name)
+		}
 	}
 }
 

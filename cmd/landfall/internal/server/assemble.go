@@ -55,11 +55,14 @@ func (s *Server) addPodManager(ctx context.Context) error {
 	if err != nil && s.options.Runtime == ProcessRuntime {
 		return fmt.Errorf("find this program, which is also the executor: %w", err)
 	}
+	address, exact := s.options.installationAddress()
 	service, err := podmanager.New(ctx, podmanager.Options{
 		DB:              s.db,
 		Config:          s.config.podManagerConfig,
 		Collector:       collectorv1.NewCollectorServiceClient(s.peers[Collector]),
 		Runtime:         s.options.Runtime,
+		Address:         address,
+		AddressIsExact:  exact,
 		ExecutorImage:   s.options.ExecutorImage,
 		ExecutorCommand: []string{self, "executor"},
 		ToolboxCommand:  []string{self, "toolbox"},

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -97,6 +98,22 @@ func (o Options) advertisedAddress(listener net.Listener) (string, error) {
 		host, err = machineAddress()
 	}
 	return net.JoinHostPort(host, port), err
+}
+
+// installationAddress changes only when advertisedAddress does, but any process can work it out from its flags.
+// It is exact if those leave no doubt that the two are the same.
+func (o Options) installationAddress() (address string, exact bool) {
+	host, port, _ := splitAdvertised(o.CollectorAdvertise)
+	listenHost, listenPort, _ := net.SplitHostPort(o.CollectorListen)
+	if host = cmp.Or(host, listenHost); host == "" || isUnspecified(host) {
+		host, _ = machineAddress() // Without one, the collector does not start.
+	}
+	if port = cmp.Or(port, listenPort); port == "0" {
+		port = filepath.Join(o.DataDir, portFile)
+	} else {
+		exact = o.CollectorAdvertise != "" || o.runs(Collector)
+	}
+	return net.JoinHostPort(host, port), exact
 }
 
 // machineAddress is the first address of this machine that others may be able to reach, IPv4 if it has one.

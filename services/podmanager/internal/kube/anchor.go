@@ -15,7 +15,7 @@ import (
 func anchorName(runUID string) string { return "landfall-owner-" + runUID }
 
 func (r *Runtime) anchors(owner podruntime.Owner) owned[*corev1.ConfigMap] {
-	return owned[*corev1.ConfigMap]{r.client.ConfigMaps(owner.Namespace), "ConfigMap", r.options.DatabaseID, owner}
+	return owned[*corev1.ConfigMap]{r.client.ConfigMaps(owner.Namespace), "ConfigMap", r.options.InstallationID, owner}
 }
 
 // addAnchor tells the toolbox of a ConfigMap that stands for its workflow as an owner of objects.

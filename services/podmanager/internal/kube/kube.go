@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/landfall-workflows/landfall/pkg/handoff"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/pkg/version"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -27,8 +28,8 @@ const listPageSize = 500
 
 // Options say whose pods a Runtime makes.
 type Options struct {
-	// DatabaseID marks the pods as this installation's.
-	DatabaseID string
+	// InstallationID marks the pods as this installation's.
+	InstallationID string
 	// InstanceID makes an Argo controller leave them alone.
 	InstanceID string
 	// Namespace, if set, is the only one that is used.
@@ -84,7 +85,7 @@ func (r *Runtime) Create(ctx context.Context, launch podruntime.Launch) (podrunt
 	// Admission comes before the check for duplicates, so any error may hide a pod that is ours.
 	existing, err := pods.Get(ctx, pod.Name)
 	switch {
-	case err == nil && existing.Labels[labelAttempt] == launch.AttemptID && existing.Labels[labelDatabase] == r.options.DatabaseID:
+	case err == nil && executorVariable(existing, handoff.EnvToken) == launch.Token:
 		return refOf(existing), nil
 	case err == nil && apierrors.IsAlreadyExists(createErr):
 		return podruntime.Ref{}, podruntime.ErrNameTaken
@@ -105,7 +106,7 @@ func (r *Runtime) checkNamespace(namespace string) error {
 // Get implements podruntime.Runtime.
 func (r *Runtime) Get(ctx context.Context, ref podruntime.Ref) (podruntime.Pod, error) {
 	pod, err := r.client.Pods(ref.Namespace).Get(ctx, ref.Name)
-	if apierrors.IsNotFound(err) || err == nil && string(pod.UID) != ref.UID {
+	if apierrors.IsNotFound(err) || err == nil && (string(pod.UID) != ref.UID || r.isForeign(pod)) {
 		return podruntime.Pod{}, podruntime.ErrGone
 	}
 	if err != nil {
@@ -191,7 +192,7 @@ func refOf(pod *corev1.Pod) podruntime.Ref {
 }
 
 func selector(options Options, withKept bool) string {
-	ours := labelDatabase + "=" + options.DatabaseID
+	ours := labelInstallation + "=" + options.InstallationID
 	if withKept {
 		return ours
 	}

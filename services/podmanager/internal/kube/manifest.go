@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	labelDatabase              = "landfall.io/database"
+	// labelInstallation is named for the database, whose ID its first installation has.
+	labelInstallation          = "landfall.io/database"
 	labelAttempt               = "landfall.io/attempt"
 	annotationDefaultContainer = "kubectl.kubernetes.io/default-container"
 )
@@ -50,7 +51,7 @@ func manifest(launch podruntime.Launch, options Options) *corev1.Pod {
 func label(meta *metav1.ObjectMeta, launch podruntime.Launch, options Options) {
 	metav1.SetMetaDataLabel(meta, spec.LabelInstanceID, cmp.Or(options.InstanceID, spec.DefaultInstanceID))
 	metav1.SetMetaDataLabel(meta, spec.LabelCompleted, "false")
-	metav1.SetMetaDataLabel(meta, labelDatabase, options.DatabaseID)
+	metav1.SetMetaDataLabel(meta, labelInstallation, options.InstallationID)
 	metav1.SetMetaDataLabel(meta, labelAttempt, launch.AttemptID)
 	if !metav1.HasAnnotation(*meta, annotationDefaultContainer) {
 		metav1.SetMetaDataAnnotation(meta, annotationDefaultContainer, defaultContainer(launch.Tasks))

@@ -35,7 +35,7 @@ spec:
   restartPolicy: Always
   initContainers: [{name: own, command: [prepare]}]
   containers: [{name: main, command: [work], args: [hard]}]`),
-	}, Options{DatabaseID: "db"})
+	}, Options{InstallationID: "db"})
 
 	want := parse[*corev1.Pod](t, `
 metadata:

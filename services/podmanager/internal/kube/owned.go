@@ -15,11 +15,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-const (
-	labelRun = "landfall.io/run"
-	// labelRetries tells the clean-up after one try of a run from the objects of its next.
-	labelRetries = "landfall.io/retries"
-)
+// labelRetries tells the clean-up after one try of a run from the objects of its next.
+const labelRetries = "landfall.io/retries"
 
 // objectClient is what kubeapi offers for every kind.
 type objectClient[T metav1.Object] interface {
@@ -31,10 +28,10 @@ type objectClient[T metav1.Object] interface {
 
 // owned are one run's objects of one kind. No workflow object exists in Kubernetes to own them, so labels do.
 type owned[T metav1.Object] struct {
-	client   objectClient[T]
-	kind     string
-	database string
-	owner    podruntime.Owner
+	client       objectClient[T]
+	kind         string
+	installation string
+	owner        podruntime.Owner
 }
 
 func (o owned[T]) provide(ctx context.Context, wanted T) error {
@@ -50,10 +47,14 @@ func (o owned[T]) provide(ctx context.Context, wanted T) error {
 	switch {
 	case err != nil:
 		return classify(title+" cannot be created", createErr)
-	case existing.GetDeletionTimestamp() != nil || o.isPredecessor(existing, wanted):
+	case existing.GetDeletionTimestamp() != nil:
 		return fmt.Errorf("%s cannot be created yet: an earlier one of that name is being removed", title)
-	case !o.owns(existing):
+	case o.isPredecessor(existing, wanted):
+		return fmt.Errorf("%s cannot be created: %w", title, podruntime.TakenError{RunUID: existing.GetLabels()[podruntime.LabelRun]})
+	case existing.GetLabels()[podruntime.LabelRun] != o.owner.RunUID:
 		return &podruntime.Refusal{Message: title + " exists already and is not this workflow's: delete it, or name the workflow differently"}
+	case !o.owns(existing):
+		// The run came in a copy of another installation's database. It may use the object, which stays the other's.
 	case retriesOf(existing) < o.owner.Retries:
 		o.mark(existing)
 		if err := o.client.Update(ctx, existing); err != nil {
@@ -89,18 +90,18 @@ func (o owned[T]) withdraw(ctx context.Context, name string, hasten func(context
 }
 
 func (o owned[T]) mark(object T) {
-	marks := map[string]string{labelDatabase: o.database, labelRun: o.owner.RunUID, labelRetries: strconv.Itoa(int(o.owner.Retries))}
+	marks := map[string]string{labelInstallation: o.installation, podruntime.LabelRun: o.owner.RunUID, labelRetries: strconv.Itoa(int(o.owner.Retries))}
 	object.SetLabels(labels.Merge(object.GetLabels(), marks))
 }
 
 func (o owned[T]) owns(object T) bool {
-	return object.GetLabels()[labelDatabase] == o.database && object.GetLabels()[labelRun] == o.owner.RunUID
+	return object.GetLabels()[labelInstallation] == o.installation && object.GetLabels()[podruntime.LabelRun] == o.owner.RunUID
 }
 
 // isPredecessor reports whether an object is left from a deleted workflow of the same name.
 func (o owned[T]) isPredecessor(existing, wanted T) bool {
 	has := existing.GetLabels()
-	return !o.owns(existing) && has[labelDatabase] == o.database && has[spec.LabelWorkflow] == wanted.GetLabels()[spec.LabelWorkflow]
+	return !o.owns(existing) && has[labelInstallation] == o.installation && has[spec.LabelWorkflow] == wanted.GetLabels()[spec.LabelWorkflow]
 }
 
 func retriesOf(object metav1.Object) int32 {

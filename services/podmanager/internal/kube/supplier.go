@@ -63,11 +63,11 @@ func (r *Runtime) Withdraw(ctx context.Context, owner podruntime.Owner, objects 
 }
 
 func (r *Runtime) claims(owner podruntime.Owner) owned[*corev1.PersistentVolumeClaim] {
-	return owned[*corev1.PersistentVolumeClaim]{r.client.PersistentVolumeClaims(owner.Namespace), "volume claim", r.options.DatabaseID, owner}
+	return owned[*corev1.PersistentVolumeClaim]{r.client.PersistentVolumeClaims(owner.Namespace), "volume claim", r.options.InstallationID, owner}
 }
 
 func (r *Runtime) budgets(owner podruntime.Owner) owned[*policyv1.PodDisruptionBudget] {
-	return owned[*policyv1.PodDisruptionBudget]{r.client.PodDisruptionBudgets(owner.Namespace), "disruption budget", r.options.DatabaseID, owner}
+	return owned[*policyv1.PodDisruptionBudget]{r.client.PodDisruptionBudgets(owner.Namespace), "disruption budget", r.options.InstallationID, owner}
 }
 
 const claimProtection = "kubernetes.io/pvc-protection"

@@ -11,6 +11,7 @@ import (
 	lru "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/landfall-workflows/landfall/pkg/handoff"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/kubeapi"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podstate"
@@ -117,7 +118,7 @@ func (w *watcher) see(ctx context.Context, pod *corev1.Pod) podruntime.Pod {
 	}
 	seen := podruntime.Pod{
 		Ref: refOf(pod), Labels: pod.Labels, Finished: podstate.Finished(pod), MayLag: podstate.MayLag(pod),
-		WhyLeftOver: podstate.WhyLeftOver(pod, events, time.Now()),
+		Token: executorVariable(pod, handoff.EnvToken), WhyLeftOver: podstate.WhyLeftOver(pod, events, time.Now()),
 	}
 	if mismatch := podstate.FindMismatch(pod, events); mismatch != nil {
 		seen.State = mismatch.State(w.nodes.of(ctx, pod.Spec.NodeName))

@@ -54,7 +54,7 @@ func (m *Manager) compareSoon() {
 	}
 }
 
-// compare observes every pod, which removes those with no launch, and looks up every open launch's
+// compare observes every pod, which removes the strays, and looks up every open launch's
 // pod that was not among them.
 func (m *Manager) compare(ctx context.Context, thorough bool) error {
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -122,6 +123,7 @@ func (m *Manager) start(ctx context.Context, launch store.Launch, wanted podrunt
 			return err
 		}
 	}
+	metav1.SetMetaDataLabel(&wanted.Pod.ObjectMeta, podruntime.LabelRun, launch.RunUID)
 	pod, err := m.create(ctx, launch.Renamed, wanted)
 	if refusal, ok := errors.AsType[*podruntime.Refusal](err); ok {
 		return m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_DEAD, refusal.Cause, refusal)
@@ -129,7 +131,7 @@ func (m *Manager) start(ctx context.Context, launch store.Launch, wanted podrunt
 	if err != nil {
 		return errors.Join(err, m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED, err))
 	}
-	_, _, err = m.adopt(ctx, pod)
+	_, _, err = m.adopt(ctx, podruntime.Pod{Ref: pod, Labels: wanted.Pod.Labels})
 	return err
 }
 
@@ -145,24 +147,8 @@ func (m *Manager) create(ctx context.Context, renamed bool, wanted podruntime.La
 			return podruntime.Ref{}, err
 		}
 	}
-	wanted.Pod.Name = podspec.SecondName(wanted.Pod.Name, wanted.AttemptID)
+	wanted.Pod.Name = podspec.SecondName(wanted.Pod.Name, wanted.Token)
 	return m.Runtime.Create(ctx, wanted)
-}
-
-// adopt returns a pod's launch, having recorded the pod in it if it had none. A pod that is no
-// launch's own is removed.
-func (m *Manager) adopt(ctx context.Context, pod podruntime.Ref) (launch store.Launch, own bool, err error) {
-	launch, err = m.Store.Launch(ctx, pod.AttemptID)
-	if err == nil && launch.UID == "" {
-		launch, err = m.Store.RecordPod(ctx, pod, time.Now())
-	}
-	if err != nil && !errors.Is(err, store.ErrNoLaunch) {
-		return launch, false, fmt.Errorf("record pod %s: %w", pod.Name, err)
-	}
-	if launch.UID != pod.UID {
-		m.strays.Ensure(pod)
-	}
-	return launch, launch.UID == pod.UID, nil
 }
 
 // validText makes any message fit for a protobuf string, which could otherwise never be sent.

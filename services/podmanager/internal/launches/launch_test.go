@@ -166,7 +166,7 @@ func TestTakenNameGetsASuffixForGood(t *testing.T) {
 	r.accept(launchNamed("first", "step"))
 	w.awaitDone("first")
 	r.accept(launchNamed("second", "step"))
-	if stored := w.awaitDone("second"); !stored.Renamed || stored.Name != podspec.SecondName("step", "second") || !strings.HasPrefix(stored.Name, "step-") {
+	if stored := w.awaitDone("second"); !stored.Renamed || stored.Name != podspec.SecondName("step", stored.Token) || !strings.HasPrefix(stored.Name, "step-") {
 		t.Errorf("launch = %+v", stored)
 	}
 }

@@ -11,7 +11,8 @@
 //
 // The replica that accepts an order starts on it at once. If that has not finished it, or put it
 // off, within Timing.Takeover, any replica does it again. The first pod to be recorded is the
-// attempt's only one; a second, like one with no launch, is removed.
+// attempt's only one; a second is removed, as is any pod of a deleted run. A pod that the database
+// does not know is left alone, since the database may have been restored.
 package launches
 
 import (
@@ -21,6 +22,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -101,6 +103,7 @@ type Manager struct {
 	sightings           sightings
 	told                told
 	leftovers           leftovers
+	unknownPods         *cache.Expiring
 	comparisonAsked     chan struct{}
 }
 
@@ -108,6 +111,7 @@ type Manager struct {
 func New(options Options) *Manager {
 	m := &Manager{Options: options, slots: make(slots, 128), cleanUpSlots: make(slots, 16), comparisonAsked: make(chan struct{}, 1)}
 	m.leftovers.pods = make(map[podruntime.Ref]bool)
+	m.unknownPods = cache.NewExpiring()
 	m.attempts = keyed.New(m.advance)
 	m.deletedRuns = keyed.New(m.removeRun)
 	m.provisions = keyed.New(m.withdraw)

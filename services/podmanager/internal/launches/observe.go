@@ -39,7 +39,7 @@ func (m *Manager) observe(ctx context.Context, ref podruntime.Ref, round int) ti
 
 func (m *Manager) tryObserve(ctx context.Context, pod podruntime.Pod) error {
 	defer m.told.lock(pod.AttemptID)()
-	launch, own, err := m.adopt(ctx, pod.Ref)
+	launch, own, err := m.adopt(ctx, pod)
 	switch {
 	case !own:
 		return err

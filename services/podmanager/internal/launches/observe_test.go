@@ -81,12 +81,11 @@ func TestPodThatAListMissesIsNotTakenForGone(t *testing.T) {
 	}
 }
 
-func TestOrphanAndDuplicatePodsAreRemovedUnheard(t *testing.T) {
+func TestDuplicatePodIsRemovedUnheard(t *testing.T) {
 	w := newWorld(t)
 	w.Timing.Compare = soon
 	w.withPod()
 	w.pods.fail("delete", errFault)
-	w.pods.plant("unknown", "orphan")
 	w.pods.plant("a", "duplicate")
 	w.pods.announce("duplicate", dead)
 	w.await("retries", func() bool { return w.pods.count("delete") > 4 })

@@ -81,7 +81,7 @@ func (m *Manager) delete(ctx context.Context, pod podruntime.Ref) error {
 	return fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, podruntime.ErrStillThere)
 }
 
-// removeStray deletes a pod that is no launch's own. It needs no row: the comparison finds it again.
+// removeStray deletes a launch's second pod, or a deleted run's. It needs no row: the comparison finds it again.
 func (m *Manager) removeStray(ctx context.Context, pod podruntime.Ref, round int) time.Duration {
 	m.cleanUpSlots.take()
 	defer m.cleanUpSlots.free()
@@ -96,7 +96,7 @@ func (m *Manager) removeStray(ctx context.Context, pod podruntime.Ref, round int
 	}
 	// Every pod of a deleted workflow comes this way, and may take its time. leftovers tells of one that is stuck.
 	if !errors.Is(err, podruntime.ErrStillThere) {
-		warn(ctx, "cannot delete a pod with no launch yet", err, slog.String("pod", pod.Name), slog.Int("tries", round+1))
+		warn(ctx, "cannot delete a stray pod yet", err, slog.String("pod", pod.Name), slog.Int("tries", round+1))
 	}
 	return m.Timing.backoff(round, m.Timing.LastCleanUpRetry)
 }

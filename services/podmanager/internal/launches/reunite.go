@@ -22,10 +22,10 @@ func (m *Manager) reunite(ctx context.Context, launch store.Launch) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(pods, func(pod podruntime.Pod) bool { return pod.AttemptID == launch.AttemptID })
+	i := slices.IndexFunc(pods, func(pod podruntime.Pod) bool { return madeBy(launch, pod) })
 	if i < 0 {
 		return m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_DEAD, landfallv1.Cause_CAUSE_POD_DELETED, errPodDeleted)
 	}
-	_, _, err = m.adopt(ctx, pods[i].Ref)
+	_, _, err = m.adopt(ctx, pods[i])
 	return err
 }

@@ -115,7 +115,10 @@ func (r *memoryRuntime) Create(_ context.Context, launch podruntime.Launch) (ref
 		case !taken:
 			r.counts["created"]++
 			ref, r.last = r.add(launch.AttemptID, launch.Pod.Name), launch
-		case existing.AttemptID == launch.AttemptID:
+			pod := r.pods[ref.Name]
+			pod.Labels, pod.Token = launch.Pod.Labels, launch.Token
+			r.pods[ref.Name] = pod
+		case existing.AttemptID == launch.AttemptID && (existing.Token == "" || existing.Token == launch.Token):
 			ref = existing.Ref
 		default:
 			return podruntime.ErrNameTaken

@@ -180,3 +180,17 @@ func TestAnchorGoesWhenItsRunIsArchivedUnlessARetryNeedsIt(t *testing.T) {
 	r.accept(endRun(&podmanagerv1.EndRun{Retries: 1, DeleteVolumeClaims: true, Archived: true}))
 	w.awaitObjects()
 }
+
+func TestOnlyAKnownRunsClaimIsWaitedFor(t *testing.T) {
+	w := newWorld(t)
+	w.objects.fail("provide", podruntime.TakenError{RunUID: "earlier"})
+	if answer := w.provide(0); !strings.Contains(answer.GetRefused(), "does not know that workflow") {
+		t.Errorf("got %v, want a refusal", answer)
+	}
+	order := deleteRun()
+	order.RunUid = "earlier"
+	w.idle().accept(order)
+	if answer := w.provide(0); answer.GetDelayed() == "" {
+		t.Errorf("got %v, want a wait", answer)
+	}
+}

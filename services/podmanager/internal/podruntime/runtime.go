@@ -16,6 +16,9 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/staging"
 )
 
+// LabelRun has the UID of the run that a pod or another object was made for.
+const LabelRun = "landfall.io/run"
+
 // Runtime runs pods.
 type Runtime interface {
 	// Watch calls changed whenever a pod changes, in order for each pod, until ctx ends. changed
@@ -26,9 +29,10 @@ type Runtime interface {
 	// The pod outlives ctx. A *Refusal ends the attempt and ErrNameTaken gets it another name;
 	// any other error is shown to the user as the reason for a wait, and is retried.
 	Create(ctx context.Context, launch Launch) (Ref, error)
-	// Get looks at a pod itself, never at a cache. It returns ErrGone if there is none with that UID.
+	// Get looks at a pod itself, never at a cache. It returns ErrGone if there is none with that UID,
+	// or if it is another installation's.
 	Get(ctx context.Context, ref Ref) (Pod, error)
-	// List returns the pods made for this database. Unless withKept is set, it may leave out those
+	// List returns the pods made by this installation. Unless withKept is set, it may leave out those
 	// that were passed to Keep.
 	List(ctx context.Context, withKept bool) ([]Pod, error)
 	// Keep marks a finished pod as completed. It is no error if the pod is gone.
@@ -90,8 +94,10 @@ type Pod struct {
 	Finished bool
 	// MayLag says that the pod may have finished, and a busy node has yet to say so.
 	MayLag bool
-	// Labels are set at least by Get.
+	// Labels may be missing for a pod that has gone.
 	Labels map[string]string
+	// Token is that of the launch which made it, if the runtime can tell.
+	Token string
 	// WhyLeftOver is set for a pod that was deleted and will not go.
 	WhyLeftOver string
 }

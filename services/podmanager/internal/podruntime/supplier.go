@@ -38,3 +38,8 @@ type Objects struct {
 
 // ErrStillThere says that only a later look can tell that something has gone.
 var ErrStillThere = errors.New("it has been deleted, but is still there")
+
+// TakenError says that an object of another run has the name that is wanted.
+type TakenError struct{ RunUID string }
+
+func (TakenError) Error() string { return "an earlier workflow still has one of that name" }

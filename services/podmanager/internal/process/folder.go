@@ -116,21 +116,40 @@ func (f folder) remove() error {
 	return nil
 }
 
+// record is the content of refFile.
+type record struct {
+	podruntime.Ref
+	// Folder is where the pod was started.
+	Folder string
+}
+
 func (f folder) ref() (podruntime.Ref, error) {
-	var ref podruntime.Ref
+	stored, err := f.record()
+	return stored.Ref, err
+}
+
+// isCopy reports whether the pod was started in another folder that still exists. Its processes are that one's.
+func (f folder) isCopy() bool {
+	stored, _ := f.record() // Without one, nothing is found below.
+	original, originalErr := os.Stat(stored.Folder)
+	own, ownErr := os.Stat(string(f))
+	return originalErr == nil && ownErr == nil && !os.SameFile(original, own)
+}
+
+func (f folder) record() (stored record, _ error) {
 	data, err := os.ReadFile(f.path(refFile))
 	if err != nil {
-		return ref, goneIfMissing(err)
+		return stored, goneIfMissing(err)
 	}
-	if err := json.Unmarshal(data, &ref); err != nil {
+	if err := json.Unmarshal(data, &stored); err != nil {
 		// It is still being written, or a crash cut that short: either way no keeper runs.
-		return ref, fmt.Errorf("%w: %s is damaged", podruntime.ErrGone, f.path(refFile))
+		return stored, fmt.Errorf("%w: %s is damaged", podruntime.ErrGone, f.path(refFile))
 	}
-	return ref, nil
+	return stored, nil
 }
 
 func (f folder) setRef(ref podruntime.Ref) error {
-	data, err := json.Marshal(ref)
+	data, err := json.Marshal(record{ref, string(f)})
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (f folder) observe(ref podruntime.Ref) (podruntime.Pod, error) {
 		return podruntime.Pod{}, err
 	}
 	if !s.alive && f.has(handoff.DataDir) {
-		if !s.Done {
+		if !s.Done && !f.isCopy() {
 			killMarked(ref.UID)
 		}
 		discard(f.path(handoff.DataDir))
@@ -45,7 +45,7 @@ func (f folder) observe(ref podruntime.Ref) (podruntime.Pod, error) {
 		}
 		return podruntime.Pod{}, podruntime.ErrGone
 	}
-	return podruntime.Pod{Ref: ref, State: s.state(ref.Name), Finished: !s.alive}, nil
+	return podruntime.Pod{Ref: ref, State: s.state(ref.Name), Finished: !s.alive, Labels: f.labels()}, nil
 }
 
 // look tries the lock first, so that the status of a pod that has ended is its last.

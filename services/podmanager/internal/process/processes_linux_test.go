@@ -123,3 +123,19 @@ func TestEverythingWorksForAnOrdinaryUser(t *testing.T) {
 	t.Logf("%s", output)
 	must(t, err)
 }
+
+func TestACopyOfTheDataFolderKillsNoProcessOfTheOriginal(t *testing.T) {
+	r := newRig(t)
+	ref := r.start(step{script: "echo $$ >pid; until test -e go; do sleep 0.01; done; echo unharmed"})
+	r.awaitFile("pid")
+	options := r.options
+	options.DataDir = t.TempDir()
+	must(t, exec.Command("cp", "-a", r.root, options.DataDir).Run())
+	second, err := New(options)
+	must(t, err)
+	if pod, err := second.Get(t.Context(), ref); err != nil || !pod.Finished {
+		t.Fatalf("the copy sees %+v, %v", pod, err)
+	}
+	must(t, os.WriteFile("go", nil, 0o600))
+	r.expect(ref, "unharmed")
+}

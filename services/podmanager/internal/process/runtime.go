@@ -121,9 +121,7 @@ func (r *Runtime) Get(_ context.Context, ref podruntime.Ref) (podruntime.Pod, er
 	if err != nil {
 		return podruntime.Pod{}, err
 	}
-	pod, err := f.observe(ref)
-	pod.Labels = f.labels()
-	return pod, err
+	return f.observe(ref)
 }
 
 // List reads every pod's folder.

@@ -42,7 +42,7 @@ func (r *Runtime) Provide(_ context.Context, owner podruntime.Owner, objects pod
 	return r.eachClaim(owner, objects, func(f folder, current podruntime.Owner) error {
 		switch {
 		case current.RunUID != "" && current.RunUID != owner.RunUID:
-			return errors.New("another workflow still has one of that name")
+			return podruntime.TakenError{RunUID: current.RunUID}
 		case current.Retries > owner.Retries:
 			return nil
 		}

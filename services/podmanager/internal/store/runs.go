@@ -2,17 +2,27 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
 )
+
+// Run reports whether any order or question has come for a run, and whether one was for its deletion.
+func (s *Store) Run(ctx context.Context, uid string) (known, deleted bool, err error) {
+	err = s.db.Read(ctx).Get(`SELECT deleted_at IS NOT NULL FROM podmanager_runs WHERE run_uid = $1`, uid).Scan(&deleted)
+	if errors.Is(err, database.ErrNoRows) {
+		return false, false, nil
+	}
+	return err == nil, deleted, err
+}
 
 // LaunchesOf returns a run's launches.
 func (s *Store) LaunchesOf(ctx context.Context, uid string) ([]Launch, error) {
 	return database.All(s.db.Read(ctx), scanLaunch, selectLaunches+`WHERE run_uid = $1`, uid)
 }
 
-// DropLaunches finishes a run's removal. Whatever is left of its pods has no launch from then on.
+// DropLaunches finishes a run's removal. Whatever is left of its pods is known by the run's tombstone from then on.
 func (s *Store) DropLaunches(ctx context.Context, uid string) error {
 	return s.db.Write(ctx, func(tx *database.Tx) error {
 		if err := tx.Exec(`UPDATE podmanager_runs SET due_at = NULL WHERE run_uid = $1`, uid); err != nil {

@@ -27,7 +27,14 @@ func (s Supplies) provide(ctx context.Context, request *podmanagerv1.AskRequest)
 	case err != nil:
 		return err
 	}
-	return s.Supplier.Provide(ctx, podruntime.Owner{RunUID: request.GetRunUid(), Namespace: request.GetNamespace(), Retries: asked.GetRetries()}, objects)
+	err = s.Supplier.Provide(ctx, podruntime.Owner{RunUID: request.GetRunUid(), Namespace: request.GetNamespace(), Retries: asked.GetRetries()}, objects)
+	if taken, ok := errors.AsType[podruntime.TakenError](err); ok {
+		// Nothing will remove the objects of a run that a restored database does not know.
+		if known, _, readErr := s.Store.Run(ctx, taken.RunUID); readErr == nil && !known {
+			return &podruntime.Refusal{Message: err.Error() + ", and this database does not know that workflow: delete what it left, or name this one differently"}
+		}
+	}
+	return err
 }
 
 func decode(asked *podmanagerv1.Provision) (objects podruntime.Objects, err error) {
