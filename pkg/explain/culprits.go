@@ -3,6 +3,7 @@ package explain
 import (
 	"slices"
 
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -10,22 +11,28 @@ import (
 // badly. The one that decided the outcome comes first. Failures that were retried, or put up with
 // by what contains them, are left out. The nodes must be in the order of their creation.
 func Culprits(nodes []*landfallv1.Node) []*landfallv1.Node {
-	members := family{}
+	f := family{byID: map[string]*landfallv1.Node{}, members: map[string][]*landfallv1.Node{}}
 	for _, node := range nodes {
-		if node.Hook == "" || node.ParentId == "" { // a step's hook never changes its outcome
-			members[node.ParentId] = append(members[node.ParentId], node)
+		f.byID[node.Id] = node
+		// Of all hooks, only the workflow's exit handler can change an outcome.
+		if node.Hook == "" || node.Hook == spec.ExitHook && node.ParentId == "" {
+			f.members[node.ParentId] = append(f.members[node.ParentId], node)
 		}
 	}
-	return members.culprits(members[""])
+	return f.culprits(f.members[""])
 }
 
-// family lists the nodes that each node contains. The roots are under "".
-type family map[string][]*landfallv1.Node
+// family is the tree of a run's nodes.
+type family struct {
+	byID map[string]*landfallv1.Node
+	// members lists the nodes that each node contains. The roots are under "".
+	members map[string][]*landfallv1.Node
+}
 
 func (f family) culprits(nodes []*landfallv1.Node) []*landfallv1.Node {
 	var culprits []*landfallv1.Node
 	for _, node := range nodes {
-		if node.FinishedAt != nil && !endedBadly(node) {
+		if endedWell(node) {
 			continue
 		}
 		inner := f.culprits(f.suspects(node))
@@ -37,19 +44,40 @@ func (f family) culprits(nodes []*landfallv1.Node) []*landfallv1.Node {
 	return culprits
 }
 
-// ownFault reports whether a node ended for a reason of its own, such as an output that could not
+func endedWell(node *landfallv1.Node) bool { return node.FinishedAt != nil && !endedBadly(node) }
+
+// ownFault reports whether a node ended for a reason of its own, such as a retryStrategy that could not
 // be worked out, although something inside it failed too.
 func ownFault(node, inner *landfallv1.Node) bool {
 	return node.Cause == landfallv1.Cause_CAUSE_INVALID_SPEC && inner.Cause != node.Cause
 }
 
+// suspects are the nodes inside one that may count against it, the one that it blames first.
 func (f family) suspects(node *landfallv1.Node) []*landfallv1.Node {
-	members := f[node.Id]
+	members := f.members[node.Id]
 	if node.Type == landfallv1.NodeType_NODE_TYPE_RETRY && len(members) > 0 {
 		return members[len(members)-1:]
 	}
-	if blamed := slices.IndexFunc(members, func(m *landfallv1.Node) bool { return m.Id == node.BlamedId }); blamed > 0 {
-		return slices.Concat(members[blamed:blamed+1], members[:blamed], members[blamed+1:])
+	handled := map[string]bool{}
+	for _, id := range node.HandledIds {
+		handled[id] = true
 	}
-	return members
+	suspects := slices.DeleteFunc(slices.Clone(members), func(m *landfallv1.Node) bool {
+		return endedWell(m) || m.Tolerated || handled[m.Id] || heldBack(m)
+	})
+	blamed := f.byID[node.BlamedId]
+	if blamed == nil {
+		return suspects
+	}
+	// With failFast the blame passes over a step's group, which may itself be no suspect.
+	if i := slices.IndexFunc(suspects, func(m *landfallv1.Node) bool { return m == blamed || m.Id == blamed.ParentId }); i >= 0 {
+		blamed = suspects[i]
+		suspects = slices.Delete(suspects, i, i+1)
+	}
+	return slices.Insert(suspects, 0, blamed)
+}
+
+// heldBack reports whether a node is a container that never ran, because one that it depends on failed.
+func heldBack(node *landfallv1.Node) bool {
+	return node.Type == landfallv1.NodeType_NODE_TYPE_CONTAINER && node.Cause == landfallv1.Cause_CAUSE_CHILD_FAILED
 }

@@ -70,6 +70,7 @@ func (r *Run) begin(n *node) {
 // end gives a node its final phase, and does what its template says of that. Its outputs must be in place.
 func (r *Run) end(n *node, how outcome) {
 	r.close(n, how)
+	r.noteTolerance(n)
 	r.publishOutputs(n)
 	r.memorize(n)
 	r.measureEnd(n)

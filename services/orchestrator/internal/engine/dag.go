@@ -104,17 +104,26 @@ func (r *Run) startTask(at placement, t *task) error {
 	return nil
 }
 
-// dagOutcome comes from the targets. One that did not run inherits a failure from upstream, while one
-// that ran speaks for itself: so a task that handles a failure clears it on its branch.
 func (r *Run) dagOutcome(n *node) outcome {
-	g, failFast := r.outline(n).graph, r.template(n).DAG.FailFast
-	how := success
-	g.visitUpstream(g.targets(n.record.Targets), func(t *task) bool {
-		ended := n.frame.node(t.Name)
+	how, failFast := success, r.template(n).DAG.FailFast
+	for _, ended := range decisiveTasks(n, r.outline(n).graph) {
 		if r.fails(ended) && (how == success || (failFast != nil && !*failFast)) {
 			how = childFailed(ended).withPhase(ended.Phase)
 		}
+	}
+	return how
+}
+
+// decisiveTasks are those that a DAG's outcome comes from. A target that did not run inherits a failure
+// from upstream, while one that ran speaks for itself: so a task that handles a failure clears it on its branch.
+func decisiveTasks(dag *node, g *graph) (nodes []*node) {
+	g.visitUpstream(g.targets(dag.record.Targets), func(t *task) bool {
+		ended := dag.frame.node(t.Name)
+		if ended == nil {
+			return true // The DAG was cut short.
+		}
+		nodes = append(nodes, ended)
 		return ended.status() == skipped || ended.Phase == omitted
 	})
-	return how
+	return nodes
 }

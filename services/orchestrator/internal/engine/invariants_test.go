@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/landfall-workflows/landfall/pkg/explain"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -98,6 +99,12 @@ func (s *simulation) checkEnd() {
 	succeeded := workflow.Phase == landfallv1.Phase_PHASE_SUCCEEDED
 	s.require(succeeded || workflow.Message != "", "the workflow ended badly with no message")
 	s.require(!succeeded || !s.interrupted, "interrupted work gave Succeeded")
+	culprits := explain.Culprits(s.sortedNodes())
+	s.require(!succeeded || len(culprits) == 0, "the workflow succeeded, and has root causes")
+	s.require(workflow.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED || len(culprits) > 0, "the workflow failed with no root cause")
+	for _, n := range culprits {
+		s.require(n.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED, "%s is a root cause, but blames a child", n.Name)
+	}
 	s.require(s.wakeAt.IsZero(), "a timer is left")
 	s.require(len(s.waiting)+len(s.holding) == 0, "a lock is left")
 	if s.manifest.Spec.OnExit != "" && s.record.Ready && workflow.Shutdown != landfallv1.Shutdown_SHUTDOWN_TERMINATE {

@@ -126,7 +126,7 @@ func (s *surgery) reopen(n *node) {
 		s.drop(hook)
 	}
 	n.Phase, n.Cause, n.Message, n.BlamedId, n.FinishedAt, n.Outputs, n.ResourceSeconds = running, 0, "", "", nil, nil, nil
-	n.Wait = membersWait()
+	n.Tolerated, n.HandledIds, n.Wait = false, nil, membersWait()
 	n.Wait.Since = s.run.stamp()
 	record := n.record
 	record.Settled, record.Cleared, record.Closing, record.Reopened, record.RetryAt, record.RetryWindow = false, false, false, true, nil, nil

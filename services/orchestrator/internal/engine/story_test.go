@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/landfall-workflows/landfall/pkg/explain"
 	"github.com/landfall-workflows/landfall/pkg/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -43,6 +44,10 @@ func (s *story) doAsUser(words []string) {
 		s.reset()
 		s.run, s.record.Workflow.Labels = nil, map[string]string{spec.LabelResubmittedFrom: "earlier"}
 		s.turn()
+	case "why":
+		for _, n := range explain.Culprits(s.sortedNodes()) {
+			s.say("root cause: %s", n.Name)
+		}
 	case "parameter":
 		overrides.SetParameter(&s.program.Spec().Arguments, words[1], words[2])
 	case "configmap":
