@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -11,12 +12,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 )
 
-// ErrNotSQLite says that [Backup] or [Restore] was given a URL.
+// ErrNotSQLite says that [Backup] or [BeginRestore] was given a URL.
 var ErrNotSQLite = errors.New("this is for an SQLite file: use pg_dump and pg_restore for PostgreSQL")
 
 // Backup writes one moment of the SQLite database at path into target, an empty file. Services
@@ -37,48 +37,67 @@ func Backup(ctx context.Context, path, target string) error {
 	})
 }
 
-// Restore makes a backup the SQLite database at path, unless it is damaged or a service is running
-// there. It returns the new name of the database that it replaced, if there was one.
-func Restore(ctx context.Context, backup io.Reader, path string) (replaced string, err error) {
+// Restore is the replacement of an SQLite database by a backup. No service can start until it is closed.
+type Restore struct {
+	path, draftFolder string
+	unlock            func()
+}
+
+// BeginRestore fails if a service is running on the database at path.
+func BeginRestore(path string) (*Restore, error) {
 	if strings.Contains(path, "://") {
-		return "", ErrNotSQLite
+		return nil, ErrNotSQLite
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return "", err
-	}
-	folder, err := os.MkdirTemp(filepath.Dir(path), "restoring-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(folder)
-	draft := filepath.Join(folder, "draft.db")
-	if err := receive(ctx, backup, draft); err != nil {
-		return "", err
+		return nil, err
 	}
 	unlock, err := lockOut(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	defer unlock()
-	if replaced, err = setAside(path); err != nil {
-		return "", err
-	}
-	return replaced, os.Rename(draft, path)
+	return &Restore{path: path, draftFolder: path + ".restoring", unlock: unlock}, nil
 }
 
-func receive(ctx context.Context, backup io.Reader, path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+func (r *Restore) draft() string { return filepath.Join(r.draftFolder, "draft.db") }
+
+// Receive reads what [Backup] wrote, and fails if it is damaged.
+func (r *Restore) Receive(ctx context.Context, backup io.Reader) error {
+	// A restore that was killed has left its folder.
+	if err := cmp.Or(os.RemoveAll(r.draftFolder), os.Mkdir(r.draftFolder, 0o700)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(r.draft(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	size, err := io.Copy(file, backup)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("copy the backup: %w", err)
+		return fmt.Errorf("copy the database: %w", err)
 	}
-	if err := inspect(path, func(db *sql.DB) error { return checkWhole(ctx, db, size) }); err != nil {
+	if err := inspect(r.draft(), func(db *sql.DB) error { return checkWhole(ctx, db, size) }); err != nil {
 		return fmt.Errorf("the backup cannot be used: %w", err)
 	}
 	return nil
+}
+
+// Commit puts what was received in place. It returns the name, with the suffix, under which it has
+// kept the database that was there.
+func (r *Restore) Commit(suffix string) (replaced string, _ error) {
+	// The log goes too, which SQLite would otherwise apply to the restored file.
+	for _, part := range []string{"", "-wal", "-shm"} {
+		if err := os.Rename(r.path+part, r.path+suffix+part); err == nil {
+			replaced = r.path + suffix
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return replaced, fmt.Errorf("set the old database aside: %w", err)
+		}
+	}
+	return replaced, os.Rename(r.draft(), r.path)
+}
+
+// Close discards what was not committed, and lets services start.
+func (r *Restore) Close() {
+	_ = os.RemoveAll(r.draftFolder) // The next restore tries again.
+	r.unlock()
 }
 
 // inspect opens a file that is only to be read.
@@ -149,17 +168,4 @@ func lockOut(path string) (unlock func(), err error) {
 		}
 	}
 	return unlock, nil
-}
-
-// setAside renames a database with its log, which SQLite would otherwise apply to the restored file.
-func setAside(path string) (replaced string, err error) {
-	name := path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000000Z")
-	for _, suffix := range []string{"", "-wal", "-shm"} {
-		if err := os.Rename(path+suffix, name+suffix); err == nil {
-			replaced = name
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return "", fmt.Errorf("set the old database aside: %w", err)
-		}
-	}
-	return replaced, nil
 }

@@ -22,6 +22,17 @@ func backUp(t *testing.T, path string) []byte {
 	return backup
 }
 
+func restore(t *testing.T, backup []byte, path string) (replaced string, _ error) {
+	t.Helper()
+	r, err := database.BeginRestore(path)
+	must(t, err)
+	defer r.Close()
+	if err := r.Receive(t.Context(), bytes.NewReader(backup)); err != nil {
+		return "", err
+	}
+	return r.Commit(".replaced")
+}
+
 func addPair(ctx context.Context, db *database.DB, id int) error {
 	return db.Write(ctx, func(tx *database.Tx) error {
 		if err := tx.Exec(`INSERT INTO things VALUES ($1, $2)`, id, bytes.Repeat([]byte("x"), 10000)); err != nil {
@@ -47,7 +58,7 @@ func TestBackupUnderWritesHoldsWholeTransactions(t *testing.T) {
 	writer.Wait()
 
 	elsewhere := filepath.Join(t.TempDir(), "new", "landfall.db")
-	replaced, err := database.Restore(t.Context(), bytes.NewReader(backup), elsewhere)
+	replaced, err := restore(t, backup, elsewhere)
 	must(t, err)
 	restored := withThings(t, elsewhere)
 	got := ids(t, restored)
@@ -63,7 +74,7 @@ func TestDamagedBackupReplacesNothing(t *testing.T) {
 	backup := backUp(t, path)
 	must(t, addPair(t.Context(), db, 2))
 	must(t, db.Close())
-	_, err := database.Restore(t.Context(), bytes.NewReader(backup), filepath.Join(t.TempDir(), "control.db"))
+	_, err := restore(t, backup, filepath.Join(t.TempDir(), "control.db"))
 	must(t, err)
 	const page = 4096
 	for name, damaged := range map[string][]byte{
@@ -73,7 +84,7 @@ func TestDamagedBackupReplacesNothing(t *testing.T) {
 		"a byte short": backup[:len(backup)-1],
 		"overwritten":  slices.Concat(backup[:len(backup)-2*page], bytes.Repeat([]byte{0xff}, 2*page)),
 	} {
-		if _, err := database.Restore(t.Context(), bytes.NewReader(damaged), path); err == nil || !strings.Contains(err.Error(), "damaged") {
+		if _, err := restore(t, damaged, path); err == nil || !strings.Contains(err.Error(), "damaged") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

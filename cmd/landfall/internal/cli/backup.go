@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,72 +13,58 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/backup"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server"
-	"github.com/landfall-workflows/landfall/pkg/database"
 )
 
 func newBackupCommand() *cobra.Command {
 	var options server.Options
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
-		Short: "Copy a server's SQLite database, while it runs or not",
-		Long: `Copy one moment of the SQLite database on this machine into a new FILE, or with - to standard output.
-It holds workflows, logs, templates and cron workflows, but not the files of artifacts.`,
-		Example: `  landfall backup monday.db
-  kubectl -n landfall exec deploy/landfall -- /landfall backup - --data-dir /data > monday.db`,
+		Short: "Copy a server's SQLite database and artifacts, while it runs or not",
+		Long: `Copy one moment of the SQLite database on this machine, and the artifacts in the data folder, into a new FILE,
+or with - to standard output. Artifacts in a bucket or in another folder are not copied.`,
+		Example: `  landfall backup monday.tar.gz
+  kubectl -n landfall exec deploy/landfall -- /landfall backup - --data-dir /data > monday.tar.gz`,
 		Args: needs("a file to write, or - for standard output", 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer release()
 			if args[0] == "-" {
-				return sendBackup(ctx, options.DatabaseURL(), cmd.OutOrStdout())
+				return sendBackup(ctx, stateOf(options), cmd.OutOrStdout())
 			}
-			return saveBackup(ctx, options.DatabaseURL(), args[0])
+			return saveBackup(ctx, stateOf(options), args[0])
 		},
 	}
 	addStateFlags(cmd.Flags(), &options)
 	return cmd
 }
 
+func stateOf(options server.Options) backup.State {
+	return backup.State{Database: options.DatabaseURL(), DataDir: options.DataDir}
+}
+
 // saveBackup gives the file its name only once it is whole.
-func saveBackup(ctx context.Context, path, name string) error {
+func saveBackup(ctx context.Context, state backup.State, name string) error {
 	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 		return refuse("%s exists, and a backup overwrites nothing", name)
 	}
-	return withBackup(ctx, path, filepath.Dir(name), func(backup *os.File) error {
-		if err := errors.Join(backup.Sync(), backup.Close()); err != nil {
-			return err
-		}
-		return os.Rename(backup.Name(), name)
-	})
+	file, err := os.CreateTemp(filepath.Dir(name), ".landfall-backup-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := cmp.Or(backup.Write(ctx, file, state, filepath.Dir(name)), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
 }
 
-func sendBackup(ctx context.Context, path string, out io.Writer) error {
+func sendBackup(ctx context.Context, state backup.State, out io.Writer) error {
 	if render.StyleOf(out).Terminal {
 		return refuse("a backup is not text: redirect it to a file, and give kubectl exec no -t")
 	}
-	signal.Ignore(syscall.SIGPIPE) // A reader that goes away must not leave the copy behind.
-	return withBackup(ctx, path, os.TempDir(), func(backup *os.File) error {
-		_, err := io.Copy(out, backup)
-		return err
-	})
-}
-
-// withBackup makes a backup that lasts while use runs.
-func withBackup(ctx context.Context, path, folder string, use func(*os.File) error) error {
-	folder, err := filepath.Abs(folder)
-	if err != nil {
-		return err
-	}
-	backup, err := os.CreateTemp(folder, ".landfall-backup-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(backup.Name())
-	defer backup.Close()
-	if err := database.Backup(ctx, path, backup.Name()); err != nil {
-		return err
-	}
-	return use(backup)
+	signal.Ignore(syscall.SIGPIPE) // A reader that goes away must not leave the database's copy behind.
+	return backup.Write(ctx, out, state, os.TempDir())
 }

@@ -1,0 +1,83 @@
+package backup
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// draft is a folder of restored artifacts, beside the one that it is to replace.
+type draft struct{ path, target string }
+
+// newDraft first removes any that a killed restore left.
+func newDraft(target string) (draft, error) {
+	d := draft{target + ".restoring", target}
+	if err := os.RemoveAll(d.path); err != nil {
+		return d, err
+	}
+	return d, os.MkdirAll(d.path, 0o700)
+}
+
+// discard does nothing after commit. What it cannot remove, the next restore does.
+func (d draft) discard() { _ = os.RemoveAll(d.path) }
+
+// add shares a file with the target if that has the same, so that a restore in place needs little room.
+func (d draft) add(header *tar.Header, content io.Reader) error {
+	key, inFolder := strings.CutPrefix(header.Name, artifactsFolder+"/")
+	name, err := filepath.Localize(key)
+	if !inFolder || err != nil || header.Typeflag != tar.TypeReg {
+		return fmt.Errorf("the backup cannot be used: %q is no artifact that this system can store", header.Name)
+	}
+	restored, existing := filepath.Join(d.path, name), filepath.Join(d.target, name)
+	digest := sha256.New()
+	if err := writeFile(restored, io.TeeReader(content, digest)); err != nil {
+		return fmt.Errorf("restore %s: %w", header.Name, err)
+	}
+	if link := restored + ".link"; bytes.Equal(digestOf(existing), digest.Sum(nil)) && os.Link(existing, link) == nil {
+		return os.Rename(link, restored)
+	}
+	return os.Chtimes(restored, header.ModTime, header.ModTime)
+}
+
+func writeFile(name string, content io.Reader) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Sync(), file.Close())
+}
+
+// digestOf is nil for a file that cannot be read.
+func digestOf(name string) []byte {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, file); err != nil {
+		return nil
+	}
+	return digest.Sum(nil)
+}
+
+// commit returns the name, with the suffix, under which it has set the target aside.
+func (d draft) commit(suffix string) (replaced string, _ error) {
+	if err := os.Rename(d.target, d.target+suffix); err == nil {
+		replaced = d.target + suffix
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("set the old artifacts aside: %w", err)
+	}
+	return replaced, os.Rename(d.path, d.target)
+}
