@@ -56,6 +56,10 @@ func New(whole *landfallv1.GetWorkflowResponse) (*Workflow, error) {
 	view.Status.Outputs, view.Status.Locks = valuesOf(whole.GetOutputs()), locksOf(run, whole.GetLocks())
 	view.Status.VolumeClaims, view.Status.Repository = volumesOf(whole.GetVolumeClaims()), repositoryOf(run, whole.GetArtifactRepository())
 	view.Status.StoredTemplates = templatesOf(whole.GetCalledTemplates())
+	nodes, abridged := withoutRepeats(nodes)
+	if abridged {
+		view.Status.Conditions = append(view.Status.Conditions, repeatsLeftOut)
+	}
 	if len(nodes) > 0 {
 		view.Status.Nodes = newGraph(nodes).view(run.GetName())
 		podRunning := condition("PodRunning", slices.ContainsFunc(nodes, isRunningPod))
