@@ -180,6 +180,14 @@ func TestConditionsSkipASlotOrSayWhyTheyCannotBeDecided(t *testing.T) {
 	}
 }
 
+func TestASlowConditionIsStopped(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		f.create(everyMinute + `, when: "{{= len(uniq(1..1000000)) > 0 }}"`)
+		until("1m")
+		f.wantLedger("1m0s missed 2s")
+	})
+}
+
 func TestQueuedRunCountsAsOpen(t *testing.T) {
 	for policy, want := range map[string][]string{
 		"Forbid":  {"1m0s started -", "2m0s" + forbidden},

@@ -20,6 +20,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/caller"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/lint"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -46,7 +47,9 @@ func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateC
 	manifest, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
 	if err == nil {
 		caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
-		err = toStatus(s.db.Write(ctx, func(tx *database.Tx) error { return s.insert(tx, manifest, key) }), manifest)
+		err = toStatus(s.write(ctx, func(tx *database.Tx, evaluator expression.Evaluator) error {
+			return s.insert(tx, evaluator, manifest, key)
+		}), manifest)
 	}
 	if err != nil {
 		if manifest, err = s.repeatOr(ctx, request.Namespace, key, err); err != nil {
@@ -70,7 +73,7 @@ func (s *Service) repeatOr(ctx context.Context, namespace string, key idempotenc
 	}
 }
 
-func (s *Service) insert(tx *database.Tx, manifest *spec.CronWorkflow, key idempotency.Key) error {
+func (s *Service) insert(tx *database.Tx, evaluator expression.Evaluator, manifest *spec.CronWorkflow, key idempotency.Key) error {
 	uid, err := uuid.NewV7()
 	if err != nil {
 		return err
@@ -82,7 +85,7 @@ func (s *Service) insert(tx *database.Tx, manifest *spec.CronWorkflow, key idemp
 	if err := store.Insert(tx, manifest, record, key.Text); err != nil {
 		return err
 	}
-	t, err := s.begin(tx, store.Cron{Manifest: manifest})
+	t, err := s.begin(tx, evaluator, store.Cron{Manifest: manifest})
 	if err != nil {
 		return err
 	}

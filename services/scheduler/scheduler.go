@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -40,6 +41,7 @@ type Service struct {
 	workflows  landfallv1.WorkflowServiceClient
 	ledgerSize int
 	metrics    instruments
+	workers    *worker.Pool
 }
 
 // New migrates the scheduler's tables and returns the service.
@@ -48,7 +50,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		return nil, errors.New("cronLedgerSize is negative")
 	}
 	return &Service{
-		db: options.DB, ledgerSize: cmp.Or(options.Config.LedgerSize, 10_000), metrics: newInstruments(ctx),
+		db: options.DB, ledgerSize: cmp.Or(options.Config.LedgerSize, 10_000), metrics: newInstruments(ctx), workers: worker.NewPool(),
 		slots:     orchestratorv1.NewSlotServiceClient(options.Orchestrator),
 		workflows: landfallv1.NewWorkflowServiceClient(options.Orchestrator),
 	}, store.Migrate(ctx, options.DB)

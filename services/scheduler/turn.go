@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/store"
@@ -25,13 +26,14 @@ type turn struct {
 	wasDue time.Time
 }
 
-func (s *Service) begin(tx *database.Tx, cron store.Cron) (*turn, error) {
+func (s *Service) begin(tx *database.Tx, evaluator expression.Evaluator, cron store.Cron) (*turn, error) {
 	stored, err := store.Lock(s.db, tx, cron)
 	if err != nil {
 		return nil, err
 	}
 	uid, now := string(stored.Manifest.UID), time.Now()
 	t := &turn{ledger.Open(stored.Manifest, stored.Record, s.ledgerSize, now), s, tx, uid, now, stored.Due}
+	t.Evaluator = evaluator
 	waiting, err := store.Waiting(tx.Reader, uid)
 	t.Load(waiting...)
 	return t, err
@@ -40,8 +42,8 @@ func (s *Service) begin(tx *database.Tx, cron store.Cron) (*turn, error) {
 // change gives a cron workflow a turn in which the slots up to now are recorded before anything else
 // happens. What follows from it is left to the timer.
 func (s *Service) change(ctx context.Context, cron store.Cron, change func(*turn) error) error {
-	return s.db.Write(ctx, func(tx *database.Tx) error {
-		t, err := s.begin(tx, cron)
+	return s.write(ctx, func(tx *database.Tx, evaluator expression.Evaluator) error {
+		t, err := s.begin(tx, evaluator, cron)
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
@@ -53,8 +54,8 @@ func (s *Service) advance(ctx context.Context, uid string) error {
 	var failure error
 	for {
 		var next work
-		err := s.db.Write(ctx, func(tx *database.Tx) (err error) {
-			next, err = s.plan(tx, cron, results)
+		err := s.write(ctx, func(tx *database.Tx, evaluator expression.Evaluator) (err error) {
+			next, err = s.plan(tx, evaluator, cron, results)
 			return err
 		})
 		if err != nil || failure != nil || next.isEmpty() {
@@ -69,8 +70,8 @@ func (s *Service) advance(ctx context.Context, uid string) error {
 	}
 }
 
-func (s *Service) plan(tx *database.Tx, cron store.Cron, results []result) (work, error) {
-	t, err := s.begin(tx, cron)
+func (s *Service) plan(tx *database.Tx, evaluator expression.Evaluator, cron store.Cron, results []result) (work, error) {
+	t, err := s.begin(tx, evaluator, cron)
 	if err != nil || len(results) == 0 && (t.wasDue.IsZero() || t.wasDue.After(t.now)) {
 		return work{}, err
 	}

@@ -22,12 +22,17 @@ const (
 	idleLimit = time.Minute
 )
 
-// Pool bounds how many workers some callers use at once. Those that must not wait for each other
-// have a Pool each.
-type Pool struct{ busy chan struct{} }
+// Pool starts workers as jobs need them, and bounds how many its callers use at once.
+type Pool struct {
+	busy chan struct{}
+	idle *idleWorkers
+}
 
-// NewPool returns a Pool. No worker starts before a job needs one.
-func NewPool() *Pool { return &Pool{make(chan struct{}, poolSize)} }
+// NewPool returns a Pool with no workers.
+func NewPool() *Pool { return &Pool{make(chan struct{}, poolSize), &idleWorkers{}} }
+
+// Sibling returns a Pool that shares p's idle workers, and whose callers never wait for p's.
+func (p *Pool) Sibling() *Pool { return &Pool{make(chan struct{}, poolSize), p.idle} }
 
 // Evaluate carries a job out, and stops computing if ctx ends. An error that wraps
 // [expression.ErrLimit] is the expression's fault. After any other, the job is yet to be done.
@@ -36,56 +41,29 @@ func (p *Pool) Evaluate(ctx context.Context, job expression.Job) (expression.Res
 	case p.busy <- struct{}{}:
 		defer func() { <-p.busy }()
 	case <-ctx.Done():
-		return expression.Result{}, ctx.Err()
+		return expression.Result{}, context.Cause(ctx)
 	}
-	result, err := evaluateIn(ctx, idle.take(), job)
+	result, err := p.evaluateIn(ctx, p.idle.take(), job)
 	if errors.Is(err, errCrashed) {
-		return evaluateIn(ctx, nil, job) // Something else may have killed the worker.
+		return p.evaluateIn(ctx, nil, job) // Something else may have killed the worker.
 	}
 	return result, err
 }
 
 // evaluateIn starts a worker if it is given none.
-func evaluateIn(ctx context.Context, w *process, job expression.Job) (result expression.Result, err error) {
+func (p *Pool) evaluateIn(ctx context.Context, w *process, job expression.Job) (result expression.Result, err error) {
 	if w == nil {
 		if w, err = start(); err != nil {
 			return result, err
 		}
 	}
 	if result, err = w.evaluate(ctx, job); err == nil {
-		idle.put(w)
+		p.idle.put(w)
 	}
 	return result, err
 }
 
-// Bound returns an Evaluator whose jobs end with ctx.
-func (p *Pool) Bound(ctx context.Context) *Bound { return &Bound{ctx: ctx, pool: p} }
-
-// Bound is the Evaluator of one piece of work.
-type Bound struct {
-	ctx  context.Context //nolint:containedctx // it lives no longer than the call that made it
-	pool *Pool
-	err  error
-}
-
-// Evaluate implements [expression.Evaluator].
-func (b *Bound) Evaluate(job expression.Job) (expression.Result, error) {
-	if b.err != nil {
-		return expression.Result{}, b.err
-	}
-	result, err := b.pool.Evaluate(b.ctx, job)
-	if !errors.Is(err, expression.ErrLimit) {
-		b.err = err
-	}
-	return result, err
-}
-
-// Err says why a job was left undone, if one was. All that came of the work must then be thrown away.
-func (b *Bound) Err() error { return b.err }
-
-// idle holds the workers that have no job, for all pools.
-var idle idleWorkers
-
+// idleWorkers are those that have no job.
 type idleWorkers struct {
 	mu      sync.Mutex
 	workers []*process

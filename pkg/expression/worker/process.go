@@ -55,7 +55,7 @@ func (p *process) evaluate(ctx context.Context, job expression.Job) (result expr
 	}
 	switch code := p.stop(); {
 	case ctx.Err() != nil:
-		return result, ctx.Err()
+		return result, context.Cause(ctx)
 	case code == exitTime:
 		return result, errTime
 	case code == exitMemory:

@@ -14,7 +14,7 @@ import (
 const endless = `let r = 1..100000; count(r, count(r, # < 0) > 0) == 0`
 
 func limited(ctx context.Context, vars expression.Vars) expression.Scope {
-	return expression.Layers{vars, expression.Limited{Scope: expression.Vars{}, Evaluator: NewPool().Bound(ctx)}}
+	return expression.Layers{vars, expression.Limited{Scope: expression.Vars{}, Evaluator: NewPool().Evaluator(ctx)}}
 }
 
 func TestAWorkerGivesWhatThisProcessWould(t *testing.T) {
@@ -87,12 +87,13 @@ func TestAKilledWorkerFailsNoExpression(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	idle.put(w)
+	pool := NewPool()
+	pool.idle.put(w)
 	if err := w.command.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := expression.EvalText(`sprig.upper("a")`, limited(t.Context(), nil)); got != "A" || err != nil {
-		t.Errorf("it gives %q, %v", got, err)
+	if got, err := pool.Evaluate(t.Context(), expression.Job{Source: `sprig.upper("a")`}); got.Text != "A" || err != nil {
+		t.Errorf("it gives %v, %v", got, err)
 	}
 }
 

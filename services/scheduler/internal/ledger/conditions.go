@@ -38,7 +38,7 @@ func (c *Cron) scope() expression.Scope {
 	if status.LastScheduledAt != nil {
 		variables["lastScheduledTime"] = status.LastScheduledAt.AsTime()
 	}
-	return expression.Vars{"cronworkflow": variables}
+	return expression.Limited{Scope: expression.Vars{"cronworkflow": variables}, Evaluator: c.Evaluator}
 }
 
 func withJSON(values map[string]string) expression.Scope {

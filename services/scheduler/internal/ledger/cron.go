@@ -16,6 +16,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/schedule"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
@@ -40,6 +41,8 @@ type Slot = schedulerv1.SlotRecord
 type Cron struct {
 	Manifest *spec.CronWorkflow
 	Record   *schedulerv1.CronRecord
+	// Evaluator carries out the costly expressions of `when` and `stopStrategy`.
+	Evaluator expression.Evaluator
 	// Size is how many slots the ledger keeps.
 	Size int
 	// Settled counts the fates that this turn has given.
