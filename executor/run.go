@@ -90,9 +90,10 @@ func perform(session *link.Session, s settings, signals <-chan os.Signal, v *vis
 		return 0, fmt.Errorf("killed the command, since its attempt is over: %w", end.lost)
 	}
 
-	report := j.report(end)
+	report, wroteBack := j.writeBack(s.keeper, j.report(end))
 	fault.Crash(fault.BeforeReport)
-	if err := session.Complete(ctx, report, j.logs.Rest(link.MaxPayload-proto.Size(report)), v.end(report, signals)); err != nil {
+	stays := !wroteBack && v.end(report, signals)
+	if err := session.Complete(ctx, report, j.logs.Rest(link.MaxPayload-proto.Size(report)), stays); err != nil {
 		return 0, fmt.Errorf("the command ended with exit code %d, but: %w", end.code, err)
 	}
 	fault.Crash(fault.AfterReport)

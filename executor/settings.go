@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 
@@ -19,6 +20,8 @@ type settings struct {
 	kit       string
 	claim     *executorv1.ClaimRequest
 	shared    bool
+	// keeper is nil unless this is an isolated container of the process runtime.
+	keeper net.Conn
 }
 
 // takeSettings reads the executor's variables and removes them, leaving the command's environment.
@@ -40,7 +43,9 @@ func takeSettings() (settings, error) {
 		},
 	}
 	s.kit = cmp.Or(os.Getenv(handoff.EnvKit), filepath.Join(s.scratch, handoff.KitName))
-	return s, unsetOurs()
+	var err error
+	s.keeper, err = inheritKeeper()
+	return s, cmp.Or(err, unsetOurs())
 }
 
 func unsetOurs() error {

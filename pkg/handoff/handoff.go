@@ -31,7 +31,7 @@ const (
 
 // Variables lists every variable that RunCommand reads.
 func Variables() []string {
-	return []string{EnvCollector, EnvCollectorCA, EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvErrand, EnvKit, EnvShared}
+	return []string{EnvCollector, EnvCollectorCA, EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvErrand, EnvKit, EnvShared, EnvKeeper}
 }
 
 // What InstallCommand leaves in its folder.

@@ -7,6 +7,10 @@ import "time"
 // are gone. It inherits the pod's locked lock file (on Unix as descriptor 3), and holds it for its life.
 const KeepCommand = "keep"
 
+// EnvKeeper is the descriptor on which RunCommand asks its keeper to write back the files beside its
+// declared paths. It is unset unless the container is isolated.
+const EnvKeeper = "LANDFALL_KEEPER"
+
 // Files in a Plan's Dir.
 const (
 	// StatusFile is a Status as JSON, which the keeper replaces in one step.

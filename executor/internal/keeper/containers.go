@@ -35,6 +35,9 @@ func (k *keeper) initialise(ctx context.Context, running *executors, c handoff.C
 		k.status.InitCode = d.code
 		return true
 	})
+	if err := running.writeBack(c.Name); err != nil {
+		return fmt.Errorf("init container %q: %w", c.Name, err)
+	}
 	return ctx.Err()
 }
 

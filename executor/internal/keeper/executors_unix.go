@@ -3,6 +3,9 @@
 package keeper
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"sync"
 	"syscall"
 
@@ -20,12 +23,13 @@ type executors struct {
 	plan handoff.Plan
 
 	mu       sync.Mutex
-	children map[int]child // by process ID
+	children map[int]child      // by process ID
+	writers  map[string]*writer // by container
 }
 
 func newExecutors(plan handoff.Plan) (*executors, error) {
 	syscall.CloseOnExec(lockDescriptor)
-	return &executors{plan: plan, children: make(map[int]child)}, nil
+	return &executors{plan: plan, children: make(map[int]child), writers: make(map[string]*writer)}, nil
 }
 
 func (e *executors) start(c handoff.Container, subcommands ...string) error {
@@ -60,5 +64,25 @@ func (e *executors) signal(signal syscall.Signal) {
 	}
 }
 
-// close leaves no process of the pod.
-func (*executors) close() { proc.KillDescendants() }
+// writeBack is for a container whose executor has died, and may not have asked for it.
+func (e *executors) writeBack(container string) error {
+	if e.writers[container] == nil {
+		return nil
+	}
+	result := e.writers[container].writeBack()
+	for _, note := range result.Notes {
+		fmt.Fprintln(os.Stderr, note)
+	}
+	if result.Failure != "" {
+		return errors.New(result.Failure)
+	}
+	return nil
+}
+
+// close leaves no process of the pod, and none of its files unwritten.
+func (e *executors) close() {
+	proc.KillDescendants()
+	for container := range e.writers {
+		_ = e.writeBack(container) // Its step has failed already, if anything is left to do.
+	}
+}

@@ -60,5 +60,8 @@ func (e *executors) terminate() {
 
 func (e *executors) kill() { e.job.Kill() }
 
+// writeBack has nothing to do where no container is isolated.
+func (*executors) writeBack(string) error { return nil }
+
 // close leaves no process of the pod.
 func (e *executors) close() { e.job.Close() }

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,11 +13,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/landfall-workflows/landfall/executor/internal/writeback"
 	"github.com/landfall-workflows/landfall/pkg/handoff"
 )
 
 // isolate moves this thread into a mount namespace with the container's paths, and adapts l to it.
-// What the container creates at those paths lands in the folder called private.
+// What the container creates at those paths lands in the folder called private. So does what it creates
+// beside them, until that is written back.
 func isolate(c handoff.Container, private string, l *launch) error {
 	v, err := planView(c)
 	if err != nil {
@@ -36,16 +39,25 @@ func isolate(c handoff.Container, private string, l *launch) error {
 			return fmt.Errorf("make its workingDir: %w", err)
 		}
 	}
+	if err := loosen(v.loose); err != nil {
+		return err
+	}
+	l.writer = &writer{apply: func() writeback.Result { return writeback.Apply(v.folders) }}
 	// In a user namespace the keeper holds the right to mount, which the command must not inherit.
 	return unix.Prctl(unix.PR_CAP_AMBIENT, unix.PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0)
 }
 
 func (v *view) enter(private string) error {
-	if err := enterEmptyRoot(filepath.Join(private, "root")); err != nil {
+	root := filepath.Join(private, "root")
+	if err := enterEmptyRoot(root); err != nil {
 		return fmt.Errorf("make a mount namespace: %w", err)
 	}
 	for i, dir := range slices.Sorted(maps.Keys(v.shadows)) {
-		if err := shadow(dir, filepath.Join(hostRoot, private, strconv.Itoa(i)), v.shadows[dir]); err != nil {
+		backing := filepath.Join(private, strconv.Itoa(i))
+		if dir == "/" {
+			backing = root
+		}
+		if err := v.shadow(dir, backing); err != nil {
 			return fmt.Errorf("make a private view of %s: %w", dir, err)
 		}
 	}
@@ -85,24 +97,30 @@ func enterEmptyRoot(root string) error {
 }
 
 // shadow covers dir with the folder backing, and shows the machine's entries in it but the hidden.
-func shadow(dir, backing string, hidden []string) error {
+func (v *view) shadow(dir, backing string) error {
 	entries, err := os.ReadDir(hostRoot + dir)
 	if err != nil {
 		return err
 	}
 	if dir != "/" {
-		if err := cover(dir, backing); err != nil {
+		if err := cover(dir, hostRoot+backing); err != nil {
 			return err
 		}
 	}
+	folder, writable := writeback.NewFolder(dir, backing, v.own), unix.Access(hostRoot+dir, unix.W_OK) == nil
+	v.folders = append(v.folders, folder)
 	for _, entry := range entries {
-		if slices.Contains(hidden, entry.Name()) {
+		if slices.Contains(v.shadows[dir], entry.Name()) {
 			continue
 		}
-		// An entry may be gone by now, or be closed to this user anyway.
-		err := show(filepath.Join(dir, entry.Name()), entry.Type())
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.ENOTCONN) {
+		path := filepath.Join(dir, entry.Name())
+		switch mounted, err := show(folder, path); {
+		case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrPermission), errors.Is(err, unix.ENOTCONN):
+			// An entry may be gone by now, or be closed to this user anyway.
+		case err != nil:
 			return err
+		case mounted && writable && !v.holdsDeclared(path):
+			v.loose = append(v.loose, path)
 		}
 	}
 	return nil
@@ -122,15 +140,15 @@ func cover(dir, backing string) error {
 	return bind(backing, dir)
 }
 
-func show(path string, kind fs.FileMode) error {
-	if kind != fs.ModeSymlink {
-		return bind(hostRoot+path, path)
+// show makes one of the machine's entries appear in its folder's shadow.
+func show(folder *writeback.Folder, path string) (mounted bool, err error) {
+	if mount, err := folder.Show(hostRoot, filepath.Base(path)); err != nil || !mount {
+		return false, err
 	}
-	target, err := os.Readlink(hostRoot + path)
-	if err != nil {
-		return err
+	if err := mountAt(hostRoot+path, path); err != nil {
+		return false, cmp.Or(folder.Unshow(hostRoot, filepath.Base(path)), err)
 	}
-	return os.Symlink(target, path)
+	return true, nil
 }
 
 func bind(source, target string) error {
@@ -141,6 +159,10 @@ func bind(source, target string) error {
 	if err := makeMountPoint(target, info.IsDir()); err != nil {
 		return err
 	}
+	return mountAt(source, target)
+}
+
+func mountAt(source, target string) error {
 	return os.NewSyscallError("mount "+target, unix.Mount(source, target, "", unix.MS_BIND|unix.MS_REC, ""))
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -23,6 +24,8 @@ type launch struct {
 	env     []string
 	dir     string
 	scratch string
+	// writer is nil unless the container is isolated.
+	writer *writer
 }
 
 // spawn starts a container's processes. A mount namespace belongs to a thread, so each container
@@ -51,6 +54,7 @@ func (e *executors) spawnOnThisThread(c handoff.Container, subcommands []string)
 		}
 		e.children[pid] = child{c.Name, subcommand}
 	}
+	e.writers[c.Name] = l.writer
 	return nil
 }
 
@@ -60,14 +64,18 @@ func (l launch) fork(subcommand string) (int, error) {
 		return 0, err
 	}
 	defer null.Close()
+	env, files := slices.Concat(l.env, []string{handoff.EnvScratch + "=" + l.scratch}), []uintptr{null.Fd(), os.Stdout.Fd(), os.Stderr.Fd()}
+	if l.writer != nil && subcommand == handoff.RunCommand {
+		conn, err := l.writer.listen()
+		if err != nil {
+			return 0, err
+		}
+		defer conn.Close()
+		env, files = append(env, handoff.EnvKeeper+"="+strconv.Itoa(len(files))), append(files, conn.Fd())
+	}
 	sys := &syscall.SysProcAttr{}
 	proc.SignalWhenOrphaned(sys, syscall.SIGTERM)
-	pid, err := syscall.ForkExec(l.argv[0], append(l.argv, subcommand), &syscall.ProcAttr{
-		Dir:   l.dir,
-		Env:   append(l.env, handoff.EnvScratch+"="+l.scratch),
-		Files: []uintptr{null.Fd(), os.Stdout.Fd(), os.Stderr.Fd()},
-		Sys:   sys,
-	})
+	pid, err := syscall.ForkExec(l.argv[0], append(l.argv, subcommand), &syscall.ProcAttr{Dir: l.dir, Env: env, Files: files, Sys: sys})
 	if errors.Is(err, proc.ErrTooLong) {
 		return 0, envTooLarge(l.env)
 	} else if err != nil {

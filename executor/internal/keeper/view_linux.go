@@ -1,11 +1,13 @@
 package keeper
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/landfall-workflows/landfall/executor/internal/writeback"
 	"github.com/landfall-workflows/landfall/pkg/handoff"
 )
 
@@ -15,17 +17,23 @@ const hostRoot = "/.landfall/host"
 // view is how a container's file system differs from the machine's.
 type view struct {
 	// shadows are the folders to replace by private ones, each with the names to leave out.
-	// Their other entries are the machine's own, so only new entries are private.
+	// Their other entries are the machine's own, and new ones are written back.
 	shadows map[string][]string
+	// own are the paths in those that stay private.
+	own []string
 	// mounts have sources with no symbolic link in them.
 	mounts []handoff.Mount
 	// covered are the machine's folders that a mount hides.
 	covered []string
+
+	// Once it has been entered, folders are the shadows, and loose the entries in them that may be deleted.
+	folders []*writeback.Folder
+	loose   []string
 }
 
 // planView shadows as little as it can: the root, and the nearest folder to each declared path.
 func planView(c handoff.Container) (*view, error) {
-	v := &view{shadows: map[string][]string{"/": {".landfall"}}}
+	v := &view{shadows: map[string][]string{"/": {".landfall"}}, own: []string{"/.landfall"}}
 	for _, m := range outermostFirst(c.Mounts) {
 		m.Source = resolve(m.Source)
 		source, err := os.Stat(m.Source)
@@ -45,16 +53,27 @@ func planView(c handoff.Container) (*view, error) {
 	if c.WorkingDir != "" && !mounted(c.WorkingDir, v.mounts) && !isDir(c.WorkingDir) {
 		v.hide(c.WorkingDir)
 	}
+	// One declared path may lie in another, of which nothing is to be shown.
+	maps.DeleteFunc(v.shadows, func(dir string, _ []string) bool {
+		return slices.ContainsFunc(v.own, func(own string) bool { return within(dir, own) })
+	})
 	return v, nil
 }
 
 // hide makes path absent, and whatever is created there private.
 func (v *view) hide(path string) {
-	for !isDir(filepath.Dir(path)) {
-		path = filepath.Dir(path)
+	top := path
+	for !isDir(filepath.Dir(top)) {
+		top = filepath.Dir(top)
 	}
-	dir := resolve(filepath.Dir(path))
-	v.shadows[dir] = append(v.shadows[dir], filepath.Base(path))
+	dir := resolve(filepath.Dir(top))
+	v.shadows[dir] = append(v.shadows[dir], filepath.Base(top))
+	v.own = append(v.own, filepath.Join(dir, strings.TrimPrefix(path, filepath.Dir(top))))
+}
+
+// holdsDeclared reports whether one of the machine's folders has a declared path in it, or is one.
+func (v *view) holdsDeclared(dir string) bool {
+	return slices.ContainsFunc(slices.Concat(v.own, v.covered), func(path string) bool { return within(path, dir) })
 }
 
 // reach returns where the container finds a path of the machine's.

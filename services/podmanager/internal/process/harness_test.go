@@ -42,6 +42,8 @@ type rig struct {
 	// dir is the current folder, which stands for the user's files.
 	dir            string
 	tasks, reports sync.Map // by attempt and container
+	// onReport, if set, is called before a report is taken.
+	onReport func()
 }
 
 func newRig(t *testing.T) *rig {
@@ -214,6 +216,9 @@ func (r *rig) AppendLogs(context.Context, *executorv1.AppendLogsRequest) (*execu
 }
 
 func (r *rig) Complete(_ context.Context, req *executorv1.CompleteRequest) (*executorv1.CompleteResponse, error) {
+	if r.onReport != nil {
+		r.onReport()
+	}
 	r.reports.Store(req.GetSession().GetAttemptId()+req.GetSession().GetContainer(), req.GetReport())
 	return &executorv1.CompleteResponse{}, nil
 }
