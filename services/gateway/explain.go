@@ -11,6 +11,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/explain"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
@@ -23,10 +24,11 @@ const (
 	linesPerFailure  = 10
 )
 
-// explainService joins a workflow's nodes with the last lines of those that failed.
+// explainService joins a workflow's nodes with the last lines of those that failed, and the holders of its locks.
 type explainService struct {
 	landfallv1.UnimplementedExplainServiceServer
 	orchestrator landfallv1.WorkflowServiceClient
+	locks        orchestratorv1.LockServiceClient
 	collector    collectorv1.CollectorServiceClient
 }
 
@@ -38,7 +40,9 @@ func (s *explainService) ExplainWorkflow(ctx context.Context, request *landfallv
 	if err != nil {
 		return nil, err
 	}
-	explanation := explain.Workflow(workflow, nodes.InOrder(), min(cmp.Or(int(request.GetLimit()), defaultFindings), maxFindings))
+	ordered := nodes.InOrder()
+	explanation := explain.Workflow(workflow, ordered, min(cmp.Or(int(request.GetLimit()), defaultFindings), maxFindings))
+	explanation.AwaitedLocks = s.awaitedLocks(ctx, workflow, ordered)
 	failures := explanation.GetFailures().GetFirst()
 	if allowed, _ := may(ctx, access.Right{Verb: access.Get, Resource: access.PodLogs, Namespace: request.GetNamespace()}); !allowed {
 		return explanation, nil

@@ -23,6 +23,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -97,6 +98,7 @@ func (g *Gateway) register(orchestrator, collector, scheduler peer) error {
 	})
 	landfallv1.RegisterExplainServiceServer(g.api, &explainService{
 		orchestrator: landfallv1.NewWorkflowServiceClient(orchestrator),
+		locks:        orchestratorv1.NewLockServiceClient(orchestrator),
 		collector:    collectorv1.NewCollectorServiceClient(collector),
 	})
 	return errors.Join(

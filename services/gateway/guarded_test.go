@@ -21,6 +21,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/caller"
 	"github.com/landfall-workflows/landfall/pkg/rpc"
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
@@ -101,6 +102,13 @@ func (g *guarded) serveAnything(_ any, stream grpc.ServerStream) error {
 	case landfallv1.WorkflowService_SubmitWorkflow_FullMethodName:
 		g.note(stream.Context())
 		return stream.SendMsg(&landfallv1.SubmitWorkflowResponse{Workflow: hello})
+	case landfallv1.WorkflowService_GetWorkflow_FullMethodName:
+		var request landfallv1.GetWorkflowRequest
+		if stream.RecvMsg(&request) == nil && request.GetName() == lockWaiter.GetName() {
+			return stream.SendMsg(&landfallv1.GetWorkflowResponse{Workflow: lockWaiter})
+		}
+	case orchestratorv1.LockService_ListAwaitedLocks_FullMethodName:
+		return stream.SendMsg(sharedLock)
 	case landfallv1.WorkflowService_WatchWorkflow_FullMethodName:
 		var request landfallv1.WatchWorkflowRequest
 		if stream.RecvMsg(&request) == nil && request.GetName() == "endless" && stream.SendMsg(&landfallv1.WatchWorkflowResponse{}) == nil {

@@ -19,6 +19,7 @@ func Why(explanation *landfallv1.ExplainWorkflowResponse, now time.Time) string 
 		w.wait(1, wait)
 	}
 	w.section("Waiting", explanation.GetWaiting(), func(found *landfallv1.Finding) { w.waiting(found.GetNode()) })
+	w.locks(explanation.GetAwaitedLocks())
 	title := "Failed so far"
 	if client.Ended(w.workflow.GetPhase()) {
 		title = "Root cause"

@@ -117,6 +117,8 @@ export function useExplanation(workflow) {
         if (answer) {
           explained = revision;
           setExplanation(answer);
+          // A lock changes hands without a change to the workflows that wait for it.
+          if (answer.awaitedLocks.length > 0) await sleep(pollPause, signal).then(() => { explained = undefined; });
         }
       }
       await sleep(Math.max(400, 4 * (performance.now() - began)), signal);

@@ -43,6 +43,28 @@ function Findings({ title, findings, ...rest }) {
     </ul>`;
 }
 
+/**
+ * @param {{namespace: string, name: string, stopping: boolean}} user
+ * @param {string} namespace that of the workflow which waits
+ */
+function lockUser({ namespace: own, name, stopping }, namespace) {
+  const named = name ? `${name}${own === namespace ? '' : ` in ${own}`}` : 'a workflow that you may not see';
+  return stopping ? `${named}, until its commands have stopped` : named;
+}
+
+function Locks({ locks, workflow: { namespace } }) {
+  return locks?.length > 0 && html`
+    <h3>Locks</h3>
+    <ul>
+      ${locks.map(({ description, limit, holderCount, holders, keptFor }) => html`
+        <li key=${description}>${[
+          `${sentence(description)} (${count(holderCount)} of ${count(limit)} taken)`,
+          ...holders.map((user) => `Held by ${lockUser(user, namespace)}`),
+          ...keptFor.map((user) => `Kept free for ${lockUser(user, namespace)}`),
+        ].join('. ')}.</li>`)}
+    </ul>`;
+}
+
 function headline(workflow, { waiting, failures } = {}) {
   const { wait, message, shutdown } = workflow;
   const [root] = failures?.first ?? [];
@@ -68,6 +90,7 @@ export function Why({ workflow, onApprove }) {
       <summary><span class="why-label">Why</span><span>${headline(workflow, current)}</span></summary>
       <div class="findings">
         <${Findings} title="Waiting" findings=${current?.waiting} ...${shared} />
+        <${Locks} locks=${current?.awaitedLocks} workflow=${workflow} />
         <${Findings} title=${hasEnded(workflow) ? 'Root cause' : 'Failed so far'} findings=${current?.failures} ...${shared} />
         <${Findings} title="Not retried" findings=${current?.notRetried} ...${shared} />
         <${Findings} title="Not run" findings=${current?.notRun} ...${shared} />
