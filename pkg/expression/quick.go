@@ -19,6 +19,9 @@ var quickFunctions = []string{
 	"int", "len", "lower", "now", "round", "string", "trimPrefix", "trimSuffix", "type", "upper",
 }
 
+// quickMethods are those by which a cron workflow's `when` compares times.
+var quickMethods = []string{"After", "Before", "Hours", "Minutes", "Seconds", "Sub", "Unix"}
+
 // quickFinder clears quick at the first node that may loop, or may use a value more than once.
 type quickFinder struct{ quick bool }
 
@@ -34,8 +37,18 @@ func isQuickNode(node ast.Node) bool {
 	case *ast.BuiltinNode:
 		return slices.Contains(quickFunctions, node.Name)
 	case *ast.CallNode:
-		callee, named := node.Callee.(*ast.IdentifierNode)
-		return named && slices.Contains(quickFunctions, callee.Value)
+		return isQuickCallee(node.Callee)
+	}
+	return false
+}
+
+func isQuickCallee(callee ast.Node) bool {
+	switch callee := callee.(type) {
+	case *ast.IdentifierNode:
+		return slices.Contains(quickFunctions, callee.Value)
+	case *ast.MemberNode:
+		method, named := callee.Property.(*ast.StringNode)
+		return named && slices.Contains(quickMethods, method.Value)
 	}
 	return false
 }

@@ -184,7 +184,7 @@ func TestASlowConditionIsStopped(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.create(everyMinute + `, when: "{{= len(uniq(1..1000000)) > 0 }}"`)
 		until("1m")
-		f.wantLedger("1m0s missed 2s")
+		f.wantLedger("1m0s missed when: `len(uniq(1..1000000)) > 0` was stopped")
 	})
 }
 
