@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -172,47 +170,4 @@ func appendUntaken(fields, source []field, taken map[string]bool) []field {
 		taken[f.key] = true
 	}
 	return fields
-}
-
-var (
-	errorLine = regexp.MustCompile(`^line (\d+): `)
-	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
-	bareTag   = regexp.MustCompile(`(?m)(^ *-|:) +\{\{`)
-)
-
-func syntaxProblem(text []byte, err error) *Problem {
-	problem := &Problem{}
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := errorLine.FindStringSubmatch(message); match != nil {
-		problem.Line, _ = strconv.Atoi(match[1])
-		message = message[len(match[0]):]
-	}
-	problem.Message = "not valid YAML: " + message
-	// The parser names the line before the fault as often as the fault's own.
-	switch near := linesFrom(text, problem.Line, 2); {
-	case strings.Contains(message, "exceeded max depth"):
-		problem.Message = "values are nested deeper than the limit of " + strconv.Itoa(MaxNesting) + " levels"
-	case bytes.ContainsRune(linesFrom(text, problem.Line-1, 3), '\u00a0'):
-		problem.Fix = "replace the no-break spaces (U+00A0) here with ordinary ones"
-	case tabIndent.Match(near):
-		problem.Fix = "indent with spaces, not tabs"
-	case bareTag.Match(near):
-		problem.Fix = quoteTheTag
-	case strings.Contains(message, "mapping values are not allowed"):
-		problem.Fix = `check the indentation, and put quotes around text that holds ": "`
-	case strings.Contains(message, "did not find expected"):
-		problem.Fix = "check the indentation, quotes and brackets from here on"
-	}
-	return problem
-}
-
-func linesFrom(text []byte, first, count int) []byte {
-	var lines []byte
-	number := 0
-	for line := range bytes.Lines(text) {
-		if number++; number >= first && number < first+count {
-			lines = append(lines, line...)
-		}
-	}
-	return lines
 }
