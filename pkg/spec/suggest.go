@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const mostEdits = 3
+
 // Suggest gives a Fix that names the candidate of which word is most likely a misspelling,
 // or "" if none is near.
 func Suggest(word string, candidates iter.Seq[string]) string {
@@ -13,12 +15,16 @@ func Suggest(word string, candidates iter.Seq[string]) string {
 	if len(word) > longest {
 		return ""
 	}
-	best, least := "", min(max(len(word)/3, 1), 3)
+	best, least := "", mostEdits
 	for candidate := range candidates {
 		if max(len(word)-len(candidate), len(candidate)-len(word)) > least {
 			continue
 		}
-		edits := editDistance(strings.ToLower(word), strings.ToLower(candidate))
+		typed, meant := differingParts(strings.ToLower(word), strings.ToLower(candidate))
+		edits := editDistance(typed, meant)
+		if edits > allowedEdits(typed) {
+			continue
+		}
 		if edits < least || edits == least && (best == "" || candidate < best) {
 			best, least = candidate, edits
 		}
@@ -27,6 +33,34 @@ func Suggest(word string, candidates iter.Seq[string]) string {
 		return ""
 	}
 	return fmt.Sprintf("did you mean %q?", best)
+}
+
+// allowedEdits is one for every three letters. A single letter is no misspelling of another.
+func allowedEdits(typed string) int {
+	if len(typed) < 2 {
+		return 0
+	}
+	return max(len(typed)/3, 1)
+}
+
+// differingParts drops the whole words that two names share at each end, so that a long
+// "inputs.parameters." does not make "uri" look like "gsd".
+func differingParts(a, b string) (restOfA, restOfB string) {
+	const separators = ".-_/"
+	for {
+		i := strings.IndexAny(a, separators)
+		if i < 0 || !strings.HasPrefix(b, a[:i+1]) {
+			break
+		}
+		a, b = a[i+1:], b[i+1:]
+	}
+	for {
+		i := strings.LastIndexAny(a, separators)
+		if i < 0 || !strings.HasSuffix(b, a[i:]) {
+			return a, b
+		}
+		a, b = a[:i], strings.TrimSuffix(b, a[i:])
+	}
 }
 
 // editDistance counts the insertions, deletions, replacements and swaps that turn a into b.
