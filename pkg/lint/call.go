@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -86,20 +85,22 @@ func countSet(set ...bool) int {
 func (l *linter) step(field string, step *spec.Step, outer scope, before siblings) {
 	around := outer
 	if step.Loops() {
-		l.loop(field, step, outer.with(before))
 		around = outer.with(itemVariables(step))
 	}
 	s := around.with(before)
+	l.when(field+".when", step.When, s)
+
+	defer l.narrow(stepReach(step))()
+	if step.Loops() {
+		l.loop(field, step, outer.with(before))
+	}
 	l.arguments(field+".arguments", &step.Arguments, s)
 	if target := before.self.target; target != nil {
 		l.requireInputs(field, target, &step.Arguments, "arguments")
 	}
-	if !hasTags(step.When) {
-		l.failIf(field+".when", expression.CheckWhen(step.When))
-	}
 
 	rest := *step
-	rest.Inline, rest.Hooks, rest.WithParam, rest.WithSequence = nil, nil, "", nil
+	rest.Inline, rest.Hooks, rest.When, rest.WithParam, rest.WithSequence = nil, nil, "", "", nil
 	checkTags(l, field, &rest, s)
 	if step.Inline != nil {
 		l.template(field+".inline", step.Inline, s)
@@ -108,7 +109,21 @@ func (l *linter) step(field string, step *spec.Step, outer scope, before sibling
 	if len(step.Hooks) > 0 {
 		before.inHook = true
 		l.hooks(field+".hooks", step.Hooks, around.with(before))
+		l.stepHooksStatus(field+".hooks", step.Hooks)
 	}
+}
+
+func (l *linter) when(field, condition string, s scope) {
+	l.tags(field, condition, s)
+	defer l.atRunTime()()
+	l.failIf(field, checkWhen(condition))
+}
+
+func checkWhen(condition string) error {
+	if hasTags(condition) {
+		return expression.CheckWhenSyntax(condition)
+	}
+	return expression.CheckWhen(condition)
 }
 
 // requireInputs checks that the arguments, which the user knows by the name list, feed the target.
@@ -140,42 +155,4 @@ func describe(t *spec.Template) string {
 		return "the inline template"
 	}
 	return "template " + quoted(t.Name)
-}
-
-func (l *linter) hooks(field string, hooks spec.Hooks, s scope) {
-	for _, name := range slices.Sorted(maps.Keys(hooks)) {
-		hook, at := hooks[name], field+"."+name
-		if name != spec.ExitHook && strings.TrimSpace(hook.Expression) == "" {
-			l.fail(at+".expression", "is missing", `only the hook named "exit" needs none`)
-		}
-		l.bareExpression(at+".expression", hook.Expression, s)
-		l.arguments(at+".arguments", &hook.Arguments, s)
-		checkTags(l, at, &hook, s)
-		l.hookTemplate(at, name, &hook)
-	}
-}
-
-func (l *linter) hookTemplate(field, name string, hook *spec.Hook) {
-	switch {
-	case hook.TemplateRef != nil && hook.Template != "":
-		l.fail(field, "calls more than one template", "keep one of template and templateRef")
-	case hook.TemplateRef != nil:
-		if target := l.findByRef(field+".templateRef", hook.TemplateRef); target != nil && takesWorkflowArguments(name, hook) {
-			l.feedWorkflowArguments(field, target)
-		} else if target != nil {
-			l.requireInputs(field, target, &hook.Arguments, "arguments")
-		}
-	case hook.Template == "":
-		l.fail(field, "calls no template", "set template or templateRef")
-	case takesWorkflowArguments(name, hook):
-		l.exitHandler(field+".template", hook.Template)
-	default:
-		if target := l.findTemplate(field+".template", hook.Template); target != nil {
-			l.requireInputs(field, target, &hook.Arguments, "arguments")
-		}
-	}
-}
-
-func takesWorkflowArguments(name string, hook *spec.Hook) bool {
-	return name == spec.ExitHook && len(hook.Arguments.Parameters)+len(hook.Arguments.Artifacts) == 0
 }

@@ -26,7 +26,7 @@ func (l *linter) containerName(field, name string, taken uniqueNames) {
 	case name == "init" || name == "wait":
 		l.fail(field+".name", quoted(name)+" is kept for the executor's own container", "choose another name")
 	case name != "" && len(validation.IsDNS1123Label(name)) > 0:
-		l.fail(field+".name", quoted(name)+" is not a valid name of a container", `use up to 63 lower-case letters, digits and "-"`)
+		l.fail(field+".name", quoted(name)+" is not a valid name of a container", dnsLabelFix(name))
 	default:
 		l.name(field, name, nodeName, taken)
 	}

@@ -86,9 +86,7 @@ func (l *linter) schedules(s *spec.CronWorkflowSpec) {
 
 func (l *linter) cronWhen(condition string) {
 	const field = "spec.when"
-	if !hasTags(condition) {
-		l.failIf(field, expression.CheckWhen(condition))
-	}
+	l.failIf(field, checkWhen(condition))
 	for _, tag := range expression.Tags(condition) {
 		switch {
 		case tag.Nested():
@@ -101,12 +99,7 @@ func (l *linter) cronWhen(condition string) {
 }
 
 func (l *linter) cronExpression(field, source string) {
-	if err := expression.Check(source); err != nil {
-		l.failIf(field, err)
-		return
-	}
-	references, _ := expression.References(source) // It has compiled.
-	for _, path := range references {
+	for _, path := range l.compile(field, source) {
 		l.cronVariable(field, path)
 	}
 }

@@ -26,7 +26,7 @@ type dagLinter struct {
 // dag checks a dag template's body, and gives what its outputs may see.
 func (l *linter) dag(field string, dag *spec.DAG, outer scope) siblings {
 	d := &dagLinter{linter: l, field: field, tasks: dag.Tasks}
-	d.all = siblings{family: &family{root: "tasks", calls: make(map[string]*call, len(dag.Tasks)), reach: d.ask}}
+	d.all = siblings{family: &family{root: "tasks", calls: make(map[string]*call, len(dag.Tasks)), sees: d.ask}}
 	d.usesDepends = slices.ContainsFunc(dag.Tasks, func(t spec.Task) bool { return t.Depends != "" })
 	if len(dag.Tasks) == 0 {
 		l.fail(field+".tasks", "is empty", "add a task")
@@ -42,7 +42,9 @@ func (l *linter) dag(field string, dag *spec.DAG, outer scope) siblings {
 	for i := range dag.Tasks {
 		task, at := &dag.Tasks[i], d.taskField(i)
 		parents[i] = append(d.dependencies(at, task, outer), d.depends(at, task, outer)...)
+		restore := l.narrow(taskReach(dag, task))
 		l.step(at, &task.Step, outer, d.all.seenBy(calls[i]))
+		restore()
 	}
 	d.checkOrder(parents)
 	d.targets(dag.Target, outer)
@@ -123,7 +125,8 @@ func (d *dagLinter) targets(targets string, s scope) {
 // ask lets a reference pass for now. checkOrder reports it if the task is no ancestor.
 func (d *dagLinter) ask(from, to *call, ref reference) string {
 	if from == to {
-		return "only its hooks see a task's own results"
+		d.unseen(from.position, ref, "only its hooks see a task's own results", "name a task that this one depends on")
+		return ""
 	}
 	d.questions = append(d.questions, ancestry{task: from.position, ancestor: to.position})
 	d.asked = append(d.asked, ref)
@@ -142,9 +145,30 @@ func (d *dagLinter) checkOrder(parents graph) {
 	for i, holds := range parents.answer(order, d.questions) {
 		if q := d.questions[i]; !holds {
 			task, other := quoted(d.tasks[q.task].Name), quoted(d.tasks[q.ancestor].Name)
-			d.unresolved(d.asked[i], "a task sees only the tasks that it depends on", "make "+task+" depend on "+other)
+			d.unseen(q.task, d.asked[i], "a task sees only the tasks that it depends on", "make "+task+" depend on "+other)
 		}
 	}
+}
+
+// unseen reports a task's use of results that it cannot see. As in Argo, that need not stop a run
+// that may skip the task, unless the results are an argument by themselves.
+func (d *dagLinter) unseen(task int, ref reference, why, fix string) {
+	if ref.mayBeSkipped && !ref.optional {
+		ref.optional = !handsOn(&d.tasks[task].Arguments, strings.TrimPrefix(ref.field, d.taskField(task)))
+	}
+	d.unresolved(ref, why, fix)
+}
+
+// handsOn reports whether a field, counted from its task, is an argument that starts with a task's result.
+func handsOn(arguments *spec.Arguments, field string) bool {
+	const result = "{{tasks."
+	var i int
+	if _, err := fmt.Sscanf(field, ".arguments.parameters[%d].value", &i); err == nil {
+		value := arguments.Parameters[i].Value
+		return value != nil && strings.HasPrefix(string(*value), result)
+	}
+	_, err := fmt.Sscanf(field, ".arguments.artifacts[%d].from", &i)
+	return err == nil && strings.HasPrefix(arguments.Artifacts[i].From, result)
 }
 
 func describeCycle(cycle []int, nameOf func(int) string) string {

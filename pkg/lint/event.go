@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -61,12 +60,7 @@ func (l *linter) eventExpression(field, source string) {
 		l.fail(field, "is missing", "write an expression, such as payload.message")
 		return
 	}
-	if err := expression.Check(source); err != nil {
-		l.failIf(field, err)
-		return
-	}
-	references, _ := expression.References(source) // It has compiled.
-	for _, path := range references {
+	for _, path := range l.compile(field, source) {
 		if len(path) > 0 && !slices.Contains(eventVariables, path[0]) {
 			l.fail(field, quoted(path[0])+" is not known here",
 				"this is an expression: put quotes around plain text, or use "+strings.Join(eventVariables, ", "))

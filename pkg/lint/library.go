@@ -13,7 +13,20 @@ type Setting struct {
 	// Library holds the templates of the stored templates that the document leads to.
 	Library map[spec.WorkflowTemplateRef][]spec.Template
 	Outlook Outlook
+	Purpose Purpose
 }
+
+// Purpose says why a document is checked, and so which of its faults are more than warnings.
+type Purpose int
+
+const (
+	// Review counts every fault, but lets a workflow leave its parameters to whoever submits it.
+	Review Purpose = iota
+	// ReviewScheduled is Review for a workflow that nobody submits.
+	ReviewScheduled
+	// Use counts the faults that a run reaches. Storing a template runs nothing, so only its metadata counts.
+	Use
+)
 
 // Outlook says what to make of a stored template that the library lacks.
 type Outlook int
@@ -52,13 +65,18 @@ func Inside(title, field string, p spec.Problem) spec.Problem {
 	return p
 }
 
-// findStored gives nil if the stored template is not at hand.
+// storedUnit gives nil if the stored template is not at hand.
+func (l *linter) storedUnit(ref spec.WorkflowTemplateRef) *unit {
+	if templates, ok := l.Library[ref]; ok && l.units[ref] == nil {
+		l.units[ref] = newUnit(ref.String(), templates)
+	}
+	return l.units[ref]
+}
+
+// findStored is storedUnit, and reports one that is missing.
 func (l *linter) findStored(field string, ref spec.WorkflowTemplateRef) *unit {
-	if templates, ok := l.Library[ref]; ok {
-		if l.units[ref] == nil {
-			l.units[ref] = newUnit(ref.String(), templates)
-		}
-		return l.units[ref]
+	if stored := l.storedUnit(ref); stored != nil {
+		return stored
 	}
 	switch {
 	case ref.Name == "":
@@ -109,7 +127,14 @@ func (l *linter) checkBorrowed() {
 	for len(l.borrowed) > 0 {
 		next := l.borrowed[0]
 		l.borrowed, l.unit, l.via = l.borrowed[1:], next.unit, next.via
-		l.template(index("spec.templates", next.position), next.template, scope{l.globals})
+		l.namedTemplate(index("spec.templates", next.position), next.template)
+	}
+}
+
+// borrowedName checks the name of a library's template only where it becomes part of a pod's.
+func (l *linter) borrowedName(field string, t *spec.Template) {
+	if !callsOthers(t) && t.Suspend == nil {
+		l.spelling(field+".name", t.Name, nodeName)
 	}
 }
 

@@ -1,6 +1,8 @@
 // Package lint owns the checks of a workflow's meaning that can be made before it runs: names,
 // calls, dependencies, tags and expressions, and fields that are not supported.
 //
+// A review fails on every fault. A run is refused only for one that it reaches: see [Purpose].
+//
 // It does no I/O. What holds a tag is known only at run time, and so is given the benefit of the doubt.
 package lint
 
@@ -32,6 +34,14 @@ type linter struct {
 	globals *variables
 	volumes map[string]bool
 	usage   usage
+	routes  routes
+
+	// reach is how likely a run is to get to what is being checked.
+	reach reach
+	// inHandler is set in a template that may run once the workflow's status is settled.
+	inHandler bool
+	// lenient makes a warning of each fault.
+	lenient bool
 
 	// unit holds the template that is being checked. If it is of the library, via is the field of wf that leads to it.
 	unit     *unit
@@ -44,32 +54,57 @@ type linter struct {
 	suggestions int
 }
 
-func (s Setting) run(wf *spec.Workflow) *linter {
-	templates := wf.Spec.Templates
-	l := &linter{
+func (s Setting) newLinter(wf *spec.Workflow) *linter {
+	return &linter{
 		Setting: s,
 		wf:      wf,
 		stored:  wf.IsStored(),
 		globals: globalVariables(wf, s.Outlook),
 		volumes: workflowVolumes(&wf.Spec),
 		usage:   usage{names: map[string]bool{}, all: wf.Spec.WorkflowTemplateRef != nil},
-		unit:    newUnit("", templates),
+		unit:    newUnit("", wf.Spec.Templates),
 		units:   map[spec.WorkflowTemplateRef]*unit{},
 	}
+}
+
+func (s Setting) run(wf *spec.Workflow) *linter {
+	l, templates := s.newLinter(wf), wf.Spec.Templates
+	l.routes = l.findRoutes()
 	l.metadata()
+	l.lenient = l.stored && l.Purpose == Use
 	l.workflowSpec()
 	names := uniqueNames{}
 	for i := range templates {
 		field := index("spec.templates", i)
 		l.name(field, templates[i].Name, nodeName, names)
-		l.template(field, &templates[i], scope{l.globals})
+		l.namedTemplate(field, &templates[i])
 	}
 	l.checkBorrowed()
 	return l
 }
 
+// Faults gives, by name, the first fault of each of a stored template's templates that is unfit to
+// run for any caller. It is for the calls that a tag decides, which [Setting.Workflow] cannot follow.
+func (s Setting) Faults(ref spec.WorkflowTemplateRef) map[string]spec.Problem {
+	wf := &spec.Workflow{Spec: spec.WorkflowSpec{Templates: s.Library[ref]}}
+	wf.Kind, s.Purpose = ref.Kind(), Use
+	l := s.newLinter(wf)
+	l.reach = perhaps
+	faults := map[string]spec.Problem{}
+	for name, c := range l.unit.callees {
+		l.problems, l.tally, l.suggestions = nil, spec.Tally{}, 0
+		field := index("spec.templates", c.position)
+		l.borrowedName(field, c.template)
+		l.template(field, c.template, scope{l.globals})
+		if i := slices.IndexFunc(l.problems, func(p spec.Problem) bool { return !p.Warning }); i >= 0 {
+			faults[name] = l.problems[i]
+		}
+	}
+	return faults
+}
+
 func (l *linter) report(p spec.Problem) {
-	if l.tally.Full(p.Warning) {
+	if p.Warning = p.Warning || l.lenient; l.tally.Full(p.Warning) {
 		return
 	}
 	if l.via != "" {

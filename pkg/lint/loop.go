@@ -43,6 +43,7 @@ func (l *linter) withParam(field, list string, s scope) {
 		l.tags(field, list, s)
 		return
 	}
+	defer l.atRunTime()()
 	var items []json.RawMessage
 	if json.Unmarshal([]byte(list), &items) != nil {
 		l.fail(field, quoted(list)+" is not a JSON list", `write a list such as '["a", "b"]', or a {{tag}} that gives one`)

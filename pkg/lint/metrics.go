@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -29,12 +28,17 @@ func (l *linter) metrics(field string, metrics *spec.Metrics, refuse func(field,
 				refuse(index(at+".labels", i)+".key", quoted(label.Key)+" is not a valid key of a metric's label", nameFix)
 			}
 		}
-		if !hasTags(m.When) {
-			if err := expression.CheckWhen(m.When); err != nil {
-				l.warn(at+".when", err.Error(), "")
-			}
+		if err := checkWhen(m.When); err != nil {
+			l.warn(at+".when", err.Error(), "")
 		}
 		l.measure(at, m, refuse)
+	}
+}
+
+func (l *linter) metricTags(field string, metrics *spec.Metrics, s scope) {
+	if metrics != nil {
+		defer l.leniently(l.Purpose == Use)()
+		checkTags(l, field, metrics, s)
 	}
 }
 

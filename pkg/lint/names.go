@@ -5,6 +5,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -66,23 +67,32 @@ func (l *linter) tooLong(field, name string, limit int) {
 }
 
 func (l *linter) metadata() {
-	const fix = `use lower-case letters, digits, "-" and "."`
+	const fix = `use lower-case letters, digits, "-" and ".", with a letter or a digit at each end`
 	switch meta := &l.wf.ObjectMeta; {
 	case meta.Name == "" && meta.GenerateName == "":
 		l.fail("metadata.name", "is missing", "set name or generateName")
 	case len(meta.Name) > maxWorkflowName:
 		l.tooLong("metadata.name", meta.Name, maxWorkflowName)
+	case strings.HasSuffix(meta.Name, "-"):
+		l.fail("metadata.name", quoted(meta.Name)+` ends in "-", which a name may not`, "remove it, or write generateName to have a suffix added")
 	case meta.Name != "" && len(apivalidation.NameIsDNSSubdomain(meta.Name, false)) > 0:
 		l.fail("metadata.name", quoted(meta.Name)+" is not a valid name", fix)
 	case meta.Name == "" && len(apivalidation.NameIsDNSSubdomain(meta.GenerateName, true)) > 0:
 		l.fail("metadata.generateName", quoted(meta.GenerateName)+" is not a valid start of a name", fix)
 	}
 	if namespace := l.wf.Namespace; namespace != "" && len(validation.IsDNS1123Label(namespace)) > 0 {
-		l.fail("metadata.namespace", quoted(namespace)+" is not a valid namespace", `use up to 63 lower-case letters, digits and "-"`)
+		l.fail("metadata.namespace", quoted(namespace)+" is not a valid namespace", dnsLabelFix(namespace))
 	}
 	l.labels("metadata.labels", l.wf.Labels, false)
 	l.duration("metadata.annotations."+spec.AnnotationLease, l.wf.Annotations[spec.AnnotationLease])
 	l.reusePods("metadata.annotations", l.wf.Annotations)
+}
+
+func dnsLabelFix(name string) string {
+	if strings.HasSuffix(name, "-") {
+		return `remove the "-" that it ends in`
+	}
+	return `use up to 63 lower-case letters, digits and "-", with a letter or a digit at each end`
 }
 
 // addedMetadata checks what the spec puts on the workflow and on its pods.

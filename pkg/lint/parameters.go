@@ -35,16 +35,43 @@ func (l *linter) inputs(field string, inputs *spec.Arguments) {
 	})
 }
 
+// inputTags checks the tags of a template's inputs. What an argument replaces is never looked at.
+func (l *linter) inputTags(field string, t *spec.Template, s scope) {
+	for i := range t.Inputs.Parameters {
+		p := &t.Inputs.Parameters[i]
+		l.fallback(t, input{name: p.Name}, func() { checkTags(l, index(field+".parameters", i), p, s) })
+	}
+	for i, a := range t.Inputs.Artifacts {
+		at, location := index(field+".artifacts", i), a.ArtifactLocation
+		a.ArtifactLocation = spec.ArtifactLocation{}
+		checkTags(l, at, &a, s)
+		l.fallback(t, input{name: a.Name, artifact: true}, func() { checkTags(l, at, &location, s) })
+	}
+}
+
+// fallback checks the value that an input has when it gets no argument.
+func (l *linter) fallback(t *spec.Template, in input, check func()) {
+	replaced := l.routes.all[t][in]
+	if replaced && l.via != "" {
+		return
+	}
+	sure := l.routes.sure[t]
+	defer l.leniently(replaced || l.Purpose == Use && (sure == nil || sure[in]))()
+	check()
+}
+
 func (l *linter) arguments(field string, arguments *spec.Arguments, s scope) {
-	mayLackValues := l.stored && field == "spec.arguments"
-	l.artifactArguments(field, arguments, mayLackValues, s)
+	ofWorkflow := field == "spec.arguments"
+	// Whoever submits the workflow, or a base that is not at hand, may still give the value.
+	mayLackValues := ofWorkflow && (l.stored || l.Purpose == Review || l.wf.Spec.WorkflowTemplateRef != nil)
+	l.artifactArguments(field, arguments, ofWorkflow && l.stored, s)
 	l.parameters(field, arguments, func(at string, p *spec.Parameter) {
 		switch {
 		case p.ValueFrom != nil && !comesFromOutside(p.ValueFrom):
 			l.fail(at+".valueFrom", "an argument cannot take its value from there", "set value, which may hold tags")
 		case p.Value == nil && p.ValueFrom == nil && !mayLackValues:
 			fix := "set value"
-			if field == "spec.arguments" {
+			if ofWorkflow {
 				fix += ", or pass -p " + p.Name + "=VALUE"
 			}
 			l.fail(at, "the parameter "+quoted(p.Name)+" has no value", fix)

@@ -21,13 +21,18 @@ func (l *linter) retryStrategy(field string, retry *spec.RetryStrategy, s scope)
 			l.suggest(policy, slices.Values(retryPolicies), "use Always, OnFailure, OnError or OnTransientError"))
 	}
 	l.retryCount(field+".limit", retry.Limit)
-	l.bareExpression(field+".expression", retry.Expression, s)
+	l.retryExpression(field+".expression", retry.Expression, s)
 	if backoff := retry.Backoff; backoff != nil {
 		l.retryDuration(field+".backoff.duration", backoff.Duration)
 		l.retryDuration(field+".backoff.cap", backoff.Cap)
 		l.retryDuration(field+".backoff.maxDuration", backoff.MaxDuration)
 		l.retryCount(field+".backoff.factor", backoff.Factor)
 	}
+}
+
+func (l *linter) retryExpression(field, source string, s scope) {
+	defer l.narrow(perhaps)()
+	l.bareExpression(field, source, s)
 }
 
 // A retryStrategy's numbers are read only once a try has failed. Until then the workflow runs, as in Argo.
@@ -56,7 +61,10 @@ func (l *linter) parallelism(field string, limit *int64) {
 	}
 }
 
-func (l *linter) duration(field, text string) { l.failIf(field, checkDuration(text)) }
+func (l *linter) duration(field, text string) {
+	defer l.atRunTime()()
+	l.failIf(field, checkDuration(text))
+}
 
 func checkDuration(text string) error {
 	if text == "" || hasTags(text) {

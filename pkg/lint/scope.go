@@ -16,6 +16,8 @@ type reference struct {
 	inExpression bool
 	// optional marks a use that may work without the variable.
 	optional bool
+	// mayBeSkipped marks a use that a run may never get to.
+	mayBeSkipped bool
 }
 
 // layer is a source of variables.
@@ -122,8 +124,8 @@ type family struct {
 	calls map[string]*call
 	// uncertain is set when tags decide a call's name or what it depends on.
 	uncertain bool
-	// reach says why one call cannot see another's results, or gives "".
-	reach func(from, to *call, ref reference) string
+	// sees says why one call cannot see another's results. It gives "" if it can, or if it reports that itself.
+	sees func(from, to *call, ref reference) string
 }
 
 func (f *family) add(name string, c *call) *call {
@@ -167,7 +169,7 @@ func (s siblings) resolve(ref reference) (found bool, why string) {
 	case s.self == nil, s.self == other && s.inHook:
 		return true, ""
 	}
-	why = s.reach(s.self, other, ref)
+	why = s.sees(s.self, other, ref)
 	return why == "", why
 }
 

@@ -5,11 +5,17 @@ import "github.com/landfall-workflows/landfall/pkg/spec"
 // steps checks a steps template's body, and gives what its outputs may see.
 func (l *linter) steps(field string, groups [][]spec.Step, outer scope) siblings {
 	all := siblings{family: &family{root: "steps", calls: map[string]*call{}}}
-	all.reach = func(from, to *call, _ reference) string {
-		if to.position < from.position {
+	all.sees = func(from, to *call, ref reference) string {
+		const why = "a step sees only the steps of earlier groups"
+		switch {
+		case to.position < from.position:
+			return ""
+		case to.position == from.position && ref.mayBeSkipped:
+			ref.optional = true
+			l.unresolved(ref, why, "move the step to a later group")
 			return ""
 		}
-		return "a step sees only the steps of earlier groups"
+		return why
 	}
 	names := uniqueNames{}
 	calls := make([][]*call, len(groups))

@@ -18,6 +18,9 @@ func (l *linter) tags(field, text string, s scope) {
 		case tag.Nested():
 			l.usage.noteNested(tag)
 			l.tags(field, tag.Body, s)
+			if tag.IsExpression {
+				l.functions(field, tag.Body)
+			}
 		case tag.IsExpression:
 			l.expression(field, tag.Body, s)
 		case tag.Reserved():
@@ -34,6 +37,7 @@ func (l *linter) tags(field, text string, s scope) {
 func (l *linter) bareExpression(field, source string, s scope) {
 	if hasTags(source) {
 		l.usage.all = l.usage.all || strings.Contains(source, "workflow")
+		l.functions(field, source)
 	} else if source != "" {
 		l.expression(field, source, s)
 	}
@@ -48,27 +52,45 @@ var (
 	comparesText = regexp.MustCompile(`(?:\.parameters(?:\.\w+|\[[^]]+\])|\.outputs\.result)\s*[=!]=\s*(true|false|\d+(?:\.\d+)?)\b`)
 )
 
-func (l *linter) expression(field, source string, s scope) {
+// functions reports whether all that an expression calls exists.
+func (l *linter) functions(field, source string) bool {
+	defer l.atRunTime()()
+	unknown := expression.UnknownFunctions(source)
+	for _, name := range unknown {
+		l.fail(field, "there is no function "+quoted(name), l.suggest(name, expression.FunctionNames(), ""))
+	}
+	return len(unknown) == 0
+}
+
+// compile gives the variables that an expression reads, or none if it is at fault.
+func (l *linter) compile(field, source string) [][]string {
 	paths, err := expression.References(source)
 	if err == nil {
 		err = expression.Check(source)
 	}
-	if err != nil {
-		l.failIf(field, err)
-		return
+	l.failIf(field, err)
+	if err != nil || !l.functions(field, source) {
+		l.usage.all = true
+		return nil
 	}
+	return paths
+}
+
+func (l *linter) expression(field, source string, s scope) {
+	defer l.atRunTime()()
+	paths := l.compile(field, source)
 	if match := comparesText.FindStringSubmatch(source); match != nil {
 		l.warn(field, "parameters and results are text, which never equals the bare "+match[1], `write "`+match[1]+`" in quotes`)
 	}
 	branches := mayBranch.MatchString(source)
 	for _, path := range paths {
-		ref := reference{field: field, name: strings.Join(path, "."), inExpression: true, optional: branches}
+		ref := reference{field: field, name: strings.Join(path, "."), inExpression: true, optional: branches || l.lenient, mayBeSkipped: l.reach != surely}
 		l.usage.note(ref.name)
 		found, why := s.resolve(ref)
-		if found || len(path) == 0 || l.tally.Full(branches) {
+		if found || len(path) == 0 || l.tally.Full(ref.optional) {
 			continue
 		}
-		ref.optional = branches || inKnownGroup(path, s) && takesNil.MatchString(source)
+		ref.optional = ref.optional || inKnownGroup(path, s) && takesNil.MatchString(source)
 		if strings.Contains(source, ref.name+"-") {
 			l.unresolved(ref, `an expression reads "-" as a minus`, `write a name that holds "-" as in steps['my-step']`)
 			return
@@ -84,7 +106,7 @@ func inKnownGroup(path []string, s scope) bool {
 
 func (l *linter) variable(field, name string, s scope) {
 	l.usage.note(name)
-	ref := reference{field: field, name: name}
+	ref := reference{field: field, name: name, mayBeSkipped: l.reach != surely}
 	if found, why := s.resolve(ref); !found {
 		l.unresolved(ref, why, l.fixFor(ref, s))
 	}

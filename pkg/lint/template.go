@@ -7,6 +7,19 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
+// namedTemplate checks one of spec.templates as strictly as its place in the run calls for.
+func (l *linter) namedTemplate(field string, t *spec.Template) {
+	defer l.leniently(l.Purpose == Use && l.routes.reach(t) == never)()
+	l.reach, l.inHandler = surely, l.routes.ofHandlers[t] != nil
+	if l.Purpose == Use {
+		l.reach = l.routes.reach(t)
+	}
+	if l.via != "" {
+		l.borrowedName(field, t)
+	}
+	l.template(field, t, scope{l.globals})
+}
+
 // template checks a named or an inline template. outer is what it sees besides its own variables.
 func (l *linter) template(field string, t *spec.Template, outer scope) {
 	l.refusePlugins(field+".plugin", t.Plugin)
@@ -27,7 +40,9 @@ func (l *linter) template(field string, t *spec.Template, outer scope) {
 
 	rest := *t
 	rest.Steps, rest.DAG, rest.Outputs, rest.Metrics = nil, nil, spec.Outputs{}, nil
+	rest.Inputs = spec.Arguments{}
 	checkTags(l, field, &rest, own)
+	l.inputTags(field+".inputs", t, own)
 
 	ended := own
 	if t.Steps != nil {
@@ -38,9 +53,7 @@ func (l *linter) template(field string, t *spec.Template, outer scope) {
 	}
 	l.outputs(field+".outputs", t, ended)
 	l.outputArtifacts(field+".outputs", t, ended)
-	if t.Metrics != nil {
-		checkTags(l, field+".metrics", t.Metrics, ended.with(metricVariables))
-	}
+	l.metricTags(field+".metrics", t.Metrics, ended.with(metricVariables))
 }
 
 func (l *linter) body(field string, t *spec.Template) {

@@ -28,8 +28,9 @@ func (l *linter) workflowSpec() {
 
 	// The rest is substituted for each template, and so may use any template's variables.
 	rest := *s
-	rest.Templates, rest.Hooks, rest.Arguments = nil, nil, spec.Arguments{}
+	rest.Templates, rest.Hooks, rest.Metrics, rest.Arguments = nil, nil, nil, spec.Arguments{}
 	checkTags(l, "spec", &rest, scope{l.globals, anyTemplateVariables})
+	l.metricTags("spec.metrics", s.Metrics, scope{l.globals, anyTemplateVariables})
 	l.usage.noteTags(&s.Arguments)
 }
 

@@ -37,7 +37,7 @@ type shelved struct {
 
 func newShelf(stored Stored) *shelf {
 	s := &shelf{templates: stored.Templates, unreached: make(map[string]*spec.Template, len(stored.Templates))}
-	for i := range stored.Templates {
+	for i := range slices.Backward(stored.Templates) { // Of two with one name, the first counts.
 		s.unreached[stored.Templates[i].Name] = &stored.Templates[i]
 	}
 	return s

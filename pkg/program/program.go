@@ -52,4 +52,7 @@ type Stored struct {
 	Revision int64 `json:"revision"`
 	// Templates have the run's templateDefaults applied.
 	Templates []spec.Template `json:"templates,omitempty"`
+	// Faults says, by name, why some of the templates must not run. A call that is written out has been
+	// refused already, so only one that a tag decides can meet them.
+	Faults map[string]string `json:"faults,omitempty"`
 }

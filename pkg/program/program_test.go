@@ -181,7 +181,7 @@ func TestExtendingAProgramKeepsTheRevisionsThatItHas(t *testing.T) {
 		"base":   `entrypoint: main, templateDefaults: {suspend: {duration: 1s}}, templates: [` + call("main", "early", "x") + `]`,
 		"early":  `templates: [{name: x, suspend: {}}]`,
 		"late":   `templates: [{name: x, suspend: {}}, ` + call("a", "early", "x") + `, ` + call("b", "base", "main") + `, ` + call("c", "gone", "x") + `]`,
-		"broken": `templates: [{name: x}]`,
+		"broken": `templates: [{name: x}, {name: sound, suspend: {}}]`,
 	}
 	p := mustResolve(t, `workflowTemplateRef: {name: base}`, nil, stored)
 	edited := library{2, stored}.source(t)
@@ -193,10 +193,12 @@ func TestExtendingAProgramKeepsTheRevisionsThatItHas(t *testing.T) {
 	if got := added[0].Templates[0].Suspend.Duration; got != "1s" {
 		t.Errorf("the defaults gave the duration %q", got)
 	}
-	for name, want := range map[string]string{"gone": `there is no WorkflowTemplate "gone"`, "broken": `in WorkflowTemplate "broken", spec.templates[0]: has nothing to do`} {
-		if _, problems, _ := program.Extend(t.Context(), p, program.Ref{Name: name}, edited); !problems.Refuse() || !strings.HasPrefix(problems.Error(), want) {
-			t.Errorf("got %v, want %s", problems, want)
-		}
+	if _, problems, _ := program.Extend(t.Context(), p, program.Ref{Name: "gone"}, edited); problems.Error() != `there is no WorkflowTemplate "gone"` {
+		t.Errorf("got %v", problems)
+	}
+	added, problems, _ = program.Extend(t.Context(), p, program.Ref{Name: "broken"}, edited)
+	if len(problems) > 0 || len(added[0].Faults) != 1 || !strings.HasPrefix(added[0].Faults["x"], `in WorkflowTemplate "broken", spec.templates[0]: has nothing to do`) {
+		t.Errorf("got %v, and the faults %v", problems, added[0].Faults)
 	}
 }
 

@@ -25,16 +25,20 @@ type Revision struct {
 //
 // Given a stored template in place of a workflow, it finds the problems that saving it would have.
 func Resolve(ctx context.Context, workflow, defaults *spec.Workflow, source Source) (*Program, spec.Problems, error) {
-	return resolve(workflow, defaults, func(ref Ref) (*Revision, error) { return source(ctx, ref) }, lint.Complete)
+	p, problems, err := resolve(workflow, defaults, func(ref Ref) (*Revision, error) { return source(ctx, ref) }, onServer)
+	if p != nil && !workflow.IsStored() {
+		markFaults(p.Library, nil)
+	}
+	return p, problems, err
 }
 
-func resolve(workflow, defaults *spec.Workflow, load func(Ref) (*Revision, error), outlook lint.Outlook) (*Program, spec.Problems, error) {
+func resolve(workflow, defaults *spec.Workflow, load func(Ref) (*Revision, error), how lint.Setting) (*Program, spec.Problems, error) {
 	p := &Program{Workflow: withMetadata(*workflow, defaults)}
 	if err := p.assemble(defaults, load); err != nil {
 		problems, err := sortOut(err)
 		return nil, problems, err
 	}
-	return p, p.check(outlook), nil
+	return p, p.check(how), nil
 }
 
 func withMetadata(workflow spec.Workflow, defaults *spec.Workflow) *spec.Workflow {
@@ -122,7 +126,8 @@ func Extend(ctx context.Context, p *Program, ref Ref, source Source) ([]Stored, 
 		problems, err := sortOut(err)
 		return nil, problems, err
 	}
-	return added, p.checkAdded(added), nil
+	markFaults(added, p.Library)
+	return added, nil, nil
 }
 
 func pinned(load func(Ref) (*Revision, error), ref Ref, revision *Revision) func(Ref) (*Revision, error) {

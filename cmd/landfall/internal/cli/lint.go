@@ -12,11 +12,15 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/pkg/lint"
+	"github.com/landfall-workflows/landfall/pkg/overrides"
 	"github.com/landfall-workflows/landfall/pkg/program"
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 type lintCommand struct {
+	parameterFlags
+
 	kinds  []string
 	format string
 	strict bool
@@ -28,6 +32,7 @@ func newLintCommand(g *globals) *cobra.Command {
 	c := &lintCommand{}
 	cmd := c.command(g)
 	cmd.Example = `  landfall lint hello.yaml
+  landfall lint report.yaml -p day=monday
   landfall lint workflows/ --kinds workflows -o simple`
 	cmd.Flags().StringSliceVar(&c.kinds, "kinds", lintKinds[:1], "the `KINDS` to check, out of "+strings.Join(lintKinds, ", "))
 	return cmd
@@ -39,11 +44,13 @@ func (c *lintCommand) command(g *globals) *cobra.Command {
 		Use:   "lint PATH...",
 		Short: "Report every fault in manifests, with no server",
 		Long: `Check files ("-" is standard input), and the .yaml, .yml and .json files under folders.
-Calls of stored templates are checked against those among the files.`,
+Calls of stored templates are checked against those among the files.
+A workflow's parameter may be left without a value; -p checks it with one.`,
 		Args: needs(`a file, a folder, or "-" for standard input`, many),
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(g.console(cmd), paths) },
 	}
 	addOutputFlag(cmd, &c.format, "simple prints only the problems, with no colour", "pretty", "simple")
+	c.addFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.strict, "strict", true, "count an unknown field as a fault, not a warning")
 	flags.Bool("offline", true, "changes nothing: lint never calls a server")
@@ -56,14 +63,14 @@ func (c *lintCommand) run(con console, paths []string) error {
 			return refuse("--kinds %q: want some of %s", kind, strings.Join(lintKinds, ", "))
 		}
 	}
+	parameters, err := c.readParameters(con)
+	if err != nil {
+		return err
+	}
 	files, problems := manifestsUnder(paths)
 	documents, loading := con.load(files, c.strict)
-	stored := storedAmong(documents)
+	problems = inOrder(loading, append(problems, c.review(documents, &landfallv1.SubmitOptions{Parameters: parameters})...))
 	documents = slices.DeleteFunc(documents, c.passesOver)
-	for _, document := range documents {
-		problems = append(problems, check(document, stored)...)
-	}
-	problems = inOrder(loading, problems)
 
 	con.noColor = con.noColor || c.format == "simple"
 	fmt.Fprint(con.stdout, render.Problems(problems, con.style(con.stdout)))
@@ -83,15 +90,37 @@ func (c *lintCommand) passesOver(document *spec.Document) bool {
 	return !slices.Contains(lintKinds, plural) || !slices.Contains(c.kinds, "all") && !slices.Contains(c.kinds, plural)
 }
 
-// check finds the faults of meaning in a document of one of Argo's kinds.
-func check(document *spec.Document, stored []*spec.Workflow) spec.Problems {
+// review finds the faults of meaning in the documents of the kinds that were asked for.
+func (c *lintCommand) review(documents []*spec.Document, options *landfallv1.SubmitOptions) spec.Problems {
+	stored := storedAmong(documents)
+	var found faultList
+	for _, document := range documents {
+		if isStored(document) {
+			found.addStored(document.Workflow, reviewOne(document, stored, options), !c.passesOver(document))
+		}
+	}
+	for _, document := range documents {
+		if !isStored(document) && !c.passesOver(document) {
+			found.addCaller(reviewOne(document, stored, options))
+		}
+	}
+	return found.problems
+}
+
+func reviewOne(document *spec.Document, stored []*spec.Workflow, options *landfallv1.SubmitOptions) spec.Problems {
 	if document.EventBinding != nil {
 		return document.Locate(lint.EventBinding(document.EventBinding))
 	}
 	if document.CronWorkflow != nil {
-		return document.Locate(program.CheckCron(document.CronWorkflow, stored, lint.Offline))
+		cron := *document.CronWorkflow
+		cron.Spec.WorkflowSpec = overrides.Apply(spec.Workflow{Spec: cron.Spec.WorkflowSpec}, options).Spec
+		return document.Locate(program.ReviewCron(&cron, stored))
 	}
-	return document.Locate(program.Check(document.Workflow, stored, lint.Offline, nil))
+	var given []string
+	if !isStored(document) { // Its callers may be the ones that use them.
+		given = overrides.ParameterNames(options)
+	}
+	return document.Locate(program.Review(overrides.Apply(*document.Workflow, options), stored, given))
 }
 
 // manifestsUnder puts the manifests of each folder in its place.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -122,13 +123,14 @@ func (c *runCommand) prepare(con console, paths []string) (*submission, error) {
 	for _, document := range documents {
 		if document.Kind == spec.KindWorkflow && sub == nil {
 			sub = con.prepare(document, options, around)
-			problems = append(problems, sub.problems...)
 		} else {
 			problems = append(problems, c.accompany(document)...)
 		}
 	}
 	if sub != nil {
-		problems = append(problems, c.prepareStored(documents, sub.workflow.Namespace, around)...)
+		found := c.prepareStored(documents, sub.workflow.Namespace, around)
+		found.addCaller(sub.problems)
+		problems = slices.Concat(problems, found.problems, nameClashes(c.stored))
 	}
 	if err := con.report(inOrder(loading, problems)); err != nil {
 		return nil, err
@@ -140,15 +142,16 @@ func (c *runCommand) prepare(con console, paths []string) (*submission, error) {
 }
 
 // prepareStored puts the templates that name no namespace in the workflow's.
-func (c *runCommand) prepareStored(documents []*spec.Document, namespace string, around surroundings) (problems spec.Problems) {
+func (c *runCommand) prepareStored(documents []*spec.Document, namespace string, around surroundings) (found faultList) {
 	for _, document := range documents {
-		if document.Workflow != nil && document.Workflow.IsStored() {
+		if isStored(document) {
 			place := globals{chosen: cmp.Or(document.Workflow.Namespace, namespace)}
 			template := place.prepare(document, nil, around)
-			c.stored, problems = append(c.stored, template), append(problems, template.problems...)
+			c.stored = append(c.stored, template)
+			found.addStored(template.workflow, template.problems, true)
 		}
 	}
-	return append(problems, nameClashes(c.stored)...)
+	return found
 }
 
 func (c *runCommand) accompany(document *spec.Document) spec.Problems {

@@ -128,7 +128,7 @@ func (r *Run) resolveCallee(boundary *node, c invocation, ask oracle) (target ca
 		return target, err
 	}
 	if target.template = r.plan.find(target.source, target.name); target.template == nil {
-		return target, fmt.Errorf("there is no template %q", target.name)
+		return target, r.plan.whyNotFound(target.source, target.name)
 	}
 	return target, nil
 }

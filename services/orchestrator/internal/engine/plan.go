@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -27,6 +28,7 @@ type plan struct {
 type library struct {
 	source *landfallv1.TemplateRevision
 	named  map[string]*spec.Template
+	faults map[string]string
 }
 
 func newPlan(p *program.Program) *plan {
@@ -34,16 +36,18 @@ func newPlan(p *program.Program) *plan {
 	if p.Base != nil {
 		made.revisions = append(made.revisions, revisionOf(*p.Base))
 	}
-	made.libraries[program.Ref{}] = newLibrary(nil, made.spec.Templates)
+	made.libraries[program.Ref{}] = newLibrary(nil, program.Stored{Templates: made.spec.Templates})
 	made.add(p.Library)
 	return made
 }
 
-func newLibrary(source *landfallv1.TemplateRevision, templates []spec.Template) *library {
-	l := &library{source, make(map[string]*spec.Template, len(templates))}
-	for i := range templates {
-		l.named[templates[i].Name] = &templates[i]
+// newLibrary keeps the first of two templates with one name, which is the one that package lint has checked.
+func newLibrary(source *landfallv1.TemplateRevision, stored program.Stored) *library {
+	l := &library{source, make(map[string]*spec.Template, len(stored.Templates)), stored.Faults}
+	for i := range slices.Backward(stored.Templates) {
+		l.named[stored.Templates[i].Name] = &stored.Templates[i]
 	}
+	delete(l.named, "")
 	return l
 }
 
@@ -58,7 +62,7 @@ func (p *plan) add(all []program.Stored) {
 			continue
 		}
 		source := revisionOf(stored)
-		p.libraries[stored.Ref] = newLibrary(source, stored.Templates)
+		p.libraries[stored.Ref] = newLibrary(source, stored)
 		if len(p.revisions) == 0 || !proto.Equal(p.revisions[0], source) {
 			p.revisions = append(p.revisions, source)
 		}
@@ -80,8 +84,20 @@ func (p *plan) library(source *landfallv1.TemplateRevision) *library {
 	return p.libraries[program.Ref{Name: source.GetName(), ClusterScope: source.GetClusterScope()}]
 }
 
+// find gives nil for a template that is missing or faulty, so that no part of the engine reads a faulty one.
 func (p *plan) find(source *landfallv1.TemplateRevision, name string) *spec.Template {
-	return p.library(source).named[name]
+	if l := p.library(source); l.faults[name] == "" {
+		return l.named[name]
+	}
+	return nil
+}
+
+// whyNotFound explains a nil from find.
+func (p *plan) whyNotFound(source *landfallv1.TemplateRevision, name string) error {
+	if fault := p.library(source).faults[name]; fault != "" {
+		return fmt.Errorf("template %q cannot run: %s", name, fault)
+	}
+	return fmt.Errorf("there is no template %q", name)
 }
 
 // mayUseArtifacts errs on the side of yes.
