@@ -22,11 +22,13 @@ const (
 	AnnotationReceipt = "landfall.io/receipt"
 	// AnnotationRefusal says why a template or cron workflow was not stored.
 	AnnotationRefusal = "landfall.io/refusal"
+	// AnnotationWarnings lists the faults of a template that was stored in spite of them.
+	AnnotationWarnings = "landfall.io/warnings"
 )
 
 var bookkeeping = []string{
 	spec.LabelObjectUID, spec.AnnotationObject, spec.AnnotationObjectDigest, AnnotationImported, AnnotationReceipt, AnnotationRefusal,
-	corev1.LastAppliedConfigAnnotation,
+	AnnotationWarnings, corev1.LastAppliedConfigAnnotation,
 }
 
 // Manifest is what an object's author wrote. The spec is not read here, so that the API sees every

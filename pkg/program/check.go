@@ -52,6 +52,11 @@ func checkCron(cron *spec.CronWorkflow, beside []*spec.Workflow, how lint.Settin
 	return append(lint.CronSettings(cron), lint.InCron(checkBeside(sample, beside, how, nil))...)
 }
 
+// Review gives the problems of a resolved program as [Review] counts them.
+func (p *Program) Review() spec.Problems {
+	return p.check(lint.Setting{Outlook: lint.Complete, Purpose: lint.Review})
+}
+
 // UnusedParameters warns of each name, as given with -p, that the program never uses.
 func (p *Program) UnusedParameters(names []string) spec.Problems {
 	return withLibrary(onServer, p.Library).UnusedParameters(p.whole(), names)

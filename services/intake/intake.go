@@ -58,6 +58,8 @@ type Service struct {
 	// interval and budget limit the writes that only report progress.
 	interval time.Duration
 	budget   *rate.Limiter
+	// flawless maps the key of each template that has been found to have no warnings to that revision.
+	flawless sync.Map
 }
 
 // New uses KUBECONFIG or ~/.kube/config, or else the service account of the pod that it runs in.

@@ -53,6 +53,7 @@ func (s *Service) compareStored(ctx context.Context, key argocrd.Key) (err error
 		}
 	}
 	if p.object == nil {
+		s.flawless.Delete(key)
 		return nil
 	}
 	if p.entry != nil && p.entry.Cron != nil {
@@ -62,7 +63,11 @@ func (s *Service) compareStored(ctx context.Context, key argocrd.Key) (err error
 }
 
 func (s *Service) showStored(ctx context.Context, p pair) error {
-	sameVerdict, oldStatus := mirror.Refusal(p.object) == p.refusal, p.object.Object["status"]
+	warnings, err := s.warningsOf(ctx, p)
+	if err != nil {
+		return err
+	}
+	sameVerdict, oldStatus := !mirror.Warn(p.object, warnings) && mirror.Refusal(p.object) == p.refusal, p.object.Object["status"]
 	changed, err := mirror.Stored(p.object, p.entry, p.refusal)
 	if err != nil || sameVerdict && (!changed || !s.mayReportProgress(argocrd.KeyOf(p.object))) {
 		return err
@@ -77,6 +82,22 @@ func (s *Service) showStored(ctx context.Context, p pair) error {
 		delete(p.object.Object, "status")
 	}
 	return s.write(ctx, p.object)
+}
+
+// warningsOf asks anew for those of a template that has some, since storing another template may end them.
+func (s *Service) warningsOf(ctx context.Context, p pair) (spec.Problems, error) {
+	key := argocrd.KeyOf(p.object)
+	if key.Kind == spec.KindCronWorkflow || p.refusal != "" || p.entry == nil {
+		return nil, nil
+	}
+	if revision, _ := s.flawless.Load(key); revision == p.entry.Revision {
+		return nil, nil
+	}
+	warnings, err := s.catalog.Check(ctx, argocrd.MarkedManifestOf(p.object))
+	if err == nil && len(warnings) == 0 {
+		s.flawless.Store(key, p.entry.Revision)
+	}
+	return warnings, err
 }
 
 // revisit has a cron workflow compared again when its status is likely to have changed.

@@ -28,6 +28,9 @@ func (s *Service) prepare(ctx context.Context, request *landfallv1.SubmitWorkflo
 	caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
 	p, found, err := s.resolve(ctx, manifest)
 	if p != nil {
+		if request.DryRun && request.Lint {
+			found = p.Review()
+		}
 		found = append(p.UnusedParameters(overrides.ParameterNames(request.Options)), found...)
 	}
 	return p, append(problems, document.Locate(found)...), err

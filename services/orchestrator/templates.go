@@ -72,9 +72,12 @@ func (s *templateServer) checkTemplate(ctx context.Context, request *landfallv1.
 	if document == nil {
 		return nil, nil, apierror.Refusal(problems)
 	}
-	_, found, err := s.resolve(ctx, document.Workflow)
+	p, found, err := s.resolve(ctx, document.Workflow)
 	if err != nil {
 		return nil, nil, apierror.StoreFailure(err)
+	}
+	if p != nil && request.DryRun && request.Lint {
+		found = p.Review()
 	}
 	if document.Workflow.Name == "" && request.Mode == landfallv1.SaveMode_SAVE_MODE_UPDATE {
 		found = append(found, spec.Problem{Field: "metadata.name", Message: "is missing", Fix: "name the template to update"})

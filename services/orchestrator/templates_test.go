@@ -108,9 +108,9 @@ func TestASaveIsRefusedWithItsReason(t *testing.T) {
 		as(landfallv1.SaveMode_SAVE_MODE_CREATE, stored(namespace, "name: taken", "sh")):      codes.AlreadyExists,
 		as(landfallv1.SaveMode_SAVE_MODE_UPDATE, stored("other", "name: taken", "sh")):        codes.NotFound,
 		as(landfallv1.SaveMode_SAVE_MODE_UPDATE, stored(namespace, "generateName: a-", "sh")): codes.InvalidArgument,
-		stored(namespace, "name: a", ""):                        codes.InvalidArgument,
-		stored(namespace, "name: a, namespace: other", "sh"):    codes.InvalidArgument,
-		{Manifest: stored(namespace, "name: a", "sh").Manifest}: codes.InvalidArgument,
+		stored(namespace, "name: a-", "sh"):                                                   codes.InvalidArgument,
+		stored(namespace, "name: a, namespace: other", "sh"):                                  codes.InvalidArgument,
+		{Manifest: stored(namespace, "name: a", "sh").Manifest}:                               codes.InvalidArgument,
 	} {
 		_, err := f.client().Templates().SaveTemplate(t.Context(), request)
 		f.wantCode(err, want)

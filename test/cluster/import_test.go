@@ -27,6 +27,7 @@ func TestImportCopiesReportsAndHandsOverToTheIntake(t *testing.T) {
 		object(spec.KindWorkflowTemplate, "caller", "", `{templates: [{name: main, steps: [[{name: s, templateRef: {name: library, template: main}}]]}]}`),
 		object(spec.KindWorkflowTemplate, "library", "argo", endsAtOnce),
 		object(spec.KindWorkflowTemplate, "plugin", "", `{templates: [{name: main, plugin: {hello: {}}}]}`),
+		object(spec.KindWorkflowTemplate, "misspelt", "", `{templates: [{name: main, suspnd: {}}]}`),
 		object(spec.KindCronWorkflow, "nightly", "", nightly),
 	)
 	for _, flags := range [][]string{{"--dry-run"}, nil} {
@@ -34,12 +35,13 @@ func TestImportCopiesReportsAndHandsOverToTheIntake(t *testing.T) {
 			t.Error("a dry run stored a template")
 		}
 		g.wantAll(g.importing(1, flags...), "WorkflowTemplate caller: created\nWorkflowTemplate library: created\n",
-			"plugin: refused\n  spec.templates[0].plugin", "CronWorkflow nightly: created, suspended\n  warning: spec.schedule:", "spec.timezone", "1 refused")
+			"plugin: created\n  warning: spec.templates[0].plugin", "misspelt: refused\n  spec.templates[0].suspnd",
+			"CronWorkflow nightly: created, suspended\n  warning: spec.schedule:", "spec.timezone", "1 refused")
 	}
 	if !g.suspended("nightly") || g.get(spec.KindCronWorkflow, "nightly").GetGeneration() != 1 {
 		t.Error("the copy fires, or the cluster's object has changed")
 	}
-	g.kubectl("delete", "workflowtemplate", "plugin")
+	g.kubectl("delete", "workflowtemplate", "misspelt")
 	g.wantAll(g.importing(0), "caller: unchanged", "library: unchanged", "nightly: unchanged")
 
 	g.CLI(t, "cron", "resume", "nightly")

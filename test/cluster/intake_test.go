@@ -22,6 +22,7 @@ func TestKubectlFeedsANamespaceWithoutArgo(t *testing.T) {
 	g.part("a patch steers a workflow", patchRunning)
 	g.part("deletion goes both ways", deleteEitherSide)
 	g.part("a workflow sees the template applied with it", applyWithTemplate)
+	g.part("a faulty library is stored, with a warning", applyFaultyLibrary)
 	g.part("what came through the API is not taken over", applyOverAPI)
 	g.part("the API neither sets nor removes the marks of an object", exportAndEdit)
 	g.part("a cron workflow fires", applyCron)
@@ -111,6 +112,17 @@ func applyWithTemplate(g gitOps) {
 	g.apply(object(spec.KindWorkflowTemplate, "library", "", `{templates: [{name: main, suspnd: {}}]}`))
 	g.await(spec.KindWorkflowTemplate, "library", "landfall.io/refusal", "spec.templates[0].suspnd")
 	g.wantAll(string(g.stored(spec.KindWorkflowTemplate, "library").Spec), "user-2")
+}
+
+func applyFaultyLibrary(g gitOps) {
+	g.apply(object(spec.KindWorkflowTemplate, "shelf", "", `{templates: [{name: empty}, {name: sound, suspend: {duration: "0"}}]}`),
+		object(spec.KindWorkflow, "borrower", "", `{entrypoint: main, templates: [{name: main, steps: [[{name: s, templateRef: {name: shelf, template: sound}}]]}]}`))
+	g.awaitPhase("borrower", "Succeeded")
+	g.await(spec.KindWorkflowTemplate, "shelf", "landfall.io/warnings", "spec.templates[0]: has nothing to do")
+	g.apply(object(spec.KindWorkflowTemplate, "shelf", "", endsAtOnce))
+	g.until("the warning to go", func() bool {
+		return g.get(spec.KindWorkflowTemplate, "shelf").GetAnnotations()["landfall.io/warnings"] == ""
+	})
 }
 
 func applyOverAPI(g gitOps) {

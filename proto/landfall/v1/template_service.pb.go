@@ -172,7 +172,9 @@ type SaveTemplateRequest struct {
 	Manifest string   `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	Mode     SaveMode `protobuf:"varint,3,opt,name=mode,proto3,enum=landfall.v1.SaveMode" json:"mode,omitempty"`
 	// Only check the manifest. The response has no `template`.
-	DryRun        bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	DryRun bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// With `dry_run`, fail on every fault, as `landfall lint` does. A save only warns of those in the spec.
+	Lint          bool `protobuf:"varint,5,opt,name=lint,proto3" json:"lint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -231,6 +233,13 @@ func (x *SaveTemplateRequest) GetMode() SaveMode {
 func (x *SaveTemplateRequest) GetDryRun() bool {
 	if x != nil {
 		return x.DryRun
+	}
+	return false
+}
+
+func (x *SaveTemplateRequest) GetLint() bool {
+	if x != nil {
+		return x.Lint
 	}
 	return false
 }
@@ -774,12 +783,13 @@ const file_landfall_v1_template_service_proto_rawDesc = "" +
 	"\bsaved_at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\asavedAt\x1a9\n" +
 	"\vLabelsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x93\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa7\x01\n" +
 	"\x13SaveTemplateRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12)\n" +
 	"\x04mode\x18\x03 \x01(\x0e2\x15.landfall.v1.SaveModeR\x04mode\x12\x17\n" +
-	"\adry_run\x18\x04 \x01(\bR\x06dryRun\"\xb5\x01\n" +
+	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12\x12\n" +
+	"\x04lint\x18\x05 \x01(\bR\x04lint\"\xb5\x01\n" +
 	"\x14SaveTemplateResponse\x121\n" +
 	"\btemplate\x18\x01 \x01(\v2\x15.landfall.v1.TemplateR\btemplate\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12\x1c\n" +

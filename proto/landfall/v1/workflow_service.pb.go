@@ -93,8 +93,11 @@ type SubmitWorkflowRequest struct {
 	// If set, the request fails with ABORTED unless this is the newest revision of the stored template
 	// that `workflowTemplateRef` names.
 	IfTemplateRevision int64 `protobuf:"varint,6,opt,name=if_template_revision,json=ifTemplateRevision,proto3" json:"if_template_revision,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// With `dry_run`, check as `landfall lint` does: a fault counts even if no run reaches it, and a
+	// parameter may be left without a value.
+	Lint          bool `protobuf:"varint,7,opt,name=lint,proto3" json:"lint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SubmitWorkflowRequest) Reset() {
@@ -167,6 +170,13 @@ func (x *SubmitWorkflowRequest) GetIfTemplateRevision() int64 {
 		return x.IfTemplateRevision
 	}
 	return 0
+}
+
+func (x *SubmitWorkflowRequest) GetLint() bool {
+	if x != nil {
+		return x.Lint
+	}
+	return false
 }
 
 // SubmitOptions override what the manifest says.
@@ -2515,14 +2525,15 @@ var File_landfall_v1_workflow_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\n" +
-	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\xfb\x01\n" +
+	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\x8f\x02\n" +
 	"\x15SubmitWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x124\n" +
 	"\aoptions\x18\x03 \x01(\v2\x1a.landfall.v1.SubmitOptionsR\aoptions\x12'\n" +
 	"\x0fidempotency_key\x18\x04 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
 	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x120\n" +
-	"\x14if_template_revision\x18\x06 \x01(\x03R\x12ifTemplateRevision\"\x81\x04\n" +
+	"\x14if_template_revision\x18\x06 \x01(\x03R\x12ifTemplateRevision\x12\x12\n" +
+	"\x04lint\x18\a \x01(\bR\x04lint\"\x81\x04\n" +
 	"\rSubmitOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rgenerate_name\x18\x02 \x01(\tR\fgenerateName\x12\x1e\n" +

@@ -106,6 +106,18 @@ func TestArgoClientListsAndWatchesFromThere(t *testing.T) {
 	}
 }
 
+func TestArgoClientsLintIsStricterThanASaveAndLeavesParametersOpen(t *testing.T) {
+	a := startArgo(t)
+	const templates = " /api/v1/workflow-templates/team"
+	faulty := `{"template": ` + object("faulty", `{"templates": [{"name": "empty"}]}`) + `}`
+	a.want(http.StatusBadRequest, "POST"+templates+"/lint", faulty, "has nothing to do")
+	a.ok("POST"+templates, faulty)
+	open := `{"workflow": ` + object("open", `{"entrypoint": "main", "arguments": {"parameters": [{"name": "day"}]},
+		"templates": [{"name": "main", "suspend": {}}]}`) + `}`
+	a.ok("POST"+workflows+"/lint", open)
+	a.want(http.StatusBadRequest, "POST"+workflows, open, "has no value")
+}
+
 func TestArgoClientKeepsTemplatesAndStartsThem(t *testing.T) {
 	a := startArgo(t)
 	for kind, path := range map[string]string{"WorkflowTemplate": " /api/v1/workflow-templates/team", "cwft": " /api/v1/cluster-workflow-templates"} {

@@ -36,8 +36,8 @@ func (a *api) createWorkflow(r *http.Request, body createWorkflowBody) (*argovie
 }
 
 func (a *api) lintWorkflow(r *http.Request, body createWorkflowBody) (*argoview.Workflow, error) {
-	body.ServerDryRun = true
-	return a.createWorkflow(r, body)
+	manifest, _ := body.Workflow.load(spec.KindWorkflow)
+	return a.submit(r.Context(), &landfallv1.SubmitWorkflowRequest{Namespace: r.PathValue("namespace"), Manifest: manifest, DryRun: true, Lint: true})
 }
 
 func (a *api) submit(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*argoview.Workflow, error) {

@@ -40,18 +40,19 @@ func templateView(response storedTemplate, err error) (*spec.Workflow, error) {
 }
 
 func (a *api) createTemplate(r *http.Request, body templateBody) (*spec.Workflow, error) {
-	return a.saveTemplate(r, body, landfallv1.SaveMode_SAVE_MODE_CREATE, body.CreateOptions.dry())
+	return a.saveTemplate(r, body, &landfallv1.SaveTemplateRequest{Mode: landfallv1.SaveMode_SAVE_MODE_CREATE, DryRun: body.CreateOptions.dry()})
 }
 
 func (a *api) lintTemplate(r *http.Request, body templateBody) (*spec.Workflow, error) {
-	return a.saveTemplate(r, body, landfallv1.SaveMode_SAVE_MODE_CREATE, true)
+	return a.saveTemplate(r, body, &landfallv1.SaveTemplateRequest{Mode: landfallv1.SaveMode_SAVE_MODE_CREATE, DryRun: true, Lint: true})
 }
 
 func (a *api) updateTemplate(r *http.Request, body templateBody) (*spec.Workflow, error) {
-	return a.saveTemplate(r, body, landfallv1.SaveMode_SAVE_MODE_UPDATE, false)
+	return a.saveTemplate(r, body, &landfallv1.SaveTemplateRequest{Mode: landfallv1.SaveMode_SAVE_MODE_UPDATE})
 }
 
-func (a *api) saveTemplate(r *http.Request, body templateBody, mode landfallv1.SaveMode, dryRun bool) (*spec.Workflow, error) {
+// saveTemplate fills in the request's namespace and manifest.
+func (a *api) saveTemplate(r *http.Request, body templateBody, request *landfallv1.SaveTemplateRequest) (*spec.Workflow, error) {
 	namespace := r.PathValue("namespace")
 	manifest, document := body.Template.load(spec.WorkflowTemplateRef{ClusterScope: namespace == ""}.Kind())
 	if document != nil {
@@ -59,8 +60,8 @@ func (a *api) saveTemplate(r *http.Request, body templateBody, mode landfallv1.S
 			return nil, err
 		}
 	}
-	return templateView(a.Templates().SaveTemplate(r.Context(),
-		&landfallv1.SaveTemplateRequest{Namespace: namespace, Manifest: manifest, Mode: mode, DryRun: dryRun}))
+	request.Namespace, request.Manifest = namespace, manifest
+	return templateView(a.Templates().SaveTemplate(r.Context(), request))
 }
 
 func (a *api) getTemplate(r *http.Request) (*spec.Workflow, error) {

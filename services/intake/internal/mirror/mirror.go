@@ -20,8 +20,11 @@ const maxMessage = 8 << 10
 
 // Explain gives the faults among some problems as one line, which is what kubectl's columns show.
 func Explain(problems spec.Problems) string {
-	faults := slices.DeleteFunc(slices.Clone(problems), func(p spec.Problem) bool { return p.Warning })
-	return clip(strings.ReplaceAll(faults.Error(), "\n", "; "))
+	return oneLine(slices.DeleteFunc(slices.Clone(problems), func(p spec.Problem) bool { return p.Warning }))
+}
+
+func oneLine(problems spec.Problems) string {
+	return clip(strings.ReplaceAll(problems.Error(), "\n", "; "))
 }
 
 func clip(message string) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/argocrd"
 	"github.com/landfall-workflows/landfall/pkg/argoview"
 	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 // unscheduled is the status of a template, or of a cron workflow that was never stored.
@@ -18,6 +19,25 @@ type unscheduled struct {
 // Refusal is why an object says that it was not stored, or empty.
 func Refusal(object *unstructured.Unstructured) string {
 	return object.GetAnnotations()[argocrd.AnnotationRefusal]
+}
+
+// Warnings is what an object says that its stored template has warnings of, or empty.
+func Warnings(object *unstructured.Unstructured) string {
+	return object.GetAnnotations()[argocrd.AnnotationWarnings]
+}
+
+// Warn shows a stored template's warnings, and reports whether the object had others.
+func Warn(object *unstructured.Unstructured, warnings spec.Problems) (changed bool) {
+	text := oneLine(warnings)
+	if text == Warnings(object) {
+		return false
+	}
+	annotations := labels.Merge(object.GetAnnotations(), labels.Set{argocrd.AnnotationWarnings: text})
+	if text == "" {
+		delete(annotations, argocrd.AnnotationWarnings)
+	}
+	object.SetAnnotations(annotations)
+	return true
 }
 
 // Stored shows what is stored for a template or cron workflow, which may be nil, and why its latest
