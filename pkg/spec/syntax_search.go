@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -55,7 +56,7 @@ func (s *faultSearch) stop() line {
 		return quote
 	}
 	for at.start > 0 && s.err != nil {
-		above := at.previous()
+		above, _ := at.above(math.MaxInt)
 		if err := s.try(s.text[:above.end]); err == nil || err.Error() != s.err.Error() {
 			break
 		}

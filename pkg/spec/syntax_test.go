@@ -72,18 +72,19 @@ func TestNineInTenSyntaxErrorsAreWithinALineOfTheDamage(t *testing.T) {
 
 func TestASyntaxErrorSaysWhatIsMissingAndWhere(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: 'x\nb: y\nc: z\n":                             "f.yaml:1: not valid YAML: a quote on this line has no partner",
-		"a: x\nb: [y\"]\nc: [\"y]\nd: [\"z\"]\ne: \"\"\n": "f.yaml:3: not valid YAML: a quote on this line has no partner",
-		"a: \"two\n  lines\"\nb: x\n c: y\n":              "f.yaml:4: not valid YAML: mapping values",
-		"a:\n    b: x\n    c: y\n\n  # next\n  - b: z\n":  `f.yaml:2: not valid YAML: line 6 goes on with a list that this line does not start (put "- " before it, in column 3`,
-		"a:\n    - b: x\n    - b: y\n  - b: z\n":          "f.yaml:4: not valid YAML: did not find expected key",
-		"a:\n b:\n    - x\n    - y\n  c: z\n":             "f.yaml:2: not valid YAML: this line does not line up with line 5",
-		"a: [\n  {b: x},\n  {b: y}\n  {b: z},\n]\n":       "f.yaml:3: not valid YAML: did not find expected ',' or ']'",
-		"a: x\nb: [y, z\n\n\nc: x\n":                      "f.yaml:2: not valid YAML: did not find expected ',' or ']'",
-		"a: x\n---\nb: y\nc: *gone\nd: z\n":               "f.yaml:4: not valid YAML: unknown anchor",
-		"a: x\nb: \x01\nc: z\n":                           "f.yaml:2: not valid YAML: control characters",
-		"a:\r  b: x\r  c: y\r d: z\r":                     "f.yaml:4: ",
-		"a:\r\n  b: x\r\n  c: y\r\n d: z":                 "f.yaml:4: ",
+		"a: 'x\nb: y\nc: z\n":                                      "f.yaml:1: not valid YAML: a quote on this line has no partner",
+		"a: x\nb: [y\"]\nc: [\"y]\nd: [\"z\"]\ne: \"\"\n":          "f.yaml:3: not valid YAML: a quote on this line has no partner",
+		"a: \"two\n  lines\"\nb: x\n c: y\n":                       "f.yaml:4: not valid YAML: mapping values",
+		"a:\n    b: x\n    c: y\n\n  # next\n  - b: z\n":           `f.yaml:2: not valid YAML: line 6 goes on with a list that this line does not start (put "- " before it, in column 3`,
+		"a:\n    - b: x\n    - b: y\n  - b: z\n":                   "f.yaml:4: not valid YAML: did not find expected key",
+		"a:\n b:\n    - x\n    - y\n  c: z\n":                      "f.yaml:2: not valid YAML: this line does not line up with line 5",
+		"a: [\n  {b: x},\n  {b: y}\n  {b: z},\n]\n":                "f.yaml:3: not valid YAML: did not find expected ',' or ']'",
+		"a: x\nb: [y, z\n\n\nc: x\n":                               "f.yaml:2: not valid YAML: did not find expected ',' or ']'",
+		"a: x\nb: [y, z" + strings.Repeat("\n", 10_000) + "c: x\n": "f.yaml:2: ",
+		"a: x\n---\nb: y\nc: *gone\nd: z\n":                        "f.yaml:4: not valid YAML: unknown anchor",
+		"a: x\nb: \x01\nc: z\n":                                    "f.yaml:2: not valid YAML: control characters",
+		"a:\r  b: x\r  c: y\r d: z\r":                              "f.yaml:4: ",
+		"a:\r\n  b: x\r\n  c: y\r\n d: z":                          "f.yaml:4: ",
 	} {
 		_, problems := spec.Load("f.yaml", []byte(text))
 		wantProblems(t, problems, want)
