@@ -24,10 +24,7 @@ func (db *DB) Installation(ctx context.Context, address string, isCopy func() bo
 	}
 	here := installation{address: address, place: place}
 	err = db.Update(ctx, "landfall installations", func(r Reader) (func(*Tx) error, error) {
-		known, err := All(r, func(row Row) (i installation, err error) {
-			err = row.Scan(&i.address, &i.place, &i.id)
-			return i, err
-		}, `SELECT address, place, id FROM landfall_installations ORDER BY address`)
+		known, err := installations(r)
 		if here.id = db.id; len(known) > 0 || isCopy() {
 			here.id = here.identify(known, db.id)
 		}
@@ -37,6 +34,23 @@ func (db *DB) Installation(ctx context.Context, address string, isCopy func() bo
 		return "", fmt.Errorf("identify the installation: %w", err)
 	}
 	return here.id, nil
+}
+
+// InstallationAt returns what Installation has returned for an address, or would as things stand. It records nothing.
+func (db *DB) InstallationAt(ctx context.Context, address string) (string, error) {
+	known, err := installations(db.Read(ctx))
+	if err != nil || len(known) == 0 {
+		return db.id, err
+	}
+	place, err := db.backend.place(ctx)
+	return installation{address: address, place: place}.identify(known, db.id), err
+}
+
+func installations(r Reader) ([]installation, error) {
+	return All(r, func(row Row) (i installation, err error) {
+		err = row.Scan(&i.address, &i.place, &i.id)
+		return i, err
+	}, `SELECT address, place, id FROM landfall_installations ORDER BY address`)
 }
 
 func (i installation) identify(known []installation, databaseID string) string {

@@ -51,6 +51,13 @@ type TarArchive struct {
 	CompressionLevel *int32 `json:"compressionLevel,omitempty"`
 }
 
+// The strategies of an ArtifactGC.
+const (
+	OnWorkflowCompletion = "OnWorkflowCompletion"
+	OnWorkflowDeletion   = "OnWorkflowDeletion"
+	NeverCollected       = "Never"
+)
+
 // ArtifactGC says when an output artifact is deleted from its store.
 type ArtifactGC struct {
 	Strategy           string    `json:"strategy,omitempty"`

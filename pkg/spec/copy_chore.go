@@ -19,7 +19,7 @@ func CopyChore(id, owner, account string, from ArtifactLocation) *Workflow {
 	in := Artifact{Name: "artifact", Path: "/tmp/" + name, Archive: &Archive{None: &struct{}{}}, ArtifactLocation: from}
 	out := in
 	out.ArtifactLocation = ArtifactLocation{Stored: &StoredArtifact{Key: name}}
-	out.ArtifactGC = &ArtifactGC{Strategy: "OnWorkflowDeletion"}
+	out.ArtifactGC = &ArtifactGC{Strategy: OnWorkflowDeletion}
 	return &Workflow{
 		TypeMeta:   metav1.TypeMeta{APIVersion: APIVersion, Kind: KindWorkflow},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{annotationCopyOf: owner}},

@@ -1,14 +1,18 @@
 package collector
 
 import (
+	"context"
 	"io/fs"
-	"path"
 	"strings"
+	"time"
 
-	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
+	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/storekey"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
 )
@@ -47,10 +51,15 @@ func (s artifactServer) UploadArtifact(stream landfallv1.ArtifactService_UploadA
 	if !fs.ValidPath(name) || name == "." || strings.ContainsAny(name, `/\`) || len(name) > longestFileName {
 		return invalid("%.80q is not a file's name of at most %d bytes, with no folder", name, longestFileName)
 	}
-	response := &landfallv1.UploadArtifactResponse{Key: path.Join("uploads", first.GetNamespace(), uuid.NewString(), name)}
+	response := &landfallv1.UploadArtifactResponse{Key: storekey.NewUpload(first.GetNamespace(), name)}
 	key, err := artifacts.ParseKey(first.GetNamespace(), response.GetKey())
 	if err != nil {
 		return storeStatus(err)
+	}
+	// Before, so that no crash leaves a file that nobody knows of. After, since its time counts from then.
+	ctx, namespace := stream.Context(), first.GetNamespace()
+	if err := s.noteUpload(ctx, namespace, response.GetKey()); err != nil {
+		return err
 	}
 	file := pieces.NewReader(func() (*landfallv1.ArtifactPiece, error) {
 		if opening := first; opening != nil {
@@ -60,8 +69,16 @@ func (s artifactServer) UploadArtifact(stream landfallv1.ArtifactService_UploadA
 		next, err := stream.Recv()
 		return &landfallv1.ArtifactPiece{Data: next.GetData()}, err
 	})
-	if err := s.artifacts.Put(stream.Context(), key, file); err != nil {
+	if err := s.artifacts.Put(ctx, key, file); err != nil {
 		return storeStatus(err)
 	}
+	if err := s.noteUpload(ctx, namespace, response.GetKey()); err != nil {
+		return err
+	}
 	return stream.SendAndClose(response)
+}
+
+func (s artifactServer) noteUpload(ctx context.Context, namespace, key string) error {
+	upload := &orchestratorv1.Upload{Namespace: namespace, Key: key, KeepUntil: timestamppb.New(time.Now().Add(s.config.uploadAge()))}
+	return apierror.StoreFailure(s.db.Write(ctx, func(tx *database.Tx) error { return s.uploads.Put(tx, upload) }))
 }

@@ -2,14 +2,11 @@ package collector
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -51,22 +48,15 @@ func (c ArtifactStore) open(dataDir string) (*artifacts.Store, error) {
 	return artifacts.New(b, prefix), err
 }
 
+func (c ArtifactStore) inDataFolder() bool {
+	return c.Folder == "" && c.S3 == nil && c.GCS == nil && c.Azure == nil
+}
+
 func (c ArtifactStore) secret(ref *corev1.SecretKeySelector) ([]byte, error) {
 	if c.SecretsFolder == "" {
 		return nil, fmt.Errorf("set secretsFolder to a folder that has the file %s/%s", ref.Name, ref.Key)
 	}
 	return os.ReadFile(filepath.Join(c.SecretsFolder, ref.Name, ref.Key))
-}
-
-// removeOldArtifacts goes by this machine's clock, since the store's times are not the database's either.
-func (s *Service) removeOldArtifacts(ctx context.Context) {
-	age := s.config.artifactAge()
-	for ctx.Err() == nil {
-		if err := s.artifacts.RemoveBefore(ctx, time.Now().Add(-age)); err != nil && ctx.Err() == nil {
-			slog.WarnContext(ctx, "cannot remove old artifacts", "error", err)
-		}
-		pause(ctx, min(max(age/10, 100*time.Millisecond), time.Hour), nil)
-	}
 }
 
 // storeStatus gives an error of the store its code. That of a broken stream is kept.

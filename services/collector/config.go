@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/storekey"
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 )
 
@@ -28,11 +29,11 @@ type Config struct {
 	PodIdleTime metav1.Duration `json:"podIdleTime,omitzero"`
 	// LogSize is how much of the end of each container's log is kept. The default is 10Mi. See docs/reliability.md#logs.
 	LogSize resource.Quantity `json:"logSize,omitzero"`
-	// LogAge is how long log lines are kept. The default is 720h.
+	// LogAge is how long after its end a workflow's logs are kept. The default is 720h, and no limit for one in the archive.
 	LogAge metav1.Duration `json:"logAge,omitzero"`
 	// ArtifactStore is where artifacts go that name no repository. See docs/artifacts.md#landfalls-own-store.
 	ArtifactStore ArtifactStore `json:"artifactStore,omitzero"`
-	// ArtifactAge is how long that store keeps a file. The default is 720h.
+	// ArtifactAge is how long after its end a workflow keeps its files in that store. By default it does until it is deleted. See docs/artifacts.md#how-long-files-are-kept.
 	ArtifactAge metav1.Duration `json:"artifactAge,omitzero"`
 }
 
@@ -68,4 +69,4 @@ func (c Config) logSize() int64 { return cmp.Or(c.LogSize.Value(), 10<<20) }
 
 func (c Config) logAge() time.Duration { return cmp.Or(c.LogAge.Duration, 30*24*time.Hour) }
 
-func (c Config) artifactAge() time.Duration { return cmp.Or(c.ArtifactAge.Duration, 30*24*time.Hour) }
+func (c Config) uploadAge() time.Duration { return cmp.Or(c.ArtifactAge.Duration, storekey.UploadAge) }

@@ -61,6 +61,8 @@ type fixture struct {
 	config       Config
 	db           *database.DB
 	orchestrator *orchestrator
+	retention    *retention
+	service      *Service
 	peers        collectorv1.CollectorServiceClient
 	executors    executorv1.ExecutorServiceClient
 	transfers    executorv1.TransferServiceClient
@@ -71,7 +73,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, config Config) *fixture {
 	t.Helper()
-	f := &fixture{t: t, url: databasetest.URL(t), config: config, dataDir: t.TempDir()}
+	f := &fixture{t: t, url: databasetest.URL(t), config: config, dataDir: t.TempDir(), retention: &retention{}}
 	f.orchestrator = &orchestrator{newest: map[string]*orchestratorv1.AttemptSnapshot{}}
 	f.start()
 	return f
@@ -96,12 +98,16 @@ func (f *fixture) stop() {
 
 func (f *fixture) startReplica() *grpc.ClientConn {
 	f.db = databasetest.Open(f.t, f.url)
-	upstream := f.serve(func(s *grpc.Server) { orchestratorv1.RegisterOrchestratorServiceServer(s, f.orchestrator) })
+	upstream := f.serve(func(s *grpc.Server) {
+		orchestratorv1.RegisterOrchestratorServiceServer(s, f.orchestrator)
+		orchestratorv1.RegisterRetentionServiceServer(s, f.retention)
+	})
 	service, err := New(f.t.Context(), Options{
 		DB: f.db, Orchestrator: orchestratorv1.NewOrchestratorServiceClient(upstream), Address: "collector:1", Config: f.config,
-		DataDir: f.dataDir,
+		DataDir: f.dataDir, Retention: orchestratorv1.NewRetentionServiceClient(upstream),
 	})
 	f.check(err)
+	f.service = service
 	ctx, cancel := context.WithCancel(f.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { _ = service.Run(ctx) })

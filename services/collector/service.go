@@ -29,8 +29,12 @@ import (
 type Options struct {
 	DB           *database.DB
 	Orchestrator orchestratorv1.OrchestratorServiceClient
+	// Retention says which artifacts and logs may go. If it is nil, none does.
+	Retention orchestratorv1.RetentionServiceClient
 	// Address is where executors reach the collector, as host:port.
 	Address string
+	// InstallationAddress tells this installation from others with a copy of its database, as in [database.DB.Installation].
+	InstallationAddress string
 	// Identity is that of the executors' port, or nil if it speaks no TLS.
 	Identity *trust.Identity
 	// DataDir holds the artifacts, unless the config names another place.
@@ -44,12 +48,18 @@ type Service struct {
 	store     *store.Store
 	artifacts *artifacts.Store
 	snapshots *outbox.Outbox[*orchestratorv1.AttemptSnapshot]
+	uploads   *outbox.Outbox[*orchestratorv1.Upload]
+	retention orchestratorv1.RetentionServiceClient
 	endings   metric.Int64Counter
 	address   string
 	identity  *trust.Identity
 	config    Config
 
+	installationAddress string
+
 	renewals *renewalQueue
+	// freeing is held while unused artifacts are deleted.
+	freeing sync.Mutex
 	// dueSoon wakes the timers for a deadline that comes before their next round.
 	dueSoon chan struct{}
 	// stopped ends the long polls, which would hold up the server's shutdown.
@@ -73,18 +83,25 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		_, err := options.Orchestrator.UpdateAttempts(ctx, &orchestratorv1.UpdateAttemptsRequest{Snapshots: batch})
 		return err
 	}
+	noteUploads := func(ctx context.Context, batch []*orchestratorv1.Upload) error {
+		_, err := options.Retention.NoteUploads(ctx, &orchestratorv1.NoteUploadsRequest{Uploads: batch})
+		return err
+	}
 	return &Service{
-		db:        options.DB,
-		store:     tables,
-		artifacts: kept,
-		snapshots: outbox.New(options.DB, store.OutboxTable, deliver),
-		endings:   newEndingCounter(ctx),
-		address:   options.Address,
-		identity:  options.Identity,
-		config:    options.Config,
-		renewals:  newRenewalQueue(),
-		dueSoon:   make(chan struct{}, 1),
-		stopped:   make(chan struct{}),
+		db:                  options.DB,
+		store:               tables,
+		artifacts:           kept,
+		snapshots:           outbox.New(options.DB, store.OutboxTable, deliver),
+		uploads:             outbox.New(options.DB, store.UploadsTable, noteUploads),
+		retention:           options.Retention,
+		endings:             newEndingCounter(ctx),
+		address:             options.Address,
+		identity:            options.Identity,
+		config:              options.Config,
+		renewals:            newRenewalQueue(),
+		installationAddress: options.InstallationAddress,
+		dueSoon:             make(chan struct{}, 1),
+		stopped:             make(chan struct{}),
 	}, nil
 }
 
@@ -103,8 +120,12 @@ func (s *Service) RegisterForExecutors(executors grpc.ServiceRegistrar) {
 // Run does the background work until ctx ends, riding out outages. It may be called once.
 func (s *Service) Run(ctx context.Context) error {
 	defer close(s.stopped)
+	work := []func(context.Context){s.snapshots.Run, s.renewLeases, s.fireTimers}
+	if s.retention != nil {
+		work = append(work, s.uploads.Run, s.removeOld, s.freeArtifacts)
+	}
 	var loops sync.WaitGroup
-	for _, loop := range []func(context.Context){s.snapshots.Run, s.renewLeases, s.fireTimers, s.removeOld, s.removeOldArtifacts} {
+	for _, loop := range work {
 		loops.Go(func() { loop(ctx) })
 	}
 	loops.Wait()

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc/codes"
@@ -193,16 +192,4 @@ func TestListAndRemoveStopAtTheKeysFolder(t *testing.T) {
 	if got, err := f.download("team", "r"); !cmp.Equal(got, files{"ab": "kept"}) {
 		t.Errorf("%q is left (error: %v)", got, err)
 	}
-}
-
-func TestOldArtifactsAreRemovedAndNothingElseInTheFolder(t *testing.T) {
-	folder := t.TempDir()
-	f := newFixture(t, Config{ArtifactStore: ArtifactStore{Folder: folder}})
-	f.check(f.put(f.claimWith("a", &executorv1.Artifacts{Outputs: at("r")}), "r", files{"old/file": "", "new": ""}))
-	foreign, old, then := filepath.Join(folder, "foreign"), filepath.Join(folder, "landfall-artifacts", "team", "r", "old"), time.Now().AddDate(0, 0, -31)
-	f.check(errors.Join(os.WriteFile(foreign, nil, 0o600), os.Chtimes(foreign, then, then), os.Chtimes(filepath.Join(old, "file"), then, then)))
-	f.stop()
-	f.start()
-	f.eventually("the old folder's removal", func() bool { return second(os.Stat(old)) != nil })
-	f.check(errors.Join(second(os.Stat(foreign)), second(f.download("team", "r/new"))))
 }

@@ -137,7 +137,7 @@ func TestRetryDoesNotBuildOnVolumesThatWentWithTheArchiving(t *testing.T) {
 
 func TestArchivingCollectsArtifactsOutsideTheOwnStoreOnly(t *testing.T) {
 	f := newArchivingFixture(t)
-	f.submit(strings.Replace(littering, "{name: late, path: /b}", "{name: late, path: /b}, {name: outside, path: /d, s3: {endpoint: store, bucket: b, key: k}}", 1))
+	f.submit(strings.Replace(littering, "{name: late, path: /b}", "{name: late, path: /b, landfall: {key: late}}, {name: outside, path: /d, s3: {endpoint: store, bucket: b, key: k}}", 1))
 	order := f.launch()
 	snapshot := ending(order, landfallv1.Cause_CAUSE_UNSPECIFIED)
 	snapshot.GetEnding().Outputs = &landfallv1.Values{Artifacts: order.GetLaunch().OutputArtifacts}
@@ -146,7 +146,9 @@ func TestArchivingCollectsArtifactsOutsideTheOwnStoreOnly(t *testing.T) {
 	f.succeed(f.wantChore("early"))
 	f.deleteLitter()
 	f.succeed(f.wantChore("outside"))
+	own := newStoreFixture(f)
+	own.wantFreed()
 	_, err := f.DeleteWorkflow(t.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: "litter", Purge: true})
 	f.check(err)
-	f.wantChore("late")
+	own.wantFreed("late")
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 )
 
-// defaultMemoAge is as long as the collector keeps artifacts, to which a memoized result may refer.
 const defaultMemoAge = 30 * 24 * time.Hour
 
 // Config is the orchestrator's part of the config file.

@@ -12,7 +12,7 @@ import (
 
 var littering = manifest("name: litter", "artifactGC: {strategy: OnWorkflowDeletion},", `
   {name: main, steps: [[{name: write, template: write}], [{name: then, template: pod}]]},
-  {name: write, container: {image: sh, command: [sh]}, outputs: {artifacts: [
+  {name: write, container: {image: sh, command: [sh]}, archiveLocation: {gcs: {bucket: b, key: k}}, outputs: {artifacts: [
     {name: early, path: /a, artifactGC: {strategy: OnWorkflowCompletion}}, {name: late, path: /b}, {name: kept, path: /c, artifactGC: {strategy: Never}}]}}`)
 
 // litter runs a workflow until it has stored its artifacts, and returns the launch of its last step.
@@ -66,9 +66,9 @@ func TestAChoreThatFailsIsVisibleAndHoldsUpNoWorkflow(t *testing.T) {
 	f := newFixture(t)
 	f.check(json.Unmarshal([]byte(`{"parallelism": 1, "namespaceParallelism": 1, "artifactRepository": {"archiveLogs": true}}`), &f.config))
 	f.restart()
-	f.litter()
+	running := f.litter()
 	f.deleteLitter()
-	f.report(ending(f.wantChore("early", "late"), landfallv1.Cause_CAUSE_EXIT_CODE))
+	f.report(ending(f.wantChore("early", "late"), landfallv1.Cause_CAUSE_EXIT_CODE), ending(running, landfallv1.Cause_CAUSE_CANCELLED))
 
 	f.submit(loop("name: next", 1))
 	order := f.launch()

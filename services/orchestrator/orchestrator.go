@@ -36,6 +36,7 @@ type Options struct {
 type Service struct {
 	db           *database.DB
 	runner       *runner.Runner
+	scheduler    schedulerv1.SchedulerServiceClient
 	defaults     *spec.Workflow
 	restrictions restrict.Rules
 }
@@ -53,7 +54,10 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		return nil, err
 	}
 	rules.PodManager, rules.Scheduler = options.PodManager, options.Scheduler
-	return &Service{db: options.DB, runner: runner.New(options.DB, rules), defaults: options.Config.WorkflowDefaults, restrictions: options.Config.WorkflowRestrictions}, nil
+	return &Service{
+		db: options.DB, runner: runner.New(options.DB, rules), scheduler: options.Scheduler,
+		defaults: options.Config.WorkflowDefaults, restrictions: options.Config.WorkflowRestrictions,
+	}, nil
 }
 
 // Register adds the orchestrator's gRPC services to a server that its peers reach.
@@ -64,6 +68,7 @@ func (s *Service) Register(server grpc.ServiceRegistrar) {
 	landfallv1.RegisterSemaphoreServiceServer(server, &semaphoreServer{Service: s})
 	orchestratorv1.RegisterOrchestratorServiceServer(server, &peerServer{Service: s})
 	orchestratorv1.RegisterLockServiceServer(server, &lockServer{Service: s})
+	orchestratorv1.RegisterRetentionServiceServer(server, &retentionServer{Service: s})
 	orchestratorv1.RegisterSlotServiceServer(server, &slotServer{Service: s})
 }
 

@@ -56,6 +56,12 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		return fmt.Errorf("find this program, which is also the executor: %w", err)
 	}
 	address, exact := s.options.installationAddress()
+	if s.options.Runtime == ProcessRuntime {
+		// It shares no pods with a copy of itself, but may share an artifact store.
+		if _, err := s.db.Installation(ctx, address, func() bool { return false }); err != nil {
+			return err
+		}
+	}
 	service, err := podmanager.New(ctx, podmanager.Options{
 		DB:              s.db,
 		Config:          s.config.podManagerConfig,
@@ -95,17 +101,21 @@ func (s *Server) addCollector(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	installationAddress, _ := s.options.installationAddress()
 	service, err := collector.New(ctx, collector.Options{
-		DB:           s.db,
-		Config:       s.config.collectorConfig,
-		Orchestrator: orchestratorv1.NewOrchestratorServiceClient(s.peers[Orchestrator]),
-		Address:      address,
-		Identity:     identity,
-		DataDir:      s.options.DataDir,
+		DB:                  s.db,
+		Config:              s.config.collectorConfig,
+		Orchestrator:        orchestratorv1.NewOrchestratorServiceClient(s.peers[Orchestrator]),
+		Retention:           orchestratorv1.NewRetentionServiceClient(s.peers[Orchestrator]),
+		Address:             address,
+		InstallationAddress: installationAddress,
+		Identity:            identity,
+		DataDir:             s.options.DataDir,
 	})
 	if err != nil {
 		return err
 	}
+	s.collector = service
 	service.Register(s.internal)
 	service.RegisterForExecutors(forExecutors)
 	s.loops = append(s.loops, service.Run)

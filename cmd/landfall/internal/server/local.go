@@ -52,6 +52,10 @@ func StartLocal(ctx context.Context, options LocalOptions) (*Local, error) {
 	go func() { stopped <- s.Run(ctx) }()
 	return &Local{conn: s.api, close: sync.OnceValue(func() error {
 		terminateAll(ctx, s.api)
+		// The config may name a store that outlasts the temporary folder, and no server stays to collect from it.
+		if err := s.collector.FreeArtifacts(ctx); err != nil {
+			slog.WarnContext(ctx, "artifactGC has left artifacts behind", "error", err)
+		}
 		stop()
 		return errors.Join(<-stopped, s.killSteps(ctx), os.RemoveAll(dir))
 	})}, nil

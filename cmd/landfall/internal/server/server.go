@@ -27,6 +27,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/rpc"
 	"github.com/landfall-workflows/landfall/pkg/trust"
 	"github.com/landfall-workflows/landfall/pkg/version"
+	"github.com/landfall-workflows/landfall/services/collector"
 	"github.com/landfall-workflows/landfall/services/podmanager"
 )
 
@@ -43,8 +44,9 @@ type Server struct {
 	peers    map[Service]*grpc.ClientConn
 	// api is the gateway's in-memory connection, if it runs here.
 	api *grpc.ClientConn
-	// podManager is nil if it runs elsewhere.
+	// podManager and collector are nil if they run elsewhere.
 	podManager *podmanager.Service
+	collector  *collector.Service
 
 	// A shutdown takes no new work first, then ends the work, and last what that work calls.
 	front, loops, backs []task

@@ -102,6 +102,86 @@ func (*NoteEndingsResponse) Descriptor() ([]byte, []int) {
 	return file_landfall_scheduler_v1_scheduler_service_proto_rawDescGZIP(), []int{1}
 }
 
+type ListArtifactKeysRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListArtifactKeysRequest) Reset() {
+	*x = ListArtifactKeysRequest{}
+	mi := &file_landfall_scheduler_v1_scheduler_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListArtifactKeysRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListArtifactKeysRequest) ProtoMessage() {}
+
+func (x *ListArtifactKeysRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_scheduler_v1_scheduler_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListArtifactKeysRequest.ProtoReflect.Descriptor instead.
+func (*ListArtifactKeysRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_scheduler_v1_scheduler_service_proto_rawDescGZIP(), []int{2}
+}
+
+type ListArtifactKeysResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Keys          []string               `protobuf:"bytes,1,rep,name=keys,proto3" json:"keys,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListArtifactKeysResponse) Reset() {
+	*x = ListArtifactKeysResponse{}
+	mi := &file_landfall_scheduler_v1_scheduler_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListArtifactKeysResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListArtifactKeysResponse) ProtoMessage() {}
+
+func (x *ListArtifactKeysResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_scheduler_v1_scheduler_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListArtifactKeysResponse.ProtoReflect.Descriptor instead.
+func (*ListArtifactKeysResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_scheduler_v1_scheduler_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *ListArtifactKeysResponse) GetKeys() []string {
+	if x != nil {
+		return x.Keys
+	}
+	return nil
+}
+
 var File_landfall_scheduler_v1_scheduler_service_proto protoreflect.FileDescriptor
 
 const file_landfall_scheduler_v1_scheduler_service_proto_rawDesc = "" +
@@ -109,9 +189,13 @@ const file_landfall_scheduler_v1_scheduler_service_proto_rawDesc = "" +
 	"-landfall/scheduler/v1/scheduler_service.proto\x12\x15landfall.scheduler.v1\x1a+landfall/orchestrator/v1/slot_service.proto\"S\n" +
 	"\x12NoteEndingsRequest\x12=\n" +
 	"\aendings\x18\x01 \x03(\v2#.landfall.orchestrator.v1.RunEndingR\aendings\"\x15\n" +
-	"\x13NoteEndingsResponse2x\n" +
+	"\x13NoteEndingsResponse\"\x19\n" +
+	"\x17ListArtifactKeysRequest\".\n" +
+	"\x18ListArtifactKeysResponse\x12\x12\n" +
+	"\x04keys\x18\x01 \x03(\tR\x04keys2\xed\x01\n" +
 	"\x10SchedulerService\x12d\n" +
-	"\vNoteEndings\x12).landfall.scheduler.v1.NoteEndingsRequest\x1a*.landfall.scheduler.v1.NoteEndingsResponseBPZNgithub.com/landfall-workflows/landfall/proto/landfall/scheduler/v1;schedulerv1b\x06proto3"
+	"\vNoteEndings\x12).landfall.scheduler.v1.NoteEndingsRequest\x1a*.landfall.scheduler.v1.NoteEndingsResponse\x12s\n" +
+	"\x10ListArtifactKeys\x12..landfall.scheduler.v1.ListArtifactKeysRequest\x1a/.landfall.scheduler.v1.ListArtifactKeysResponseBPZNgithub.com/landfall-workflows/landfall/proto/landfall/scheduler/v1;schedulerv1b\x06proto3"
 
 var (
 	file_landfall_scheduler_v1_scheduler_service_proto_rawDescOnce sync.Once
@@ -125,18 +209,22 @@ func file_landfall_scheduler_v1_scheduler_service_proto_rawDescGZIP() []byte {
 	return file_landfall_scheduler_v1_scheduler_service_proto_rawDescData
 }
 
-var file_landfall_scheduler_v1_scheduler_service_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_landfall_scheduler_v1_scheduler_service_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_landfall_scheduler_v1_scheduler_service_proto_goTypes = []any{
-	(*NoteEndingsRequest)(nil),  // 0: landfall.scheduler.v1.NoteEndingsRequest
-	(*NoteEndingsResponse)(nil), // 1: landfall.scheduler.v1.NoteEndingsResponse
-	(*v1.RunEnding)(nil),        // 2: landfall.orchestrator.v1.RunEnding
+	(*NoteEndingsRequest)(nil),       // 0: landfall.scheduler.v1.NoteEndingsRequest
+	(*NoteEndingsResponse)(nil),      // 1: landfall.scheduler.v1.NoteEndingsResponse
+	(*ListArtifactKeysRequest)(nil),  // 2: landfall.scheduler.v1.ListArtifactKeysRequest
+	(*ListArtifactKeysResponse)(nil), // 3: landfall.scheduler.v1.ListArtifactKeysResponse
+	(*v1.RunEnding)(nil),             // 4: landfall.orchestrator.v1.RunEnding
 }
 var file_landfall_scheduler_v1_scheduler_service_proto_depIdxs = []int32{
-	2, // 0: landfall.scheduler.v1.NoteEndingsRequest.endings:type_name -> landfall.orchestrator.v1.RunEnding
+	4, // 0: landfall.scheduler.v1.NoteEndingsRequest.endings:type_name -> landfall.orchestrator.v1.RunEnding
 	0, // 1: landfall.scheduler.v1.SchedulerService.NoteEndings:input_type -> landfall.scheduler.v1.NoteEndingsRequest
-	1, // 2: landfall.scheduler.v1.SchedulerService.NoteEndings:output_type -> landfall.scheduler.v1.NoteEndingsResponse
-	2, // [2:3] is the sub-list for method output_type
-	1, // [1:2] is the sub-list for method input_type
+	2, // 2: landfall.scheduler.v1.SchedulerService.ListArtifactKeys:input_type -> landfall.scheduler.v1.ListArtifactKeysRequest
+	1, // 3: landfall.scheduler.v1.SchedulerService.NoteEndings:output_type -> landfall.scheduler.v1.NoteEndingsResponse
+	3, // 4: landfall.scheduler.v1.SchedulerService.ListArtifactKeys:output_type -> landfall.scheduler.v1.ListArtifactKeysResponse
+	3, // [3:5] is the sub-list for method output_type
+	1, // [1:3] is the sub-list for method input_type
 	1, // [1:1] is the sub-list for extension type_name
 	1, // [1:1] is the sub-list for extension extendee
 	0, // [0:1] is the sub-list for field type_name
@@ -153,7 +241,7 @@ func file_landfall_scheduler_v1_scheduler_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_scheduler_v1_scheduler_service_proto_rawDesc), len(file_landfall_scheduler_v1_scheduler_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

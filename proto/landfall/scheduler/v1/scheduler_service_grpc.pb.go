@@ -19,7 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	SchedulerService_NoteEndings_FullMethodName = "/landfall.scheduler.v1.SchedulerService/NoteEndings"
+	SchedulerService_NoteEndings_FullMethodName      = "/landfall.scheduler.v1.SchedulerService/NoteEndings"
+	SchedulerService_ListArtifactKeys_FullMethodName = "/landfall.scheduler.v1.SchedulerService/ListArtifactKeys"
 )
 
 // SchedulerServiceClient is the client API for SchedulerService service.
@@ -31,6 +32,8 @@ type SchedulerServiceClient interface {
 	// NoteEndings takes the endings of slots' runs. One may come twice, or before StartSlot has returned
 	// its verdict. Those of an unknown slot are acknowledged and change nothing.
 	NoteEndings(ctx context.Context, in *NoteEndingsRequest, opts ...grpc.CallOption) (*NoteEndingsResponse, error)
+	// ListArtifactKeys returns the keys of Landfall's own store that cron workflows and their pending slots mention.
+	ListArtifactKeys(ctx context.Context, in *ListArtifactKeysRequest, opts ...grpc.CallOption) (*ListArtifactKeysResponse, error)
 }
 
 type schedulerServiceClient struct {
@@ -51,6 +54,16 @@ func (c *schedulerServiceClient) NoteEndings(ctx context.Context, in *NoteEnding
 	return out, nil
 }
 
+func (c *schedulerServiceClient) ListArtifactKeys(ctx context.Context, in *ListArtifactKeysRequest, opts ...grpc.CallOption) (*ListArtifactKeysResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListArtifactKeysResponse)
+	err := c.cc.Invoke(ctx, SchedulerService_ListArtifactKeys_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // SchedulerServiceServer is the server API for SchedulerService service.
 // All implementations must embed UnimplementedSchedulerServiceServer
 // for forward compatibility.
@@ -60,6 +73,8 @@ type SchedulerServiceServer interface {
 	// NoteEndings takes the endings of slots' runs. One may come twice, or before StartSlot has returned
 	// its verdict. Those of an unknown slot are acknowledged and change nothing.
 	NoteEndings(context.Context, *NoteEndingsRequest) (*NoteEndingsResponse, error)
+	// ListArtifactKeys returns the keys of Landfall's own store that cron workflows and their pending slots mention.
+	ListArtifactKeys(context.Context, *ListArtifactKeysRequest) (*ListArtifactKeysResponse, error)
 	mustEmbedUnimplementedSchedulerServiceServer()
 }
 
@@ -72,6 +87,9 @@ type UnimplementedSchedulerServiceServer struct{}
 
 func (UnimplementedSchedulerServiceServer) NoteEndings(context.Context, *NoteEndingsRequest) (*NoteEndingsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method NoteEndings not implemented")
+}
+func (UnimplementedSchedulerServiceServer) ListArtifactKeys(context.Context, *ListArtifactKeysRequest) (*ListArtifactKeysResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListArtifactKeys not implemented")
 }
 func (UnimplementedSchedulerServiceServer) mustEmbedUnimplementedSchedulerServiceServer() {}
 func (UnimplementedSchedulerServiceServer) testEmbeddedByValue()                          {}
@@ -112,6 +130,24 @@ func _SchedulerService_NoteEndings_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _SchedulerService_ListArtifactKeys_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListArtifactKeysRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SchedulerServiceServer).ListArtifactKeys(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SchedulerService_ListArtifactKeys_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SchedulerServiceServer).ListArtifactKeys(ctx, req.(*ListArtifactKeysRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // SchedulerService_ServiceDesc is the grpc.ServiceDesc for SchedulerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -122,6 +158,10 @@ var SchedulerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "NoteEndings",
 			Handler:    _SchedulerService_NoteEndings_Handler,
+		},
+		{
+			MethodName: "ListArtifactKeys",
+			Handler:    _SchedulerService_ListArtifactKeys_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

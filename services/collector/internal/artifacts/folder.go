@@ -16,10 +16,6 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/bucket"
 )
 
-// partials holds files until they are whole. No namespace has this name, and the age limit
-// removes what a crash leaves there.
-const partials = ownFolder + "/.partial"
-
 var errFileAndFolder = fmt.Errorf("one key cannot be both a file and a folder: %w", fs.ErrInvalid)
 
 // Folder is a bucket on this machine, which several processes may share.
@@ -68,6 +64,7 @@ func (f Folder) Put(_ context.Context, key string, content io.Reader, _ int64) e
 		return err
 	}
 	defer os.Remove(partial.Name())
+	defer keepTouching(partial.Name())()
 	if _, err = io.Copy(partial, content); err == nil {
 		err = partial.Sync()
 	}

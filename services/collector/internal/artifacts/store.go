@@ -1,7 +1,7 @@
 // Package artifacts is Landfall's own store of artifacts, in a folder or a bucket. Each namespace
 // has its own keys. As in S3, a key holds one file, or stands for the files below it.
 //
-// The database knows nothing of what is stored: a file's age is the one that its folder or bucket gives.
+// How long a file is kept is for the orchestrator to say, which knows what refers to it.
 package artifacts
 
 import (
@@ -17,10 +17,11 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/bucket"
 	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/storekey"
 )
 
 const (
-	// ownFolder keeps the age limit away from whatever else the folder or bucket holds.
+	// ownFolder keeps the store apart from whatever else the folder or bucket holds.
 	ownFolder = "landfall-artifacts"
 	// emptyMarker stands for a folder with no files, which a bucket cannot hold.
 	emptyMarker = ".landfall-empty"
@@ -45,10 +46,11 @@ func ParseKey(namespace, key string) (Key, error) {
 	if !fs.ValidPath(namespace) || strings.ContainsAny(namespace, `./\`) {
 		return Key{}, fmt.Errorf("%q is no namespace: %w", namespace, fs.ErrInvalid)
 	}
-	if slices.Contains(strings.Split(key, "/"), "..") || strings.ContainsRune(key, 0) {
+	clean, ok := storekey.Clean(key)
+	if !ok {
 		return Key{}, fmt.Errorf(`the key %q may have neither ".." nor a NUL in it: %w`, key, fs.ErrInvalid)
 	}
-	return Key{namespace, path.Clean("/" + key)[1:]}, nil
+	return Key{namespace, clean}, nil
 }
 
 func (s *Store) object(key Key) string { return path.Join(s.root, key.namespace, key.name) }
@@ -87,7 +89,7 @@ func (s *Store) send(ctx context.Context, object, name string, send pieces.Sende
 type missingError Key
 
 func (e missingError) Error() string {
-	return fmt.Sprintf("Landfall's store has nothing at the key %q in namespace %q: it was never stored, was deleted, or is past artifactAge", e.name, e.namespace)
+	return fmt.Sprintf("Landfall's store has nothing at the key %q in namespace %q: it was never stored, or has gone with its workflow, by artifactGC or by artifactAge", e.name, e.namespace)
 }
 
 func (missingError) Unwrap() error { return fs.ErrNotExist }
@@ -117,9 +119,9 @@ func (s *Store) Put(ctx context.Context, key Key, files *pieces.Reader) error {
 func (s *Store) List(ctx context.Context, key Key) ([]string, error) {
 	var keys []string
 	namespace := s.object(Key{namespace: key.namespace}) + "/"
-	err := s.each(ctx, key, func(object string) error {
-		if path.Base(object) != emptyMarker {
-			keys = append(keys, strings.TrimPrefix(object, namespace))
+	err := s.each(ctx, key, func(object bucket.Object) error {
+		if path.Base(object.Key) != emptyMarker {
+			keys = append(keys, strings.TrimPrefix(object.Key, namespace))
 		}
 		return nil
 	})
@@ -129,30 +131,35 @@ func (s *Store) List(ctx context.Context, key Key) ([]string, error) {
 
 // Remove deletes the files at and below key.
 func (s *Store) Remove(ctx context.Context, key Key) error {
-	if key.name == "" {
-		return fmt.Errorf("the key is empty: %w", fs.ErrInvalid)
-	}
-	return s.each(ctx, key, func(object string) error { return s.bucket.Delete(ctx, object) })
+	_, err := s.RemoveBefore(ctx, key, time.Time{})
+	return err
 }
 
-func (s *Store) each(ctx context.Context, key Key, visit func(object string) error) error {
+// RemoveBefore is Remove for the files that were stored before a time, unless that is zero. It reports
+// whether those were all.
+func (s *Store) RemoveBefore(ctx context.Context, key Key, cutoff time.Time) (all bool, err error) {
+	if key.name == "" {
+		return false, fmt.Errorf("the key is empty: %w", fs.ErrInvalid)
+	}
+	all = true
+	err = s.each(ctx, key, func(object bucket.Object) error {
+		if !cutoff.IsZero() && object.Modified.After(cutoff) {
+			all = false
+			return nil
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return s.bucket.Delete(ctx, object.Key)
+	})
+	return all && err == nil, err
+}
+
+func (s *Store) each(ctx context.Context, key Key, visit func(bucket.Object) error) error {
 	whole := s.object(key)
 	for object, err := range s.bucket.List(ctx, whole) {
 		if err == nil && (object.Key == whole || strings.HasPrefix(object.Key, whole+"/")) {
-			err = visit(object.Key)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// RemoveBefore deletes the files that were stored before the time.
-func (s *Store) RemoveBefore(ctx context.Context, cutoff time.Time) error {
-	for object, err := range s.bucket.List(ctx, s.root+"/") {
-		if err == nil && object.Modified.Before(cutoff) {
-			err = s.bucket.Delete(ctx, object.Key)
+			err = visit(object)
 		}
 		if err != nil {
 			return err

@@ -72,23 +72,38 @@ func removeAttempts(tx *database.Tx, runUID string) (removed int64, err error) {
 	return removed, err
 }
 
-// RemoveLogsBefore removes the log chunks that were stored before the time.
-func (s *Store) RemoveLogsBefore(ctx context.Context, cutoff time.Time) error {
-	return s.removeBefore(ctx, cutoff, `DELETE FROM collector_logs WHERE (run_uid, sequence) IN (
-		SELECT run_uid, sequence FROM collector_logs WHERE stored_at < $1 LIMIT $2)`)
+// QuietRunsWithLogs returns some of the runs that have logs, and have not been touched since a time.
+func (s *Store) QuietRunsWithLogs(r database.Reader, cutoff time.Time) ([]string, error) {
+	return database.All(r, database.Column[string], `SELECT uid FROM collector_runs r WHERE touched_at < $1
+		AND EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid AND l.stored_at < $1) LIMIT $2`, cutoff.UnixMicro(), removalBatch)
 }
 
-// RemoveRecordsBefore removes the attempts that ended before the time, and the runs, forgotten
-// or not, that have had nothing since.
+// TouchRun has a run's age count from a time, unless it counts from a later one.
+func (s *Store) TouchRun(tx *database.Tx, uid string, at time.Time) error {
+	return tx.Exec(`UPDATE collector_runs SET touched_at = $2 WHERE uid = $1 AND touched_at < $2`, uid, at.UnixMicro())
+}
+
+// RemoveLogsBefore removes a run's log chunks that were stored before the time.
+func (s *Store) RemoveLogsBefore(ctx context.Context, uid string, cutoff time.Time) error {
+	return s.repeat(ctx, func(tx *database.Tx) (int64, error) {
+		return tx.Count(`DELETE FROM collector_logs WHERE run_uid = $1 AND sequence IN (
+			SELECT sequence FROM collector_logs WHERE run_uid = $1 AND stored_at < $2 LIMIT $3)`, uid, cutoff.UnixMicro(), removalBatch)
+	})
+}
+
+// RemoveRecordsBefore removes the runs, forgotten or not, that have had nothing since the time, with their
+// ended attempts. Logs are read through those, so a run that has logs stays.
 func (s *Store) RemoveRecordsBefore(ctx context.Context, cutoff time.Time) error {
 	err := s.removeBefore(ctx, cutoff, `DELETE FROM collector_attempts WHERE id IN (
-		SELECT id FROM collector_attempts WHERE ended_at < $1 LIMIT $2)`)
+		SELECT a.id FROM collector_runs r JOIN collector_attempts a ON a.run_uid = r.uid WHERE r.touched_at < $1 AND a.ended_at < $1
+			AND NOT EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid) LIMIT $2)`)
 	if err != nil {
 		return err
 	}
 	return s.removeBefore(ctx, cutoff, `DELETE FROM collector_runs WHERE touched_at < $1 AND uid IN (
 		SELECT uid FROM collector_runs r WHERE touched_at < $1
-			AND NOT EXISTS (SELECT 1 FROM collector_attempts a WHERE a.run_uid = r.uid) LIMIT $2)`)
+			AND NOT EXISTS (SELECT 1 FROM collector_attempts a WHERE a.run_uid = r.uid)
+			AND NOT EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid) LIMIT $2)`)
 }
 
 func (s *Store) removeBefore(ctx context.Context, cutoff time.Time, statement string) error {

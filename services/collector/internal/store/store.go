@@ -16,8 +16,11 @@ import (
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 )
 
-// OutboxTable holds the snapshots that the orchestrator has yet to acknowledge.
-const OutboxTable = "collector_outbox"
+// The outboxes: the snapshots and the uploads that the orchestrator has yet to acknowledge.
+const (
+	OutboxTable  = "collector_outbox"
+	UploadsTable = "collector_uploads"
+)
 
 // ErrUnknown says that an attempt was never opened, or has been forgotten.
 var ErrUnknown = errors.New("no such attempt")

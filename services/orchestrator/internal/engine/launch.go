@@ -99,6 +99,7 @@ func (r *Run) describeLaunch(n *node, attempt *landfallv1.Attempt) (*podmanagerv
 	if err := shelf.fill(launch, n, template); err != nil {
 		return nil, err
 	}
+	r.changes.UnnamedKeys = append(r.changes.UnnamedKeys, shelf.unnamed...)
 	launch.Action = shelf.action(template)
 	if launch.Lease, err = r.lease(template); err != nil {
 		return nil, err

@@ -20,6 +20,10 @@ type shelf struct {
 	logs   bool
 	gc     *spec.ArtifactGC
 	taken  map[string]bool
+	// named is set if the template names the folder. Otherwise, unnamed gathers the keys that are made up
+	// for outputs in Landfall's own store.
+	named   bool
+	unnamed []string
 }
 
 // shelfFor takes a template with its tags replaced.
@@ -37,7 +41,7 @@ func (r *Run) shelfFor(template *spec.Template, scope expression.Scope) (*shelf,
 	if own := template.ArchiveLocation; own != nil {
 		logs = cmp.Or(own.ArchiveLogs, logs)
 		if repository.Named(*own) {
-			s.folder = repository.Complete(*own, s.folder)
+			s.folder, s.named = repository.Complete(*own, s.folder), true
 		}
 	}
 	s.logs = (isTrue(repo.ArchiveLogs) || isTrue(logs)) && template.Chore == nil // Cleaning up leaves nothing new.
@@ -58,6 +62,9 @@ func (s *shelf) shelve(output spec.Artifact, file string) (*landfallv1.Artifact,
 		}
 		s.taken[file] = true
 		output.ArtifactLocation, err = repository.Below(s.folder, file)
+		if stored := output.Stored; err == nil && stored != nil && !s.named {
+			s.unnamed = append(s.unnamed, stored.Key)
+		}
 	}
 	if own := output.ArtifactGC; own == nil {
 		output.ArtifactGC = s.gc

@@ -98,6 +98,8 @@ type Changes struct {
 	Holds   []Hold
 	Memos   []Memo
 	Samples []Sample
+	// UnnamedKeys are those of the launches' outputs in Landfall's own store that the user did not choose.
+	UnnamedKeys []string
 	// Settled are the nodes with which this turn has finished for good.
 	Settled []*landfallv1.Node
 	// Expired is set if the workflow has outlived its ttlStrategy, and is to be deleted.

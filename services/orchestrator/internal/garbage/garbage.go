@@ -14,11 +14,6 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 
-const (
-	onCompletion = "OnWorkflowCompletion"
-	onDeletion   = "OnWorkflowDeletion"
-)
-
 // Item is an artifact that will have to be deleted.
 type Item struct {
 	// ID is the same whenever the item is found again, and differs if another attempt stores the same key.
@@ -43,9 +38,9 @@ func Find(records []*orchestratorv1.NodeRecord) (items []Item) {
 			continue
 		}
 		for _, output := range record.GetNode().GetOutputs().GetArtifacts() {
-			if strategy := strategyOf(output.GetDefinition()); strategy == onCompletion || strategy == onDeletion {
+			if strategy := strategyOf(output.GetDefinition()); strategy == spec.OnWorkflowCompletion || strategy == spec.OnWorkflowDeletion {
 				id := sha256.Sum256([]byte(attempts[len(attempts)-1].GetId() + output.GetDefinition()))
-				items = append(items, Item{ID: hex.EncodeToString(id[:16]), Early: strategy == onCompletion, Definition: output.GetDefinition()})
+				items = append(items, Item{ID: hex.EncodeToString(id[:16]), Early: strategy == spec.OnWorkflowCompletion, Definition: output.GetDefinition()})
 			}
 		}
 	}

@@ -9,10 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/program"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retention"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/templates"
 )
@@ -25,7 +28,7 @@ func (r *Runner) answerAll(ctx context.Context, asks []*orchestratorv1.Ask) erro
 	group.SetLimit(maxConcurrentAsks)
 	for _, ask := range asks {
 		group.Go(func() error {
-			answer, err := r.answer(ctx, ask)
+			answer, err := r.answerAndRefer(ctx, ask)
 			if err == nil {
 				_, err = r.Apply(ctx, ask.RunUid, engine.Answer{Ask: ask, Answer: answer})
 			}
@@ -36,6 +39,20 @@ func (r *Runner) answerAll(ctx context.Context, asks []*orchestratorv1.Ask) erro
 		})
 	}
 	return group.Wait()
+}
+
+// answerAndRefer has the run refer to the artifacts in the answer, which it may not use for a long time.
+func (r *Runner) answerAndRefer(ctx context.Context, ask *orchestratorv1.Ask) (*podmanagerv1.Answer, error) {
+	answer, err := r.answer(ctx, ask)
+	find := references.InText
+	if ask.Question.GetMemo() != nil {
+		find = references.InMemo
+	}
+	keys := find(answer.GetValue())
+	if err != nil || len(keys) == 0 {
+		return answer, err
+	}
+	return answer, r.db.Write(ctx, func(tx *database.Tx) error { return retention.Refer(r.db, tx, ask.RunUid, ask.Namespace, keys) })
 }
 
 func (r *Runner) answer(ctx context.Context, ask *orchestratorv1.Ask) (*podmanagerv1.Answer, error) {

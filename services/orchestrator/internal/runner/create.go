@@ -15,6 +15,8 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/observe"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retention"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
@@ -55,6 +57,8 @@ type newRun struct {
 	origin  store.Origin
 	run     *engine.Run
 	changes engine.Changes
+	// keys are those that its program refers to.
+	keys references.Set
 }
 
 func (r *Runner) firstTurn(s Submission) *newRun {
@@ -67,11 +71,18 @@ func (r *Runner) firstTurn(s Submission) *newRun {
 		run = fresh()
 		changes = run.Abandon(time.Now(), failure.Error())
 	}
-	return &newRun{s.Origin, run, changes}
+	created := &newRun{origin: s.Origin, run: run, changes: changes}
+	if !s.chore {
+		created.keys = retention.InProgram(s.Program, s.Documents)
+	}
+	return created
 }
 
 func (r *Runner) insert(tx *database.Tx, created *newRun) error {
 	if err := store.Insert(tx, created.changes.Run.Workflow, created.origin); err != nil {
+		return err
+	}
+	if err := retention.Open(tx, created.changes.Run.Workflow, created.keys); err != nil {
 		return err
 	}
 	return r.commit(tx, store.Baseline{}, created.changes)

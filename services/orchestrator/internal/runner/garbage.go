@@ -13,26 +13,39 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/garbage"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retention"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
 // trackGarbage notes the artifacts that a turn has brought, and collects the early ones at the run's end.
 func (r *Runner) trackGarbage(tx *database.Tx, changes engine.Changes) error {
-	uid := changes.Run.Workflow.Uid
-	if err := store.AddGarbage(tx, uid, garbage.Find(changes.Nodes)); err != nil || !changes.Ended {
+	workflow := changes.Run.Workflow
+	if err := retention.Track(tx, changes); err != nil {
 		return err
 	}
-	return r.collectGarbage(tx, uid, false)
+	if err := store.AddGarbage(tx, workflow.Uid, garbage.Find(changes.Nodes)); err != nil || !changes.Ended {
+		return err
+	}
+	return r.collectGarbage(tx, workflow.Uid, false)
 }
 
 // collectGarbage starts the chores in the transaction that ends or deletes a run, so that none is lost.
-func (r *Runner) collectGarbage(tx *database.Tx, uid string, all bool) error {
-	definitions, err := store.TakeGarbage(tx, uid, all)
+// What is in Landfall's own store needs none.
+func (r *Runner) collectGarbage(tx *database.Tx, uid string, deleted bool) error {
+	if deleted {
+		if err := retention.Release(r.db, tx, uid); err != nil {
+			return err
+		}
+	}
+	definitions, err := store.TakeGarbage(tx, uid, deleted)
 	if err != nil || len(definitions) == 0 {
 		return err
 	}
 	owner, err := store.Program(tx.Reader, uid)
 	if err != nil {
+		return err
+	}
+	if definitions, err = retention.Collect(tx, owner.Workflow.Namespace, definitions); err != nil {
 		return err
 	}
 	chores, err := garbage.Chores(owner, definitions)

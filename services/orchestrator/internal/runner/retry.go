@@ -13,6 +13,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retention"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
@@ -48,11 +49,15 @@ func (r *Runner) Retry(
 		}
 		retry := func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Retry(now, restart) }
 		changes, err := Signed(ctx, "Retry", retry)(run, time.Now())
+		keys := retention.InProgram(p, documents)
 		return func(tx *database.Tx) error {
 			if archived {
 				if err := store.Restore(tx, changes.Run.Workflow); err != nil {
 					return err
 				}
+			}
+			if err := retention.Open(tx, changes.Run.Workflow, keys); err != nil {
+				return err
 			}
 			if err := r.commit(tx, was, changes); err != nil {
 				return err

@@ -11,8 +11,8 @@ import (
 // SaveMemo remembers a success, in place of any earlier one with its key.
 func SaveMemo(tx *database.Tx, namespace string, memo engine.Memo, now time.Time) error {
 	return tx.Exec(`
-		INSERT INTO orchestrator_memos VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (namespace, cache, key) DO UPDATE SET created_at = $4, outputs = $5`,
+		INSERT INTO orchestrator_memos VALUES ($1, $2, $3, $4, $5, FALSE)
+		ON CONFLICT (namespace, cache, key) DO UPDATE SET created_at = $4, outputs = $5, searched = FALSE`,
 		namespace, memo.Cache, memo.Key, Micros(now), []byte(memo.Outputs))
 }
 
@@ -29,7 +29,16 @@ func HasMemosBefore(r database.Reader, before time.Time) (bool, error) {
 	return database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_memos WHERE created_at < $1)`, Micros(before)))
 }
 
-// ForgetMemos removes what was remembered before a time.
+// ForgetMemos removes what was remembered before a time, and ends its references.
 func ForgetMemos(tx *database.Tx, before time.Time) error {
-	return tx.Exec(`DELETE FROM orchestrator_memos WHERE created_at < $1`, Micros(before))
+	scan := func(row database.Row) (Referrer, error) {
+		var namespace, cache, key string
+		err := row.Scan(&namespace, &cache, &key)
+		return memoReferrer(namespace, cache, key), err
+	}
+	forgotten, err := database.All(tx.Reader, scan, `DELETE FROM orchestrator_memos WHERE created_at < $1 RETURNING namespace, cache, key`, Micros(before))
+	for i := 0; err == nil && i < len(forgotten); i++ {
+		err = DropReferences(tx, forgotten[i], time.Now())
+	}
+	return err
 }

@@ -78,8 +78,8 @@ type Origin struct {
 func Insert(tx *database.Tx, workflow *landfallv1.Workflow, origin Origin) error {
 	inserted, err := tx.Count(`
 		INSERT INTO orchestrator_runs (uid, namespace, name, idempotency_key, created_at, updated_at, revision, audited_revision,
-			record, cron_uid, cron_instant, cron_lane, request_digest)
-		VALUES ($1, $2, $3, NULLIF($4, ''), $5, $5, 0, 0, $6, NULLIF($7, ''), $8, $9, $10) ON CONFLICT DO NOTHING`,
+			record, cron_uid, cron_instant, cron_lane, request_digest, searched)
+		VALUES ($1, $2, $3, NULLIF($4, ''), $5, $5, 0, 0, $6, NULLIF($7, ''), $8, $9, $10, TRUE) ON CONFLICT DO NOTHING`,
 		workflow.Uid, workflow.Namespace, workflow.Name, origin.Key.Text, stampMicros(workflow.CreatedAt),
 		[]byte{}, origin.Slot.GetCronUid(), stampMicros(origin.Slot.GetInstant()), origin.Lane, origin.Key.Digest)
 	if err != nil {

@@ -83,6 +83,6 @@ func Save(tx *database.Tx, key Key, change Change, now time.Time) (saved Revisio
 	if err != nil {
 		return Revision{}, false, err
 	}
-	return next, true, tx.Exec(`INSERT INTO orchestrator_template_revisions VALUES ($1, $2, $3, $4, $5)`,
+	return next, true, tx.Exec(`INSERT INTO orchestrator_template_revisions VALUES ($1, $2, $3, $4, $5, NULL)`,
 		key.Namespace, key.Name, next.Summary.Revision, next.Summary, next.Manifest)
 }

@@ -1,0 +1,51 @@
+package artifacts
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	// partials holds files until they are whole. No namespace has this name.
+	partials = ownFolder + "/.partial"
+	// touchInterval is how often a writer shows that it lives, to the other processes that share the folder.
+	touchInterval = 5 * time.Second
+	// abandonedAfter is how long a partial file may go untouched.
+	abandonedAfter = time.Minute
+)
+
+// keepTouching keeps a file's time current, even while nothing comes to be written, until stop is called.
+func keepTouching(name string) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for ticks := time.Tick(touchInterval); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+				_ = os.Chtimes(name, time.Time{}, time.Now()) // It may have just been renamed.
+			}
+		}
+	}()
+	return stop
+}
+
+// RemovePartials deletes the unfinished files whose writers have died. A bucket has none.
+func (s *Store) RemovePartials(ctx context.Context) error {
+	folder, isFolder := s.bucket.(Folder)
+	if !isFolder {
+		return nil
+	}
+	cutoff := time.Now().Add(-abandonedAfter)
+	for object, err := range folder.List(ctx, partials+"/") {
+		if err == nil && object.Modified.Before(cutoff) {
+			err = os.Remove(filepath.Join(string(folder), object.Key))
+		}
+		if err != nil && !isAbsent(err) {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,21 @@
+package engine
+
+import podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
+
+// History describes a restored run as if one turn had made it all: every node, and the artifacts of
+// every attempt's launch that can be worked out again. It is not to be stored, and the Run is spent.
+func (r *Run) History() Changes {
+	r.changes = Changes{Run: r.record}
+	for _, n := range r.nodes {
+		r.changes.Nodes = append(r.changes.Nodes, n.record)
+		for _, attempt := range n.Attempts {
+			if whole, err := r.describeLaunch(n, attempt); err == nil {
+				r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Launch{Launch: &podmanagerv1.Launch{
+					AttemptId: attempt.Id, Action: whole.Action,
+					InputArtifacts: whole.InputArtifacts, OutputArtifacts: whole.OutputArtifacts, LogArtifacts: whole.LogArtifacts,
+				}}})
+			}
+		}
+	}
+	return r.changes
+}

@@ -1,0 +1,102 @@
+package references
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	"github.com/landfall-workflows/landfall/pkg/storekey"
+	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+)
+
+// Findings are what some of a run's nodes and launches mean for the store.
+type Findings struct {
+	// Keys are those that the run refers to.
+	Keys Set
+	// Temporary are the outputs that go once nothing refers to them: by key, the attempt that stores each.
+	// They are known from the launch on, since an attempt that is lost never reports what it has stored.
+	Temporary map[string]string
+	// Lasting are the keys of outputs that stay whatever becomes of their workflow.
+	Lasting Set
+	// Collected are the keys that the user has named and put under artifactGC. Whatever an earlier
+	// workflow stored there is overwritten, and so no longer lasting.
+	Collected []string
+}
+
+// InTurn returns what a turn has brought.
+func InTurn(changes engine.Changes) Findings {
+	workflow := changes.Run.Workflow
+	f := Findings{Keys: Set{}, Temporary: map[string]string{}, Lasting: Set{}}
+	for _, record := range changes.Nodes {
+		f.Keys.addArtifacts(record.Node.GetInputs().GetArtifacts())
+		f.Keys.addArtifacts(record.Node.GetOutputs().GetArtifacts())
+		f.Keys.addParameters(record.Node.GetOutputs())
+	}
+	unnamed := Set{}
+	unnamed.add(changes.UnnamedKeys...)
+	if _, _, copies := spec.CopyChoreOf(&spec.Workflow{ObjectMeta: metav1.ObjectMeta{Name: workflow.Name, Annotations: workflow.Annotations}}); copies {
+		// Its key is as much of Landfall's making, and an interrupted `cp` must leave nothing behind.
+		unnamed.add(workflow.Name)
+	}
+	for _, order := range changes.Orders {
+		if launch := order.GetLaunch(); launch != nil {
+			f.addLaunch(launch, unnamed)
+		}
+	}
+	f.Keys.gather(workflow.Uid)
+	return f
+}
+
+func (f *Findings) addLaunch(launch *podmanagerv1.Launch, unnamed Set) {
+	f.Keys.addArtifacts(launch.InputArtifacts)
+	f.Keys.add(locatedKeys(string(launch.Action))...)
+	outputs := slices.Clone(launch.OutputArtifacts)
+	for _, log := range launch.LogArtifacts {
+		outputs = append(outputs, log)
+	}
+	for _, output := range outputs {
+		f.addOutput(launch.AttemptId, output, unnamed)
+	}
+}
+
+func (f *Findings) addOutput(attemptID string, output *landfallv1.Artifact, unnamed Set) {
+	key, strategy, stored := Stored(output.GetDefinition())
+	if !stored {
+		return
+	}
+	f.Keys[key] = strategy == spec.OnWorkflowCompletion
+	switch _, isUnnamed := unnamed[key]; {
+	case isUnnamed && strategy != spec.NeverCollected:
+		f.Temporary[key] = attemptID
+	case strategy == spec.OnWorkflowCompletion || strategy == spec.OnWorkflowDeletion:
+		f.Collected = append(f.Collected, key)
+	default:
+		f.Lasting.add(key)
+	}
+}
+
+// Stored returns the key and the artifactGC strategy of an output, if it is in Landfall's own store.
+func Stored(definition string) (key, strategy string, stored bool) {
+	var artifact spec.Artifact
+	if json.Unmarshal([]byte(definition), &artifact) != nil || artifact.Stored == nil {
+		return "", "", false
+	}
+	key, ok := storekey.Clean(artifact.Stored.Key)
+	return key, cmp.Or(artifact.ArtifactGC, &spec.ArtifactGC{}).Strategy, ok && key != "" && len(key) <= longestKey
+}
+
+// gather lets one reference to a run's own folder stand for all those into it.
+func (s Set) gather(uid string) {
+	for key, early := range s {
+		if !early && strings.HasPrefix(key, uid+"/") {
+			delete(s, key)
+			s.add(uid)
+		}
+	}
+}
