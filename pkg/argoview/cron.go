@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +20,22 @@ type CronWorkflow struct {
 	spec.CronWorkflow
 
 	Status CronStatus `json:"status"`
+
+	schedule *string
+}
+
+// MarshalJSON gives `schedule` back to those who sent it. Clients made for Argo 3.5 require it.
+func (c *CronWorkflow) MarshalJSON() ([]byte, error) {
+	written, err := c.Spec.JSONWithSchedule(c.schedule)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(struct {
+		*spec.CronWorkflow
+
+		Spec   json.RawMessage `json:"spec"`
+		Status CronStatus      `json:"status"`
+	}{&c.CronWorkflow, written, c.Status})
 }
 
 // CronStatus is what a cron workflow's slots have come to.
@@ -34,7 +51,7 @@ type CronStatus struct {
 // Cron gives a whole cron workflow.
 func Cron(cron *landfallv1.Cron) (*CronWorkflow, error) {
 	status := cron.GetStatus()
-	view := &CronWorkflow{Status: CronStatus{
+	view := &CronWorkflow{schedule: cron.Schedule, Status: CronStatus{
 		Active: []corev1.ObjectReference{}, Conditions: []Condition{}, Phase: "Active",
 		LastScheduledTime: timeOf(status.GetLastScheduledAt()), Succeeded: status.GetSucceeded(), Failed: status.GetFailed(),
 	}}
@@ -55,10 +72,22 @@ func Cron(cron *landfallv1.Cron) (*CronWorkflow, error) {
 	for _, trouble := range []Condition{
 		{Type: "SpecError", Status: metav1.ConditionTrue, Message: status.GetSpecError()},
 		{Type: "SubmissionError", Status: metav1.ConditionTrue, Message: status.GetSubmissionError()},
+		{Type: "MissedSlots", Status: metav1.ConditionTrue, Message: missedSlots(status)},
 	} {
 		if trouble.Message != "" {
 			view.Status.Conditions = append(view.Status.Conditions, trouble)
 		}
 	}
 	return view, nil
+}
+
+func missedSlots(status *landfallv1.CronStatus) string {
+	if status.GetMissed() == 0 {
+		return ""
+	}
+	text := strconv.FormatInt(status.GetMissed(), 10) + " missed"
+	if last := status.GetLastMissed(); last != nil {
+		text += fmt.Sprintf(", the last at %s: %s", last.GetInstant().AsTime().Format(time.RFC3339), last.GetReason())
+	}
+	return text
 }

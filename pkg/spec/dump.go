@@ -18,12 +18,17 @@ func (d *Document) Version() (uid types.UID, resourceVersion string) {
 }
 
 // VersionedJSON gives a document's workflow, template or cron workflow with its [Document.Version],
-// by which a server can tell that an update is out of date.
+// by which a server can tell that an update is out of date. A cron workflow also keeps what
+// [Document.Schedule] and [Document.Resumes] give.
 func (d *Document) VersionedJSON() ([]byte, error) {
 	if d.CronWorkflow != nil {
 		cron := *d.CronWorkflow
 		cron.UID, cron.ResourceVersion = d.Version()
-		return json.Marshal(&cron)
+		return json.Marshal(struct {
+			*CronWorkflow
+
+			Spec writtenCronSpec `json:"spec"`
+		}{&cron, cron.Spec.asWritten(d.Schedule(), d.Resumes())})
 	}
 	workflow := *d.Workflow
 	workflow.UID, workflow.ResourceVersion = d.Version()

@@ -116,7 +116,7 @@ func TestNoSlotBeforeAnEditOfTheScheduleOrZoneFires(t *testing.T) {
 			onFakeClock(t, func(f *fixture) {
 				f.create(`schedules: ["2,34 * * * *"], timezone: UTC, suspend: true, startingDeadlineSeconds: 7200`)
 				until("3m")
-				f.update(edit + `, startingDeadlineSeconds: 7200`)
+				f.update(edit + `, suspend: false, startingDeadlineSeconds: 7200`)
 				until("4m5s")
 				f.wantLedger("2m0s skipped the schedule was changed", "4m0s started")
 			})
@@ -142,7 +142,7 @@ func TestOnlyTheLatestSlotIsCaughtUpAndOnlyWithinItsDeadline(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.create(everyMinute + `, startingDeadlineSeconds: 100`)
 		f.downUntil("3m30s")
-		f.update(everyMinute)
+		f.update(everyMinute + `, startingDeadlineSeconds: 15`)
 		f.downUntil("4m30s")
 		f.wantLedger("1m0s missed it could not be started by its deadline", "2m0s missed a later slot came", "3m0s started", "4m0s missed it could not")
 	})
@@ -151,7 +151,8 @@ func TestOnlyTheLatestSlotIsCaughtUpAndOnlyWithinItsDeadline(t *testing.T) {
 func TestOutageOfTheStoreMakesASlotLateOrMissed(t *testing.T) {
 	for fields, want := range map[string]string{
 		", startingDeadlineSeconds: 45": "1m0s started",
-		"":                              "1m0s missed it could not be started by its deadline, 2000-01-01T00:01:15Z",
+		"":                              "1m0s started",
+		", startingDeadlineSeconds: 15": "1m0s missed it could not be started by its deadline, 2000-01-01T00:01:15Z",
 	} {
 		t.Run(fields, func(t *testing.T) {
 			onFakeClock(t, func(f *fixture) {
@@ -177,7 +178,28 @@ func TestOutageLongerThanTheLedgerWritesOnlyWhatItKeeps(t *testing.T) {
 		f.create(`schedules: ["@every 1s"]`)
 		f.downUntil("24h0.5s")
 		f.wantLedger("23h59m59s missed", "24h0m0s started")
+		if missed := f.cron().Status.Missed; missed != 86399 {
+			f.t.Errorf("%d slots count as missed", missed)
+		}
 		_, err := f.backfill("1h", "1h1s", false)
 		f.wantError(err, codes.FailedPrecondition, "from 2000-01-01T00:00:01Z through 2000-01-01T23:59:58Z")
+	})
+}
+
+func TestSlotWithNoDeadlineRunsUpToFifteenMinutesLateAndIsOtherwiseCountedAsMissed(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		f.create(`schedules: ["@hourly"], timezone: UTC`)
+		f.downUntil("1h14m59s")
+		until("1h16m")
+		f.downUntil("3h15m1s")
+		f.wantLedger("1h0m0s started SUCCEEDED", "2h0m0s missed", "3h0m0s missed it could not be started by its deadline, 2000-01-01T03:15:00Z")
+		if status := f.cron().Status; status.Missed != 2 || !status.LastMissed.GetInstant().AsTime().Equal(at("3h")) || status.LastMissed.Reason == "" {
+			f.t.Errorf("the status is %v", status)
+		}
+		_, err := f.backfill("0s", "3h", false)
+		f.check(err)
+		if status := f.cron().Status; status.Missed != 0 || status.LastMissed != nil {
+			f.t.Errorf("after a backfill the status is %v", status)
+		}
 	})
 }

@@ -47,6 +47,8 @@ type fixture struct {
 	conn     *grpc.ClientConn
 	stop     func()
 
+	orchestratorConfig orchestrator.Config
+
 	// stepTime is how long a step takes, and stepsFail how it ends.
 	stepTime  atomic.Int64
 	stepsFail atomic.Bool
@@ -79,7 +81,7 @@ func (f *fixture) start() {
 	ctx, cancel := context.WithCancel(f.t.Context())
 	var running errgroup.Group
 	pods := &pods{fixture: f, orchestrator: orchestratorv1.NewOrchestratorServiceClient(conn), ended: ctx.Done()}
-	runs, err := orchestrator.New(ctx, orchestrator.Options{DB: f.db, PodManager: pods, Scheduler: schedulerv1.NewSchedulerServiceClient(conn)})
+	runs, err := orchestrator.New(ctx, orchestrator.Options{DB: f.db, PodManager: pods, Scheduler: schedulerv1.NewSchedulerServiceClient(conn), Config: f.orchestratorConfig})
 	f.check(err)
 	runs.Register(server)
 	running.Go(func() error { return runs.Run(ctx) })

@@ -98,7 +98,7 @@ func TestCatchUpRunsMissedSlotsInOrderUpToItsBound(t *testing.T) {
 
 func TestBackfillRunsEachSlotOnceInOrder(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
-		f.create(everyMinute + `, successfulJobsHistoryLimit: 10`)
+		f.create(everyMinute + `, successfulJobsHistoryLimit: 10, startingDeadlineSeconds: 15`)
 		until("1m5s")
 		f.downUntil("2m30s")
 		backfill := func(queued int32) {

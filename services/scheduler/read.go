@@ -49,7 +49,7 @@ func (s *Service) describe(ctx context.Context, stored store.Cron) (*landfallv1.
 	active, err := store.Active(s.db.Read(ctx), string(m.UID), largestPage)
 	cron := &landfallv1.Cron{
 		Uid: string(m.UID), Namespace: m.Namespace, Name: m.Name, Manifest: string(stored.Document), Generation: m.Generation,
-		CreatedAt: timestamppb.New(m.CreationTimestamp.Time), Status: stored.Record.Status, Active: entries(active),
+		CreatedAt: timestamppb.New(m.CreationTimestamp.Time), Status: stored.Record.Status, Active: entries(active), Schedule: stored.Record.Schedule,
 	}
 	if next := ledger.Open(m, stored.Record, s.ledgerSize, time.Now()).NextSlot(); !next.IsZero() {
 		cron.NextSlot = timestamppb.New(next)

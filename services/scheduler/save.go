@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -44,11 +45,13 @@ func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateC
 	if err != nil {
 		return nil, err
 	}
-	manifest, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+	var manifest *spec.CronWorkflow
+	document, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
 	if err == nil {
+		manifest = document.CronWorkflow
 		caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
 		err = toStatus(s.write(ctx, func(tx *database.Tx, evaluator expression.Evaluator) error {
-			return s.insert(tx, evaluator, manifest, key)
+			return s.insert(tx, evaluator, document, key)
 		}), manifest)
 	}
 	if err != nil {
@@ -73,15 +76,15 @@ func (s *Service) repeatOr(ctx context.Context, namespace string, key idempotenc
 	}
 }
 
-func (s *Service) insert(tx *database.Tx, evaluator expression.Evaluator, manifest *spec.CronWorkflow, key idempotency.Key) error {
+func (s *Service) insert(tx *database.Tx, evaluator expression.Evaluator, document *spec.Document, key idempotency.Key) error {
 	uid, err := uuid.NewV7()
 	if err != nil {
 		return err
 	}
-	now := time.Now()
+	manifest, now := document.CronWorkflow, time.Now()
 	manifest.UID, manifest.CreationTimestamp, manifest.Generation = types.UID(uid.String()), metav1.NewTime(now), 1
 	record := ledger.NewRecord(now)
-	record.RequestDigest = key.Digest
+	record.RequestDigest, record.Schedule = key.Digest, document.Schedule()
 	if err := store.Insert(tx, manifest, record, key.Text); err != nil {
 		return err
 	}
@@ -94,17 +97,23 @@ func (s *Service) insert(tx *database.Tx, evaluator expression.Evaluator, manife
 
 // UpdateCron implements landfall.v1.CronService.
 func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateCronRequest) (*landfallv1.UpdateCronResponse, error) {
-	manifest, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+	document, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
 	if err != nil {
 		return nil, err
 	}
-	if manifest.Name != request.Name {
+	if document.CronWorkflow.Name != request.Name {
 		message := fmt.Sprintf("must be %.80q, the name of the cron workflow to update", request.Name)
 		return nil, apierror.Refusal(spec.Problems{{Field: "metadata.name", Message: message}})
 	}
 	err = s.changeNamed(ctx, request, func(t *turn) error {
+		if err := checkCurrent(document, t.Manifest); err != nil {
+			return err
+		}
+		manifest := *document.CronWorkflow
 		caller.KeepOrigin(ctx, &manifest.ObjectMeta, t.Manifest.ObjectMeta)
-		return t.edit(manifest)
+		manifest.Spec.Suspend = manifest.Spec.Suspend || t.Manifest.Spec.Suspend && !document.Resumes()
+		t.Record.Schedule = document.Schedule()
+		return t.edit(&manifest)
 	})
 	if err != nil {
 		return nil, err
@@ -113,8 +122,28 @@ func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateC
 	return &landfallv1.UpdateCronResponse{Cron: cron, Warnings: warnings}, err
 }
 
+// checkCurrent refuses an update that was made from an earlier state, and so would undo someone's change.
+func checkCurrent(update *spec.Document, stored *spec.CronWorkflow) error {
+	const advice = "get it again and repeat the edit, or leave out metadata.resourceVersion to overwrite it"
+	switch uid, version := update.Version(); {
+	case version == "" || isClusters(uid):
+	case uid != "" && uid != stored.UID:
+		return status.Errorf(codes.Aborted, "the manifest was made from another cron workflow named %q, whose UID was %s: %s", stored.Name, uid, advice)
+	case version != strconv.FormatInt(stored.Generation, 10):
+		return status.Errorf(codes.Aborted, "cron workflow %q has changed since the manifest was made: that has resourceVersion %.40q, but it is at %d: %s",
+			stored.Name, version, stored.Generation, advice)
+	}
+	return nil
+}
+
+// isClusters tells the dump of a Kubernetes object, whose resourceVersion means nothing here. Only our UIDs are of version 7.
+func isClusters(uid types.UID) bool {
+	parsed, err := uuid.Parse(string(uid))
+	return uid != "" && (err != nil || parsed.Version() != 7)
+}
+
 // check reads a manifest, and gives it its namespace and its name. The error is a gRPC status.
-func (s *Service) check(ctx context.Context, namespace, text string) (*spec.CronWorkflow, []*landfallv1.Problem, error) {
+func (s *Service) check(ctx context.Context, namespace, text string) (*spec.Document, []*landfallv1.Problem, error) {
 	if err := apierror.CheckNamespace(namespace); err != nil {
 		return nil, nil, err
 	}
@@ -144,7 +173,7 @@ func (s *Service) check(ctx context.Context, namespace, text string) (*spec.Cron
 	if problems.Refuse() {
 		return nil, nil, apierror.Refusal(problems)
 	}
-	return manifest, apierror.Problems(problems), nil
+	return documents[0], apierror.Problems(problems), nil
 }
 
 // rehearse has the orchestrator find a workflow's problems, since only it knows the stored templates.

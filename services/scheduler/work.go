@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
@@ -31,10 +29,9 @@ const (
 type work struct {
 	uid, namespace string
 	questions      []ledger.Question
-	// surplus are the slots whose runs are over the history limits.
-	surplus []*ledger.Slot
-	prune   *landfallv1.Period
-	forget  bool
+	surplus        []surplusRun
+	prune          *landfallv1.Period
+	forget         bool
 }
 
 func (w work) isEmpty() bool {
@@ -103,13 +100,9 @@ func (s *Service) plan(tx *database.Tx, evaluator expression.Evaluator, cron sto
 func (t *turn) chores() (work, error) {
 	next := work{uid: t.uid, namespace: t.Manifest.Namespace, forget: t.Record.Deleted}
 	if t.Record.Tidied != t.Record.Stirs {
-		succeeded, failed := t.HistoryLimits()
-		for stage, keep := range map[store.Stage]int{store.Succeeded: succeeded, store.Failed: failed} {
-			surplus, err := store.Surplus(t.tx.Reader, t.uid, stage, keep, deletionsAtOnce)
-			if err != nil {
-				return next, err
-			}
-			next.surplus = append(next.surplus, surplus...)
+		var err error
+		if next.surplus, err = t.surplus(); err != nil {
+			return next, err
 		}
 		if len(next.surplus) == 0 {
 			t.Record.Tidied = t.Record.Stirs
@@ -142,8 +135,8 @@ func (s *Service) perform(ctx context.Context, w work) (results []result, err er
 	for _, question := range w.questions {
 		try(func(ctx context.Context) (result, error) { return s.ask(ctx, question) })
 	}
-	for _, slot := range w.surplus {
-		try(func(ctx context.Context) (result, error) { return s.deleteRun(ctx, w.namespace, slot.Slot) })
+	for _, run := range w.surplus {
+		try(func(ctx context.Context) (result, error) { return s.removeSurplus(ctx, w.namespace, run) })
 	}
 	if w.prune != nil {
 		try(func(ctx context.Context) (result, error) { return s.tellPruned(ctx, w.uid, w.prune) })
@@ -163,31 +156,6 @@ func (s *Service) ask(ctx context.Context, question ledger.Question) (_ result, 
 	return func(t *turn) error {
 		err := t.fetch(answer.Concerns()...)
 		t.Hear(answer)
-		return err
-	}, nil
-}
-
-// deleteRun spares a run that has been retried by hand, and so is not history any more.
-func (s *Service) deleteRun(ctx context.Context, namespace string, slot *landfallv1.Slot) (result, error) {
-	instant := slot.Instant.AsTime()
-	found, err := s.workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: namespace, Name: slot.RunName, SummaryOnly: true})
-	run := found.GetWorkflow()
-	retried := run.GetUid() == slot.RunUid && run.GetFinishedAt() == nil
-	if err == nil && !retried {
-		_, err = s.workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{
-			Namespace: namespace, Name: slot.RunName, Uid: slot.RunUid, IfRetries: new(run.GetRetries()),
-		})
-	}
-	if err != nil && status.Code(err) != codes.NotFound {
-		return nil, fmt.Errorf("delete %s: %w", slot.RunName, err)
-	}
-	return func(t *turn) error {
-		err := t.fetch(instant)
-		if retried {
-			t.NoteRetry(instant, run.Retries)
-		} else {
-			t.NoteGone(instant)
-		}
 		return err
 	}, nil
 }

@@ -46,7 +46,7 @@ func (p *cronPrinter) print(c console, stored *landfallv1.Cron) error {
 
 func viewOfCron(cron *landfallv1.Cron) (render.Cron, error) {
 	view, err := argoview.Cron(cron)
-	return render.Cron{CronWorkflow: view, Next: cron.GetNextSlot()}, err
+	return render.Cron{CronWorkflow: view, Next: cron.GetNextSlot(), Missed: cron.GetStatus().GetMissed()}, err
 }
 
 func (s session) getCron(ctx context.Context, name string) (render.Cron, error) {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -36,6 +35,9 @@ func newCronCreateCommand(g *globals) *cobra.Command {
 func newCronUpdateCommand(g *globals) *cobra.Command {
 	return (&cronSaveCommand{update: true}).bind(g, &cobra.Command{
 		Use: "update FILE...", Short: "Replace cron workflows, keeping their runs and their ledgers",
+		Long: `Replace cron workflows, keeping their runs and their ledgers.
+One that is suspended stays so, unless the file says "suspend: false". A file whose
+metadata.resourceVersion is out of date is refused.`,
 		Example: "  landfall cron update nightly.yaml",
 	})
 }
@@ -83,7 +85,7 @@ func (c *cronSaveCommand) prepare(g *globals, cron *spec.CronWorkflow, options *
 
 func (c *cronSaveCommand) save(ctx context.Context, s session, save *submission) error {
 	cron := save.document.CronWorkflow
-	manifest, err := json.Marshal(cron)
+	manifest, err := save.document.VersionedJSON()
 	if err != nil {
 		return fmt.Errorf("encode %s: %w", save.document.File, err)
 	}

@@ -20,6 +20,8 @@ type Cron struct {
 
 	// Next is its next slot, or nil.
 	Next *timestamppb.Timestamp
+	// Missed is how many slots should have run and have not.
+	Missed int64
 }
 
 // Zone is the zone in which its times are shown: the schedule's, or else this machine's.
@@ -51,7 +53,7 @@ func (c Cron) Details(now time.Time) string {
 		cells("Suspended:", fmt.Sprint(c.Spec.Suspend)),
 		cells("StartingDeadlineSeconds:", deadline),
 		cells("ConcurrencyPolicy:", c.Spec.ConcurrencyPolicy),
-		cells("Status:", fmt.Sprintf("%s, %d succeeded, %d failed", c.Status.Phase, c.Status.Succeeded, c.Status.Failed)),
+		cells("Status:", fmt.Sprintf("%s, %d succeeded, %d failed, %d missed", c.Status.Phase, c.Status.Succeeded, c.Status.Failed, c.Missed)),
 		cells("LastScheduledTime:", moment(c.Status.LastScheduledTime, now)),
 		cells("NextScheduledTime:", next),
 		cells("Active Workflows:", strings.Join(active, ", ")),
@@ -65,7 +67,7 @@ func (c Cron) Details(now time.Time) string {
 
 // Crons gives a line for each cron workflow.
 func (l Listing) Crons(crons []Cron, now time.Time) string {
-	rows := [][]line{cells("NAMESPACE", "NAME", "AGE", "LAST RUN", "NEXT RUN", "SCHEDULES", "TIMEZONE", "SUSPENDED")}
+	rows := [][]line{cells("NAMESPACE", "NAME", "AGE", "LAST RUN", "NEXT RUN", "SCHEDULES", "TIMEZONE", "SUSPENDED", "MISSED")}
 	for _, c := range crons {
 		last, next := "N/A", "N/A"
 		if at := c.Status.LastScheduledTime; !at.IsZero() {
@@ -75,7 +77,7 @@ func (l Listing) Crons(crons []Cron, now time.Time) string {
 			next = elapsed(timestamppb.New(now), c.Next, now)
 		}
 		rows = append(rows, cells(c.Namespace, c.Name, elapsed(timestamppb.New(c.CreationTimestamp.Time), nil, now), last, next,
-			strings.Join(c.Spec.Schedules, ", "), c.Spec.Timezone, fmt.Sprint(c.Spec.Suspend)))
+			strings.Join(c.Spec.Schedules, ", "), c.Spec.Timezone, fmt.Sprint(c.Spec.Suspend), fmt.Sprint(c.Missed)))
 	}
 	for i := range rows {
 		if !l.Namespaces {

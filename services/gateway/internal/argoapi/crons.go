@@ -1,6 +1,7 @@
 package argoapi
 
 import (
+	"encoding/json"
 	"net/http"
 
 	"github.com/landfall-workflows/landfall/pkg/argoview"
@@ -29,12 +30,16 @@ func (a *api) createCron(r *http.Request, body cronBody) (*argoview.CronWorkflow
 }
 
 func (a *api) lintCron(r *http.Request, body cronBody) (*argoview.CronWorkflow, error) {
-	manifest, _ := body.CronWorkflow.load(spec.KindCronWorkflow)
+	manifest, document := body.CronWorkflow.load(spec.KindCronWorkflow)
 	_, err := a.Crons.CreateCron(r.Context(), &landfallv1.CreateCronRequest{Namespace: r.PathValue("namespace"), Manifest: manifest, DryRun: true})
+	if err != nil { // It has refused all that gives no document.
+		return nil, err
+	}
+	loaded, err := json.Marshal(document.CronWorkflow)
 	if err != nil {
 		return nil, err
 	}
-	return argoview.Cron(&landfallv1.Cron{Manifest: manifest})
+	return argoview.Cron(&landfallv1.Cron{Manifest: string(loaded), Schedule: document.Schedule()})
 }
 
 func (a *api) updateCron(r *http.Request, body cronBody) (*argoview.CronWorkflow, error) {

@@ -138,7 +138,9 @@ func (c *Cron) queue(origin landfallv1.SlotOrigin) []*Slot {
 func (c *Cron) settle(slot *Slot, fate landfallv1.Fate, reason string) {
 	slot.Slot.Fate, slot.Slot.Reason, slot.Slot.DecidedAt = fate, reason, timestamppb.New(c.now)
 	slot.Blocked, slot.Options = nil, nil
-	c.Settled[fate]++
+	if c.Settled[fate]++; fate == missed {
+		c.countMissed(slot)
+	}
 	c.touch(slot)
 }
 

@@ -16,7 +16,7 @@ func (c *Cron) NoteEnding(ending *orchestratorv1.RunEnding) {
 	if slot == nil || slot.Endings > run.GetRetries() {
 		return
 	}
-	slot.Endings = run.GetRetries() + 1
+	slot.Endings, slot.RunGone = run.GetRetries()+1, false // A retry brings a run back from the archive.
 	slot.Slot.RunPhase, slot.Slot.RunEndedAt = run.GetPhase(), run.GetFinishedAt()
 	switch {
 	case ending.Deleted:
@@ -31,20 +31,30 @@ func (c *Cron) NoteEnding(ending *orchestratorv1.RunEnding) {
 	c.checkStop()
 }
 
-// HistoryLimits gives how many runs are kept that have succeeded, and how many that have not.
-func (c *Cron) HistoryLimits() (succeeded, failed int) {
-	limit := func(given *int32, usual int) int {
+// usualArchiveTime is how long a limit that nobody wrote leaves a run to be read and retried.
+const usualArchiveTime = 30 * 24 * time.Hour
+
+// HistoryLimit says how many ended runs stay listed, and what becomes of the others.
+type HistoryLimit struct {
+	Runs int
+	// ArchiveFor is how long they stay in the archive before they are deleted.
+	ArchiveFor time.Duration
+}
+
+// HistoryLimits gives the limits for the runs that have succeeded, and for those that have not.
+func (c *Cron) HistoryLimits() (succeeded, failed HistoryLimit) {
+	limit := func(given *int32, usual int) HistoryLimit {
 		if given == nil || *given < 0 {
-			return usual
+			return HistoryLimit{Runs: usual, ArchiveFor: usualArchiveTime}
 		}
-		return int(*given)
+		return HistoryLimit{Runs: int(*given)}
 	}
 	return limit(c.Manifest.Spec.SuccessfulJobsHistoryLimit, 3), limit(c.Manifest.Spec.FailedJobsHistoryLimit, 1)
 }
 
-// NoteGone records that a slot's run has been deleted.
-func (c *Cron) NoteGone(instant time.Time) {
-	if slot := c.at(instant); slot != nil {
+// NoteGone records that a slot's run has been deleted or archived, unless it has ended again since.
+func (c *Cron) NoteGone(instant time.Time, endings int32) {
+	if slot := c.at(instant); slot != nil && slot.Endings == endings {
 		slot.RunGone = true
 		c.touch(slot)
 	}

@@ -56,6 +56,7 @@ func (c *Cron) Backfill(instants []time.Time, request *landfallv1.BackfillCronRe
 			continue
 		}
 		response.Queued++
+		c.uncountMissed(before)
 		slot := c.add(instant, byBackfill)
 		slot.Round, slot.Overlaps = before.GetRound()+1, request.Parallel
 		slot.Options = &landfallv1.SubmitOptions{Labels: map[string]string{spec.LabelBackfill: cmp.Or(request.Label, c.Manifest.Name)}}

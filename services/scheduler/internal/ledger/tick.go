@@ -10,8 +10,8 @@ import (
 const (
 	// A slot always has this long to start, so that a deadline of 0 does not mean never.
 	leastPatience = 2 * time.Second
-	// usualPatience lets a slot with no deadline of its own ride out a restart.
-	usualPatience = 15 * time.Second
+	// usualPatience lets a slot with no deadline of its own ride out a restart or an upgrade.
+	usualPatience = 15 * time.Minute
 	// manualPatience keeps a trigger whose caller has given up from starting a run much later.
 	manualPatience = 30 * time.Second
 	century        = 100 * 365 * 24 * time.Hour
@@ -51,7 +51,9 @@ func (c *Cron) dueSlots() (due []time.Time) {
 			break
 		}
 		if due = append(due, instant); len(due) > max(c.Size, c.backlog()) {
-			dropped, due = due[0], due[1:]
+			if dropped, due = due[0], due[1:]; !c.Manifest.Spec.Suspend {
+				c.Record.Status.Missed++
+			}
 		}
 	}
 	if !dropped.IsZero() {
