@@ -9,7 +9,6 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/argocrd"
 	"github.com/landfall-workflows/landfall/pkg/catalog"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
 )
 
@@ -42,12 +41,10 @@ func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
 		p.refusal = fmt.Sprintf("Landfall has another %s of this name, which came neither from an object nor from an import. Delete that, or choose another name", key.Kind)
 		return p, nil
 	}
-	manifest := argocrd.MarkedManifestOf(p.object)
-	manifest.Metadata.Annotations[spec.AnnotationObjectDigest] = digestOf(p.object)
-	problems, err := s.catalog.Save(ctx, manifest, p.entry)
+	problems, err := s.catalog.Save(ctx, p.manifest(), p.entry)
 	if problems.Refuse() {
 		p.refusal = mirror.Explain(problems)
-		return p, nil
+		return p, s.obeySuspend(ctx, p)
 	} else if err != nil {
 		return p, err
 	}
@@ -70,27 +67,6 @@ func (s *Service) retryRefused(namespace string) {
 			}
 		}
 	}
-}
-
-// release suspends a cron workflow whose object has passed to someone else, who will fire it. Its
-// history stays, as a template does. Without its digest it is released only once, and stored again
-// if the object comes back.
-func (s *Service) release(ctx context.Context, key argocrd.Key, entry *catalog.Entry) error {
-	if entry.Cron == nil || entry.Metadata.Annotations[spec.AnnotationObjectDigest] == "" {
-		return nil
-	}
-	s.recheck(key)
-	// Unlike the update, this cannot be refused.
-	if _, err := s.api.Crons.SuspendCron(ctx, &landfallv1.SuspendCronRequest{Namespace: key.Namespace, Name: key.Name}); err != nil {
-		return err
-	}
-	entry, err := s.catalog.Get(ctx, key)
-	if entry.MadeFrom() == "" {
-		return err
-	}
-	delete(entry.Metadata.Annotations, spec.AnnotationObjectDigest)
-	_, err = s.catalog.Save(ctx, entry.Manifest, entry)
-	return err
 }
 
 // storeTemplatesOf brings up to date all templates that an object leads to, so that it sees what was

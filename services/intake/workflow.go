@@ -43,10 +43,10 @@ func (s *Service) compareWorkflow(ctx context.Context, key argocrd.Key) error {
 	return nil
 }
 
-// runNamed gives nil if there is none.
+// runNamed gives nil if there is none outside the archive.
 func (s *Service) runNamed(ctx context.Context, key argocrd.Key) (*landfallv1.Workflow, error) {
 	run, err := s.api.Summary(ctx, key.Namespace, key.Name)
-	if status.Code(err) == codes.NotFound {
+	if status.Code(err) == codes.NotFound || run.GetArchivedAt() != nil {
 		return nil, nil
 	}
 	return run, err
@@ -65,12 +65,15 @@ func (s *Service) deleteIfOrphaned(ctx context.Context, key argocrd.Key, run *la
 	return err
 }
 
-// bury deletes an object whose run was deleted, as by its ttlStrategy. A run that is merely unknown,
-// as after the loss of a database, leaves its object: whatever applied that would apply it again.
+// bury deletes an object whose run was deleted or archived, as by its ttlStrategy. A run that is merely
+// unknown, as after the loss of a database, leaves its object: whatever applied that would apply it again.
 func (s *Service) bury(ctx context.Context, object *unstructured.Unstructured) error {
-	_, err := s.api.Workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: object.GetNamespace(), Uid: receipt.Of(object).Run, SummaryOnly: true})
+	found, err := s.api.Workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: object.GetNamespace(), Uid: receipt.Of(object).Run, SummaryOnly: true})
+	run := found.GetWorkflow()
+	// One that a retry has brought back from the archive no longer says that it was made from an object.
+	archived := err == nil && (run.GetArchivedAt() != nil || argocrd.MadeFrom(argocrd.KeyOf(object), run.GetLabels(), run.GetAnnotations()) == "")
 	switch {
-	case apierror.WasDeleted(err):
+	case apierror.WasDeleted(err), archived:
 		return s.deleteObject(ctx, object)
 	case status.Code(err) != codes.NotFound:
 		return err

@@ -1,0 +1,83 @@
+package intake
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/intake/internal/receipt"
+)
+
+// These stand in for the digest of a cron workflow that the intake has suspended, so that it agrees
+// with no object, and is stored again even if its object goes back to what it was.
+const (
+	digestReleased = ""
+	digestRefused  = "refused"
+)
+
+// follows reports whether the entry has kept in step with this very object.
+func (p pair) follows() bool {
+	return p.entry.MadeFrom() == string(p.object.GetUID()) && p.entry.Metadata.Annotations[spec.AnnotationObjectDigest] != digestReleased
+}
+
+// manifest is what to store. An update leaves a cron workflow suspended, which is wrong for one that
+// was suspended only until its object would take over: after an import, or a release.
+func (p pair) manifest() argocrd.Manifest {
+	object := p.object
+	if object.GetKind() == spec.KindCronWorkflow && p.entry != nil && !p.follows() {
+		if suspend, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "suspend"); suspend == nil {
+			object = object.DeepCopy()
+			_ = unstructured.SetNestedField(object.Object, false, "spec", "suspend") // The API refuses a spec that is no mapping.
+		}
+	}
+	manifest := argocrd.MarkedManifestOf(object)
+	manifest.Metadata.Annotations[spec.AnnotationObjectDigest] = digestOf(p.object)
+	return manifest
+}
+
+// obeySuspend suspends a cron workflow whose object says so in an edit that was refused. Otherwise
+// the version before the edit would go on firing.
+func (s *Service) obeySuspend(ctx context.Context, p pair) error {
+	if p.entry == nil || p.entry.Cron == nil || !receipt.WishesOf(p.object).Suspend {
+		return nil
+	}
+	digest := digestReleased
+	if p.follows() {
+		digest = digestRefused
+	}
+	problems, err := s.suspend(ctx, argocrd.KeyOf(p.object), digest)
+	if problems.Refuse() { // That version has become faulty too, but it is suspended.
+		return nil
+	}
+	return err
+}
+
+// release suspends a cron workflow whose object has passed to someone else, who will fire it. Its
+// history stays, as a template does. It is released only once.
+func (s *Service) release(ctx context.Context, key argocrd.Key, entry *catalog.Entry) error {
+	if entry.Cron == nil || entry.Metadata.Annotations[spec.AnnotationObjectDigest] == digestReleased {
+		return nil
+	}
+	_, err := s.suspend(ctx, key, digestReleased)
+	return err
+}
+
+// suspend also gives the cron workflow another digest, which is an update and may be refused.
+func (s *Service) suspend(ctx context.Context, key argocrd.Key, digest string) (spec.Problems, error) {
+	if _, err := s.api.Crons.SuspendCron(ctx, &landfallv1.SuspendCronRequest{Namespace: key.Namespace, Name: key.Name}); err != nil {
+		return nil, err
+	}
+	entry, err := s.catalog.Get(ctx, key)
+	if entry.MadeFrom() == "" || entry.Metadata.Annotations[spec.AnnotationObjectDigest] == digest {
+		return nil, err
+	}
+	if entry.Metadata.Annotations[spec.AnnotationObjectDigest] = digest; digest == digestReleased {
+		delete(entry.Metadata.Annotations, spec.AnnotationObjectDigest)
+	}
+	s.recheck(key)
+	return s.catalog.Save(ctx, entry.Manifest, entry)
+}
