@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/landfall-workflows/landfall/pkg/disk"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -29,6 +30,8 @@ func StoreFailure(err error) error {
 		return nil
 	case errors.Is(err, context.Canceled):
 		return status.FromContextError(err).Err()
+	case errors.Is(err, disk.ErrFull): // Clients would take Unavailable for an outage, and sit it out.
+		return status.Error(codes.ResourceExhausted, err.Error())
 	default:
 		return status.Errorf(codes.Unavailable, "the database failed, so try again: %v", err)
 	}

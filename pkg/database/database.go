@@ -5,6 +5,8 @@
 //
 // Write returns once its transaction is durable. An error does not prove that nothing was
 // committed, since the reply may have been lost, so every write must be safe to repeat.
+//
+// On a full disk, SQLite refuses with ErrFull what would make it larger, and lets deletions through.
 package database
 
 import (
@@ -26,7 +28,7 @@ var libpqKeywords = regexp.MustCompile(`^\s*[a-z_]+\s*=`)
 type Options struct {
 	// URL is "postgres://...", or the path of an SQLite file.
 	URL string
-	// Volatile skips SQLite's flushes, for a database that is thrown away when the process ends.
+	// Volatile skips SQLite's flushes and its reserve of room, for a database that is thrown away when the process ends.
 	Volatile bool
 }
 
@@ -125,7 +127,7 @@ func (db *DB) Update(ctx context.Context, key string, decide Decide) error {
 
 func (db *DB) committed(tx *Tx, err error) error {
 	if err != nil || tx == nil {
-		return err
+		return explainFull(err)
 	}
 	if fault.Hit(fault.AmbiguousCommit) {
 		return fmt.Errorf("commit: %w", context.DeadlineExceeded)

@@ -99,6 +99,7 @@ type Tx struct {
 	writer      writer
 	topics      []string
 	afterCommit []func()
+	makesRoom   bool
 }
 
 func newTx(ctx context.Context, w writer) *Tx { return &Tx{Reader: Reader{ctx, w}, writer: w} }

@@ -16,7 +16,10 @@ import (
 	_ "modernc.org/sqlite" // registers the driver
 )
 
-const sqliteReaders = 4
+const (
+	sqliteReaders = 4
+	busyTimeout   = 30 * time.Second
+)
 
 // sqlite has a pool of readers and one writer, in WAL mode so that neither waits for the other.
 type sqlite struct {
@@ -24,6 +27,7 @@ type sqlite struct {
 	pool    *sql.DB
 	readers *statementCache
 	writer  *groupWriter
+	reserve *reserve
 
 	mu     sync.Mutex
 	claims []*flock.Flock
@@ -40,15 +44,24 @@ func openSQLite(ctx context.Context, options Options) (*sqlite, error) {
 	}
 	pool.SetMaxOpenConns(sqliteReaders + 1)
 	pool.SetMaxIdleConns(sqliteReaders + 1)
-	s := &sqlite{path: path, pool: pool, readers: newStatementCache(pool)}
+	s := &sqlite{path: path, pool: pool, readers: newStatementCache(pool), reserve: &reserve{}}
+	if !options.Volatile {
+		s.reserve = newReserve(path)
+	}
 	// The first connection turns WAL on, which fails, rather than waits, if another process does too.
 	err = s.migrating(ctx, func(pool *sql.DB) (err error) {
-		s.writer, err = startGroupWriter(ctx, pool)
+		if !options.Volatile {
+			err = allowShrinking(ctx, pool, s.reserve)
+		}
+		if err == nil {
+			s.writer, err = startGroupWriter(ctx, pool, s.reserve)
+		}
 		return err
 	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), pool.Close())
 	}
+	s.reserve.refill(s.reserve.size)
 	return s, nil
 }
 
@@ -77,10 +90,11 @@ func sqliteURI(path string, volatile bool) string {
 	if volatile {
 		synchronous = "synchronous(OFF)"
 	}
+	pragmas := []string{fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), synchronous, "journal_mode(WAL)", "foreign_keys(ON)", "temp_store(MEMORY)"}
 	uri := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"),
-		RawQuery: url.Values{"_txlock": {"immediate"}, "_pragma": {"busy_timeout(30000)", synchronous, "journal_mode(WAL)", "foreign_keys(ON)", "temp_store(MEMORY)"}}.Encode(),
+		RawQuery: url.Values{"_txlock": {"immediate"}, "_pragma": pragmas}.Encode(),
 	}
 	return uri.String()
 }
@@ -128,7 +142,7 @@ func (s *sqlite) migrating(ctx context.Context, migrate func(*sql.DB) error) err
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
-	return errors.Join(migrate(s.pool), lock.Close())
+	return errors.Join(s.reserve.lend(func() error { return migrate(s.pool) }), lock.Close())
 }
 
 func (s *sqlite) close() error {

@@ -1,12 +1,14 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 )
 
 // maxGroup bounds how long the first write of a group waits for the others.
@@ -23,6 +25,11 @@ type groupWriter struct {
 	stop       context.CancelFunc
 	stopping   <-chan struct{}
 	running    sync.WaitGroup
+
+	reserve *reserve
+	// Only the writer's own goroutine uses these.
+	reserveLength      int64
+	shrinking, wasFull bool
 }
 
 type writeRequest struct {
@@ -32,7 +39,7 @@ type writeRequest struct {
 	done   chan struct{}
 }
 
-func startGroupWriter(ctx context.Context, pool *sql.DB) (*groupWriter, error) {
+func startGroupWriter(ctx context.Context, pool *sql.DB, reserve *reserve) (*groupWriter, error) {
 	conn, err := pool.Conn(ctx)
 	if err != nil {
 		return nil, err
@@ -41,7 +48,7 @@ func startGroupWriter(ctx context.Context, pool *sql.DB) (*groupWriter, error) {
 	ctx = context.WithoutCancel(ctx)
 	lifetime, stop := context.WithCancel(ctx)
 	w := &groupWriter{
-		conn: conn, statements: newStatementCache(conn),
+		conn: conn, statements: newStatementCache(conn), reserve: reserve, reserveLength: reserve.size,
 		requests: make(chan *writeRequest), stop: stop, stopping: lifetime.Done(),
 	}
 	w.running.Go(func() { w.run(ctx) })
@@ -62,26 +69,50 @@ func (w *groupWriter) write(ctx context.Context, change func(*Tx) error) (*Tx, e
 }
 
 func (w *groupWriter) run(ctx context.Context) {
+	var untidy <-chan time.Time
+	if w.reserve.size > 0 {
+		untidy = time.After(tidyInterval)
+	}
 	for {
 		select {
 		case first := <-w.requests:
-			group, err := w.commitGroup(ctx, first)
-			if err != nil {
-				_ = w.exec(ctx, "ROLLBACK") // fails if SQLite has rolled back by itself
-			}
-			for _, request := range group {
-				if request.err == nil {
-					request.err = err
-				}
-				close(request.done)
-			}
+			w.serve(ctx, first)
+		case <-untidy:
+			untidy = time.After(w.tidy(ctx))
 		case <-w.stopping:
 			return
 		}
 	}
 }
 
-func (w *groupWriter) commitGroup(ctx context.Context, first *writeRequest) ([]*writeRequest, error) {
+// serve answers a request, and those that can share its commit. On a full disk none can.
+func (w *groupWriter) serve(ctx context.Context, first *writeRequest) {
+	group, full := []*writeRequest{first}, w.reserve.diskIsFull()
+	if !full {
+		group = w.commit(ctx, first, maxGroup)
+	}
+	for _, request := range group {
+		if full || ranOutOfRoom(request.err) {
+			w.squeeze(ctx, request)
+		}
+		close(request.done)
+	}
+}
+
+// commit returns the requests that it took, each with its outcome.
+func (w *groupWriter) commit(ctx context.Context, first *writeRequest, limit int) []*writeRequest {
+	first.err = nil
+	group, err := w.commitGroup(ctx, first, limit)
+	if err != nil {
+		_ = w.exec(ctx, "ROLLBACK") // fails if SQLite has rolled back by itself
+	}
+	for _, request := range group {
+		request.err = cmp.Or(request.err, err)
+	}
+	return group
+}
+
+func (w *groupWriter) commitGroup(ctx context.Context, first *writeRequest, limit int) ([]*writeRequest, error) {
 	group := []*writeRequest{first}
 	if err := w.exec(ctx, "BEGIN IMMEDIATE"); err != nil {
 		return group, err
@@ -90,7 +121,7 @@ func (w *groupWriter) commitGroup(ctx context.Context, first *writeRequest) ([]*
 		if err := w.inSavepoint(ctx, group[i]); err != nil {
 			return group, err
 		}
-		if len(group) < maxGroup {
+		if len(group) < limit {
 			select {
 			case next := <-w.requests:
 				group = append(group, next)
@@ -107,7 +138,9 @@ func (w *groupWriter) inSavepoint(ctx context.Context, request *writeRequest) er
 		return err
 	}
 	request.tx = newTx(ctx, w.statements)
-	if request.err = guarded(request.change, request.tx); request.err != nil {
+	if request.err = guarded(request.change, request.tx); ranOutOfRoom(request.err) {
+		return request.err // SQLite may have rolled all of the group back.
+	} else if request.err != nil {
 		if err := w.exec(ctx, "ROLLBACK TO change"); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/pieces"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -114,6 +115,9 @@ func (s transferServer) Put(stream executorv1.TransferService_PutServer) error {
 	key, err := s.grant(ctx, pass, first.GetKey(), mayPut)
 	if err != nil {
 		return err
+	}
+	if s.db.Full() { // The executor waits, as it would have to with its report.
+		return status.Error(codes.Unavailable, database.ErrFull.Error())
 	}
 	files := pieces.NewReader(func() (*landfallv1.ArtifactPiece, error) {
 		req, err := stream.Recv()

@@ -41,6 +41,7 @@ func (c change) apply(id string, event attempt.Event) (attempt.State, error) {
 }
 
 func (c change) update(before, after attempt.State) error {
+	c.noteCancellation(after)
 	if err := c.store.UpdateAttempt(c.tx, before, after, c.now); err != nil {
 		return err
 	}
@@ -51,10 +52,18 @@ func (c change) update(before, after attempt.State) error {
 }
 
 func (c change) insert(state attempt.State, req *collectorv1.OpenAttemptRequest) error {
+	c.noteCancellation(state)
 	if err := c.store.InsertAttempt(c.tx, state, req); err != nil {
 		return err
 	}
 	return c.announce(state)
+}
+
+// noteCancellation lets an attempt be stopped on a full disk, since the deletion of its run waits for that.
+func (c change) noteCancellation(state attempt.State) {
+	if state.Cancellation != nil {
+		c.tx.MakesRoom()
+	}
 }
 
 // announce tells those who act on a new state: the orchestrator, the timers and the metrics.

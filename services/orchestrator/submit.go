@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/landfall-workflows/landfall/pkg/apierror"
+	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/program"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -76,6 +77,9 @@ func admit(p *program.Program, problems spec.Problems, revision int64) error {
 // submit names a program's workflow and starts it. The error is a gRPC status.
 func (s *Service) submit(ctx context.Context, p *program.Program, key idempotency.Key, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
 	manifest := p.Workflow
+	if !dryRun && s.db.Full() { // It might fit into the database, but could not run.
+		return s.repeatOr(ctx, manifest.Namespace, key, apierror.StoreFailure(database.ErrFull))
+	}
 	generated := manifest.Name == ""
 	for try := 1; ; try++ {
 		if generated {

@@ -43,6 +43,7 @@ func (s *Service) setSuspend(ctx context.Context, ref cronRef, suspend bool) (*l
 // DeleteCron implements landfall.v1.CronService.
 func (s *cronServer) DeleteCron(ctx context.Context, request *landfallv1.DeleteCronRequest) (*landfallv1.DeleteCronResponse, error) {
 	return &landfallv1.DeleteCronResponse{}, s.changeNamed(ctx, request, func(t *turn) error {
+		t.tx.MakesRoom()
 		t.Record.Deleted = true
 		return store.FreeName(t.tx, t.uid)
 	})

@@ -50,7 +50,10 @@ func (r *Runner) removeIf(ctx context.Context, uid string, condition func(*landf
 		if err != nil || !condition(stored.Workflow) {
 			return nil, err
 		}
-		return func(tx *database.Tx) error { return how(tx, stored.RunRecord) }, nil
+		return func(tx *database.Tx) error {
+			tx.MakesRoom()
+			return how(tx, stored.RunRecord)
+		}, nil
 	})
 }
 

@@ -18,10 +18,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/disk"
 	"github.com/landfall-workflows/landfall/pkg/handoff"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
+
+// podRoom is what a pod's folder needs for Landfall's own files.
+const podRoom = 128 << 10
+
+var errDiskFull = fmt.Errorf("the step's folder cannot be made: %w", disk.ErrFull)
 
 // Options configure a Runtime.
 type Options struct {
@@ -78,6 +84,9 @@ func (r *Runtime) Create(_ context.Context, launch podruntime.Launch) (podruntim
 	if ref, err := f.ref(); !errors.Is(err, podruntime.ErrGone) {
 		return ref, err
 	}
+	if disk.SpaceAt(r.root).Lacks(podRoom) {
+		return podruntime.Ref{}, errDiskFull
+	}
 	ref := podruntime.Ref{AttemptID: launch.AttemptID, Namespace: launch.Pod.Namespace, Name: launch.Pod.Name, UID: rand.Text()}
 	if err := r.create(f, ref, launch); err != nil {
 		return podruntime.Ref{}, errors.Join(err, f.remove())
@@ -107,7 +116,11 @@ func (r *Runtime) create(f folder, ref podruntime.Ref, launch podruntime.Launch)
 	return nil
 }
 
+// refusal is final, unless there may be room later.
 func refusal(err error) error {
+	if disk.IsFull(err) {
+		return errDiskFull
+	}
 	cause := landfallv1.Cause_CAUSE_POD_REFUSED
 	if errors.Is(err, errNotGiven) {
 		cause = landfallv1.Cause_CAUSE_START_BLOCKED

@@ -135,6 +135,7 @@ func DeletionStop(attemptID string) *podmanagerv1.Stop {
 }
 
 func (in *intake) deleteRun(order *podmanagerv1.Order) error {
+	in.tx.MakesRoom()
 	for _, attemptID := range order.GetDeleteRun().GetAwaitedAttemptIds() {
 		if err := in.stop(order, DeletionStop(attemptID)); err != nil {
 			return err
