@@ -398,7 +398,9 @@ type PodState struct {
 	// The declared containers that have exited.
 	Exits []*ContainerExit `protobuf:"bytes,8,rep,name=exits,proto3" json:"exits,omitempty"`
 	// It is queued for a quota or a node that is full, so it might start if another pod left.
-	NoRoom        bool `protobuf:"varint,9,opt,name=no_room,json=noRoom,proto3" json:"no_room,omitempty"`
+	NoRoom bool `protobuf:"varint,9,opt,name=no_room,json=noRoom,proto3" json:"no_room,omitempty"`
+	// An init container other than Landfall's own is running.
+	Initializing  bool `protobuf:"varint,10,opt,name=initializing,proto3" json:"initializing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -492,6 +494,13 @@ func (x *PodState) GetExits() []*ContainerExit {
 func (x *PodState) GetNoRoom() bool {
 	if x != nil {
 		return x.NoRoom
+	}
+	return false
+}
+
+func (x *PodState) GetInitializing() bool {
+	if x != nil {
+		return x.Initializing
 	}
 	return false
 }
@@ -726,7 +735,9 @@ type CancelAttemptRequest struct {
 	Cause   v11.Cause `protobuf:"varint,3,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
 	Message string    `protobuf:"bytes,4,opt,name=message,proto3" json:"message,omitempty"`
 	// Do nothing if it has been claimed.
-	IfUnclaimed   bool `protobuf:"varint,5,opt,name=if_unclaimed,json=ifUnclaimed,proto3" json:"if_unclaimed,omitempty"`
+	IfUnclaimed bool `protobuf:"varint,5,opt,name=if_unclaimed,json=ifUnclaimed,proto3" json:"if_unclaimed,omitempty"`
+	// The attempt runs under a lock, and so must not end while an init container runs.
+	HoldsLock     bool `protobuf:"varint,6,opt,name=holds_lock,json=holdsLock,proto3" json:"holds_lock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -796,8 +807,17 @@ func (x *CancelAttemptRequest) GetIfUnclaimed() bool {
 	return false
 }
 
+func (x *CancelAttemptRequest) GetHoldsLock() bool {
+	if x != nil {
+		return x.HoldsLock
+	}
+	return false
+}
+
 type CancelAttemptResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The attempt waits for an init container, which only the deletion of its pod can stop.
+	DeletePod     bool `protobuf:"varint,1,opt,name=delete_pod,json=deletePod,proto3" json:"delete_pod,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -830,6 +850,13 @@ func (x *CancelAttemptResponse) ProtoReflect() protoreflect.Message {
 // Deprecated: Use CancelAttemptResponse.ProtoReflect.Descriptor instead.
 func (*CancelAttemptResponse) Descriptor() ([]byte, []int) {
 	return file_landfall_collector_v1_collector_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CancelAttemptResponse) GetDeletePod() bool {
+	if x != nil {
+		return x.DeletePod
+	}
+	return false
 }
 
 type ForgetRunRequest struct {
@@ -1078,7 +1105,7 @@ const file_landfall_collector_v1_collector_service_proto_rawDesc = "" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x121\n" +
 	"\x03pod\x18\x02 \x01(\v2\x1f.landfall.collector.v1.PodStateR\x03pod\x12\x16\n" +
-	"\x06shared\x18\x03 \x01(\bR\x06shared\"\xba\x02\n" +
+	"\x06shared\x18\x03 \x01(\bR\x06shared\"\xde\x02\n" +
 	"\bPodState\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02ip\x18\x02 \x01(\tR\x02ip\x12$\n" +
@@ -1088,7 +1115,9 @@ const file_landfall_collector_v1_collector_service_proto_rawDesc = "" +
 	"\x05cause\x18\x06 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x14\n" +
 	"\x05ready\x18\a \x01(\bR\x05ready\x12:\n" +
 	"\x05exits\x18\b \x03(\v2$.landfall.collector.v1.ContainerExitR\x05exits\x12\x17\n" +
-	"\ano_room\x18\t \x01(\bR\x06noRoom\"\xcb\x01\n" +
+	"\ano_room\x18\t \x01(\bR\x06noRoom\x12\"\n" +
+	"\finitializing\x18\n" +
+	" \x01(\bR\finitializing\"\xcb\x01\n" +
 	"\rContainerExit\x12\x1c\n" +
 	"\tcontainer\x18\x01 \x01(\tR\tcontainer\x12\x1b\n" +
 	"\texit_code\x18\x02 \x01(\x03R\bexitCode\x12(\n" +
@@ -1103,15 +1132,19 @@ const file_landfall_collector_v1_collector_service_proto_rawDesc = "" +
 	"\x10CheckPodResponse\x12\x16\n" +
 	"\x06needed\x18\x01 \x01(\bR\x06needed\x12\x18\n" +
 	"\astarted\x18\x02 \x01(\bR\astarted\x12&\n" +
-	"\x0flast_attempt_id\x18\x03 \x01(\tR\rlastAttemptId\"\xb5\x01\n" +
+	"\x0flast_attempt_id\x18\x03 \x01(\tR\rlastAttemptId\"\xd4\x01\n" +
 	"\x14CancelAttemptRequest\x12\x1d\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12\x17\n" +
 	"\arun_uid\x18\x02 \x01(\tR\x06runUid\x12(\n" +
 	"\x05cause\x18\x03 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12!\n" +
-	"\fif_unclaimed\x18\x05 \x01(\bR\vifUnclaimed\"\x17\n" +
-	"\x15CancelAttemptResponse\"+\n" +
+	"\fif_unclaimed\x18\x05 \x01(\bR\vifUnclaimed\x12\x1d\n" +
+	"\n" +
+	"holds_lock\x18\x06 \x01(\bR\tholdsLock\"6\n" +
+	"\x15CancelAttemptResponse\x12\x1d\n" +
+	"\n" +
+	"delete_pod\x18\x01 \x01(\bR\tdeletePod\"+\n" +
 	"\x10ForgetRunRequest\x12\x17\n" +
 	"\arun_uid\x18\x01 \x01(\tR\x06runUid\"\x13\n" +
 	"\x11ForgetRunResponse\"\xa1\x01\n" +

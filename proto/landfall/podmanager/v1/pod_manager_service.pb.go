@@ -432,7 +432,9 @@ type Stop struct {
 	Cause     v11.Cause              `protobuf:"varint,2,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
 	Message   string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
 	// It is void if the attempt has been claimed. Another Stop may then follow.
-	IfUnclaimed   bool `protobuf:"varint,4,opt,name=if_unclaimed,json=ifUnclaimed,proto3" json:"if_unclaimed,omitempty"`
+	IfUnclaimed bool `protobuf:"varint,4,opt,name=if_unclaimed,json=ifUnclaimed,proto3" json:"if_unclaimed,omitempty"`
+	// The attempt runs under a lock, and so must not end while an init container runs.
+	HoldsLock     bool `protobuf:"varint,5,opt,name=holds_lock,json=holdsLock,proto3" json:"holds_lock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -491,6 +493,13 @@ func (x *Stop) GetMessage() string {
 func (x *Stop) GetIfUnclaimed() bool {
 	if x != nil {
 		return x.IfUnclaimed
+	}
+	return false
+}
+
+func (x *Stop) GetHoldsLock() bool {
+	if x != nil {
+		return x.HoldsLock
 	}
 	return false
 }
@@ -1221,13 +1230,15 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\aretries\x18\x14 \x01(\x05R\aretries\x1aV\n" +
 	"\x11LogArtifactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.landfall.v1.ArtifactR\x05value:\x028\x01\"\x8c\x01\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.landfall.v1.ArtifactR\x05value:\x028\x01\"\xab\x01\n" +
 	"\x04Stop\x12\x1d\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12(\n" +
 	"\x05cause\x18\x02 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12!\n" +
-	"\fif_unclaimed\x18\x04 \x01(\bR\vifUnclaimed\"\x87\x01\n" +
+	"\fif_unclaimed\x18\x04 \x01(\bR\vifUnclaimed\x12\x1d\n" +
+	"\n" +
+	"holds_lock\x18\x05 \x01(\bR\tholdsLock\"\x87\x01\n" +
 	"\aRelease\x12\x1d\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12\x1c\n" +

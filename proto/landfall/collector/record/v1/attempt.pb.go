@@ -447,10 +447,12 @@ func (x *Block) GetCause() v12.Cause {
 
 // Cancellation is the first request to end an attempt early.
 type Cancellation struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
-	Cause         v12.Cause              `protobuf:"varint,2,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
-	Message       string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	At      *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=at,proto3" json:"at,omitempty"`
+	Cause   v12.Cause              `protobuf:"varint,2,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
+	Message string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// The attempt runs under a lock, and so must not end while an init container runs.
+	HoldsLock     bool `protobuf:"varint,4,opt,name=holds_lock,json=holdsLock,proto3" json:"holds_lock,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -506,6 +508,13 @@ func (x *Cancellation) GetMessage() string {
 	return ""
 }
 
+func (x *Cancellation) GetHoldsLock() bool {
+	if x != nil {
+		return x.HoldsLock
+	}
+	return false
+}
+
 var File_landfall_collector_record_v1_attempt_proto protoreflect.FileDescriptor
 
 const file_landfall_collector_record_v1_attempt_proto_rawDesc = "" +
@@ -558,11 +567,13 @@ const file_landfall_collector_record_v1_attempt_proto_rawDesc = "" +
 	"\x03end\"c\n" +
 	"\x05Block\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12(\n" +
-	"\x05cause\x18\x02 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\"~\n" +
+	"\x05cause\x18\x02 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\"\x9d\x01\n" +
 	"\fCancellation\x12*\n" +
 	"\x02at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x12(\n" +
 	"\x05cause\x18\x02 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessageBTZRgithub.com/landfall-workflows/landfall/proto/landfall/collector/record/v1;recordv1b\x06proto3"
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x1d\n" +
+	"\n" +
+	"holds_lock\x18\x04 \x01(\bR\tholdsLockBTZRgithub.com/landfall-workflows/landfall/proto/landfall/collector/record/v1;recordv1b\x06proto3"
 
 var (
 	file_landfall_collector_record_v1_attempt_proto_rawDescOnce sync.Once
