@@ -124,13 +124,15 @@ func (s peerServer) CancelAttempt(ctx context.Context, req *collectorv1.CancelAt
 	if req.GetAttemptId() == "" || req.GetRunUid() == "" {
 		return nil, invalid("attempt_id and run_uid are required")
 	}
-	cancel := attempt.Cancel{Cause: req.GetCause(), Message: req.GetMessage(), IfUnclaimed: req.GetIfUnclaimed()}
-	return reply(&collectorv1.CancelAttemptResponse{}, s.write(ctx, func(c change) error {
+	cancel := attempt.Cancel{Cause: req.GetCause(), Message: req.GetMessage(), IfUnclaimed: req.GetIfUnclaimed(), HoldsLock: req.GetHoldsLock()}
+	response := &collectorv1.CancelAttemptResponse{}
+	return reply(response, s.write(ctx, func(c change) error {
 		run, err := c.store.LockRun(c.tx, req.GetRunUid(), c.now)
 		if err != nil || run.Forgotten {
 			return err
 		}
-		if _, err := c.apply(req.GetAttemptId(), cancel); !errors.Is(err, store.ErrUnknown) {
+		if state, err := c.apply(req.GetAttemptId(), cancel); !errors.Is(err, store.ErrUnknown) {
+			response.DeletePod = err == nil && state.AwaitsInit()
 			return err
 		}
 		return c.insert(attempt.Stillborn(req.GetAttemptId(), req.GetRunUid(), cancel, c.now), nil)

@@ -8,7 +8,8 @@
 //	                 for one lease if it is a shared pod that was idle
 //	its commands     for as long as each executor renews its lease
 //	them to stop     after a cancellation, the pod's removal or the end of the main containers,
-//	                 for the grace period and Limits.StopSlack
+//	                 for the grace period and Limits.StopSlack; under a lock, a cancellation
+//	                 waits as long for an init container
 //	the pod's cause  for two seconds after a signal that nobody here asked for
 //
 // After Landfall itself was down, none but the last of these runs out for one full lease.

@@ -16,6 +16,8 @@ type Cancel struct {
 	Message string
 	// IfUnclaimed makes it void once the attempt has been claimed.
 	IfUnclaimed bool
+	// HoldsLock keeps the attempt open while an init container runs, since its ending frees the lock.
+	HoldsLock bool
 }
 
 func (e Cancel) apply(s State, now time.Time) error {
@@ -27,10 +29,16 @@ func (e Cancel) apply(s State, now time.Time) error {
 
 func (e Cancel) record(now time.Time) *recordv1.Cancellation {
 	return &recordv1.Cancellation{
-		At:      timestamppb.New(now),
-		Cause:   cmp.Or(e.Cause, causeCancelled),
-		Message: cmp.Or(e.Message, "the step was cancelled"),
+		At:        timestamppb.New(now),
+		Cause:     cmp.Or(e.Cause, causeCancelled),
+		Message:   cmp.Or(e.Message, "the step was cancelled"),
+		HoldsLock: e.HoldsLock,
 	}
+}
+
+// AwaitsInit reports whether a cancelled attempt waits for an init container, which has no executor to tell.
+func (s State) AwaitsInit() bool {
+	return !s.Ended() && s.Cancellation.GetHoldsLock() && s.ClaimedAt == nil && s.Pod.GetInitializing()
 }
 
 func (s State) cancelled() verdict {

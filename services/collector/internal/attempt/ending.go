@@ -43,7 +43,7 @@ func (s State) settle(now time.Time) {
 	if s.Ended() {
 		return
 	}
-	if s.stage() == dead || s.stopping() && !s.has(isLive) && !s.awaitsPodCause() {
+	if s.stage() == dead || s.stopping() && !s.has(isLive) && !s.awaitsPodCause() && !s.AwaitsInit() {
 		s.end(s.outcome(s.podVerdict()), now)
 	}
 }

@@ -100,6 +100,7 @@ func (s State) merged(pod *collectorv1.PodState) *collectorv1.PodState {
 		Cause:        pod.GetCause(),
 		Ready:        pod.GetReady(),
 		NoRoom:       pod.GetNoRoom(),
+		Initializing: pod.GetInitializing(),
 	}
 	if s.stage() == leaving && pod.GetCause() != causeEvicted {
 		removal := s.podVerdict()

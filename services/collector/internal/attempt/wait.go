@@ -32,7 +32,7 @@ func (w wait) message() *landfallv1.Wait {
 
 func (s State) wait() wait {
 	switch {
-	case s.stopping() && !s.has(isLive):
+	case s.stopping() && !s.has(isLive) && !s.AwaitsInit():
 		return s.waitForPodCause()
 	case s.stopping():
 		return s.held(s.waitForStop())

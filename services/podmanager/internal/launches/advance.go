@@ -89,8 +89,8 @@ func (m *Manager) failed(ctx context.Context, launch *store.Launch, err error) t
 	launch.Failures++
 	// A wait for quota is logged ever more rarely, and a deletion only once it has taken too long.
 	logged := launch.Failures&(launch.Failures-1) == 0
-	if launch.Released() {
-		logged = !errors.Is(err, podruntime.ErrStillThere) || launch.Failures > patience
+	if deleting := errors.Is(err, podruntime.ErrStillThere); deleting || launch.Released() {
+		logged = !deleting || launch.Failures > patience
 	}
 	if logged {
 		warn(tracing.Within(ctx, launch.Order.GetTraceparent()), "a launch's work is unfinished, and will be tried again", err,
@@ -103,15 +103,20 @@ func (m *Manager) cancel(ctx context.Context, launch store.Launch, cause landfal
 	return m.stop(ctx, launch, &podmanagerv1.Stop{Cause: cause, Message: message})
 }
 
+// stop fails with podruntime.ErrStillThere for as long as the attempt waits for its pod to go, so
+// that it is repeated, and a deleted run is not forgotten meanwhile.
 func (m *Manager) stop(ctx context.Context, launch store.Launch, stop *podmanagerv1.Stop) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := m.Collector.CancelAttempt(ctx, &collectorv1.CancelAttemptRequest{
+	response, err := m.Collector.CancelAttempt(ctx, &collectorv1.CancelAttemptRequest{
 		AttemptId: launch.AttemptID, RunUid: launch.RunUID, Cause: stop.GetCause(), Message: validText(stop.GetMessage()),
-		IfUnclaimed: stop.GetIfUnclaimed(),
+		IfUnclaimed: stop.GetIfUnclaimed(), HoldsLock: stop.GetHoldsLock(),
 	})
 	if err != nil {
 		return fmt.Errorf("cancel the attempt: %w", err)
+	}
+	if response.GetDeletePod() {
+		return m.delete(ctx, launch.Ref)
 	}
 	return nil
 }

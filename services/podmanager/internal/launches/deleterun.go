@@ -2,6 +2,7 @@ package launches
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -25,7 +27,7 @@ func (m *Manager) removeRun(ctx context.Context, uid string, round int) time.Dur
 	if err == nil {
 		return 0
 	}
-	if stillStopping := status.Code(err) == codes.FailedPrecondition; !stillStopping {
+	if stillStopping := status.Code(err) == codes.FailedPrecondition || errors.Is(err, podruntime.ErrStillThere); !stillStopping {
 		warn(ctx, "cannot remove a deleted workflow yet", err, slog.String("run", uid))
 	}
 	return m.Timing.backoff(round, m.Timing.LastRetry)
@@ -58,7 +60,8 @@ func (m *Manager) cancelAll(ctx context.Context, launches []store.Launch) error 
 	for _, launch := range launches {
 		// The attempts of an abandoned run are released before they have stopped.
 		if !launch.Released() || launch.Stop != nil {
-			group.Go(func() error { return m.stop(ctx, launch, store.DeletionStop(launch.AttemptID)) })
+			stop := store.DeletionStop(launch.AttemptID, launch.Stop.GetHoldsLock())
+			group.Go(func() error { return m.stop(ctx, launch, stop) })
 		}
 	}
 	return group.Wait()

@@ -25,3 +25,16 @@ func TestAnAwaitedAttemptIsCancelledBeforeItsRunIsForgotten(t *testing.T) {
 		})
 	}
 }
+
+func TestARunIsNotForgottenWhileAnAwaitedAttemptWaitsForItsInitContainer(t *testing.T) {
+	w, order := newWorld(t), deleteRun()
+	order.GetDeleteRun().AwaitedAttemptIds = []string{"a"}
+	w.collector.with(func() { w.collector.initializing = true })
+	w.withPod().accept(order)
+	w.await("several deletions", func() bool { return w.pods.count("delete") > 4 })
+	if heard := w.collector.heard(); slices.Contains(heard, "forget run") {
+		t.Errorf("the collector heard %q", heard)
+	}
+	w.collector.with(func() { w.collector.initializing = false })
+	w.awaitCall("forget run")
+}

@@ -178,6 +178,8 @@ type recordingCollector struct {
 	refused int
 	ended   bool
 	claimed bool
+	// initializing has an attempt that holds a lock wait for its pod to go.
+	initializing bool
 	// elsewhere sends attempts to another pod.
 	elsewhere bool
 	// putOff is how many times an attempt is told to come again.
@@ -236,7 +238,9 @@ func (c *recordingCollector) CancelAttempt(_ context.Context, r *collectorv1.Can
 	if r.GetIfUnclaimed() {
 		return &collectorv1.CancelAttemptResponse{}, c.note("cancel %s if unclaimed", r.GetAttemptId())
 	}
-	return &collectorv1.CancelAttemptResponse{}, c.note("cancel %s %s", r.GetAttemptId(), r.GetCause())
+	response := &collectorv1.CancelAttemptResponse{}
+	c.with(func() { response.DeletePod = c.initializing && r.GetHoldsLock() })
+	return response, c.note("cancel %s %s", r.GetAttemptId(), r.GetCause())
 }
 
 func (c *recordingCollector) ForgetRun(_ context.Context, r *collectorv1.ForgetRunRequest) (*collectorv1.ForgetRunResponse, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/handoff"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
 )
 
 // finding is a stage, with the reason for it.
@@ -61,8 +62,15 @@ func describe(pod *corev1.Pod, found *finding) *collectorv1.PodState {
 		Message:      clean(found.message),
 		Ready:        ready.Status == corev1.ConditionTrue,
 		Exits:        exits(pod),
+		Initializing: isInitializing(pod),
 		NoRoom:       found.stage == collectorv1.PodStage_POD_STAGE_QUEUED && condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable,
 	}
+}
+
+func isInitializing(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.InitContainerStatuses, func(status corev1.ContainerStatus) bool {
+		return status.State.Running != nil && status.Name != podspec.InitContainer && !isSidecar(pod, status.Name)
+	})
 }
 
 func dead(cause landfallv1.Cause, message string) *finding {

@@ -162,3 +162,13 @@ func TestBinaryTerminationMessageCanBeSent(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestOnlyAUsersRunningInitContainerIsInitializing(t *testing.T) {
+	for status, want := range map[string]bool{
+		initIs("own", "running: {}"): true, initIs("own", "terminated: {}"): false, initIs("init", "running: {}"): false, initIs("mesh", "running: {}"): false,
+	} {
+		if got := podstate.Of(pod(t, deleting, status), nil).GetInitializing(); got != want {
+			t.Errorf("%s: got %v", status, got)
+		}
+	}
+}

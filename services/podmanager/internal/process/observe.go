@@ -67,6 +67,7 @@ func (s sighting) state(name string) *collectorv1.PodState {
 	state.Stage, state.Cause, state.Message = s.stage()
 	state.NoRoom = state.GetStage() == collectorv1.PodStage_POD_STAGE_QUEUED // Another pod has its paths.
 	state.Ready = state.GetStage() == collectorv1.PodStage_POD_STAGE_RUNNING && len(s.Exits)+len(s.Unready) == 0
+	state.Initializing = s.alive && s.Init != ""
 	for _, exit := range s.Exits {
 		cause, message := s.explain(exit)
 		state.Exits = append(state.Exits, &collectorv1.ContainerExit{

@@ -130,14 +130,14 @@ func (in *intake) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) er
 }
 
 // DeletionStop is why the attempts of a deleted run are stopped.
-func DeletionStop(attemptID string) *podmanagerv1.Stop {
-	return &podmanagerv1.Stop{AttemptId: attemptID, Cause: landfallv1.Cause_CAUSE_CANCELLED, Message: "the workflow was deleted"}
+func DeletionStop(attemptID string, holdsLock bool) *podmanagerv1.Stop {
+	return &podmanagerv1.Stop{AttemptId: attemptID, Cause: landfallv1.Cause_CAUSE_CANCELLED, Message: "the workflow was deleted", HoldsLock: holdsLock}
 }
 
 func (in *intake) deleteRun(order *podmanagerv1.Order) error {
 	in.tx.MakesRoom()
 	for _, attemptID := range order.GetDeleteRun().GetAwaitedAttemptIds() {
-		if err := in.stop(order, DeletionStop(attemptID)); err != nil {
+		if err := in.stop(order, DeletionStop(attemptID, true)); err != nil {
 			return err
 		}
 	}
