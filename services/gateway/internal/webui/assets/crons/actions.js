@@ -2,20 +2,21 @@
 import { useState } from 'preact/hooks';
 import { Button, Check, Field } from '../components/controls.js';
 import { Dialog } from '../components/dialog.js';
-import { ParameterFields, changedParameters } from '../components/parameters.js';
-import { cronPath, newKey, post } from '../lib/api.js';
+import { ParameterFields, argumentsOf, changedParameters } from '../components/parameters.js';
+import { cronPath, post } from '../lib/api.js';
 import { count, plural } from '../lib/format.js';
 import { html } from '../lib/html.js';
+import { usePostOnce } from '../lib/once.js';
 import { specOf } from './cron.js';
 
-const command = (cron, verb, body) => post(`${cronPath(cron)}/${verb}`, body);
+const command = (cron, verb, body, send = post) => send(`${cronPath(cron)}/${verb}`, body);
 
 function RunNow({ cron, onDone, onClose }) {
-  const [idempotencyKey] = useState(newKey);
-  const parameters = specOf(cron).workflowSpec?.arguments?.parameters ?? [];
+  const postOnce = usePostOnce();
+  const parameters = argumentsOf(specOf(cron).workflowSpec);
   const trigger = async (values) => {
     const options = { parameters: changedParameters(parameters, values) };
-    const { slot } = await command(cron, 'trigger', { options, obeyPolicy: Boolean(values.obey), idempotencyKey });
+    const { slot } = await command(cron, 'trigger', { options, obeyPolicy: Boolean(values.obey), uid: cron.uid, ifGeneration: cron.generation }, postOnce);
     onDone(slot.runName ? `Started ${slot.runName}.` : `No run was started: ${slot.reason}.`);
   };
   return html`
@@ -53,10 +54,11 @@ const dialogs = {
 
 export function Actions({ cron, onDone }) {
   const [open, setOpen] = useState();
-  const button = (name, icon, kind) => html`<${Button} icon=${icon} kind=${kind} onClick=${() => setOpen(name)}>${name}<//>`;
+  // A dialog is about the cron workflow as it was when it opened, which may since have been edited.
+  const button = (name, icon, kind) => html`<${Button} icon=${icon} kind=${kind} onClick=${() => setOpen({ name, cron })}>${name}<//>`;
   return html`
     ${specOf(cron).suspend ? button('Resume', 'play', 'primary') : button('Suspend', 'pause')}
     ${button('Run now', 'play')}
     ${button('Backfill', 'history')}
-    ${open && html`<${dialogs[open]} cron=${cron} onDone=${onDone} onClose=${() => setOpen(undefined)} />`}`;
+    ${open && html`<${dialogs[open.name]} cron=${open.cron} onDone=${onDone} onClose=${() => setOpen(undefined)} />`}`;
 }

@@ -1,6 +1,6 @@
 // Calls Landfall's HTTP/JSON API. The browser adds the token, from its cookies.
 
-export const Code = { unknown: 2, invalid: 3, notFound: 5, denied: 7, exhausted: 8, outOfRange: 11, unavailable: 14, unauthenticated: 16 };
+export const Code = { unknown: 2, invalid: 3, notFound: 5, denied: 7, exhausted: 8, aborted: 10, outOfRange: 11, unavailable: 14, unauthenticated: 16 };
 
 // Tells the session of a refused token, and the namespace picker of namespaces that exist.
 export const news = new EventTarget();
@@ -10,6 +10,7 @@ export class ApiError extends Error {
     super(message);
     this.code = code;
     this.problems = details?.flatMap((detail) => detail.problems ?? []) ?? [];
+    this.info = details?.find((detail) => detail.reason);
   }
 
   get passing() {
@@ -92,6 +93,3 @@ export function noted(objects) {
   news.dispatchEvent(new CustomEvent('namespaces', { detail: objects.map((object) => object.namespace) }));
   return objects;
 }
-
-// A key that makes a repeat harmless. Over plain HTTP there is no crypto.randomUUID.
-export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');

@@ -1,24 +1,24 @@
 // Submits a stored template, through a form that is made from its parameters.
 import { useState } from 'preact/hooks';
 import { Button, Field, submitting } from '../components/controls.js';
-import { ParameterFields, changedParameters } from '../components/parameters.js';
+import { ParameterFields, argumentsOf, changedParameters } from '../components/parameters.js';
 import { ErrorNotice } from '../components/states.js';
-import { collection, newKey, post } from '../lib/api.js';
+import { Code, collection } from '../lib/api.js';
 import { useAction } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
+import { usePostOnce } from '../lib/once.js';
 import { navigate, workflowLink } from '../lib/router.js';
 
 // The workflow's own parameters, and then the entrypoint's inputs that those do not fill.
 function parametersOf(spec, entrypoint) {
-  // A run does not fall back on the `default` of one of these, so the form has to send it.
-  const own = (spec.arguments?.parameters ?? []).map((parameter) => ({ ...parameter, alwaysSent: parameter.value === undefined && !parameter.valueFrom }));
+  const own = argumentsOf(spec);
   const inputs = spec.templates?.find(({ name }) => name === entrypoint)?.inputs?.parameters ?? [];
   return [...own, ...inputs.filter((input) => input.value === undefined && !own.some(({ name }) => name === input.name))];
 }
 
-export function TemplateForm({ template, spec, scope }) {
+export function TemplateForm({ template, spec, scope, onReload }) {
   const [entrypoint, setEntrypoint] = useState(spec.entrypoint ?? spec.templates?.[0]?.name);
-  const [idempotencyKey] = useState(newKey);
+  const postOnce = usePostOnce();
   const parameters = parametersOf(spec, entrypoint);
   const { run, busy, error } = useAction(async (values) => {
     const manifest = JSON.stringify({
@@ -28,7 +28,8 @@ export function TemplateForm({ template, spec, scope }) {
       spec: { workflowTemplateRef: { name: template.name, clusterScope: !template.namespace } },
     });
     const options = { parameters: changedParameters(parameters, values), entrypoint: entrypoint === spec.entrypoint ? '' : entrypoint };
-    const { workflow } = await post(collection(template.namespace || values.namespace.trim(), 'workflows'), { manifest, options, idempotencyKey });
+    const address = collection(template.namespace || values.namespace.trim(), 'workflows');
+    const { workflow } = await postOnce(address, { manifest, options, ifTemplateRevision: template.revision });
     navigate(workflowLink(workflow));
   });
   return html`
@@ -41,6 +42,9 @@ export function TemplateForm({ template, spec, scope }) {
           <select value=${entrypoint} onChange=${({ target }) => setEntrypoint(target.value)}>${spec.templates.map(({ name }) => html`<option>${name}</option>`)}</select>
         <//>`}
       <${ErrorNotice} error=${error} />
-      <div><${Button} kind="primary" icon="play" type="submit" aria-busy=${busy}>Submit workflow<//></div>
+      <div class="actions">
+        <${Button} kind="primary" icon="play" type="submit" aria-busy=${busy}>Submit workflow<//>
+        ${error?.code === Code.aborted && html`<${Button} icon="retry" onClick=${onReload}>Show the newest revision<//>`}
+      </div>
     </form>`;
 }

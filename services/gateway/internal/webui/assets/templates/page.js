@@ -13,7 +13,8 @@ async function read(address, revision, signal) {
     revision && get(address, { revision }, signal),
     getAll(`${address}/revisions`, 'revisions', { pageSize: 1000 }, signal),
   ]);
-  return { newest, chosen: chosen || newest, revisions };
+  // Only `newest` has the resourceVersion that keeps an edited copy from overwriting a later change.
+  return { newest, chosen: chosen && chosen.template.revision !== newest.template.revision ? chosen : newest, revisions };
 }
 
 const Revisions = ({ revisions, current }) => html`
@@ -37,7 +38,7 @@ export function TemplatePage({ namespace, name, scope, query }) {
         <div class="columns form-first">
           <div class="stack">
             <${Card} title="Run" aside=${html`<span class="muted">Revision ${newest.template.revision}</span>`}>
-              <${TemplateForm} key=${newest.template.revision} template=${newest.template} spec=${JSON.parse(newest.manifest).spec} scope=${scope} />
+              <${TemplateForm} key=${newest.template.revision} template=${newest.template} spec=${JSON.parse(newest.manifest).spec} scope=${scope} onReload=${state.reload} />
             <//>
             <${Card} title="Revisions"><${Revisions} revisions=${revisions} current=${chosen.template.revision} /><//>
           </div>

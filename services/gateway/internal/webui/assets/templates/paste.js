@@ -1,12 +1,13 @@
 // Takes a pasted manifest of any kind that the UI shows.
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { Card, Heading } from '../components/content.js';
 import { Button, Field } from '../components/controls.js';
 import { ErrorNotice } from '../components/states.js';
 import { Status } from '../components/status.js';
-import { collection, newKey, post, templatesPath } from '../lib/api.js';
+import { collection, post, templatesPath } from '../lib/api.js';
 import { useAction, useTitle } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
+import { usePostOnce } from '../lib/once.js';
 import { cronLink, listLink, navigate, templateLink, workflowLink } from '../lib/router.js';
 import { Editor } from './editor.js';
 import { examples } from './examples.js';
@@ -28,12 +29,12 @@ export function SubmitPage({ namespace: scope, query }) {
   const [typed, setTyped] = useState();
   const [checked, setChecked] = useState();
   const namespace = typed ?? (scope || 'default');
-  const idempotencyKey = useMemo(newKey, [text, namespace]);
+  const postOnce = usePostOnce();
   const kind = kindOf(text);
   const { run, busy, error } = useAction(async (dryRun) => {
     setChecked(undefined);
-    const once = kind.keyed && !dryRun ? { idempotencyKey } : {};
-    const reply = await post(kind.address(namespace.trim() || 'default'), { manifest: text, dryRun, ...once });
+    const send = kind.keyed && !dryRun ? postOnce : post;
+    const reply = await send(kind.address(namespace.trim() || 'default'), { manifest: text, dryRun });
     if (dryRun) setChecked({ text, warnings: reply.warnings });
     else navigate(kind.link(reply));
   });

@@ -4,9 +4,9 @@ import { Field } from '../components/controls.js';
 import { Dialog } from '../components/dialog.js';
 import { ParameterFields, changedParameters } from '../components/parameters.js';
 import { Notice } from '../components/states.js';
-import { post, workflowPath } from '../lib/api.js';
 import { useLoad } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
+import { command } from './command.js';
 import { readTemplateOf } from './run.js';
 
 const named = (list, name) => list?.find((item) => item.name === name);
@@ -16,11 +16,14 @@ function supplied(template, node) {
   return (template?.outputs?.parameters ?? []).filter(({ valueFrom }) => valueFrom?.supplied).map((output) => {
     const input = named(template.inputs?.parameters, output.name);
     const given = named(node.outputs?.parameters, output.name)?.value;
+    const declared = given === undefined ? output.valueFrom.default ?? output.default : undefined;
     return {
       name: output.name,
       enum: output.enum ?? input?.enum,
       description: output.description ?? input?.description,
-      value: given ?? output.valueFrom.default ?? output.default ?? named(node.inputs?.parameters, output.name)?.value,
+      value: given ?? declared ?? named(node.inputs?.parameters, output.name)?.value,
+      // Someone else may supply another value meanwhile. A default with tags is left for the server to work out.
+      alwaysSent: !declared?.includes('{{'),
     };
   });
 }
@@ -29,7 +32,7 @@ export function Approve({ run, node, onClose }) {
   const { data: parameters, error } = useLoad(async (signal) => supplied(await readTemplateOf(node, run, signal), node), [node.id]);
   if (!parameters && !error) return null;
   const asked = parameters ?? [];
-  const set = (change) => post(`${workflowPath(run.workflow)}/set`, { nodeSelector: `id=${node.id}`, ...change });
+  const set = (change) => command(run.workflow, 'set', { nodeSelector: `id=${node.id}`, ...change });
   const approve = (values) => set({ phase: 'PHASE_SUCCEEDED', message: values.message, outputParameters: changedParameters(asked, values) });
   const reject = (values) => set({ phase: 'PHASE_FAILED', message: values.message || 'it was rejected' });
   const context = (node.inputs?.parameters ?? []).filter(({ name }) => !named(asked, name));

@@ -38,14 +38,16 @@ function Glance({ workflow }) {
 function Page({ run, query, onChange }) {
   const { workflow, tree } = run;
   const [approving, setApproving] = useState();
+  // The dialog is about the step as it was when it opened. After a retry, another has its ID.
+  const approve = (id) => setApproving({ run, node: tree.byId.get(id) });
   const [view, , View] = views.find(([key]) => key === query.view) ?? views[0];
   const trail = [[workflow.namespace, listLink('workflows', workflow.namespace)]];
   return html`
     <div class="workflow">
       <${Heading} trail=${trail} title=${workflow.name} badge=${html`<${Status} status=${statusOf(workflow)} pill />`}>
-        <${Actions} run=${run} onApprove=${setApproving} onChange=${onChange} />
+        <${Actions} run=${run} onApprove=${approve} onChange=${onChange} />
       <//>
-      <${Why} workflow=${workflow} onApprove=${setApproving} />
+      <${Why} workflow=${workflow} onApprove=${approve} />
       <div class="card workbench">
         <div class="stage">
           <header>
@@ -54,9 +56,9 @@ function Page({ run, query, onChange }) {
           </header>
           <div class="view"><${View} run=${run} query=${query} /></div>
         </div>
-        ${query.node && html`<${Panel} run=${run} query=${query} onApprove=${setApproving} />`}
+        ${query.node && html`<${Panel} run=${run} query=${query} onApprove=${approve} />`}
       </div>
-      ${tree.byId.has(approving) && html`<${Approve} run=${run} node=${tree.byId.get(approving)} onClose=${() => setApproving(undefined)} />`}
+      ${approving?.node && html`<${Approve} ...${approving} onClose=${() => setApproving(undefined)} />`}
     </div>`;
 }
 
