@@ -13,8 +13,12 @@ import (
 // maxNesting bounds tags inside tags, as in {{workflow.parameters.{{item}}}}.
 const maxNesting = 8
 
-// MaxText is the longest text that substitution may produce.
-const MaxText = 16 << 20
+const (
+	// MaxText is the longest text that substitution may produce.
+	MaxText = 16 << 20
+	// MaxTexts is the most that it may produce in all the fields of one value.
+	MaxTexts = 4 * MaxText
+)
 
 // ErrNoValue is wrapped by the error for a tag whose variable is declared but has no value,
 // such as an output of a step that was skipped.
@@ -45,6 +49,9 @@ func (t Tag) Reserved() bool {
 
 // Tags returns the outermost tags of a text, in order.
 func Tags(text string) []Tag {
+	if !strings.Contains(text, "{{") { // many times faster than the search from the end
+		return nil
+	}
 	var tags []Tag
 	lastClose := strings.LastIndex(text, "}}")
 	for at := 0; at < lastClose; {
@@ -129,7 +136,7 @@ func substitute(text string, scope Scope, strict bool) (string, error) {
 		out.WriteString(value)
 		copied = tag.end
 		if out.Len() > MaxText {
-			return "", fmt.Errorf("the text grows past %d MiB at {{%s}}", MaxText>>20, tag.Body)
+			return "", fmt.Errorf("the text grows past %d MiB at {{%s}}, and %w", MaxText>>20, tag.Body, ErrLimit)
 		}
 	}
 	return out.String() + text[copied:], nil

@@ -24,7 +24,14 @@ func Walk[T any](value T, prefix string, visit func(field, text string)) {
 // changed, and shares the parts that had no tags. An error names the field, going on from prefix.
 func SubstituteAll[T any](value T, prefix string, scope Scope) (T, error) {
 	w := rewriter{path: []step{{name: prefix}}}
-	w.edit = func(text string) (string, error) { return Substitute(text, scope) }
+	size := 0
+	w.edit = func(text string) (string, error) {
+		text, err := Substitute(text, scope)
+		if size += len(text); size > MaxTexts {
+			return "", fmt.Errorf("the texts grow past %d MiB together", MaxTexts>>20)
+		}
+		return text, err
+	}
 	target := reflect.ValueOf(&value).Elem()
 	if changed, ok := w.rewrite(target); ok {
 		target.Set(changed)

@@ -8,6 +8,9 @@ const (
 	MaxCallDepth = 100
 	// MaxNodes is the most nodes that one workflow may have.
 	MaxNodes = 500_000
+	// MaxRunValues is the most bytes of parameters, results and loop items in one workflow. A large
+	// value counts once, however many nodes have it.
+	MaxRunValues = 256 << 20
 )
 
 // Limits on a file that is loaded.

@@ -27,7 +27,8 @@ func (s *eventServer) SendEvent(ctx context.Context, request *landfallv1.SendEve
 	if err != nil {
 		return nil, err
 	}
-	event, err := events.New(request)
+	evaluator := s.eventWorkers.Evaluator(ctx)
+	event, err := events.New(request, evaluator)
 	if err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "payload: it is not JSON: %v", err)
 	}
@@ -52,6 +53,9 @@ func (s *eventServer) SendEvent(ctx context.Context, request *landfallv1.SendEve
 	response := &landfallv1.SendEventResponse{}
 	return response, s.eachBinding(ctx, request.Namespace, func(binding *landfallv1.EventBinding) error {
 		workflow, err := s.offer(ctx, event, binding, keyFor(binding))
+		if evaluator.Err() != nil {
+			return status.Error(codes.Unavailable, evaluator.Err().Error())
+		}
 		if status.Code(err) == codes.Unavailable || idempotency.Reused(err) {
 			return err // It is the sender's to deal with, and no fault of the binding.
 		}

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -39,6 +40,8 @@ type Service struct {
 	scheduler    schedulerv1.SchedulerServiceClient
 	defaults     *spec.Workflow
 	restrictions restrict.Rules
+	// eventWorkers evaluate the expressions of event bindings.
+	eventWorkers *worker.Pool
 }
 
 // New migrates the orchestrator's tables and returns the service.
@@ -55,7 +58,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	}
 	rules.PodManager, rules.Scheduler = options.PodManager, options.Scheduler
 	return &Service{
-		db: options.DB, runner: runner.New(options.DB, rules), scheduler: options.Scheduler,
+		db: options.DB, runner: runner.New(options.DB, rules), scheduler: options.Scheduler, eventWorkers: worker.NewPool(),
 		defaults: options.Config.WorkflowDefaults, restrictions: options.Config.WorkflowRestrictions,
 	}, nil
 }

@@ -16,12 +16,16 @@ type share struct {
 	progress progress
 	attempt  string // the ID of its open attempt
 	wakeAt   time.Time
+	// The sizes of its values, and of a large launch that is under way.
+	ownBytes, largeBytes int
+	unclaimedBytes       int64
 }
 
 type progress struct{ done, total int64 }
 
 func (n *node) share() share {
 	done := n.record.Settled || n.record.Passed
+	own, large := n.valueBytes()
 	return share{
 		open:     !done && n.parent != nil && n.Hook == "",
 		active:   !done && n.isCall() && (!n.record.Reopened || n.record.Ticket != nil),
@@ -32,6 +36,8 @@ func (n *node) share() share {
 		progress: n.work(),
 		attempt:  n.openAttempt().GetId(),
 		wakeAt:   earliest(timeOf(n.record.WakeAt), timeOf(openLookup(n.record.Inquiry).GetAgainAt())),
+
+		ownBytes: own, largeBytes: large, unclaimedBytes: n.unclaimedBytes(),
 	}
 }
 
@@ -54,6 +60,9 @@ func (r *Run) account(n *node) {
 	r.progress.total += is.progress.total - was.progress.total
 	r.progress.done += is.progress.done - was.progress.done
 	r.busyPods += difference(was.busyPod, is.busyPod)
+	r.ownBytes += is.ownBytes - was.ownBytes
+	r.addedBytes += max(0, is.ownBytes+is.largeBytes-was.ownBytes-was.largeBytes)
+	r.unclaimedBytes += is.unclaimedBytes - was.unclaimedBytes
 	if was.open != is.open {
 		n.parent.open += difference(was.open, is.open)
 	}

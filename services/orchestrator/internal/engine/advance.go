@@ -77,12 +77,16 @@ func (r *Run) end(n *node, how outcome) {
 }
 
 func (r *Run) close(n *node, how outcome) {
-	n.Phase, n.Cause, n.Message, n.FinishedAt = how.phase, how.cause, how.shortMessage(), r.stamp()
+	n.close(how, r.stamp())
+	r.returnTicket(&n.record.Ticket)
+	r.touch(n)
+}
+
+func (n *node) close(how outcome, at *timestamppb.Timestamp) {
+	n.Phase, n.Cause, n.Message, n.FinishedAt = how.phase, how.cause, how.shortMessage(), at
 	n.BlamedId, n.Wait, n.record.WakeAt, n.record.HeldBy = how.blamed, nil, nil, noLimit
 	n.Daemoned = false
 	n.sumUsage()
-	r.returnTicket(&n.record.Ticket)
-	r.touch(n)
 }
 
 // conclude adds a node that has no work to do.

@@ -34,10 +34,10 @@ func newArguments(parameters expression.Scope) arguments {
 
 func resolveArguments(declared spec.Arguments, scope expression.Scope, ask oracle) (arguments, error) {
 	values := expression.Strings{}
-	args := newArguments(values)
+	args, size := newArguments(values), tally(0)
 	for _, parameter := range declared.Parameters {
 		value, found, err := resolveParameter(parameter, scope, ask)
-		if err != nil {
+		if err = cmp.Or(err, size.add(value)); err != nil {
 			err = fmt.Errorf("arguments.parameters.%s: %w", parameter.Name, err)
 		}
 		switch {
@@ -85,7 +85,7 @@ func resolveValueFrom(from *spec.ValueFrom, scope expression.Scope, ask oracle) 
 	default:
 		err = fmt.Errorf("valueFrom %w", expression.ErrNoValue)
 	}
-	if err != nil && from.Default != nil {
+	if err != nil && from.Default != nil && !errors.Is(err, expression.ErrLimit) {
 		return expression.Substitute(string(*from.Default), scope)
 	}
 	return value, err
@@ -146,7 +146,7 @@ func (r *Run) bind(template *spec.Template, args arguments, own expression.Scope
 // bindDefaults adds to bound the inputs that were not passed. One may refer to another that is declared
 // after it, so those that fail are tried again for as long as any other succeeds.
 func bindDefaults(declared []spec.Parameter, bound expression.Strings, args arguments, scope expression.Scope, ask oracle) error {
-	for {
+	for size := tally(0); ; {
 		var failure error
 		before := len(bound)
 		for _, input := range declared {
@@ -156,11 +156,16 @@ func bindDefaults(declared []spec.Parameter, bound expression.Strings, args argu
 			switch value, found, err := resolveParameter(input, scope, ask); {
 			case errors.Is(err, errUnanswered):
 				return err
+			case errors.Is(err, expression.ErrLimit):
+				return fmt.Errorf("inputs.parameters.%s: %w", input.Name, err)
 			case err != nil:
 				failure = cmp.Or(failure, fmt.Errorf("inputs.parameters.%s: %w", input.Name, err))
 			case !found:
 				return cmp.Or(args.missing["parameters."+input.Name], fmt.Errorf("inputs.parameters.%s was not supplied", input.Name))
 			default:
+				if err := size.add(value); err != nil {
+					return fmt.Errorf("inputs.parameters.%s: %w", input.Name, err)
+				}
 				bound[input.Name] = value
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"time"
 
-	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
-	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -56,28 +54,4 @@ func (stranded repair) apply(r *Run) {
 			r.wake(n)
 		}
 	}
-}
-
-// Abandon ends a run whose turn has panicked. It relies on no template or expression, and waits for
-// no attempt. Its locks do.
-func (r *Run) Abandon(now time.Time, message string) Changes {
-	r.turn = turn{now: now}
-	how := because(landfallv1.Cause_CAUSE_INTERNAL, message)
-	r.changes.Holds = Holds(r.record, recordsOf(r.unsettled()))
-	for _, n := range r.unsettled() {
-		if attempt := n.openAttempt(); attempt != nil {
-			r.orderStop(n, &orchestratorv1.Halt{Cause: how.cause, Message: how.shortMessage()})
-			r.orderRelease(attempt, nil)
-			attempt.FinishedAt, attempt.Cause, attempt.Message = r.stamp(), how.cause, how.shortMessage()
-		}
-		if !n.ended() {
-			r.close(n, how)
-		}
-		r.changes.Settled = append(r.changes.Settled, n.Node)
-	}
-	r.closeWorkflow(how)
-	if r.provisions() {
-		r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_EndRun{EndRun: &podmanagerv1.EndRun{Retries: r.workflow.Retries}}})
-	}
-	return r.collectChanges()
 }

@@ -12,9 +12,6 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// handlerAllowance is how many nodes exit handlers may add to a run that has reached its limit.
-const handlerAllowance = 1000
-
 // Shutdown is a user's request to end a workflow early.
 type Shutdown struct {
 	Strategy landfallv1.Shutdown
@@ -91,13 +88,6 @@ func (r *Run) enforceDeadline() {
 			Cause:   landfallv1.Cause_CAUSE_DEADLINE,
 			Message: fmt.Sprintf("Step exceeded its deadline: the workflow's activeDeadlineSeconds is %d", *r.plan.spec.ActiveDeadlineSeconds),
 		}, false)
-	}
-}
-
-func (r *Run) enforceSize(newest *node) {
-	if len(r.nodes) > spec.MaxNodes {
-		r.haltRunaway(fmt.Errorf("the workflow has more than %d nodes", spec.MaxNodes),
-			newest.record.InHandler && len(r.nodes) > spec.MaxNodes+handlerAllowance)
 	}
 }
 

@@ -34,11 +34,3 @@ func Holds(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord)
 	}
 	return holds
 }
-
-func recordsOf(nodes []*node) []*orchestratorv1.NodeRecord {
-	records := make([]*orchestratorv1.NodeRecord, len(nodes))
-	for i, n := range nodes {
-		records[i] = n.record
-	}
-	return records
-}

@@ -23,7 +23,7 @@ type hookSite struct {
 
 func (r *Run) workflowHooks() hookSite {
 	return hookSite{name: r.workflow.Name, declared: r.plan.spec.Hooks, onExit: r.plan.spec.OnExit, scope: func(status landfallv1.Phase) expression.Scope {
-		return expression.Vars{"workflow": workflowScope{run: r, status: status}}
+		return workflowScope{run: r, status: status}.global()
 	}}
 }
 

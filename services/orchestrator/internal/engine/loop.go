@@ -68,11 +68,14 @@ func paramItems(param string, scope expression.Scope) ([]string, error) {
 }
 
 func literalItems(list []spec.Item, scope expression.Scope) ([]string, error) {
-	items := make([]string, len(list))
+	items, size := make([]string, len(list)), 0
 	for i, item := range list {
 		var err error
 		if items[i], err = substituteInJSON(string(item), scope); err != nil {
 			return nil, fmt.Errorf("withItems[%d]: %w", i, err)
+		}
+		if size += len(items[i]); size > expression.MaxText {
+			return nil, fmt.Errorf("withItems[%d]: the items take more than %d MiB", i, expression.MaxText>>20)
 		}
 	}
 	return items, checkWidth("withItems", len(items))
@@ -86,9 +89,13 @@ func substituteInJSON(document string, scope expression.Scope) (string, error) {
 		return document, nil
 	}
 	var failure error
+	var size tally
 	document = jsonString.ReplaceAllStringFunc(document, func(literal string) string {
+		if failure != nil {
+			return literal
+		}
 		text, err := expression.Substitute(jsonText(literal), scope)
-		failure = cmp.Or(failure, err)
+		failure = cmp.Or(err, size.add(text))
 		return quote(text)
 	})
 	return document, failure

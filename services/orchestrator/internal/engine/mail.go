@@ -12,6 +12,10 @@ type Mail struct {
 
 func (m Mail) apply(r *Run) {
 	switch kind := m.Kind.(type) {
+	case *orchestratorv1.Mail_Snapshot:
+		AttemptUpdate{kind.Snapshot}.apply(r)
+	case *orchestratorv1.Mail_Reply:
+		Answer{kind.Reply.Ask, kind.Reply.Answer}.apply(r)
 	case *orchestratorv1.Mail_Grant:
 		r.grant(kind.Grant)
 	case *orchestratorv1.Mail_Deadlock:

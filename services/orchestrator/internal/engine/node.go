@@ -72,7 +72,7 @@ func inside(parent *node, name string) placement {
 
 // create adds a pending node. The caller fills it in, and then advances or ends it.
 func (r *Run) create(at placement, nodeType landfallv1.NodeType) *node {
-	r.budget--
+	r.created++
 	r.record.LastSequence++
 	created := &landfallv1.Node{
 		Id: r.freeID(at.name), Name: at.name, DisplayName: at.displayName(), Type: nodeType,
@@ -87,7 +87,7 @@ func (r *Run) create(at placement, nodeType landfallv1.NodeType) *node {
 	}
 	n := r.attach(&orchestratorv1.NodeRecord{Node: created, Step: at.step, Item: at.item, InHandler: at.inHandler})
 	r.touch(n)
-	r.enforceSize(n)
+	r.enforceSize(at.inHandler)
 	return n
 }
 

@@ -22,7 +22,7 @@ func resolveOutputs(template *spec.Template, reported *landfallv1.Values, scope 
 	if reported != nil {
 		outputs.Result, outputs.ExitCode = reported.Result, reported.ExitCode
 	}
-	files := parameterValues(reported)
+	files, size := parameterValues(reported), tally(0)
 	for _, declared := range template.Outputs.Parameters {
 		value, found := files[declared.Name]
 		if !found {
@@ -30,6 +30,9 @@ func resolveOutputs(template *spec.Template, reported *landfallv1.Values, scope 
 			if value, found, err = resolveParameter(declared, scope, noOracle); err != nil {
 				failure = cmp.Or(failure, fmt.Errorf("outputs.parameters.%s: %w", declared.Name, err))
 			}
+		}
+		if err := size.add(value); err != nil {
+			return outputs, fmt.Errorf("outputs.parameters.%s: %w", declared.Name, err)
 		}
 		if found {
 			outputs.Parameters = append(outputs.Parameters, &landfallv1.Parameter{Name: declared.Name, Value: value})

@@ -53,20 +53,22 @@ func (r *Run) wakeLine(line *waitingLine, limit orchestratorv1.Limit) {
 
 // wakeHeld gives the run's spare room to one node at a time, so that a long line costs nothing.
 func (r *Run) wakeHeld() bool {
-	return r.budget > 0 && r.roomForPod() && !r.paused() && r.wakeFirst(&r.held, runLimit)
+	return !r.spent() && r.roomForPod() && !r.paused() && r.wakeFirst(&r.held, runLimit)
 }
 
-func (r *Run) roomForPod() bool { return below(r.busyPods, r.plan.spec.Parallelism) }
+func (r *Run) roomForPod() bool {
+	return below(r.busyPods, r.plan.spec.Parallelism) && r.unclaimedBytes < maxUnclaimedBytes
+}
 
 // below takes a limit that is unset, or not positive, as none.
 func below(count int, limit *int64) bool { return limit == nil || *limit <= 0 || int64(count) < *limit }
 
 // mayCreate reports whether n may add a node in this turn. If not, n waits for the next.
 func (r *Run) mayCreate(n *node) bool {
-	if r.budget <= 0 {
+	if r.spent() {
 		r.hold(n, runLimit, "the rest of its nodes are about to be created")
 	}
-	return r.budget > 0
+	return !r.spent()
 }
 
 // mayLaunch reports whether the workflow has room for another pod. If not, n waits for room.
@@ -75,8 +77,10 @@ func (r *Run) mayLaunch(n *node) bool {
 		r.wait(n, pausedWait(), runLimit)
 		return false
 	}
-	if !r.roomForPod() {
-		r.hold(n, runLimit, fmt.Sprintf("the workflow runs as many pods as its parallelism allows, %d", *r.plan.spec.Parallelism))
+	if limit := r.plan.spec.Parallelism; !below(r.busyPods, limit) {
+		r.hold(n, runLimit, fmt.Sprintf("the workflow runs as many pods as its parallelism allows, %d", *limit))
+	} else if !r.roomForPod() {
+		r.hold(n, runLimit, fmt.Sprintf("steps whose templates take %d MiB together have yet to start", maxUnclaimedBytes>>20))
 	}
 	return r.roomForPod()
 }

@@ -103,6 +103,9 @@ func (r *Run) orderLaunch(n *node, attempt *landfallv1.Attempt) error {
 	launch, err := r.describeLaunch(n, attempt)
 	if err == nil {
 		launch.FollowsEndingAt = r.lastEnding
+		if size := proto.Size(launch); size >= largeLaunch {
+			n.record.Pod.LaunchBytes = int64(size)
+		}
 		r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Launch{Launch: launch}})
 	}
 	return err

@@ -22,16 +22,13 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/program"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/repository"
 )
-
-// turnBudget is how many nodes one turn may create. It bounds the size of a transaction, and lets a
-// huge loop be stopped halfway.
-const turnBudget = 1000
 
 // Settings are the part of the configuration that shapes a run.
 type Settings struct {
@@ -42,6 +39,9 @@ type Settings struct {
 
 // Run is the state of one workflow. It is not safe for concurrent use.
 type Run struct {
+	// Evaluator is for the next turn. With none, expressions run in this process and have no time limit.
+	Evaluator Evaluator
+
 	record   *orchestratorv1.RunRecord
 	workflow *landfallv1.Workflow
 	plan     *plan
@@ -62,6 +62,10 @@ type index struct {
 	progress progress
 	held     waitingLine
 	timers   timers
+	// largeValues are the nodes', once each, and ownBytes is the size of their other values.
+	largeValues    largevalue.Set
+	ownBytes       int
+	unclaimedBytes int64
 }
 
 func newIndex() index {
@@ -70,13 +74,14 @@ func newIndex() index {
 
 // turn is the state of one call of Apply.
 type turn struct {
-	now       time.Time
-	lastStamp *timestamppb.Timestamp
-	budget    int
-	woken     []*node
-	dirty     []*node
-	changed   bool
-	changes   Changes
+	now        time.Time
+	lastStamp  *timestamppb.Timestamp
+	created    int // nodes
+	addedBytes int // of values
+	woken      []*node
+	dirty      []*node
+	changed    bool
+	changes    Changes
 	// lastEnding is when the attempt ended that this turn last heard the end of.
 	lastEnding *timestamppb.Timestamp
 }
@@ -137,18 +142,22 @@ func (r *Run) Absorb(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.N
 			n = r.attach(stored)
 		}
 		n.Node, n.record = stored.GetNode(), stored
+		r.largeValues.Hold(largevalue.Of(n.Node))
 		r.account(n)
 	}
 }
 
 // Apply takes one turn: it applies the events, which may be none, and does all that is due.
 func (r *Run) Apply(now time.Time, events ...Event) Changes {
-	r.turn = turn{now: now, budget: turnBudget}
+	r.turn = turn{now: now}
 	if expiry := r.expiry(); len(events) == 0 && !expiry.IsZero() && !now.Before(expiry) {
 		return Changes{Expired: true}
 	}
 	r.obeyManifest()
 	r.enforceDeadline()
+	if !Ended(r.workflow.Phase) {
+		r.enforceSize(false)
+	}
 	for _, event := range events {
 		event.apply(r)
 	}
@@ -157,7 +166,17 @@ func (r *Run) Apply(now time.Time, events ...Event) Changes {
 		r.advanceWoken()
 		r.advanceWorkflow()
 	}
-	return r.collectChanges()
+	return r.collectChanges(r.nextWake())
+}
+
+// Postpone stands in for a first turn whose expressions are slow, so that the run is stored without waiting for them.
+func (r *Run) Postpone(now time.Time) Changes {
+	r.turn = turn{now: now}
+	r.obeyManifest()
+	r.waitAsWorkflow(&landfallv1.Wait{
+		Reason: landfallv1.WaitReason_WAIT_REASON_LOOKUP, Message: "its first expressions are being evaluated", Next: "it starts when they have been",
+	})
+	return r.collectChanges(now)
 }
 
 func (r *Run) wake(n *node) {
@@ -194,15 +213,16 @@ func (r *Run) order(order *podmanagerv1.Order) {
 	r.changed = true
 }
 
-func (r *Run) collectChanges() Changes {
+func (r *Run) collectChanges(wakeAt time.Time) Changes {
 	changes := r.changes
-	changes.WakeAt = r.nextWake()
+	changes.WakeAt = wakeAt
 	if !r.changed {
 		return changes
 	}
 	for _, n := range r.dirty {
 		r.workflow.Revision++
 		n.record.Revision, n.dirty = r.workflow.Revision, false
+		r.largeValues.Hold(largevalue.Of(n.Node))
 		changes.Nodes = append(changes.Nodes, n.record)
 	}
 	r.workflow.Revision++

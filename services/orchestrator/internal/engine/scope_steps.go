@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -124,10 +125,16 @@ func (r *Run) loopOutputs(loop *stepNodes) expression.Vars {
 	}
 }
 
+// errLoopOutputs comes before they are joined, since a value that all items share would be copied for each.
+var errLoopOutputs = fmt.Errorf("the outputs of a loop take more than %d MiB together", expression.MaxText>>20)
+
 // resultColumn takes a result that is JSON as that JSON, and any other as a string.
-func resultColumn(outputs []*landfallv1.Values) string {
-	column := []json.RawMessage{}
+func resultColumn(outputs []*landfallv1.Values) any {
+	column, size := []json.RawMessage{}, 0
 	for _, values := range outputs {
+		if size += len(values.GetResult()); size > expression.MaxText {
+			return errLoopOutputs
+		}
 		if result := values.GetResult(); json.Valid([]byte(result)) {
 			column = append(column, json.RawMessage(result))
 		} else if values.Result != nil {
@@ -138,10 +145,13 @@ func resultColumn(outputs []*landfallv1.Values) string {
 }
 
 // parameterColumn keeps values as strings, unless all of them are JSON maps or lists.
-func parameterColumn(outputs []*landfallv1.Values, name string) string {
-	column, collections := []string{}, []json.RawMessage{}
+func parameterColumn(outputs []*landfallv1.Values, name string) any {
+	column, collections, size := []string{}, []json.RawMessage{}, 0
 	for _, values := range outputs {
 		if value, found := parameterValues(values)[name]; found {
+			if size += len(value); size > expression.MaxText {
+				return errLoopOutputs
+			}
 			column = append(column, value)
 			if isCollection(value) {
 				collections = append(collections, json.RawMessage(sortKeys(value)))
@@ -154,11 +164,15 @@ func parameterColumn(outputs []*landfallv1.Values, name string) string {
 	return toJSON(column)
 }
 
+// parameterRows stops once its text is too long for the tag that prints it, which then fails.
 func parameterRows(outputs []*landfallv1.Values) string {
-	rows := []expression.Strings{}
+	rows, size := []expression.Strings{}, 0
 	for _, values := range outputs {
-		if len(values.Parameters) > 0 {
+		if len(values.Parameters) > 0 && size <= expression.MaxText {
 			rows = append(rows, parameterValues(values))
+		}
+		for _, parameter := range values.Parameters {
+			size += len(parameter.Value)
 		}
 	}
 	return toJSON(rows)

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -15,15 +14,18 @@ import (
 )
 
 // globalScope holds `workflow`, which every template sees.
-func (r *Run) globalScope() expression.Scope {
-	return expression.Vars{"workflow": workflowScope{run: r}}
+func (r *Run) globalScope() expression.Scope { return workflowScope{run: r}.global() }
+
+// global is the bottom of every scope, so it is also where they get their Evaluator.
+func (s workflowScope) global() expression.Scope {
+	return expression.Limited{Scope: expression.Vars{"workflow": s}, Evaluator: s.run.Evaluator}
 }
 
 // workflowScope works out only the variables that are asked for.
 type workflowScope struct {
 	run *Run
-	// resolving are the workflow parameters whose own tags are being resolved, which breaks cycles.
-	resolving []string
+	// parameters is set while a workflow parameter's own tags are being resolved.
+	parameters parameterScope
 	// status stands in for the workflow's own, unless it is unspecified.
 	status landfallv1.Phase
 }
@@ -55,7 +57,7 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 	case "scheduledTime":
 		return orNoValue(w.Annotations[spec.AnnotationScheduledTime]), true
 	case "parameters":
-		parameters := r.workflowParameters(s.resolving)
+		parameters := r.workflowParameters(s.parameters)
 		return withJSON(parameters, func() string { return parameterList(parameters, r.plan.spec.Arguments.Parameters) }), true
 	case "labels":
 		return withJSON(expression.Strings(w.Labels), func() string { return toJSON(w.Labels) }), true
@@ -76,27 +78,6 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 // withJSON makes a group print as JSON, by its own name and as NAME.json.
 func withJSON(group expression.Scope, text func() string) expression.Printed {
 	return expression.Printed{Scope: expression.Layers{group, expression.Vars{"json": expression.Lazy(func() any { return text() })}}, Text: text}
-}
-
-// workflowParameters may refer to the workflow's variables, and to each other. Since they may as well
-// be data given with -p, a tag in them that does not resolve stays as text.
-func (r *Run) workflowParameters(resolving []string) expression.Scope {
-	parameters := expression.Vars{}
-	for _, parameter := range r.plan.spec.Arguments.Parameters {
-		text := cmp.Or(parameter.Value, parameter.Default)
-		if text == nil || slices.Contains(resolving, parameter.Name) {
-			continue
-		}
-		parameters[parameter.Name] = expression.Lazy(func() any {
-			inner := workflowScope{run: r, resolving: append(slices.Clip(resolving), parameter.Name)}
-			value, err := expression.SubstituteKnown(string(*text), expression.Vars{"workflow": inner})
-			if err != nil {
-				return nil
-			}
-			return value
-		})
-	}
-	return expression.Layers{parameterValues(r.record.Parameters), parameters}
 }
 
 func timestampVars(t time.Time) expression.Printed {

@@ -82,7 +82,7 @@ func (r *Run) nextWake() time.Time {
 	if Ended(r.workflow.Phase) {
 		return r.expiry()
 	}
-	if r.budget <= 0 {
+	if r.spent() {
 		return r.now
 	}
 	first, _ := r.timers.first()

@@ -134,7 +134,7 @@ func (r *Run) labelPhase() {
 
 // workflowArguments feed the inputs of the entrypoint and of the exit handler.
 func (r *Run) workflowArguments() arguments {
-	args := newArguments(r.workflowParameters(nil))
+	args := newArguments(r.workflowParameters(parameterScope{}))
 	for _, declared := range r.plan.spec.Arguments.Artifacts {
 		if err := args.passArtifacts([]spec.Artifact{declared}, r.globalScope()); err != nil {
 			args.missing["artifacts."+declared.Name] = err

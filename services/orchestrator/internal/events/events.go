@@ -12,10 +12,10 @@ import (
 )
 
 // Event is what a binding's expressions see.
-type Event struct{ scope expression.Vars }
+type Event struct{ scope expression.Scope }
 
 // New reads an event. It fails if the payload is neither empty nor JSON.
-func New(request *landfallv1.SendEventRequest) (Event, error) {
+func New(request *landfallv1.SendEventRequest, evaluator expression.Evaluator) (Event, error) {
 	var payload any
 	if request.Payload != "" {
 		var err error
@@ -29,9 +29,9 @@ func New(request *landfallv1.SendEventRequest) (Event, error) {
 		earlier, _ := metadata[entry.Name].([]any)
 		metadata[entry.Name] = append(earlier, entry.Value)
 	}
-	return Event{expression.Vars{
+	return Event{expression.Limited{Evaluator: evaluator, Scope: expression.Vars{
 		"payload": payload, "metadata": metadata, "discriminator": request.Discriminator, "namespace": request.Namespace,
-	}}, nil
+	}}}, nil
 }
 
 // Workflow gives the workflow that the binding starts for this event, or nil.

@@ -13,7 +13,6 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/program"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retention"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -30,10 +29,11 @@ func (r *Runner) answerAll(ctx context.Context, asks []*orchestratorv1.Ask) erro
 		group.Go(func() error {
 			answer, err := r.answerAndRefer(ctx, ask)
 			if err == nil {
-				_, err = r.Apply(ctx, ask.RunUid, engine.Answer{Ask: ask, Answer: answer})
+				reply := &orchestratorv1.Reply{Ask: ask, Answer: answer}
+				err = r.Deliver(ctx, ask.RunUid, &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Reply{Reply: reply}})
 			}
 			if errors.Is(err, store.ErrNotFound) {
-				return nil
+				return nil // The run is gone.
 			}
 			return err
 		})

@@ -3,6 +3,7 @@ package runner
 import (
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -25,6 +26,8 @@ type entry struct {
 
 	turn sync.Mutex
 	run  *engine.Run
+	// slow says that the expressions of its last turn were.
+	slow atomic.Bool
 }
 
 // acquire waits until the caller alone holds the run's entry.
@@ -46,7 +49,7 @@ func (c *cache) release(e *entry) {
 	defer c.mu.Unlock()
 	e.users--
 	e.usedAt = time.Now()
-	if e.users == 0 && e.run == nil {
+	if e.users == 0 && e.run == nil && !e.slow.Load() {
 		delete(c.entries, e.uid)
 	}
 	e.turn.Unlock()
@@ -59,9 +62,22 @@ func (c *cache) evict(unusedSince time.Time) {
 	maps.DeleteFunc(c.entries, func(_ string, e *entry) bool { return e.users == 0 && e.usedAt.Before(unusedSince) })
 }
 
-// keep holds on to a committed run while it is open, and returns a summary that is the caller's own.
-func (e *entry) keep(run *engine.Run) *landfallv1.Workflow {
-	workflow := run.Record().Workflow
+// isSlow waits for no turn.
+func (c *cache) isSlow(uid string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries[uid] != nil && c.entries[uid].slow.Load()
+}
+
+// take returns the copy of the run, or nil. It goes back only after a commit, since until then it is ahead of the database.
+func (e *entry) take() *engine.Run {
+	run := e.run
+	e.run = nil
+	return run
+}
+
+// keep holds on to a committed run, which may be nil, while it is open. It returns a summary that is the caller's own.
+func (e *entry) keep(run *engine.Run, workflow *landfallv1.Workflow) *landfallv1.Workflow {
 	if !engine.Ended(workflow.Phase) {
 		e.run = run
 	}

@@ -61,15 +61,25 @@ type newRun struct {
 	keys references.Set
 }
 
-func (r *Runner) firstTurn(s Submission) *newRun {
-	fresh := func() *engine.Run {
-		return engine.New(s.Program, &orchestratorv1.RunRecord{Workflow: s.Summary(), Slot: s.Slot, Chore: s.chore, Traceparent: s.traceparent}, r.options.Settings)
+// firstTurn leaves slow expressions to the run's timer.
+func (r *Runner) firstTurn(ctx context.Context, s Submission) *newRun {
+	fresh := func() *orchestratorv1.RunRecord {
+		return &orchestratorv1.RunRecord{Workflow: s.Summary(), Slot: s.Slot, Chore: s.chore, Traceparent: s.traceparent}
 	}
-	run := fresh()
-	changes, failure := recovering(run, func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Apply(now), nil })
+	record, evaluator := fresh(), r.quickEvaluator(ctx)
+	var run *engine.Run
+	var changes engine.Changes
+	failure := recovering(record, func() error {
+		run = engine.New(s.Program, record, r.options.Settings)
+		run.Evaluator = evaluator
+		if changes = run.Apply(time.Now()); evaluator.Err() != nil {
+			run = engine.New(s.Program, fresh(), r.options.Settings)
+			changes = run.Postpone(time.Now())
+		}
+		return nil
+	})
 	if failure != nil {
-		run = fresh()
-		changes = run.Abandon(time.Now(), failure.Error())
+		run, changes = nil, engine.Abandon(fresh(), nil, time.Now(), failure.Error())
 	}
 	created := &newRun{origin: s.Origin, run: run, changes: changes}
 	if !s.chore {
@@ -97,9 +107,9 @@ func (r *Runner) Create(ctx context.Context, submission Submission) (_ *landfall
 	entry := r.cache.acquire(string(submission.Program.Workflow.UID))
 	defer r.cache.release(entry)
 	defer submission.trace(tracing.Incoming(ctx))()
-	created := r.firstTurn(submission)
+	created := r.firstTurn(ctx, submission)
 	if err := r.db.Write(ctx, func(tx *database.Tx) error { return r.insert(tx, created) }); err != nil {
 		return nil, err
 	}
-	return entry.keep(created.run), nil
+	return entry.keep(created.run, created.changes.Run.Workflow), nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
@@ -87,10 +88,13 @@ func (r *Runner) readNesting(ctx context.Context) (nesting, error) {
 	nested := nesting{}
 	for uid, held := range holders {
 		var inside map[int64][]int64
-		_, turnErr := r.Do(ctx, uid, func(run *engine.Run, now time.Time) (engine.Changes, error) {
+		_, turnErr := r.quickTurn(ctx, uid, r.commanding(func(run *engine.Run, now time.Time) (engine.Changes, error) {
 			inside = run.Nesting(held)
 			return run.Apply(now), nil
-		})
+		}))
+		if errors.Is(turnErr, worker.ErrSlow) {
+			turnErr = nil // The nesting was read before that.
+		}
 		if turnErr == nil && len(inside) > 0 {
 			nested[uid] = inside
 		} else if !errors.Is(turnErr, store.ErrNotFound) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -80,5 +81,5 @@ func (r *Runner) startChore(tx *database.Tx, chore *spec.Workflow) error {
 	if submission.Documents, err = store.Encode(submission.Program); err != nil {
 		return err
 	}
-	return r.insert(tx, r.firstTurn(submission))
+	return r.insert(tx, r.firstTurn(context.Background(), submission))
 }

@@ -20,9 +20,9 @@ func partingTickets(reader database.Reader, record *orchestratorv1.RunRecord) (e
 	return engine.Changes{Run: record, Returned: numbers, Holds: engine.Holds(record, nodes)}, err
 }
 
-// EndHolds frees the locks that a deleted or abandoned run has kept for some attempts, which have
+// endHolds frees the locks that a deleted or abandoned run has kept for some attempts, which have
 // ended. It must follow the turn that hears of those endings, since that turn may be the one to abandon the run.
-func (r *Runner) EndHolds(ctx context.Context, uid string, attemptIDs []string) error {
+func (r *Runner) endHolds(ctx context.Context, uid string, attemptIDs []string) error {
 	if len(attemptIDs) == 0 {
 		return nil
 	}

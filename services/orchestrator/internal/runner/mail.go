@@ -3,8 +3,10 @@ package runner
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -16,6 +18,26 @@ func (r *Runner) post(tx *database.Tx, uid string, mail *orchestratorv1.Mail) er
 	return store.Post(tx, uid, mail)
 }
 
+// Deliver gives a run a turn with some events. If its expressions are slow they are left as mail
+// instead, so that the sender's other runs do not wait. A run that is gone takes them too.
+func (r *Runner) Deliver(ctx context.Context, uid string, events ...*orchestratorv1.Mail) error {
+	err := worker.ErrSlow
+	if !r.cache.isSlow(uid) {
+		err = r.applyEvents(ctx, uid, events, r.quickTurn)
+	}
+	if !errors.Is(err, worker.ErrSlow) {
+		return err
+	}
+	return r.db.Write(ctx, func(tx *database.Tx) error {
+		for _, event := range events {
+			if err := r.post(tx, uid, event); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // applyMail gives a run a turn with whatever mail it has. Mail is discarded after the turn has
 // committed, so it may be applied twice, like any event.
 func (r *Runner) applyMail(ctx context.Context, uid string) error {
@@ -23,15 +45,31 @@ func (r *Runner) applyMail(ctx context.Context, uid string) error {
 	if err != nil {
 		return err
 	}
-	events := make([]engine.Event, len(letters))
+	events, take := make([]*orchestratorv1.Mail, len(letters)), r.takeTurn
 	for i, letter := range letters {
-		events[i] = engine.Mail{Mail: letter.Mail}
+		events[i] = letter.Mail
 	}
-	if _, err := r.Apply(ctx, uid, events...); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if r.cache.isSlow(uid) {
+		take = r.slowTurn
+	}
+	if err := r.applyEvents(ctx, uid, events, take); err != nil || len(letters) == 0 {
 		return err
 	}
-	if len(letters) == 0 {
-		return nil
-	}
 	return r.db.Write(ctx, func(tx *database.Tx) error { return store.Discard(tx, uid, letters) })
+}
+
+func (r *Runner) applyEvents(ctx context.Context, uid string, mail []*orchestratorv1.Mail, take turnTaker) error {
+	var events []engine.Event
+	var ended []string
+	for _, event := range mail {
+		events = append(events, engine.Mail{Mail: event})
+		if snapshot := event.GetSnapshot(); snapshot.GetEnding() != nil {
+			ended = append(ended, snapshot.AttemptId)
+		}
+	}
+	_, err := take(ctx, uid, r.commanding(func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Apply(now, events...), nil }))
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return r.endHolds(ctx, uid, ended)
 }

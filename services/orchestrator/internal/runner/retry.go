@@ -22,35 +22,30 @@ import (
 func (r *Runner) Retry(
 	ctx context.Context, uid string, ifRetries *int32, restart *nodeselector.Selector, parameters []*landfallv1.Parameter,
 ) (*landfallv1.Workflow, error) {
-	entry := r.cache.acquire(uid)
-	defer r.cache.release(entry)
-	var run *engine.Run
-	err := r.db.Update(ctx, uid, func(reader database.Reader) (func(*database.Tx) error, error) {
-		stored, err := store.RunByUID(reader, uid)
-		if err != nil {
-			return nil, err
-		}
+	return r.takeTurn(ctx, uid, func(t turn) (decision, error) {
+		reader, stored := t.reader, t.stored
 		p, documents, err := programWith(reader, uid, parameters)
 		if err != nil {
-			return nil, err
+			return decision{}, err
 		}
 		was, archived := baseline(stored.RunRecord), isArchived(stored.Workflow)
 		if archived {
 			if err := archive.Reopen(stored.RunRecord, restart != nil); err != nil {
-				return nil, err
+				return decision{}, err
 			}
 		}
-		run = engine.New(p, stored.RunRecord, r.options.Settings)
+		run := engine.New(p, stored.RunRecord, r.options.Settings)
+		run.Evaluator = t.evaluator
 		if err := engine.CheckRetries(stored.Workflow, ifRetries); err != nil {
-			return nil, err
+			return decision{}, err
 		}
 		if err := absorb(reader, run, stored.RunRecord, 0); err != nil {
-			return nil, err
+			return decision{}, err
 		}
 		retry := func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Retry(now, restart) }
 		changes, err := Signed(ctx, "Retry", retry)(run, time.Now())
 		keys := retention.InProgram(p, documents)
-		return func(tx *database.Tx) error {
+		return decision{workflow: stored.Workflow, run: run, change: func(tx *database.Tx) error {
 			if archived {
 				if err := store.Restore(tx, changes.Run.Workflow); err != nil {
 					return err
@@ -63,12 +58,8 @@ func (r *Runner) Retry(
 				return err
 			}
 			return store.SaveProgram(tx, uid, documents)
-		}, err
+		}}, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return entry.keep(run), nil
 }
 
 // programWith returns a run's program with some parameters changed, and what is to be stored of that.

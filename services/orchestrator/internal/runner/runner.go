@@ -3,19 +3,23 @@
 //
 // Any replica may advance any run. Each keeps the runs that it has used in memory, and before a turn
 // reads just the nodes that are newer than its copy. A copy whose turn did not commit is thrown away.
+//
+// A turn is quick: it has its run to itself, and may wait only a moment for expressions. One that
+// needs longer is taken again as a slow turn, which holds nothing that others wait for.
 package runner
 
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/outbox"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/observe"
@@ -42,6 +46,10 @@ type Runner struct {
 	endings *outbox.Outbox[*orchestratorv1.RunEnding]
 	cache   cache
 	alarm   alarm
+
+	quickWorkers, slowWorkers *worker.Pool
+	// slowTurns counts those that are under way.
+	slowTurns atomic.Int32
 }
 
 // New returns a Runner. Its timers and deliveries start with Run.
@@ -57,6 +65,8 @@ func New(db *database.DB, options Options) *Runner {
 			return err
 		}),
 	}
+	r.quickWorkers = worker.NewPool()
+	r.slowWorkers = r.quickWorkers.Sibling()
 	r.asks = outbox.New(db, store.AsksTable, r.answerAll)
 	return r
 }
@@ -72,9 +82,4 @@ func (r *Runner) Run(ctx context.Context) {
 	loops.Go(func() { r.watchForDeadlocks(ctx) })
 	loops.Go(func() { observe.Publish(ctx, r.db) })
 	loops.Wait()
-}
-
-// Apply gives a run a turn with some events, and returns its summary once that is durable.
-func (r *Runner) Apply(ctx context.Context, uid string, events ...engine.Event) (*landfallv1.Workflow, error) {
-	return r.Do(ctx, uid, func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Apply(now, events...), nil })
 }

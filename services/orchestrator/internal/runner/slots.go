@@ -28,7 +28,7 @@ func (r *Runner) StartSlot(
 		}
 		submission.Slot, submission.Lane = request.Slot, request.Lane
 		defer submission.trace(request.Traceparent)()
-		created = r.firstTurn(submission)
+		created = r.firstTurn(ctx, submission)
 	}
 	err = r.db.Write(ctx, func(tx *database.Tx) error {
 		cron, err := store.LockCron(tx, request.Slot.CronUid)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/fault"
 	"github.com/landfall-workflows/landfall/pkg/metrics"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -61,7 +62,7 @@ func (r *Runner) Audit(ctx context.Context, quietSince time.Time) (repaired int,
 
 func (r *Runner) audit(ctx context.Context, uid string) (repaired int, err error) {
 	var audited int64
-	_, err = r.Do(ctx, uid, func(run *engine.Run, now time.Time) (changes engine.Changes, _ error) {
+	_, err = r.quickTurn(ctx, uid, r.commanding(func(run *engine.Run, now time.Time) (changes engine.Changes, _ error) {
 		audited = run.Record().Workflow.Revision
 		changes, repaired = run.Audit(now)
 		// Before the commit, which may succeed though this process never learns of it.
@@ -70,8 +71,10 @@ func (r *Runner) audit(ctx context.Context, uid string) (repaired int, err error
 				"workflow", run.Record().Workflow.Name, "nodes", repaired)
 		}
 		return changes, nil
-	})
-	if err != nil {
+	}))
+	if errors.Is(err, worker.ErrSlow) {
+		return 0, nil // A later sweep finds it again.
+	} else if err != nil {
 		return repaired, err
 	}
 	return repaired, r.db.Write(ctx, func(tx *database.Tx) error { return store.MarkAudited(tx, uid, audited) })

@@ -56,7 +56,8 @@ func (r *Runner) fireTimers(ctx context.Context) {
 
 // startDueTurns returns how long it is until the next timer.
 func (r *Runner) startDueTurns(ctx context.Context, busy map[string]bool, finished chan<- string) time.Duration {
-	timers, err := store.Timers(r.db.Read(ctx), maxTimerTurns+1)
+	room := maxTimerTurns + int(r.slowTurns.Load())
+	timers, err := store.Timers(r.db.Read(ctx), 2*room)
 	if err != nil && ctx.Err() == nil {
 		slog.WarnContext(ctx, "cannot read the workflows' timers", "error", err)
 	}
@@ -64,7 +65,7 @@ func (r *Runner) startDueTurns(ctx context.Context, busy map[string]bool, finish
 		if wait := time.Until(timer.At); wait > 0 {
 			return min(wait, timerScanInterval)
 		}
-		if !busy[timer.UID] && len(busy) < maxTimerTurns {
+		if !busy[timer.UID] && len(busy) < room {
 			busy[timer.UID] = true
 			go func() {
 				r.fire(ctx, timer.UID)

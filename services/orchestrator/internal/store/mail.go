@@ -23,13 +23,16 @@ func Post(tx *database.Tx, uid string, mail *orchestratorv1.Mail) error {
 	return tx.Exec(`INSERT INTO orchestrator_mail VALUES ($1, $2, $3)`, uid, id.String(), mail)
 }
 
-// Letters returns a run's mail, oldest first.
+// maxLetters bounds one turn's mail, in which each snapshot may hold large outputs.
+const maxLetters = 100
+
+// Letters returns a run's oldest mail, in order.
 func Letters(r database.Reader, uid string) ([]Letter, error) {
 	return database.All(r, func(row database.Row) (Letter, error) {
 		letter := Letter{Mail: &orchestratorv1.Mail{}}
 		err := row.Scan(&letter.ID, letter.Mail)
 		return letter, err
-	}, `SELECT id, mail FROM orchestrator_mail WHERE run_uid = $1 ORDER BY id`, uid)
+	}, `SELECT id, mail FROM orchestrator_mail WHERE run_uid = $1 ORDER BY id LIMIT $2`, uid, maxLetters)
 }
 
 // Discard removes mail that has been applied.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 
 	"google.golang.org/protobuf/proto"
 
@@ -28,6 +29,9 @@ func NodesAfter(r database.Reader, uid string, revision int64) ([]*orchestratorv
 		inline.Hold(nodeValues(record))
 		return record, err
 	}, `SELECT record FROM orchestrator_nodes WHERE run_uid = $1 AND revision > $2`, uid, revision)
+	if errors.Is(err, proto.Error) {
+		return nil, fmt.Errorf("%w: a node: %w", ErrDamaged, err)
+	}
 	texts := largevalue.Texts{}
 	if err == nil && revision == 0 {
 		texts, err = allValues(r, uid)

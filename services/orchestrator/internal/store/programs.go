@@ -47,7 +47,7 @@ func Program(r database.Reader, uid string) (*program.Program, error) {
 	}
 	p := &program.Program{}
 	if err := cmp.Or(json.Unmarshal(documents.Manifest, &p.Workflow), json.Unmarshal(documents.Frozen, &p.Frozen)); err != nil {
-		return nil, fmt.Errorf("read the program of the run %s: %w", uid, err)
+		return nil, fmt.Errorf("%w: its manifest: %w", ErrDamaged, err)
 	}
 	return p, nil
 }

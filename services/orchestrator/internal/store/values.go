@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -22,7 +23,8 @@ func FetchValues(r database.Reader, uid string, fields iter.Seq[largevalue.Field
 		}
 		text, err := database.Column[string](r.Get(`SELECT value FROM orchestrator_values WHERE run_uid = $1 AND key = $2`, uid, key))
 		if errors.Is(err, database.ErrNoRows) {
-			return 0, ErrNotFound // The run has just been deleted.
+			_, err := RunByUID(r, uid) // It may just have been deleted.
+			return 0, cmp.Or(err, fmt.Errorf("%w: a value is missing", ErrDamaged))
 		} else if err != nil {
 			return 0, fmt.Errorf("read a value of the run %s: %w", uid, err)
 		}
