@@ -59,7 +59,7 @@ func (s *explainService) ExplainWorkflow(ctx context.Context, request *landfallv
 
 func (s *explainService) read(ctx context.Context, request *landfallv1.ExplainWorkflowRequest) (*landfallv1.Workflow, client.Nodes, error) {
 	nodes := client.Nodes{}
-	get := &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName()}
+	get := &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid()}
 	for {
 		page, err := s.orchestrator.GetWorkflow(ctx, get)
 		if err != nil {

@@ -27,7 +27,7 @@ func (s *logService) ReadLogs(request *landfallv1.ReadLogsRequest, client landfa
 	ctx := client.Context()
 	// One watch gives both the UID and the end, so the two cannot be of different workflows of one name.
 	watch, err := s.workflows.WatchWorkflow(ctx, &landfallv1.WatchWorkflowRequest{
-		Namespace: request.GetNamespace(), Name: request.GetName(), SummaryOnly: true,
+		Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid(), SummaryOnly: true,
 	})
 	if err != nil {
 		return err

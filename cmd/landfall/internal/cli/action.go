@@ -76,7 +76,7 @@ func (f *selection) targets(ctx context.Context, s session, names []string) (tar
 		return targets, nil, err
 	}
 	for _, name := range names {
-		switch workflow, err := s.client.Summary(ctx, s.namespace(), name); {
+		switch workflow, err := s.summary(ctx, name); {
 		case status.Code(err) == codes.NotFound:
 			missing = errors.Join(missing, err)
 		case err != nil:
@@ -86,6 +86,19 @@ func (f *selection) targets(ctx context.Context, s session, names []string) (tar
 		}
 	}
 	return targets, missing, nil
+}
+
+func (s session) summary(ctx context.Context, arg string) (*landfallv1.Workflow, error) {
+	request, err := s.identify(ctx, arg)
+	if err != nil {
+		return nil, err
+	}
+	request.SummaryOnly = true
+	run, err := s.client.GetRun(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return run.Workflow, nil
 }
 
 func (a *action) apply(ctx context.Context, s session, workflow *landfallv1.Workflow) error {

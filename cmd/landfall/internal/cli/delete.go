@@ -12,6 +12,9 @@ func newDeleteCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "delete [WORKFLOW...]",
 		Short: "Delete workflows, with their pods and logs",
+		Long: `Delete workflows, with their pods and logs.
+If the server's config has persistence.archive, one that has ended goes to the archive with its
+logs. 'landfall archive delete' deletes it for good.`,
 		Example: `  landfall delete @latest
   landfall delete --completed --older 7d
   landfall delete --all --dry-run`,
@@ -19,7 +22,7 @@ func newDeleteCommand(g *globals) *cobra.Command {
 	a := &action{done: "deleted"}
 	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
 		_, err := workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{
-			Namespace: w.GetNamespace(), Name: w.GetName(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
+			Namespace: w.GetNamespace(), Name: w.GetName(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()), Purge: g.archive != nil,
 		})
 		return err
 	}

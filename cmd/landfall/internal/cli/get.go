@@ -20,7 +20,11 @@ func newGetCommand(g *globals) *cobra.Command {
 				return err
 			}
 			for _, name := range names {
-				run, err := s.client.Get(ctx, s.namespace(), name)
+				request, err := s.identify(ctx, name)
+				if err != nil {
+					return err
+				}
+				run, err := s.client.GetRun(ctx, request)
 				if err != nil {
 					return err
 				}

@@ -61,7 +61,7 @@ func (c *listCommand) run(ctx context.Context, s session, _ []string) error {
 	case len(workflows) == 0:
 		fmt.Fprintln(s.stderr, noneFound)
 	default:
-		listing := render.Listing{Namespaces: c.allNamespaces, NoHeaders: c.noHeaders, Wide: c.format == "wide"}
+		listing := render.Listing{Namespaces: c.allNamespaces, NoHeaders: c.noHeaders, Wide: c.format == "wide" || s.archive != nil}
 		text.WriteString(listing.Table(workflows, time.Now()))
 	}
 	_, err = fmt.Fprint(s.stdout, text.String())

@@ -61,7 +61,11 @@ func (c *logsCommand) run(ctx context.Context, s session, args []string) error {
 		}
 		c.filter.Since = timestamppb.New(since)
 	}
-	request := &landfallv1.ReadLogsRequest{Namespace: s.namespace(), Name: args[0], Filter: &c.filter, Follow: c.follow}
+	workflow, err := s.identify(ctx, args[0])
+	if err != nil {
+		return err
+	}
+	request := &landfallv1.ReadLogsRequest{Namespace: workflow.Namespace, Name: workflow.Name, Uid: workflow.Uid, Filter: &c.filter, Follow: c.follow}
 	return s.printLogs(ctx, request, c.timestamps)
 }
 
@@ -85,7 +89,7 @@ func (s session) printLogs(ctx context.Context, request *landfallv1.ReadLogsRequ
 
 // requirePod tells a pod that printed nothing from one that does not exist.
 func (s session) requirePod(ctx context.Context, request *landfallv1.ReadLogsRequest, pod string) error {
-	run, err := s.client.Get(ctx, request.GetNamespace(), request.GetName())
+	run, err := s.client.GetRun(ctx, &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid()})
 	if err != nil {
 		return err
 	}

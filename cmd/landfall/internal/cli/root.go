@@ -70,6 +70,8 @@ type globals struct {
 	noUTF8  bool
 	// local is set by a command that starts its own server, and so uses no address.
 	local bool
+	// archive is set under `landfall archive`, where commands are about the workflows that have ended.
+	archive *archiveFlags
 
 	credentials credentialFlags
 }

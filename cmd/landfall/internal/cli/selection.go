@@ -75,7 +75,7 @@ func (f *selection) labelSelector() (string, error) {
 	add(!own.Empty(), own.String())
 	add(len(phases) > 0, spec.LabelPhase+" in ("+strings.Join(phases, ",")+")")
 	add(f.running, spec.LabelCompleted+"!=true")
-	add(f.completed, spec.LabelCompleted+"=true")
+	add(f.completed, endedSelector)
 	add(f.resubmitted, spec.LabelResubmittedFrom)
 	return strings.Join(terms, ","), nil
 }
@@ -101,6 +101,9 @@ func workflowFields(workflow *landfallv1.Workflow) fields.Set {
 func (f *selection) find(ctx context.Context, s session) ([]*landfallv1.Workflow, error) {
 	request := &landfallv1.ListWorkflowsRequest{
 		NamePrefix: f.prefix, CreatedAfter: f.since.time, FinishedBefore: f.older.time, PageSize: f.pageSize,
+	}
+	if s.archive != nil {
+		f.completed, request.IncludeArchived = true, true
 	}
 	if !f.allNamespaces {
 		request.Namespace = s.namespace()

@@ -27,6 +27,7 @@ func Details(workflow *landfallv1.Workflow, view *argoview.Workflow, now time.Ti
 		cells("Created:", moment(view.CreationTimestamp, now)),
 		cells("Started:", moment(view.Status.StartedAt, now)),
 		cells("Finished:", moment(view.Status.FinishedAt, now)),
+		cells("Archived:", archived(workflow, now)),
 		cells("Duration:", elapsed(workflow.GetStartedAt(), workflow.GetFinishedAt(), now)),
 		cells("Estimate:", estimate(workflow)),
 		cells("Progress:", view.Status.Progress),
@@ -50,6 +51,13 @@ func Details(workflow *landfallv1.Workflow, view *argoview.Workflow, now time.Ti
 		}
 	}
 	return Style{}.text(table(rows), unlimited)
+}
+
+func archived(workflow *landfallv1.Workflow, now time.Time) string {
+	if workflow.GetArchivedAt() == nil {
+		return ""
+	}
+	return moment(metav1.NewTime(workflow.GetArchivedAt().AsTime()), now)
 }
 
 func estimate(workflow *landfallv1.Workflow) string {

@@ -87,7 +87,7 @@ func (a *api) retry(ctx context.Context, t target, body actionBody) (acted, erro
 		return nil, err
 	}
 	return a.Workflows.RetryWorkflow(ctx, &landfallv1.RetryWorkflowRequest{
-		Namespace: t.namespace, Name: t.name, RestartSuccessful: body.RestartSuccessful, NodeSelector: body.NodeFieldSelector, Parameters: parameters,
+		Namespace: t.namespace, Name: t.name, Uid: t.uid, RestartSuccessful: body.RestartSuccessful, NodeSelector: body.NodeFieldSelector, Parameters: parameters,
 	})
 }
 
@@ -97,6 +97,6 @@ func (a *api) resubmit(ctx context.Context, t target, body actionBody) (acted, e
 		return nil, err
 	}
 	return a.Workflows.ResubmitWorkflow(ctx, &landfallv1.ResubmitWorkflowRequest{
-		Namespace: t.namespace, Name: t.name, Memoized: body.Memoized, Parameters: parameters,
+		Namespace: t.namespace, Name: t.name, Uid: t.uid, Memoized: body.Memoized, Parameters: parameters,
 	})
 }

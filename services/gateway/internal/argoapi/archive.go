@@ -15,7 +15,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// archived selects what Argo would have in its archive: the workflows that have ended.
+// archived selects what Argo would have in its archive: the workflows that have ended, whether or not they are still listed.
 const archived = spec.LabelCompleted + "=true"
 
 func (a *api) listArchived(r *http.Request) (list[*argoview.Workflow], error) {
@@ -24,6 +24,7 @@ func (a *api) listArchived(r *http.Request) (list[*argoview.Workflow], error) {
 		return list[*argoview.Workflow]{}, err
 	}
 	s.request.LabelSelector = strings.TrimPrefix(s.request.LabelSelector+","+archived, ",")
+	s.request.IncludeArchived = true
 	return a.list(r, s)
 }
 
@@ -57,7 +58,8 @@ func (a *api) deleteArchived(r *http.Request) (empty, error) {
 	if err != nil {
 		return empty{}, err
 	}
-	return a.delete(r.Context(), t)
+	_, err = a.Workflows.DeleteWorkflow(r.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: t.namespace, Name: t.name, Uid: t.uid, Purge: true})
+	return empty{}, err
 }
 
 func actOnArchived(do action) handler {
@@ -87,7 +89,7 @@ func (a *api) listLabelValues(r *http.Request) (labelList, error) {
 
 func (a *api) listLabels(r *http.Request, key string) (labelList, error) {
 	all := labelList{Items: []string{}}
-	for request := (&landfallv1.ListLabelsRequest{Namespace: r.URL.Query().Get("namespace"), LabelSelector: archived, Key: key}); ; {
+	for request := (&landfallv1.ListLabelsRequest{Namespace: r.URL.Query().Get("namespace"), LabelSelector: archived, IncludeArchived: true, Key: key}); ; {
 		page, err := a.Workflows.ListLabels(r.Context(), request)
 		all.Items = append(all.Items, page.GetItems()...)
 		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {

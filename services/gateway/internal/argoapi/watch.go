@@ -72,6 +72,9 @@ func (a *api) parseWatch(r *http.Request) (*selection, error) {
 		return s, err
 	}
 	workflow, err := a.Summary(r.Context(), s.request.Namespace, s.name)
+	if workflow.GetArchivedAt() != nil {
+		return nil, status.Errorf(codes.NotFound, "workflow %q is archived, and so has no changes to watch", s.name)
+	}
 	if err == nil && s.name == client.Latest {
 		s.tests = nil
 		s.requireName(workflow.GetName(), "Exact")

@@ -83,10 +83,7 @@ func (a *api) getWorkflow(r *http.Request) (*argoview.Workflow, error) {
 }
 
 func (a *api) deleteWorkflow(r *http.Request) (empty, error) {
-	return a.delete(r.Context(), targetOf(r))
-}
-
-func (a *api) delete(ctx context.Context, t target) (empty, error) {
-	_, err := a.Workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{Namespace: t.namespace, Name: t.name, Uid: t.uid})
+	t := targetOf(r)
+	_, err := a.Workflows.DeleteWorkflow(r.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: t.namespace, Name: t.name, Uid: t.uid})
 	return empty{}, err
 }

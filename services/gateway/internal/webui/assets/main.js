@@ -21,7 +21,7 @@ function view({ parts, query }, scope) {
   const object = { key: parts.join('/'), namespace, name, query };
   switch (`${section}/${Math.max(parts.length, 1)}`) {
     case 'workflows/1': return html`<${WorkflowList} ...${list} />`;
-    case 'workflows/3': return html`<${WorkflowPage} ...${object} />`;
+    case 'workflows/3': return html`<${WorkflowPage} ...${object} key=${object.key + query.uid} />`;
     case 'crons/1': return html`<${CronList} ...${list} />`;
     case 'crons/3': return html`<${CronPage} ...${object} />`;
     case 'templates/1': return html`<${TemplateList} ...${list} />`;

@@ -17,7 +17,7 @@ const Row = ({ cron }) => html`
     <td><${Schedules} cron=${cron} /><span class="muted">${specOf(cron).timezone}</span></td>
     <td class="muted"><${When} at=${cron.status?.lastScheduledAt} /></td>
     <td>${!specOf(cron).suspend && html`<${When} at=${cron.nextSlot} />`}</td>
-    <td><${Counts} counts=${['succeeded', 'failed'].map((status) => [status, cron.status?.[status]]).filter(([, number]) => number > 0)} /></td>
+    <td><${Counts} counts=${['succeeded', 'failed', 'missed'].map((status) => [status, cron.status?.[status]]).filter(([, number]) => number > 0)} /></td>
   </tr>`;
 
 export function CronList({ namespace, query }) {

@@ -3,7 +3,7 @@ import { Card, Facts, Heading, Manifest, When } from '../components/content.js';
 import { Tabs } from '../components/controls.js';
 import { Loaded, Notice } from '../components/states.js';
 import { cronPath, get } from '../lib/api.js';
-import { count, dateTime, duration, sentence } from '../lib/format.js';
+import { count, dateTime, duration, plural, sentence } from '../lib/format.js';
 import { useLoad, useTitle } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
 import { listLink, withQuery } from '../lib/router.js';
@@ -20,7 +20,7 @@ async function read(address, pageToken, signal) {
 
 function About({ cron }) {
   const spec = specOf(cron);
-  const runs = listLink('workflows', cron.namespace, { labels: `workflows.argoproj.io/cron-workflow=${cron.name}` });
+  const runs = listLink('workflows', cron.namespace, { labels: `workflows.argoproj.io/cron-workflow=${cron.name}`, archived: 'true' });
   return html`
     <${Card} title="Schedule">
       <${Facts} facts=${[
@@ -32,6 +32,15 @@ function About({ cron }) {
         ['Stops if', spec.stopStrategy?.expression && html`<code>${spec.stopStrategy.expression}</code>`],
         ['Runs', html`<a href=${runs}>${count(cron.status?.succeeded ?? 0)} succeeded, ${count(cron.status?.failed ?? 0)} failed</a>`],
       ]} />
+    <//>`;
+}
+
+/** @param {{cron: {status?: {missed: string, lastMissed?: {instant: string, reason: string}}}}} props */
+function Missed({ cron }) {
+  const { missed, lastMissed } = cron.status ?? {};
+  return missed > 0 && html`
+    <${Notice} tone="suspended">
+      Missed ${plural(missed, 'slot')}${lastMissed && `, the last at ${dateTime(lastMissed.instant)}: ${lastMissed.reason}`}. Backfill runs missed slots.
     <//>`;
 }
 
@@ -59,6 +68,7 @@ export function CronPage({ namespace, name, query }) {
           <span class="muted" role="status">${result}</span><${Actions} cron=${cron} onDone=${onDone} />
         <//>
         ${[cron.status?.specError, cron.status?.submissionError].filter(Boolean).map((text) => html`<${Notice}>${sentence(text)}<//>`)}
+        <${Missed} cron=${cron} />
         <${Tabs} label="Views" tabs=${[['', 'Slots'], ['manifest', 'Manifest']]} current=${view} link=${(key) => withQuery({ view: key })} />
         <div class="columns">
           ${view ? html`<div class="card"><${Manifest} json=${cron.manifest} /></div>` : html`<${Ledger} namespace=${namespace} ledger=${ledger} isFirstPage=${!query.page} />`}

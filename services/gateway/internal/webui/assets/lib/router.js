@@ -5,7 +5,8 @@ import { useListener } from './hooks.js';
 
 const root = '/ui/';
 
-export const workflowLink = ({ namespace, name }) => path`/ui/workflows/${namespace}/${name}`;
+// Only its UID tells an archived workflow from others of its name.
+export const workflowLink = ({ namespace, name, uid, archivedAt }) => withSearch(path`/ui/workflows/${namespace}/${name}`, { uid: archivedAt && uid });
 export const cronLink = ({ namespace, name }) => path`/ui/crons/${namespace}/${name}`;
 export const templateLink = ({ namespace, name }) => (namespace ? path`/ui/templates/${namespace}/${name}` : path`/ui/cluster-templates/${name}`);
 export const listLink = (section, namespace, query) => withSearch(root + section, { namespace: namespace || '*', ...query });

@@ -12,7 +12,7 @@ import { Resubmit, Retry } from './rerun.js';
 const resumeAll = (workflow, waiting) => command(workflow, 'resume', { ifWaiting: { ids: waiting.map(({ id }) => id) } });
 
 async function forget(workflow) {
-  await remove(workflowPath(workflow), { uid: workflow.uid, ifRetries: String(workflow.retries ?? 0) });
+  await remove(workflowPath(workflow), { uid: workflow.uid, ifRetries: String(workflow.retries ?? 0), purge: Boolean(workflow.archivedAt) });
   navigate(listLink('workflows', workflow.namespace), { replace: true });
 }
 
@@ -26,7 +26,8 @@ const dialogs = {
   Resume: confirmation('Resume', 'It goes on. Every suspend step that is waiting ends, with its default values.', false, resumeAll),
   Stop: confirmation('Stop', 'Running steps are stopped, and then the exit handlers run.', true),
   Terminate: confirmation('Terminate', 'Running steps are stopped, and no exit handler runs.', true),
-  Delete: confirmation('Delete', 'The workflow goes for good, with its pods and logs.', true, forget),
+  Delete: confirmation('Delete', 'The workflow goes for good, with its pods and logs, unless it has ended and this server archives such workflows.', true, forget),
+  'Delete for good': confirmation('Delete', 'The workflow leaves the archive for good, with its logs.', true, forget),
 };
 
 export function Actions({ run: { workflow, tree }, onApprove, onChange }) {
@@ -48,6 +49,6 @@ export function Actions({ run: { workflow, tree }, onApprove, onChange }) {
     ${running && button('Terminate', 'terminate')}
     ${endedBadly(workflow) && button('Retry', 'retry', 'primary')}
     ${button('Resubmit', 'resubmit')}
-    ${button('Delete', 'delete')}
+    ${button(workflow.archivedAt ? 'Delete for good' : 'Delete', 'delete')}
     ${open && html`<${dialogs[open.name]} workflow=${open.workflow} waiting=${open.waiting} onClose=${close} />`}`;
 }

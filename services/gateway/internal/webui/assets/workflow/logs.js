@@ -26,7 +26,7 @@ async function* storedThenLive(address, { cursor, ...query }, signal) {
 
 function useLines(workflow, filter, search) {
   const [state, setState] = useState({});
-  const query = { ...filter, ...(search ? { 'filter.grep': `(?i)${escaped(search)}` } : { 'filter.tailLines': maxLines }) };
+  const query = { uid: workflow.uid, ...filter, ...(search ? { 'filter.grep': `(?i)${escaped(search)}` } : { 'filter.tailLines': maxLines }) };
   useTask(async (signal) => {
     let [lines, serial, frame] = [[], 0, 0];
     const show = () => {
@@ -70,7 +70,7 @@ function Lines({ lines, search, sourceOf }) {
 
 async function download(workflow, filter, sourceOf) {
   const parts = [];
-  for await (const { lines } of messages(`${workflowPath(workflow)}/logs`, filter)) {
+  for await (const { lines } of messages(`${workflowPath(workflow)}/logs`, { uid: workflow.uid, ...filter })) {
     parts.push(new Blob(lines.map((line) => `${sourceOf(line) && `${sourceOf(line)}: `}${line.text}\n`)));
   }
   save(new Blob(parts), `${filter['filter.podName'] ?? workflow.name}.log`);

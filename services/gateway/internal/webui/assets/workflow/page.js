@@ -28,6 +28,7 @@ function Glance({ workflow }) {
       ['Cron', cron && html`<a href=${cronLink({ namespace: workflow.namespace, name: cron })}>${cron}</a>`],
       ['By', label('creator-preferred-username') ?? label('creator')],
       ['Created', html`<${When} at=${workflow.createdAt} />`],
+      ['Archived', workflow.archivedAt && html`<${When} at=${workflow.archivedAt} />`],
       ['Duration', elapsed(workflow, now)],
       ['Estimate', !hasEnded(workflow) && workflow.estimatedDuration && duration(parseFloat(workflow.estimatedDuration) * 1000)],
       ['Retries', workflow.retries],
@@ -63,7 +64,7 @@ function Page({ run, query, onChange }) {
 }
 
 export function WorkflowPage({ namespace, name, query }) {
-  const state = useRun(namespace, name);
+  const state = useRun(namespace, name, query.uid);
   useTitle(name);
   return html`<${Loaded} state=${state}>${(run) => html`<${Page} run=${run} query=${query} onChange=${state.nudge} />`}<//>`;
 }

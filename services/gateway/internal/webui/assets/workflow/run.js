@@ -57,10 +57,10 @@ class Gatherer {
 }
 
 // For someone who may get a workflow but not watch it.
-async function readPages(address, gatherer, signal) {
+async function readPages(address, uid, gatherer, signal) {
   let pageToken = '';
   do {
-    const page = await get(address, { pageToken, separateLargeValues: true }, signal);
+    const page = await get(address, { uid, pageToken, separateLargeValues: true }, signal);
     gatherer.take({ ...page, startOver: page.startOver || !pageToken, caughtUp: !page.nextPageToken });
     pageToken = page.nextPageToken;
   } while (pageToken);
@@ -74,7 +74,7 @@ async function awaitChange(address, { uid, revision }, pause, signal) {
   }
 }
 
-async function keepCurrent(address, show, nudges, signal) {
+async function keepCurrent(address, uid, show, nudges, signal) {
   const gatherer = new Gatherer(show, signal);
   const events = { signal, onMessage: (message) => gatherer.take(message), onBreak: (error) => show(({ data }) => ({ data, error })) };
   let mayWatch = true;
@@ -82,22 +82,22 @@ async function keepCurrent(address, show, nudges, signal) {
   const pause = () => Promise.race([sleep(mayWatch ? endedPause : pollPause, signal), new Promise((resolve) => { nudges.current = resolve; })]);
   for (;;) {
     try {
-      if (mayWatch) cursor = await follow(`${address}/watch`, { cursor, separateLargeValues: true }, events);
+      if (mayWatch) cursor = await follow(`${address}/watch`, { uid, cursor, separateLargeValues: true }, events);
     } catch (error) {
       if (error.code !== Code.denied) throw error;
       mayWatch = false;
     }
-    if (!mayWatch) await readPages(address, gatherer, signal);
+    if (!mayWatch) await readPages(address, uid, gatherer, signal);
     await awaitChange(address, gatherer.workflow, pause, signal);
   }
 }
 
 // Gives what useLoad does. `nudge` has a workflow that is not being watched looked at now.
-export function useRun(namespace, name) {
+export function useRun(namespace, name, uid) {
   const [state, setState] = useState({});
   const [round, setRound] = useState(0);
   const nudges = useRef();
-  useTask((signal) => keepCurrent(workflowPath({ namespace, name }), setState, nudges, signal), [round], (error) => setState({ error }));
+  useTask((signal) => keepCurrent(workflowPath({ namespace, name }), uid, setState, nudges, signal), [round], (error) => setState({ error }));
   return { ...state, reload: () => setRound(round + 1), nudge: () => nudges.current?.() };
 }
 
@@ -110,7 +110,7 @@ export function useExplanation(workflow) {
     for (let explained; !signal.aborted;) {
       const [began, revision] = [performance.now(), latest.current];
       if (revision !== explained) {
-        const answer = await get(`${workflowPath(workflow)}/why`, { limit: 10 }, signal).catch((error) => {
+        const answer = await get(`${workflowPath(workflow)}/why`, { uid: workflow.uid, limit: 10 }, signal).catch((error) => {
           if (!error.passing) throw error;
           return sleep(pollPause, signal);
         });
@@ -129,7 +129,7 @@ export function useExplanation(workflow) {
 
 // The manifest as it was submitted, the spec that is run, and the workflow's outputs.
 export async function readDocuments(workflow, signal) {
-  const { manifest, mergedSpec, outputs } = await get(workflowPath(workflow), {}, signal);
+  const { manifest, mergedSpec, outputs } = await get(workflowPath(workflow), { uid: workflow.uid }, signal);
   return { manifest, outputs, spec: mergedSpec ? JSON.parse(mergedSpec) : JSON.parse(manifest).spec };
 }
 

@@ -42,7 +42,10 @@ function Artifact({ artifact: { name, definition }, address }) {
 }
 
 // Where an artifact is fetched. Only Argo's route reaches every driver.
-export const artifactPath = (workflow, node, side, name) => path`/artifact-files/${workflow.namespace}/workflows/${workflow.name}/${node.id}/${side}/${name}`;
+export function artifactPath({ namespace, name, uid, archivedAt }, node, side, artifact) {
+  const workflow = archivedAt ? path`archived-workflows/${uid}` : path`workflows/${name}`;
+  return path`/artifact-files/${namespace}/` + workflow + path`/${node.id}/${side}/${artifact}`;
+}
 
 const Value = ({ text }) => (text === '' ? html`<span class="muted">empty</span>` : html`<pre class="value">${text}</pre>`);
 

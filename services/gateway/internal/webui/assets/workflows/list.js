@@ -33,7 +33,7 @@ function Rows({ workflows }) {
   return workflows.map((workflow) => html`
     <tr key=${workflow.uid}>
       <td><${Status} status=${statusOf(workflow)} /></td>
-      <td><a class="row-link" href=${workflowLink(workflow)} title=${workflow.name}>${workflow.name}</a></td>
+      <td><a class="row-link" href=${workflowLink(workflow)} title=${workflow.name}>${workflow.name}</a>${workflow.archivedAt && html` <span class="tag">Archived</span>`}</td>
       <td class="muted">${workflow.namespace}</td>
       <td><${Progress} progress=${workflow.progress} status=${statusOf(workflow)} /></td>
       <td class="muted"><${When} at=${workflow.createdAt} /></td>
@@ -68,7 +68,7 @@ function Nothing({ namespace, filtered }) {
 export function WorkflowList({ namespace, query }) {
   const chosen = phases.filter((phase) => query.phase?.split(',').includes(phase));
   const labelSelector = [query.labels?.trim(), chosen.length > 0 && `workflows.argoproj.io/phase in (${chosen})`].filter(Boolean).join(',');
-  const state = useLivePage(namespace, { labelSelector, nameContains: query.name?.trim(), pageToken: query.page });
+  const state = useLivePage(namespace, { labelSelector, nameContains: query.name?.trim(), includeArchived: Boolean(query.archived), pageToken: query.page });
   useTitle('Workflows');
   return html`
     <div class="page">
@@ -77,6 +77,9 @@ export function WorkflowList({ namespace, query }) {
         <${Search} label="Filter by name" value=${query.name} onSearch=${(name) => filterBy({ name })} />
         <${Search} label="Labels, such as team=data" icon="label" value=${query.labels} onSearch=${(labels) => filterBy({ labels })} />
         <${PhaseFilter} chosen=${chosen} />
+        <div class="chips">
+          <button type="button" aria-pressed=${String(Boolean(query.archived))} onClick=${() => filterBy({ archived: query.archived ? '' : 'true' })}>With archived</button>
+        </div>
       </div>
       <div class="card">
         <${Loaded} state=${state}>${({ workflows }) => (workflows.length === 0
