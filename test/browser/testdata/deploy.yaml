@@ -14,5 +14,5 @@ spec:
       inputs: {parameters: [{name: version}, {name: target, default: staging, enum: [staging, prod]}]}
       suspend: {}
     - name: discover
-      inputs: {parameters: [{name: version}, {name: target, default: unused, valueFrom: {expression: "'found'"}}]}
+      inputs: {parameters: [{name: version}, {name: target, default: unused, valueFrom: {configMapKeyRef: {name: targets, key: current}}}]}
       suspend: {}
