@@ -57,9 +57,10 @@ func (s *explainService) ExplainWorkflow(ctx context.Context, request *landfallv
 	return explanation, nil
 }
 
+// read leaves the nodes without their large values, which no explanation shows.
 func (s *explainService) read(ctx context.Context, request *landfallv1.ExplainWorkflowRequest) (*landfallv1.Workflow, client.Nodes, error) {
 	nodes := client.Nodes{}
-	get := &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid()}
+	get := &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid(), SeparateLargeValues: true}
 	for {
 		page, err := s.orchestrator.GetWorkflow(ctx, get)
 		if err != nil {
