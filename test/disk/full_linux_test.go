@@ -18,8 +18,9 @@ import (
 
 const (
 	succeeded = landfallv1.Phase_PHASE_SUCCEEDED
-	// printsMuch logs about 8 MB.
+	// printsMuch logs about 8 MB, and storesMuch stores as much.
 	printsMuch = `head -c 6000000 /dev/urandom | base64 -w 4000`
+	storesMuch = `head -c 8000000 /dev/urandom > $OUT`
 	muchRoom   = 6 << 20
 )
 
@@ -87,10 +88,18 @@ func (s small) openGate() {
 	harness.Check(s.t, os.WriteFile(filepath.Join(s.outside, "gate"), nil, 0o600))
 }
 
-func (s small) wantRefusal(args ...string) {
+// fillUntilRefused goes on filling, since the server frees what it can of its own log.
+func (s small) fillUntilRefused() {
 	s.t.Helper()
-	if output, err := s.Command(s.t, args...).CombinedOutput(); err == nil || !strings.Contains(string(output), "the disk is full") {
-		s.t.Errorf("%s gave %v: %s", args[0], err, output)
+	var output []byte
+	harness.Await(s.t, "a submission to be refused", func() bool {
+		s.fill()
+		var err error
+		output, err = s.Command(s.t, "submit", "../../docs/examples/approval.yaml").CombinedOutput()
+		return err != nil
+	})
+	if !strings.Contains(string(output), "the disk is full") {
+		s.t.Errorf("it was refused with %q", output)
 	}
 }
 
@@ -100,8 +109,8 @@ func TestAServerStartsOnAFullDiskAndDeleteMakesRoom(t *testing.T) {
 		script string
 		end    func(*harness.Process, testing.TB)
 	}{
-		"logs, after a stop": {printsMuch, (*harness.Process).Stop},
-		"logs, after a kill": {printsMuch, (*harness.Process).Kill},
+		"logs, after a stop":      {printsMuch, (*harness.Process).Stop},
+		"artifacts, after a kill": {storesMuch, (*harness.Process).Kill},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := startSmall(t)
@@ -114,8 +123,7 @@ func TestAServerStartsOnAFullDiskAndDeleteMakesRoom(t *testing.T) {
 			if logs := s.CLI(t, "logs", "kept"); !strings.HasSuffix(logs, ": kept\n") {
 				t.Errorf("the logs are %q", logs)
 			}
-			s.wantRefusal("submit", "../../docs/examples/hello.yaml")
-			s.fill()
+			s.fillUntilRefused()
 			s.CLI(t, "delete", "large")
 			s.awaitRoom()
 			s.Wait(t, s.start("later", "echo later > $OUT"), succeeded)
@@ -147,8 +155,7 @@ func TestDeletingAWorkflowThatStillWritesMakesRoom(t *testing.T) {
 	s := startSmall(t)
 	name := s.start("runaway", printsMuch+"; echo printed; while sleep 0.05; do seq 1000; done")
 	s.AwaitLine(t, name, "printed")
-	s.fill()
-	s.wantRefusal("submit", "../../docs/examples/hello.yaml")
+	s.fillUntilRefused()
 	s.CLI(t, "delete", name)
 	s.awaitRoom()
 	s.Wait(t, s.start("later", "true"), succeeded)

@@ -37,6 +37,7 @@ func (s *Store) IsStopping(r database.Reader, uid string) (stopping bool, err er
 // ForgetRun closes a run to new attempts and logs, and then removes those that it has.
 func (s *Store) ForgetRun(ctx context.Context, uid string, now time.Time) error {
 	err := s.db.Write(ctx, func(tx *database.Tx) error {
+		tx.MakesRoom()
 		if _, err := s.LockRun(tx, uid, now); err != nil {
 			return err
 		}

@@ -69,6 +69,7 @@ func (j Judge) TakeUnused(ctx context.Context, now time.Time) (taken []store.Art
 		}
 	}
 	err = j.DB.Write(ctx, func(tx *database.Tx) (err error) {
+		tx.MakesRoom()
 		taken, err = record(tx, due, verdicts, now)
 		return err
 	})
@@ -93,7 +94,10 @@ func (j Judge) removeSpentReferences(ctx context.Context, now time.Time) (found 
 	if found, err = store.HasSpentReferences(j.DB.Read(ctx), now, endedBefore); err != nil || !found {
 		return false, err
 	}
-	return true, j.DB.Write(ctx, func(tx *database.Tx) error { return store.RemoveSpentReferences(tx, now, endedBefore, batchSize) })
+	return true, j.DB.Write(ctx, func(tx *database.Tx) error {
+		tx.MakesRoom()
+		return store.RemoveSpentReferences(tx, now, endedBefore, batchSize)
+	})
 }
 
 func (j Judge) mentions(ctx context.Context) (references.Mentions, error) {
