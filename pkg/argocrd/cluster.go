@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -59,6 +60,17 @@ func (c Cluster) Get(ctx context.Context, key Key) (*unstructured.Unstructured, 
 		return nil, fmt.Errorf("get %s: %w", key, err)
 	}
 	return object, nil
+}
+
+// NamespaceUID is empty if there is no such namespace, or no right to read it.
+func (c Cluster) NamespaceUID(ctx context.Context, name string) (string, error) {
+	namespace, err := c.client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("get namespace %s: %w", name, err)
+	}
+	return string(namespace.GetUID()), nil
 }
 
 func deniesName(err error, name string) bool {

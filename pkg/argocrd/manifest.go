@@ -27,7 +27,8 @@ const (
 )
 
 var bookkeeping = []string{
-	spec.LabelObjectUID, spec.AnnotationObject, spec.AnnotationObjectDigest, AnnotationImported, AnnotationReceipt, AnnotationRefusal,
+	spec.LabelObjectUID, spec.AnnotationObject, spec.AnnotationObjectDigest, spec.AnnotationObjectNamespaceUID,
+	AnnotationImported, AnnotationReceipt, AnnotationRefusal,
 	AnnotationWarnings, corev1.LastAppliedConfigAnnotation,
 }
 
@@ -94,4 +95,11 @@ func MarkedManifestOf(object *unstructured.Unstructured) Manifest {
 	m := ManifestOf(object)
 	m.Metadata.Labels[spec.LabelObjectUID], m.Metadata.Annotations[spec.AnnotationObject] = string(object.GetUID()), KeyOf(object).String()
 	return m
+}
+
+// MarkNamespace notes the UID of the object's namespace, unless that is not known.
+func (m Manifest) MarkNamespace(uid string) {
+	if uid != "" {
+		m.Metadata.Annotations[spec.AnnotationObjectNamespaceUID] = uid
+	}
 }

@@ -21,6 +21,7 @@ func KeepOrigin(ctx context.Context, manifest *metav1.ObjectMeta, replaced metav
 	carry(&manifest.Labels, replaced.Labels, spec.LabelObjectUID)
 	carry(&manifest.Annotations, replaced.Annotations, spec.AnnotationObject)
 	carry(&manifest.Annotations, replaced.Annotations, spec.AnnotationObjectDigest)
+	carry(&manifest.Annotations, replaced.Annotations, spec.AnnotationObjectNamespaceUID)
 }
 
 func carry(to *map[string]string, from map[string]string, key string) {

@@ -7,6 +7,9 @@ const (
 	// AnnotationObject has its key. Labels outlive a resubmission or a renaming, and this tells such a
 	// copy from the original.
 	AnnotationObject = "landfall.io/object"
+	// AnnotationObjectNamespaceUID has the UID of the object's namespace, or of kube-system if it has
+	// none. It tells an object that was deleted from one that was never in this cluster.
+	AnnotationObjectNamespaceUID = "landfall.io/object-namespace-uid"
 	// AnnotationObjectDigest says which state of the object a template or cron workflow has.
 	AnnotationObjectDigest = "landfall.io/object-digest"
 )

@@ -38,7 +38,11 @@ func (s *Service) newFeed(source scope.Source, selector string) (cache.SharedInd
 		}
 	}
 	_, err := feed.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc: noticed, DeleteFunc: noticed,
+		AddFunc: noticed,
+		DeleteFunc: func(object any) {
+			s.noteDeletion(object)
+			noticed(object)
+		},
 		UpdateFunc: func(old, now any) { s.changed(old.(*unstructured.Unstructured), now.(*unstructured.Unstructured)) },
 	})
 	complain := func(ctx context.Context, _ *cache.Reflector, err error) { reportFeed(ctx, source, err) }
@@ -47,6 +51,9 @@ func (s *Service) newFeed(source scope.Source, selector string) (cache.SharedInd
 
 // changed puts off what may be the echo of a status write, so that no write leads straight to another.
 func (s *Service) changed(old, now *unstructured.Unstructured) {
+	if old.GetUID() != now.GetUID() || now.GetDeletionTimestamp() != nil {
+		s.noteDeletion(old)
+	}
 	if old.GetUID() == now.GetUID() && now.GetDeletionTimestamp() == nil && reflect.DeepEqual(old.Object["spec"], now.Object["spec"]) {
 		s.queue.AddAfter(argocrd.KeyOf(now), s.interval)
 	} else {

@@ -4,7 +4,8 @@
 // All work is one comparison, of an object with what the API has under the same name. A change on
 // either side asks for one, and every name is compared again every five minutes. So there is no
 // finalizer and no leader: what was made from an object is marked, and goes once the object is
-// found to be gone, by whichever replica and however much later.
+// found to be deleted, by whichever replica and however much later. An object that is merely missing,
+// because the database has come from another cluster, takes nothing with it.
 //
 // Replicas may interleave freely, because of the order of reads. Before the API is changed, the
 // object is read afresh after the API was. Before an object is changed, the API is read after the
@@ -20,6 +21,7 @@ import (
 
 	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
@@ -55,6 +57,8 @@ type Service struct {
 	feeds        map[scope.Source]cache.SharedIndexInformer
 	queue        workqueue.TypedRateLimitingInterface[argocrd.Key]
 	templateWait time.Duration
+	// deletions has the UIDs of objects that a watch saw go, and absences of those logged as missing.
+	deletions, absences *utilcache.Expiring
 	// interval and budget limit the writes that only report progress.
 	interval time.Duration
 	budget   *rate.Limiter
@@ -77,6 +81,7 @@ func New(options Options) (*Service, error) {
 		scope: options.Settings.scope(options.InstanceID), cluster: cluster, api: api, catalog: catalog.Catalog{API: api},
 		feeds: map[scope.Source]cache.SharedIndexInformer{}, templateWait: options.Settings.templateWait(),
 		interval: options.Settings.statusInterval(), budget: options.Settings.statusBudget(),
+		deletions: utilcache.NewExpiring(), absences: utilcache.NewExpiring(),
 	}
 	for source, selector := range s.scope.Sources() {
 		if s.feeds[source], err = s.newFeed(source, selector); err != nil {

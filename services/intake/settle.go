@@ -23,6 +23,9 @@ func (s *Service) settle(ctx context.Context, key argocrd.Key, entry *catalog.En
 	case entry.MadeFrom() == "":
 		return pair{entry: entry}, nil
 	case object == nil:
+		if deleted, err := s.wasDeleted(ctx, key, entry.MadeFrom(), entry.Metadata.Annotations); !deleted {
+			return pair{entry: entry}, err
+		}
 		s.recheck(key)
 		return pair{}, s.catalog.Delete(ctx, key)
 	}
@@ -41,7 +44,13 @@ func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
 		p.refusal = fmt.Sprintf("Landfall has another %s of this name, which came neither from an object nor from an import. Delete that, or choose another name", key.Kind)
 		return p, nil
 	}
-	problems, err := s.catalog.Save(ctx, p.manifest(), p.entry)
+	namespaceUID, err := s.namespaceUID(ctx, key)
+	if err != nil {
+		return p, err
+	}
+	manifest := p.manifest()
+	manifest.MarkNamespace(namespaceUID)
+	problems, err := s.catalog.Save(ctx, manifest, p.entry)
 	if problems.Refuse() {
 		p.refusal = mirror.Explain(problems)
 		return p, s.obeySuspend(ctx, p)

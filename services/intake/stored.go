@@ -56,6 +56,9 @@ func (s *Service) compareStored(ctx context.Context, key argocrd.Key) (err error
 		s.flawless.Delete(key)
 		return nil
 	}
+	if err := s.markOrigin(ctx, p); err != nil {
+		return err
+	}
 	if p.entry != nil && p.entry.Cron != nil {
 		s.revisit(key, p.entry.Cron)
 	}

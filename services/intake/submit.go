@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -22,7 +23,11 @@ import (
 
 // take also labels the object as ours, so that an Argo controller which comes back leaves it alone.
 func (s *Service) take(ctx context.Context, object *unstructured.Unstructured) error {
-	receipt.Receipt{TakenAt: time.Now().UTC().Truncate(time.Second), Passed: receipt.WishesOf(object)}.Attach(object)
+	namespaceUID, err := s.namespaceUID(ctx, argocrd.KeyOf(object))
+	if err != nil {
+		return err
+	}
+	receipt.Receipt{TakenAt: time.Now().UTC().Truncate(time.Second), NamespaceUID: namespaceUID, Passed: receipt.WishesOf(object)}.Attach(object)
 	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{spec.LabelInstanceID: s.scope.InstanceID}))
 	if err := mirror.Pending(object, ""); err != nil {
 		return err
@@ -38,8 +43,10 @@ func (s *Service) submit(ctx context.Context, object *unstructured.Unstructured)
 	if err != nil {
 		return errors.Join(err, s.showWait(ctx, object, "its templates cannot be read: "+status.Convert(err).Message()))
 	}
+	manifest := argocrd.MarkedManifestOf(object)
+	manifest.MarkNamespace(receipt.Of(object).NamespaceUID)
 	response, err := s.api.Workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{
-		Namespace: object.GetNamespace(), Manifest: argocrd.MarkedManifestOf(object).String(), IdempotencyKey: "object/" + string(object.GetUID()),
+		Namespace: object.GetNamespace(), Manifest: manifest.String(), IdempotencyKey: "object/" + string(object.GetUID()),
 	})
 	switch problems, err := catalog.Verdict(response, err); {
 	case err == nil:
@@ -78,14 +85,22 @@ func (s *Service) refuse(ctx context.Context, object *unstructured.Unstructured,
 	return s.fail(ctx, object, r, message)
 }
 
-// explainClash ends an object whose name is taken by a workflow that came through the API.
+// explainClash ends an object whose name is taken by a workflow that came through the API, or from another cluster.
 func (s *Service) explainClash(ctx context.Context, object *unstructured.Unstructured, clash error) error {
+	const advice = "Delete that, or choose another name, and create this anew"
 	key := argocrd.KeyOf(object)
-	switch run, err := s.runNamed(ctx, key); {
+	run, err := s.runNamed(ctx, key)
+	source := argocrd.MadeFrom(key, run.GetLabels(), run.GetAnnotations())
+	switch {
 	case err != nil:
 		return err
-	case run == nil || argocrd.MadeFrom(key, run.GetLabels(), run.GetAnnotations()) != "":
-		return clash // The next comparison finds whose it is, or that it has gone.
+	case run == nil || source == string(object.GetUID()):
+		return clash // The next comparison finds that it has gone, or is this object's.
+	case source == "":
+		return s.closeInError(ctx, object, "Landfall has another workflow of this name, which did not come from an object. "+advice)
 	}
-	return s.closeInError(ctx, object, "Landfall has another workflow of this name, which did not come from an object. Delete that, or choose another name, and create this anew")
+	if deleted, err := s.wasDeleted(ctx, key, source, run.GetAnnotations()); deleted || err != nil {
+		return cmp.Or(err, clash) // The next comparison deletes it.
+	}
+	return s.closeInError(ctx, object, "Landfall has another workflow of this name, whose object is not known to have been in this cluster. "+advice)
 }

@@ -26,8 +26,11 @@ func (s *Service) compareWorkflow(ctx context.Context, key argocrd.Key) error {
 	case object != nil && source == string(object.GetUID()):
 		return s.follow(ctx, object, run)
 	case source != "":
-		return s.deleteIfOrphaned(ctx, key, run, source)
-	case object == nil:
+		if stranded, err := s.deleteIfOrphaned(ctx, key, run, source); !stranded {
+			return err
+		}
+	}
+	if object == nil {
 		return nil
 	}
 	switch receipt.Next(object, time.Now()) {
@@ -52,17 +55,21 @@ func (s *Service) runNamed(ctx context.Context, key argocrd.Key) (*landfallv1.Wo
 	return run, err
 }
 
-// deleteIfOrphaned deletes a run if its object is gone, and not merely missing from the cache or relabelled.
-func (s *Service) deleteIfOrphaned(ctx context.Context, key argocrd.Key, run *landfallv1.Workflow, source string) error {
+// deleteIfOrphaned deletes a run if its object was deleted, and is not merely missing from the cache or
+// relabelled. A run whose object is gone for no known reason stays, and is stranded.
+func (s *Service) deleteIfOrphaned(ctx context.Context, key argocrd.Key, run *landfallv1.Workflow, source string) (stranded bool, _ error) {
 	object, err := s.live(ctx, key)
 	if err != nil || object != nil && string(object.GetUID()) == source {
-		return err
+		return false, err
+	}
+	if deleted, err := s.wasDeleted(ctx, key, source, run.GetAnnotations()); !deleted {
+		return err == nil, err
 	}
 	_, err = s.api.Workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{Namespace: key.Namespace, Name: key.Name, Uid: run.GetUid()})
 	if err == nil {
 		s.queue.Add(key) // Another object may be waiting for the name.
 	}
-	return err
+	return false, err
 }
 
 // bury deletes an object whose run was deleted or archived, as by its ttlStrategy. A run that is merely

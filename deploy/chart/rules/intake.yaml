@@ -5,3 +5,6 @@
 - apiGroups: [argoproj.io]
   resources: [workflowtemplates, cronworkflows]
   verbs: [get, list, watch, update]
+- apiGroups: [""]
+  resources: [namespaces] # to tell an object that was deleted from one that was never in this cluster
+  verbs: [get]

@@ -24,6 +24,8 @@ type Receipt struct {
 	// Object is its UID. A copy of an object has another, and so no receipt.
 	Object  string    `json:"object"`
 	TakenAt time.Time `json:"takenAt"`
+	// NamespaceUID is that of its namespace then, for its run to be marked with.
+	NamespaceUID string `json:"namespaceUID,omitempty"`
 	// Refused is the digest of a spec that was refused, and so never ran.
 	Refused string `json:"refused,omitempty"`
 	// Closed says that it has no run, but may have had one.
