@@ -56,7 +56,7 @@ func (s *eventServer) SendEvent(ctx context.Context, request *landfallv1.SendEve
 		if evaluator.Err() != nil {
 			return status.Error(codes.Unavailable, evaluator.Err().Error())
 		}
-		if status.Code(err) == codes.Unavailable || idempotency.Reused(err) {
+		if code := status.Code(err); code == codes.Unavailable || code == codes.ResourceExhausted || idempotency.Reused(err) {
 			return err // It is the sender's to deal with, and no fault of the binding.
 		}
 		if workflow != nil || err != nil {
