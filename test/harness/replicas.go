@@ -13,6 +13,7 @@ import (
 type Replicas struct {
 	Client    *client.Client
 	Processes []*Process
+	DataDir   string
 }
 
 // StartOnSQLite runs all services in one process, against the cluster that a kubeconfig file names.
@@ -48,7 +49,8 @@ func newReplicas(t testing.TB) (_ *Replicas, flags []string) {
 	api, err := client.Dial(address)
 	Check(t, err)
 	t.Cleanup(func() { api.Close() })
-	return &Replicas{Client: api}, []string{"--runtime", "kubernetes", "--data-dir", t.TempDir(), "--listen", address}
+	r := &Replicas{Client: api, DataDir: t.TempDir()}
+	return r, []string{"--runtime", "kubernetes", "--data-dir", r.DataDir, "--listen", address}
 }
 
 func collectorFlags(t testing.TB) []string {
