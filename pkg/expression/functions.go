@@ -31,6 +31,7 @@ func sprigFunctions() map[string]any {
 	for _, name := range []string{"env", "expandenv", "getHostByName"} {
 		delete(all, name)
 	}
+	all["dig"] = digDotted(all["dig"].(func(...any) (any, error))) // sprig's own signature
 	for name, function := range all {
 		all[name] = bounded(name, function)
 	}

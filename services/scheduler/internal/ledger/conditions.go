@@ -46,5 +46,5 @@ func withJSON(values map[string]string) expression.Scope {
 		text, _ := expression.JSON(values) // Strings always encode.
 		return text
 	})
-	return expression.Layers{expression.Strings(values), expression.Vars{"json": whole}}
+	return expression.Layers{expression.Dotted(values), expression.Vars{"json": whole}}
 }
