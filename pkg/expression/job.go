@@ -44,6 +44,8 @@ func evaluatorOf(scope Scope) Evaluator {
 	switch scope := scope.(type) {
 	case Limited:
 		return scope.Evaluator
+	case Merged:
+		return evaluatorOf(Layers(scope))
 	case Layers:
 		for _, layer := range scope {
 			if evaluator := evaluatorOf(layer); evaluator != nil {

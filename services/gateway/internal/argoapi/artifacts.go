@@ -73,6 +73,9 @@ func findArtifact(values *landfallv1.Values, name string) (artifact spec.Artifac
 	for _, candidate := range values.GetArtifacts() {
 		if candidate.GetName() == name {
 			err = json.Unmarshal([]byte(candidate.GetDefinition()), &artifact)
+			if err == nil && artifact.Key() == "" && artifact.Raw == nil && artifact.Git == nil {
+				break // an optional input that was not supplied
+			}
 			return artifact, err
 		}
 	}

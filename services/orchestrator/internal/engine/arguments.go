@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/repository"
 )
 
 // arguments are what a call passes, with every tag resolved.
@@ -21,6 +23,8 @@ type arguments struct {
 	// missing says why something that was passed has no value, by a name such as "artifacts.code".
 	// The callee's default may stand in.
 	missing map[string]error
+	// spare holds values for the missing parameters that have no default.
+	spare expression.Strings
 	// caller is set for an inline template, which sees its caller's variables.
 	caller expression.Scope
 }
@@ -29,24 +33,35 @@ type arguments struct {
 const parameterLabel = "workflows.argoproj.io/configmap-type=Parameter"
 
 func newArguments(parameters expression.Scope) arguments {
-	return arguments{parameters: parameters, artifacts: artifacts{}, missing: map[string]error{}}
+	return arguments{parameters: parameters, artifacts: artifacts{}, missing: map[string]error{}, spare: expression.Strings{}}
 }
 
-func resolveArguments(declared spec.Arguments, scope expression.Scope, ask oracle) (arguments, error) {
+// resolveArguments takes spare values from the lenient scope, unless that is nil.
+func resolveArguments(declared spec.Arguments, scope, lenient expression.Scope, ask oracle) (arguments, error) {
 	values := expression.Strings{}
 	args, size := newArguments(values), tally(0)
 	for _, parameter := range declared.Parameters {
+		name, err := expression.SubstituteAll(parameter.Name, "arguments.parameters", scope)
+		if err != nil {
+			return arguments{}, err
+		}
 		value, found, err := resolveParameter(parameter, scope, ask)
 		if err = cmp.Or(err, size.add(value)); err != nil {
-			err = fmt.Errorf("arguments.parameters.%s: %w", parameter.Name, err)
+			err = fmt.Errorf("arguments.parameters.%s: %w", name, err)
 		}
 		switch {
 		case errors.Is(err, expression.ErrNoValue):
-			args.missing["parameters."+parameter.Name] = err
+			args.missing["parameters."+name] = err
+			if lenient == nil {
+				continue
+			}
+			if value, found, _ := resolveParameter(parameter, lenient, noOracle); found {
+				args.spare[name] = value
+			}
 		case err != nil:
 			return arguments{}, err
 		case found:
-			values[parameter.Name] = value
+			values[name] = value
 		}
 	}
 	return args, args.passArtifacts(declared.Artifacts, scope)
@@ -114,7 +129,27 @@ func (a arguments) over(base arguments) arguments {
 	}
 	maps.Copy(base.artifacts, a.artifacts)
 	maps.Copy(base.missing, a.missing)
-	return arguments{expression.Layers{a.parameters, base.parameters}, base.artifacts, base.missing, a.caller}
+	return arguments{expression.Layers{a.parameters, base.parameters}, base.artifacts, base.missing, a.spare, a.caller}
+}
+
+// openTo returns those of the arguments that a template leaves to its callers: for inputs that have
+// no value or source of their own, and within their enums.
+func (a arguments) openTo(template *spec.Template) arguments {
+	values := expression.Strings{}
+	open := newArguments(values)
+	for _, input := range template.Inputs.Parameters {
+		value, _ := a.parameters.Lookup(input.Name)
+		text, found := value.(string)
+		if found && input.Value == nil && input.ValueFrom == nil && (len(input.Enum) == 0 || slices.Contains(input.Enum, spec.Text(text))) {
+			values[input.Name] = text
+		}
+	}
+	for _, input := range template.Inputs.Artifacts {
+		if artifact, found := a.artifacts[input.Name]; found && input.From+input.FromExpression == "" && !repository.Named(input.ArtifactLocation) {
+			open.artifacts[input.Name] = artifact
+		}
+	}
+	return open
 }
 
 // bind gives each of a template's inputs its argument, or else its own value or default, which may
@@ -153,6 +188,7 @@ func bindDefaults(declared []spec.Parameter, bound expression.Strings, args argu
 			if _, done := bound[input.Name]; done {
 				continue
 			}
+			spare, hasSpare := args.spare[input.Name]
 			switch value, found, err := resolveParameter(input, scope, ask); {
 			case errors.Is(err, errUnanswered):
 				return err
@@ -160,6 +196,8 @@ func bindDefaults(declared []spec.Parameter, bound expression.Strings, args argu
 				return fmt.Errorf("inputs.parameters.%s: %w", input.Name, err)
 			case err != nil:
 				failure = cmp.Or(failure, fmt.Errorf("inputs.parameters.%s: %w", input.Name, err))
+			case !found && hasSpare:
+				bound[input.Name] = spare
 			case !found:
 				return cmp.Or(args.missing["parameters."+input.Name], fmt.Errorf("inputs.parameters.%s was not supplied", input.Name))
 			default:

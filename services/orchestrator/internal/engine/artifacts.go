@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -33,9 +34,20 @@ func artifactVars(values *landfallv1.Values, declared []spec.Artifact) expressio
 		vars[artifact.Name] = nil
 	}
 	for _, artifact := range values.GetArtifacts() {
-		vars[artifact.Name] = artifact.Definition
+		if !isAbsent(artifact) {
+			vars[artifact.Name] = artifact.Definition
+		}
 	}
 	return vars
+}
+
+// isAbsent reports whether an artifact is an optional input that was not supplied, and so has no location.
+func isAbsent(artifact *landfallv1.Artifact) bool {
+	if !strings.Contains(artifact.Definition, `"optional":true`) {
+		return false
+	}
+	_, err := parseArtifact(artifact.Definition)
+	return err != nil
 }
 
 // resolveArtifact works out where an artifact is: where another is, or where it says itself. If it
@@ -81,16 +93,20 @@ func artifactSource(from, fromExpression string, scope expression.Scope) (spec.A
 // error is for the callee to say.
 func (a *arguments) passArtifacts(declared []spec.Artifact, scope expression.Scope) error {
 	for _, argument := range declared {
+		name, err := expression.SubstituteAll(argument.Name, "arguments.artifacts", scope)
+		if err != nil {
+			return err
+		}
 		artifact, err := resolveArtifact(argument, scope)
 		if err == nil {
-			a.artifacts[argument.Name] = artifact
+			a.artifacts[name] = artifact
 			continue
 		}
-		err = fmt.Errorf("arguments.artifacts.%s: %w", argument.Name, err)
+		err = fmt.Errorf("arguments.artifacts.%s: %w", name, err)
 		if !argument.Optional && !errors.Is(err, expression.ErrNoValue) {
 			return err
 		}
-		a.missing["artifacts."+argument.Name] = err
+		a.missing["artifacts."+name] = err
 	}
 	return nil
 }
@@ -109,8 +125,7 @@ func bindArtifacts(declared []spec.Artifact, args arguments, scope expression.Sc
 		case unnamed && isPassed:
 			artifact.ArtifactLocation, artifact.Archive = passed.ArtifactLocation, cmp.Or(artifact.Archive, passed.Archive)
 			artifact.Optional = artifact.Optional || passed.Optional
-		case unnamed && input.Optional:
-			continue
+		case unnamed && input.Optional: // it is listed with no location
 		case unnamed:
 			return nil, cmp.Or(args.missing["artifacts."+input.Name], fmt.Errorf("inputs.artifacts.%s was not supplied", input.Name))
 		case err != nil:
@@ -121,15 +136,18 @@ func bindArtifacts(declared []spec.Artifact, args arguments, scope expression.Sc
 	return bound, nil
 }
 
-// forwardArtifacts resolves the outputs that only pass another artifact on.
+// forwardArtifacts resolves the outputs that only pass another artifact on. Their names are final.
 func forwardArtifacts(declared []spec.Artifact, scope expression.Scope) ([]*landfallv1.Artifact, error) {
 	var outputs []*landfallv1.Artifact
 	for _, output := range declared {
 		if output.Path != "" && output.From == "" && output.FromExpression == "" {
 			continue // the executor stores it
 		}
-		artifact, err := resolveArtifact(output, scope)
+		nameless := output
+		nameless.Name, nameless.GlobalName = "", ""
+		artifact, err := resolveArtifact(nameless, scope)
 		if err == nil {
+			artifact.Name, artifact.GlobalName = output.Name, output.GlobalName
 			outputs = append(outputs, artifactValue(artifact))
 		} else if !output.Optional && !errors.Is(err, expression.ErrNoValue) {
 			return outputs, fmt.Errorf("outputs.artifacts.%s: %w", output.Name, err)

@@ -20,6 +20,10 @@ type invocation struct {
 	scope     expression.Scope
 	// given are arguments that the declared ones hide.
 	given arguments
+	// guarded keeps those from replacing what the template fixes, which strict template referencing relies on.
+	guarded bool
+	// lenient, if set, is the scope for an argument that has no value, and no default to stand in.
+	lenient expression.Scope
 	// try holds the variables of a try after the first.
 	try expression.Vars
 }
@@ -41,7 +45,7 @@ func (r *Run) invocationOf(n *node) invocation {
 		site = r.stepHooks(n.parent)
 	}
 	hook, _ := site.hook(n.Hook)
-	return r.hookInvocation(n.parent, hook, site.scope(ownStatus))
+	return r.hookInvocation(n.parent, n.Hook, hook, site.scope(ownStatus))
 }
 
 // callee is the template that a call runs.
@@ -95,12 +99,15 @@ func (r *Run) prepareCall(at placement, id string, c invocation, ask oracle) (ca
 		maps.Copy(own, try)
 		scope = expression.Layers{scope, try} // a caller that has tries of its own means those
 	}
-	args, err := resolveArguments(c.arguments, scope, ask)
+	args, err := resolveArguments(c.arguments, scope, c.lenient, ask)
 	if err != nil {
 		return target, nil, err
 	}
 	if c.inline != nil {
 		args.caller = c.scope
+	}
+	if c.guarded {
+		c.given = c.given.openTo(target.template)
 	}
 	inputs, err := r.bind(target.template, args.over(c.given), own, ask)
 	return target, inputs, err

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -26,7 +27,8 @@ func (r *Run) addContainerNodes(pod *node) {
 		if ids[name] != "" {
 			return ids[name]
 		}
-		at := inside(pod, pod.Name+"."+name)
+		resolved, _ := expression.SubstituteKnown(name, r.templateScope(pod))
+		at := inside(pod, pod.Name+"."+resolved)
 		at.boundary = pod
 		member := set.Containers[slices.IndexFunc(set.Containers, func(c spec.SetContainer) bool { return c.Name == name })]
 		for _, need := range member.Dependencies {

@@ -12,6 +12,9 @@ import (
 // the tasks that depend on it.
 func (r *Run) advanceDAG(n *node) error {
 	if !n.record.Begun {
+		if err := r.nameSteps(n); err != nil {
+			return err
+		}
 		if err := r.resolveTargets(n); err != nil {
 			return err
 		}
@@ -39,7 +42,7 @@ func (r *Run) resolveTargets(n *node) error {
 	}
 	n.record.Targets = strings.Fields(text)
 	for _, name := range n.record.Targets {
-		if r.outline(n).graph.byName[name] == nil {
+		if r.outline(n).graph().byName[name] == nil {
 			return fmt.Errorf("dag.target: there is no task %q", name)
 		}
 	}
@@ -48,7 +51,7 @@ func (r *Run) resolveTargets(n *node) error {
 
 func (r *Run) front(n *node) *front {
 	if n.frame.front == nil {
-		g := r.outline(n).graph
+		g := r.outline(n).graph()
 		n.frame.front = newFront(g, g.targets(n.record.Targets), func(t *task) bool {
 			started := n.frame.node(t.Name)
 			return started != nil && started.counted.done
@@ -106,7 +109,7 @@ func (r *Run) startTask(at placement, t *task) error {
 
 func (r *Run) dagOutcome(n *node) outcome {
 	how, failFast := success, r.template(n).DAG.FailFast
-	for _, ended := range decisiveTasks(n, r.outline(n).graph) {
+	for _, ended := range decisiveTasks(n, r.outline(n).graph()) {
 		if r.fails(ended) && (how == success || (failFast != nil && !*failFast)) {
 			how = childFailed(ended).withPhase(ended.Phase)
 		}

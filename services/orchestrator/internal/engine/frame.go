@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -18,7 +19,8 @@ type frame struct {
 	// failure is the earliest-created call that ended badly with no continueOn to cover it.
 	failure *node
 	held    waitingLine
-	front   *front // for a DAG, once it has been looked at
+	front   *front   // for a DAG, once it has been looked at
+	outline *outline // if its steps' names hold tags, once it has been looked at
 }
 
 // stepNodes are the nodes of one step or task.
@@ -107,15 +109,24 @@ func decideWhen(when string, scope expression.Scope) (holds bool, condition stri
 }
 
 // endFrame ends a Steps or DAG node once its daemons have gone. It gets its outputs if it has succeeded.
+// If not, those that have a value are still published, since an exit handler may need them to clean up.
 func (r *Run) endFrame(n *node, how outcome) error {
 	if !r.dismissDaemons(n) {
 		return nil
 	}
-	if how.phase == succeeded {
-		outputs, err := resolveOutputs(r.template(n), nil, r.stepScope(n))
-		if err != nil {
-			return err
-		}
+	declared := r.declaredOutputs(n)
+	if how.phase != succeeded {
+		declared.Parameters = slices.DeleteFunc(declared.Parameters, func(p spec.Parameter) bool { return p.GlobalName == "" })
+		declared.Artifacts = slices.DeleteFunc(declared.Artifacts, func(a spec.Artifact) bool { return a.GlobalName == "" })
+	}
+	outputs, err := resolveOutputs(declared, nil, r.stepScope(n))
+	switch {
+	case how.phase != succeeded:
+		r.publish(n, outputs)
+	case err != nil:
+		r.publish(n, outputs)
+		return err
+	default:
 		n.Outputs = outputs
 	}
 	r.end(n, how)

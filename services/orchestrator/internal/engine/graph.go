@@ -27,7 +27,7 @@ func (t *task) rule() *expression.Depends {
 	return rule
 }
 
-// newGraph relies on package lint for the rules' syntax, the names in them, and the lack of cycles.
+// newGraph relies on package lint, or on checkStepNames, for the rules' syntax, the names in them, and the lack of cycles.
 func newGraph(dag *spec.DAG) *graph {
 	g := &graph{byName: make(map[string]*task, len(dag.Tasks))}
 	for i := range dag.Tasks {
@@ -77,6 +77,18 @@ func (g *graph) visitUpstream(tasks []*task, visit func(*task) bool) {
 			}
 		}
 	}
+}
+
+// behindCycle returns a task that is in a cycle or depends on one, or nil.
+func (g *graph) behindCycle() *task {
+	f := newFront(g, g.tasks, func(*task) bool { return false })
+	for ; len(f.ready) > 0; f.ready = f.ready[1:] {
+		f.pass(f.ready[0].Name)
+	}
+	if i := slices.IndexFunc(f.awaited, func(count int) bool { return count > 0 }); i >= 0 {
+		return g.tasks[i]
+	}
+	return nil
 }
 
 // front is how far one run of a DAG has come.

@@ -121,7 +121,7 @@ func allSettled(hooks map[string]*node) bool {
 
 // callHook runs a hook, or shows why its expression failed.
 func (r *Run) callHook(at placement, hook spec.Hook, scope expression.Scope, failure error) error {
-	c := r.hookInvocation(at.parent, hook, scope)
+	c := r.hookInvocation(at.parent, at.hook, hook, scope)
 	if failure != nil {
 		r.forgo(at, c, invalid(fmt.Errorf("hooks.%s.expression: %w", at.hook, failure)))
 		return nil
@@ -129,12 +129,18 @@ func (r *Run) callHook(at placement, hook spec.Hook, scope expression.Scope, fai
 	return r.call(at, c)
 }
 
-// hookInvocation also gives the workflow's own hooks its arguments.
-func (r *Run) hookInvocation(owner *node, hook spec.Hook, scope expression.Scope) invocation {
+// hookInvocation also gives the workflow's arguments to its own hooks, and to a step's exit hook that
+// has none. A step's hook runs even if the step did not give what it is to be passed.
+func (r *Run) hookInvocation(owner *node, name string, hook spec.Hook, scope expression.Scope) invocation {
 	c := invocation{template: hook.Template, ref: hook.TemplateRef, arguments: hook.Arguments, scope: scope}
 	if owner == nil {
 		c.given = r.workflowArguments()
+		return c
 	}
+	if name == spec.ExitHook && len(hook.Arguments.Parameters)+len(hook.Arguments.Artifacts) == 0 {
+		c.given, c.guarded = r.workflowArguments(), true
+	}
+	c.lenient = withStep(scope, owner, expression.OrEmpty{Scope: r.nodeVars(owner)})
 	return c
 }
 

@@ -44,18 +44,18 @@ func (r *Run) podName(id, template string, earlierAttempts int) string {
 // podScope adds the variables that exist only in a pod.
 func (r *Run) podScope(n *node, attempt *landfallv1.Attempt) expression.Scope {
 	scope := expression.Layers{expression.Vars{"pod": expression.Strings{"name": attempt.PodName}}, r.templateScope(n)}
-	template := r.template(n)
+	template, declared := r.template(n), r.declaredOutputs(n)
 	pathOf := func(text string) expression.Scope {
 		path, _ := expression.SubstituteKnown(text, scope)
 		return expression.Strings{"path": path}
 	}
 	parameters, outputs, inputs := expression.Vars{}, expression.Vars{}, expression.Vars{}
-	for _, output := range template.Outputs.Parameters {
+	for _, output := range declared.Parameters {
 		if output.ValueFrom != nil && output.ValueFrom.Path != "" {
 			parameters[output.Name] = pathOf(output.ValueFrom.Path)
 		}
 	}
-	for _, output := range template.Outputs.Artifacts {
+	for _, output := range declared.Artifacts {
 		outputs[output.Name] = pathOf(output.Path)
 	}
 	for name, definition := range artifactVars(n.Inputs, template.Inputs.Artifacts) {
@@ -75,7 +75,7 @@ func (r *Run) describeLaunch(n *node, attempt *landfallv1.Attempt) (*podmanagerv
 	if err != nil {
 		return nil, err
 	}
-	shared, err := r.sharedPodFields(template, scope)
+	shared, err := r.sharedPodFields(n, template, scope)
 	if err != nil {
 		return nil, err
 	}

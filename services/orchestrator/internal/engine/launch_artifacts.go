@@ -46,9 +46,9 @@ func (r *Run) shelfFor(template *spec.Template, scope expression.Scope) (*shelf,
 	}
 	s.logs = (isTrue(repo.ArchiveLogs) || isTrue(logs)) && template.Chore == nil // Cleaning up leaves nothing new.
 	if gc := r.plan.spec.ArtifactGC; gc != nil {
-		s.gc = &gc.ArtifactGC
+		s.gc, err = expression.SubstituteAll(&gc.ArtifactGC, "spec.artifactGC", scope)
 	}
-	return s, nil
+	return s, err
 }
 
 // shelve puts an output under its own key, or else in the pod's folder.
@@ -91,6 +91,9 @@ func fileName(output spec.Artifact) string {
 // fill adds a node's inputs, and its template's outputs and logs, to a launch that has its tasks.
 func (s *shelf) fill(launch *podmanagerv1.Launch, n *node, template *spec.Template) error {
 	for _, value := range n.Inputs.GetArtifacts() {
+		if isAbsent(value) {
+			continue
+		}
 		input, err := parseArtifact(value.Definition)
 		if err != nil {
 			return err

@@ -89,6 +89,9 @@ func (r *Run) metricScope(n *node) expression.Scope {
 	if n != nil {
 		phase, started, resources, outer = n.Phase, n.StartedAt, n.ResourceSeconds, r.templateScope(n)
 		vars["exitCode"], vars["outputs"] = orNoValue(exitCodeText(n)), r.outputVars(n)
+	} else if root := r.root; root != nil && root.ended() && r.template(root) != nil {
+		outer = r.templateScope(root) // the workflow's metrics see its entrypoint's variables
+		vars["exitCode"], vars["outputs"] = orNoValue(exitCodeText(root)), r.outputVars(root)
 	}
 	seconds := expression.Strings{"cpu": "0", "memory": "0"}
 	for name, amount := range resources {

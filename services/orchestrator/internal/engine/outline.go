@@ -1,34 +1,63 @@
 package engine
 
-import "github.com/landfall-workflows/landfall/pkg/spec"
+import (
+	"strings"
+
+	"github.com/landfall-workflows/landfall/pkg/spec"
+)
 
 // outline is a Steps or DAG template, indexed.
 type outline struct {
-	steps map[string]*spec.Step
+	template *spec.Template
+	steps    map[string]*spec.Step
+	// tagged is set if a step's name or dependencies hold a tag, so that each node has an outline of its own.
+	tagged bool
 	// resultsUsed names the steps whose result something refers to; "" stands for any step.
 	resultsUsed map[string]bool
-	graph       *graph // for a DAG
+	shape       *graph
 }
 
 func (p *plan) outline(template *spec.Template) *outline {
-	if known := p.outlines[template]; known != nil {
-		return known
+	if p.outlines[template] == nil {
+		p.outlines[template] = p.newOutline(template)
 	}
-	o := &outline{steps: map[string]*spec.Step{}, resultsUsed: map[string]bool{}}
-	for _, group := range template.Steps {
-		for i := range group {
-			o.steps[group[i].Name] = &group[i]
-		}
+	return p.outlines[template]
+}
+
+func (p *plan) newOutline(template *spec.Template) *outline {
+	o := &outline{template: template, steps: map[string]*spec.Step{}, resultsUsed: map[string]bool{}}
+	for _, step := range stepsOf(template) {
+		o.steps[step.Name] = step
+		o.tagged = o.tagged || strings.Contains(step.Name, "{{")
 	}
 	if template.DAG != nil {
-		for i := range template.DAG.Tasks {
-			o.steps[template.DAG.Tasks[i].Name] = &template.DAG.Tasks[i].Step
+		for _, task := range template.DAG.Tasks {
+			o.tagged = o.tagged || strings.Contains(task.Depends+strings.Join(task.Dependencies, " "), "{{")
 		}
-		o.graph = newGraph(template.DAG)
 	}
-	o.findResultUses(template)
-	p.outlines[template] = o
+	o.findResultUses(template, p.spec.Volumes)
 	return o
+}
+
+// graph is for a DAG whose names are final.
+func (o *outline) graph() *graph {
+	if o.shape == nil {
+		o.shape = newGraph(o.template.DAG)
+	}
+	return o.shape
+}
+
+// stepsOf returns a template's steps or tasks.
+func stepsOf(template *spec.Template) (steps []*spec.Step) {
+	for _, group := range template.Steps {
+		for i := range group {
+			steps = append(steps, &group[i])
+		}
+	}
+	for i := 0; template.DAG != nil && i < len(template.DAG.Tasks); i++ {
+		steps = append(steps, &template.DAG.Tasks[i].Step)
+	}
+	return steps
 }
 
 // template returns the template that a node runs; nil for a group, or if it could not be found.
@@ -44,7 +73,16 @@ func (r *Run) template(n *node) *spec.Template {
 	return nil
 }
 
-func (r *Run) outline(boundary *node) *outline { return r.plan.outline(r.template(boundary)) }
+func (r *Run) outline(boundary *node) *outline {
+	names, f := boundary.record.StepNames, boundary.frame
+	if len(names) == 0 {
+		return r.plan.outline(r.template(boundary))
+	}
+	if f.outline == nil {
+		f.outline = r.plan.newOutline(renameSteps(r.template(boundary), func(text string) string { return names[text] }))
+	}
+	return f.outline
+}
 
 // stepOf returns the step or task that made a node.
 func (r *Run) stepOf(n *node) *spec.Step { return r.outline(n.boundary).steps[n.record.Step] }

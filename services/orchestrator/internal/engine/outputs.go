@@ -5,25 +5,51 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
+// declaredOutputs are those of a node's template, with the tags in their names and global names replaced.
+func (r *Run) declaredOutputs(n *node) *spec.Arguments {
+	template := r.template(n)
+	if template == nil {
+		return &spec.Arguments{}
+	}
+	resolve := func(names ...*string) {
+		for _, name := range names {
+			if strings.Contains(*name, "{{") {
+				last := n.lastTry()
+				pod := expression.Vars{"pod": expression.Vars{"name": orNoValue(last.lastAttempt().GetPodName())}}
+				*name, _ = expression.SubstituteKnown(*name, expression.Layers{pod, r.templateScope(last)})
+			}
+		}
+	}
+	declared := &spec.Arguments{Parameters: slices.Clone(template.Outputs.Parameters), Artifacts: slices.Clone(template.Outputs.Artifacts)}
+	for i := range declared.Parameters {
+		resolve(&declared.Parameters[i].Name, &declared.Parameters[i].GlobalName)
+	}
+	for i := range declared.Artifacts {
+		resolve(&declared.Artifacts[i].Name, &declared.Artifacts[i].GlobalName)
+	}
+	return declared
+}
+
 // resolveOutputs gives a template's declared outputs their values: what the executor reported, or
 // else what the declaration says. It keeps the rest of what was reported.
-func resolveOutputs(template *spec.Template, reported *landfallv1.Values, scope expression.Scope) (*landfallv1.Values, error) {
-	if len(template.Outputs.Parameters)+len(template.Outputs.Artifacts) == 0 {
+func resolveOutputs(all *spec.Arguments, reported *landfallv1.Values, scope expression.Scope) (*landfallv1.Values, error) {
+	if len(all.Parameters)+len(all.Artifacts) == 0 {
 		return reported, nil
 	}
-	forwarded, failure := forwardArtifacts(template.Outputs.Artifacts, scope)
+	forwarded, failure := forwardArtifacts(all.Artifacts, scope)
 	outputs := &landfallv1.Values{Artifacts: slices.Concat(reported.GetArtifacts(), forwarded)}
 	if reported != nil {
 		outputs.Result, outputs.ExitCode = reported.Result, reported.ExitCode
 	}
 	files, size := parameterValues(reported), tally(0)
-	for _, declared := range template.Outputs.Parameters {
+	for _, declared := range all.Parameters {
 		value, found := files[declared.Name]
 		if !found {
 			var err error
@@ -56,30 +82,35 @@ func exitCodeText(n *node) string {
 	return strconv.FormatInt(*n.Outputs.ExitCode, 10)
 }
 
-// publishOutputs copies the outputs that have a globalName to the workflow. The last to end wins.
+// publishOutputs follows the end of a node.
 func (r *Run) publishOutputs(n *node) {
-	if n.Outputs == nil || (n.Type == retryNode && len(n.members) > 0) {
-		return // a Retry node's tries have done so
-	}
-	declared := r.template(n).Outputs
-	for _, output := range n.Outputs.Parameters {
-		if parameter := declared.Parameter(output.Name); parameter != nil && parameter.GlobalName != "" {
-			name, published := r.globalName(n, parameter.GlobalName)
-			published.Parameters = replaceNamed(published.Parameters, &landfallv1.Parameter{Name: name, Value: output.Value})
-		}
-	}
-	for _, output := range n.Outputs.Artifacts {
-		if artifact := declared.Artifact(output.Name); artifact != nil && artifact.GlobalName != "" {
-			name, published := r.globalName(n, artifact.GlobalName)
-			published.Artifacts = replaceNamed(published.Artifacts, &landfallv1.Artifact{Name: name, Definition: output.Definition})
-		}
+	if n.lastTry() == n { // a Retry node's tries have done so
+		r.publish(n, n.Outputs)
 	}
 }
 
-func (r *Run) globalName(n *node, declared string) (name string, published *landfallv1.Values) {
-	name, _ = expression.SubstituteKnown(declared, r.templateScope(n))
-	r.record.Outputs = cmp.Or(r.record.Outputs, &landfallv1.Values{})
-	return name, r.record.Outputs
+// publish copies those of a node's outputs that have a globalName to the workflow. The last to end wins.
+func (r *Run) publish(n *node, outputs *landfallv1.Values) {
+	if outputs == nil {
+		return
+	}
+	declared := r.declaredOutputs(n)
+	published := func() *landfallv1.Values {
+		r.record.Outputs = cmp.Or(r.record.Outputs, &landfallv1.Values{})
+		return r.record.Outputs
+	}
+	for _, output := range outputs.Parameters {
+		if parameter := declared.Parameter(output.Name); parameter != nil && parameter.GlobalName != "" {
+			all := published()
+			all.Parameters = replaceNamed(all.Parameters, &landfallv1.Parameter{Name: parameter.GlobalName, Value: output.Value})
+		}
+	}
+	for _, output := range outputs.Artifacts {
+		if artifact := declared.Artifact(output.Name); artifact != nil && artifact.GlobalName != "" {
+			all := published()
+			all.Artifacts = replaceNamed(all.Artifacts, &landfallv1.Artifact{Name: artifact.GlobalName, Definition: output.Definition})
+		}
+	}
 }
 
 // replaceNamed adds a value to a list, in place of any of the same name.

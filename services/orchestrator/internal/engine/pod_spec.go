@@ -15,7 +15,7 @@ import (
 )
 
 // sharedPodFields is the part of the workflow's spec that shapes every pod, resolved for one of them.
-func (r *Run) sharedPodFields(template *spec.Template, scope expression.Scope) (*spec.WorkflowSpec, error) {
+func (r *Run) sharedPodFields(n *node, template *spec.Template, scope expression.Scope) (*spec.WorkflowSpec, error) {
 	all := r.plan.spec
 	shared := &spec.WorkflowSpec{
 		PodSettings: all.PodSettings, PodMetadata: all.PodMetadata, PodPriorityClassName: all.PodPriorityClassName,
@@ -26,8 +26,11 @@ func (r *Run) sharedPodFields(template *spec.Template, scope expression.Scope) (
 	if err != nil {
 		return nil, err
 	}
+	if len(all.Volumes) > 0 {
+		scope = r.volumeScope(n, scope)
+	}
 	for i, declared := range all.Volumes {
-		// A volume may refer to inputs that only the templates which mount it have.
+		// A volume may refer to inputs and steps that only the templates which mount it can see.
 		volume, err := expression.SubstituteAll(declared, fmt.Sprintf("spec.volumes[%d]", i), scope)
 		if err == nil {
 			shared.Volumes = append(shared.Volumes, volume)

@@ -120,7 +120,9 @@ func (r *Run) podDeletion(always, onSuccess string, succeeded bool) *podmanagerv
 
 // orderEndRun has what the workflow no longer needs removed.
 func (r *Run) orderEndRun() {
-	well, claimGC := r.workflow.Phase == succeeded, r.plan.spec.VolumeClaimGC
+	well := r.workflow.Phase == succeeded
+	claimGC, err := expression.SubstituteAll(r.plan.spec.VolumeClaimGC, "spec.volumeClaimGC", r.globalScope())
+	r.warn(err)
 	deleteClaims := well || (claimGC != nil && claimGC.Strategy == onWorkflowCompletion)
 	if deleteClaims {
 		r.record.VolumeClaims = nil

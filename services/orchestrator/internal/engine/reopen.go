@@ -178,7 +178,7 @@ func (s *surgery) handled(n *node) bool {
 
 // dependants returns the nodes of the tasks that depend on one, with nil for each that has none.
 func (s *surgery) dependants(n *node) (nodes []*node) {
-	for _, t := range s.run.outline(n.boundary).graph.byName[n.record.Step].dependants {
+	for _, t := range s.run.outline(n.boundary).graph().byName[n.record.Step].dependants {
 		nodes = append(nodes, n.boundary.frame.node(t.Name))
 	}
 	return nodes

@@ -4,14 +4,18 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// findResultUses notes whose standard output the template refers to. Only that is captured: most
-// steps print logs, which may be of any size.
-func (o *outline) findResultUses(template *spec.Template) {
-	expression.Walk(template, "", func(_, text string) { o.noteReferences(expression.TextReferences(text)) })
+// findResultUses notes whose standard output the template, or a volume of the workflow, refers to.
+// Only that is captured: most steps print logs, which may be of any size.
+func (o *outline) findResultUses(template *spec.Template, volumes []corev1.Volume) {
+	note := func(_, text string) { o.noteReferences(expression.TextReferences(text)) }
+	expression.Walk(template, "", note)
+	expression.Walk(volumes, "", note)
 	o.noteSources(template.Outputs.Arguments)
 	for _, step := range o.steps {
 		o.noteSources(step.Arguments)

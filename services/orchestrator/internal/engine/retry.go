@@ -46,6 +46,14 @@ func (r *Run) advanceRetry(n *node) error {
 	return nil
 }
 
+// lastTry returns the last try of a Retry node that has one, and any other node itself.
+func (n *node) lastTry() *node {
+	if n.Type == retryNode && len(n.members) > 0 {
+		return n.lastMember()
+	}
+	return n
+}
+
 func tryName(n *node, earlier int) string { return fmt.Sprintf("%s(%d)", n.Name, earlier) }
 
 // tryInputs are the Retry node's own, unless they refer to something that differs between tries.
@@ -83,8 +91,11 @@ func (r *Run) tryIsDue(n *node) (bool, error) {
 		r.endRetry(n, last.outcome())
 		return false, nil
 	case n.record.RetryAt == nil:
-		if err := r.planRetry(n, last); err != nil || n.ended() {
-			return false, err
+		if err := r.planRetry(n, last); err != nil {
+			r.giveUp(n, invalid(err))
+		}
+		if n.ended() {
+			return false, nil
 		}
 	}
 	if r.now.Before(n.record.RetryAt.AsTime()) {
@@ -109,13 +120,13 @@ func (r *Run) planRetry(n, last *node) error {
 	if err != nil {
 		return fmt.Errorf("retryStrategy.backoff.%w", err)
 	}
-	retryAt := last.FinishedAt.AsTime().Add(pause)
+	retryAt := last.FinishedAt.AsTime().Add(max(pause, idlePause(n.members)))
 	if closes := n.members[0].StartedAt.AsTime().Add(window); window > 0 {
 		n.record.RetryWindow = durationpb.New(window)
 		refusal = cmp.Or(refusal, refuseLateRetry(r.now, retryAt, closes))
 	}
 	if refusal != "" {
-		r.endRetry(n, outcome{last.Phase, last.Cause, refusal, last.Id})
+		r.giveUp(n, outcome{last.Phase, last.Cause, refusal, last.Id})
 		return nil
 	}
 	n.record.RetryAt = timestamppb.New(retryAt)
@@ -133,6 +144,12 @@ func (r *Run) backOff(n, last *node) {
 	r.wakeAt(n, retryAt)
 }
 
+// giveUp ends a node with why no try follows, which must not hide what went wrong.
+func (r *Run) giveUp(n *node, how outcome) {
+	how.message += "; the last try ended with: " + n.lastMember().culprit().Message
+	r.endRetry(n, how)
+}
+
 func (r *Run) endRetry(n *node, how outcome) {
 	if last := n.lastMember(); last != nil {
 		n.Outputs = last.Outputs
@@ -146,11 +163,21 @@ func retryVars(n *node, earlier int) expression.Vars {
 	if earlier > 0 {
 		last := n.members[earlier-1]
 		lastRetry = expression.Strings{
-			"exitCode": cmp.Or(exitCodeText(last), "-1"), "status": phaseName(last.Phase), "message": last.Message,
+			"exitCode": cmp.Or(exitCodeText(last.culprit()), "-1"), "status": phaseName(last.Phase), "message": last.Message,
 			"duration": strconv.Itoa(int(last.FinishedAt.AsTime().Sub(last.StartedAt.AsTime()).Seconds())),
 		}
 	}
 	return expression.Vars{"retries": strconv.Itoa(earlier), "lastRetry": lastRetry}
+}
+
+// culprit returns the innermost node whose bad ending decided this one's, which may be itself.
+func (n *node) culprit() *node {
+	for _, member := range n.members {
+		if member.Id == n.BlamedId {
+			return member.culprit()
+		}
+	}
+	return n
 }
 
 // retryScope is what a retryStrategy sees after so many tries. There, `retries` is the last try's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/expression"
@@ -11,8 +12,13 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// longestPause keeps a backoff that grows without a cap from overflowing.
-const longestPause = 100 * 365 * 24 * time.Hour
+const (
+	// longestPause keeps a backoff that grows without a cap from overflowing.
+	longestPause = 100 * 365 * 24 * time.Hour
+	// firstIdlePause doubles up to longestIdlePause.
+	firstIdlePause   = time.Second
+	longestIdlePause = time.Minute
+)
 
 // refuseRetry says why no try follows the last one, or "" if one may. Errors start with the field's name.
 func refuseRetry(strategy *spec.RetryStrategy, last *node, tries int, scope expression.Scope) (string, error) {
@@ -24,7 +30,7 @@ func refuseRetry(strategy *spec.RetryStrategy, last *node, tries int, scope expr
 	if covered, err := covers(policy, last); err != nil {
 		return "", err
 	} else if !covered {
-		return fmt.Sprintf("%s (not retried: retryPolicy %s does not cover this %s)", last.Message, policy, endingNoun(last.Phase)), nil
+		return fmt.Sprintf("retryPolicy %s does not cover this %s", policy, endingNoun(last.Phase)), nil
 	}
 	if strategy.Limit != nil {
 		if limit, err := spec.ParseCount(strategy.Limit); err != nil {
@@ -94,6 +100,22 @@ func backoff(declared *spec.Backoff, tries int) (pause, window time.Duration, er
 	}
 	growth := min(math.Pow(float64(max(factor, 1)), float64(tries-1)), float64(longestPause))
 	return time.Duration(min(float64(pause)*growth, float64(cmp.Or(limit, longestPause)))), window, nil
+}
+
+// idlePause is the least pause after some tries. It grows with each in a row in which no command
+// started, since those fail at once and would otherwise be repeated without rest.
+func idlePause(tries []*node) (pause time.Duration) {
+	for _, try := range slices.Backward(tries) {
+		if pause == longestIdlePause || try.startedCommand() {
+			break
+		}
+		pause = min(max(2*pause, firstIdlePause), longestIdlePause)
+	}
+	return pause
+}
+
+func (n *node) startedCommand() bool {
+	return (n.runsPod() && n.ran()) || slices.ContainsFunc(n.members, (*node).startedCommand)
 }
 
 func optionalDuration(field, text string) (time.Duration, error) {

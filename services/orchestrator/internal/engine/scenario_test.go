@@ -120,6 +120,10 @@ func (s *story) do(words []string) {
 		s.turn(s.exitContainer(s.open(words[1]), words[2], words[3]))
 	case "nodes":
 		s.showNodes()
+	case "inputs":
+		for _, artifact := range s.nodes[words[1]].Node.Inputs.Artifacts {
+			s.say("%s", artifact.Definition)
+		}
 	case "pod":
 		s.showPod(s.open(words[1]))
 	default:

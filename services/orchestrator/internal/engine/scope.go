@@ -24,6 +24,8 @@ func (r *Run) templateScope(n *node) expression.Scope {
 		outer = caller
 	} else if call.isCall() {
 		own[siblingsName(call.boundary)] = expression.Strings{"name": call.record.Step}
+	} else if n.frame == nil {
+		own["steps"] = expression.Strings{"name": ""} // to Argo, an entrypoint or a hook is a step with no name
 	}
 	template := r.template(n)
 	return expression.Layers{inputsScope(template, parameterValues(n.Inputs), artifactVars(n.Inputs, template.Inputs.Artifacts), caller), own, outer}
@@ -34,6 +36,8 @@ func (r *Run) bindingVars(at placement, id string, target callee) expression.Var
 	own := expression.Vars{"node": expression.Strings{"name": at.name}}
 	if at.step != "" && target.name != "" { // an inline template has this from its caller
 		own[siblingsName(at.boundary)] = expression.Strings{"name": at.step}
+	} else if at.step == "" {
+		own["steps"] = expression.Strings{"name": ""}
 	}
 	if target.template.Body().InPod() {
 		own["pod"] = expression.Strings{"name": r.podName(id, target.name, 0)}
@@ -106,11 +110,32 @@ func (r *Run) callerScope(call *node) expression.Scope {
 }
 
 // hookScope is what a step's hooks see. In a loop, the step's name stands for the hook's own item.
+// As in Argo, an output parameter that the step's command did not write is empty.
 func (r *Run) hookScope(call *node, status landfallv1.Phase) expression.Scope {
-	scope, name := r.callerScope(call), siblingsName(call.boundary)
-	siblings, _ := scope.Lookup(name)
 	vars := r.nodeVars(call)
 	vars["status"] = phaseName(cmp.Or(status, call.Phase))
+	if last := call.lastTry(); call.ended() && last.runsPod() && last.ran() {
+		outputs := r.outputVars(call)
+		outputs["parameters"], _ = expression.OrEmpty{Scope: outputs}.Lookup("parameters")
+		vars["outputs"] = outputs
+	}
+	return withStep(r.callerScope(call), call, vars)
+}
+
+// withStep replaces the variables of a call's step in the scope that it was made in.
+func withStep(scope expression.Scope, call *node, vars expression.Scope) expression.Scope {
+	name := siblingsName(call.boundary)
+	siblings, _ := scope.Lookup(name)
 	own := expression.Vars{call.record.Step: vars}
 	return expression.Layers{expression.Vars{name: expression.Layers{own, siblings.(expression.Scope)}}, scope} // made in stepScope
+}
+
+// volumeScope is what the workflow's volumes see: a pod's variables, and then the inputs and steps of
+// each template around it, from the inside out.
+func (r *Run) volumeScope(n *node, pod expression.Scope) expression.Scope {
+	scope := expression.Merged{pod}
+	for outer := n.boundary; outer != nil; outer = outer.boundary {
+		scope = append(scope, r.stepScope(outer))
+	}
+	return scope
 }

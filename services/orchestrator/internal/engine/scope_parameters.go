@@ -35,7 +35,15 @@ func (s parameterScope) Names() (names []string) {
 
 func (s parameterScope) Lookup(name string) (any, bool) {
 	declared := s.run.plan.spec.Arguments.Parameter(name)
-	if declared == nil || cmp.Or(declared.Value, declared.Default) == nil || slices.Contains(s.resolving, name) {
+	if declared == nil || cmp.Or(declared.Value, declared.Default) == nil {
+		return nil, false
+	}
+	return s.resolve(name, string(*cmp.Or(declared.Value, declared.Default)))
+}
+
+// resolve replaces the tags in a variable's text. The variable is not found from inside that text.
+func (s parameterScope) resolve(name, declared string) (any, bool) {
+	if slices.Contains(s.resolving, name) {
 		return nil, false
 	}
 	if value, known := s.resolved[name]; known {
@@ -47,7 +55,7 @@ func (s parameterScope) Lookup(name string) (any, bool) {
 	if s.resolving = append(slices.Clip(s.resolving), name); s.resolved == nil {
 		s.resolved = expression.Vars{}
 	}
-	text, err := expression.SubstituteKnown(string(*cmp.Or(declared.Value, declared.Default)), workflowScope{run: s.run, parameters: s}.global())
+	text, err := expression.SubstituteKnown(declared, workflowScope{run: s.run, parameters: s}.global())
 	if s.resolved[name] = text; err != nil {
 		s.resolved[name] = err
 	}

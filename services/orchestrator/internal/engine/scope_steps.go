@@ -41,16 +41,13 @@ func (s siblingScope) Lookup(name string) (any, bool) {
 }
 
 func (r *Run) nodeVars(n *node) expression.Vars {
+	last := n.lastTry()
 	vars := expression.Vars{
-		"id": n.Id, "status": phaseName(n.status()), "startedAt": timeText(n.StartedAt), "finishedAt": timeText(n.FinishedAt),
+		"id": last.Id, "status": phaseName(n.status()), "startedAt": timeText(last.StartedAt), "finishedAt": timeText(last.FinishedAt),
 		"exitCode": orNoValue(exitCodeText(n)), "ip": nil, "hostNodeName": nil,
 		"outputs": expression.Lazy(func() any { return r.outputVars(n) }),
 	}
-	pod := n
-	if n.Type == retryNode && len(n.members) > 0 {
-		pod = n.lastMember()
-	}
-	if attempt := pod.lastAttempt(); attempt != nil {
+	if attempt := last.lastAttempt(); attempt != nil {
 		vars["ip"], vars["hostNodeName"] = orNoValue(attempt.PodIp), orNoValue(attempt.HostNodeName)
 	}
 	return vars
@@ -73,15 +70,11 @@ func timeText(t *timestamppb.Timestamp) string {
 // outputVars are a node's outputs. One that it declares but did not give, as when it was skipped,
 // has its valueFrom.default, or else no value.
 func (r *Run) outputVars(n *node) expression.Vars {
-	parameters := expression.Vars{}
-	var artifacts []spec.Artifact
-	if template := r.template(n); template != nil {
-		artifacts = template.Outputs.Artifacts
-		for _, declared := range template.Outputs.Parameters {
-			parameters[declared.Name] = nil
-			if from := declared.ValueFrom; from != nil && from.Default != nil {
-				parameters[declared.Name], _ = expression.SubstituteKnown(string(*from.Default), r.globalScope())
-			}
+	all, parameters := r.declaredOutputs(n), expression.Vars{}
+	for _, declared := range all.Parameters {
+		parameters[declared.Name] = nil
+		if from := declared.ValueFrom; from != nil && from.Default != nil {
+			parameters[declared.Name], _ = expression.SubstituteKnown(string(*from.Default), r.globalScope())
 		}
 	}
 	for _, output := range n.Outputs.GetParameters() {
@@ -89,7 +82,7 @@ func (r *Run) outputVars(n *node) expression.Vars {
 	}
 	vars := expression.Vars{
 		"result":     nil,
-		"artifacts":  artifactVars(n.Outputs, artifacts),
+		"artifacts":  artifactVars(n.Outputs, all.Artifacts),
 		"parameters": expression.Printed{Scope: parameters, Text: func() string { return toJSON(parameterValues(n.Outputs)) }},
 	}
 	if n.Outputs != nil && n.Outputs.Result != nil {
@@ -114,9 +107,19 @@ func (r *Run) loopOutputs(loop *stepNodes) expression.Vars {
 			outputs = append(outputs, n.Outputs)
 		}
 	}
+	addColumn := func(name string) {
+		if columns[name] == nil {
+			columns[name] = expression.Lazy(func() any { return parameterColumn(outputs, name) })
+		}
+	}
 	for _, template := range templates {
 		for _, declared := range template.Outputs.Parameters {
-			columns[declared.Name] = expression.Lazy(func() any { return parameterColumn(outputs, declared.Name) })
+			addColumn(declared.Name)
+		}
+	}
+	for _, values := range outputs {
+		for _, output := range values.Parameters {
+			addColumn(output.Name) // a tag may have named it
 		}
 	}
 	return expression.Vars{

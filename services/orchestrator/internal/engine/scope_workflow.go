@@ -47,9 +47,9 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 	case "uid":
 		return w.Uid, true
 	case "mainEntrypoint":
-		return r.plan.spec.Entrypoint, true
+		return s.field(name, r.plan.spec.Entrypoint), true
 	case "serviceAccountName":
-		return r.plan.spec.ServiceAccountName, true
+		return s.field(name, r.plan.spec.ServiceAccountName), true
 	case "priority":
 		return strconv.Itoa(int(w.Priority)), true
 	case "duration":
@@ -60,9 +60,9 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 		parameters := r.workflowParameters(s.parameters)
 		return withJSON(parameters, func() string { return parameterList(parameters, r.plan.spec.Arguments.Parameters) }), true
 	case "labels":
-		return withJSON(expression.Strings(w.Labels), func() string { return toJSON(w.Labels) }), true
+		return withJSON(expression.Dotted(w.Labels), func() string { return toJSON(w.Labels) }), true
 	case "annotations":
-		return withJSON(expression.Strings(w.Annotations), func() string { return toJSON(w.Annotations) }), true
+		return withJSON(expression.Dotted(w.Annotations), func() string { return toJSON(w.Annotations) }), true
 	case "outputs":
 		return expression.Vars{"parameters": parameterValues(r.record.Outputs), "artifacts": artifactVars(r.record.Outputs, nil)}, true
 	case "creationTimestamp":
@@ -73,6 +73,13 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 		return r.failuresText(), true
 	}
 	return nil, false
+}
+
+// field gives a field of the spec whose own tags may refer to the workflow's variables, as a parameter's do.
+func (s workflowScope) field(name, text string) any {
+	s.parameters.run = s.run
+	value, _ := s.parameters.resolve("workflow."+name, text)
+	return value
 }
 
 // withJSON makes a group print as JSON, by its own name and as NAME.json.

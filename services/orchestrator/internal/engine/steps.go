@@ -1,15 +1,22 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
+	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 // advanceSteps runs a template's groups one after another, until one ends badly.
 func (r *Run) advanceSteps(n *node) error {
-	r.begin(n)
-	groups := r.template(n).Steps
+	if !n.record.Begun {
+		if err := r.nameSteps(n); err != nil {
+			return err
+		}
+		r.begin(n)
+	}
+	groups := r.outline(n).template.Steps
 	for n.open == 0 {
 		last := n.lastMember()
 		if how, cut := r.cutShort(n); cut {
@@ -17,7 +24,7 @@ func (r *Run) advanceSteps(n *node) error {
 		}
 		switch {
 		case last != nil && bad(last.Phase):
-			return r.endFrame(n, last.outcome())
+			return r.endFrame(n, last.outcome().withPhase(failed))
 		case len(n.members) == len(groups):
 			return r.endFrame(n, success)
 		case !r.mayCreate(n):
@@ -38,11 +45,25 @@ func (r *Run) startGroup(n *node, steps []spec.Step) {
 	scope := r.stepScope(n)
 	for i := range steps {
 		planned, err := planStep(&steps[i], scope)
-		if err != nil {
+		if err = cmp.Or(checkWhenHasValues(steps[i].When, scope), err); err != nil {
 			r.end(group, invalid(fmt.Errorf("step %s: %w", steps[i].Name, err)))
 			break
 		}
 		group.record.Steps = append(group.record.Steps, planned)
 	}
 	r.advance(group)
+}
+
+// checkWhenHasValues refuses a condition on an output that an earlier step did not give. As in Argo,
+// that is the group's error: none of its steps starts, and no continueOn covers it.
+func checkWhenHasValues(when string, scope expression.Scope) error {
+	for _, tag := range expression.Tags(when) {
+		if tag.IsExpression {
+			continue
+		}
+		if value, found := expression.Find(scope, tag.Body); found && value == nil {
+			return fmt.Errorf("when: {{%s}} %w", tag.Body, expression.ErrNoValue)
+		}
+	}
+	return nil
 }

@@ -128,7 +128,7 @@ func (r *Run) checkSetting(nodes []*node, setting Setting) (Event, error) {
 func (r *Run) supply(n *node, values []*landfallv1.Parameter) (*landfallv1.Values, error) {
 	outputs := proto.CloneOf(n.Outputs)
 	for _, value := range values {
-		if declared := r.template(n).Outputs.Parameter(value.Name); declared == nil || declared.ValueFrom == nil || declared.ValueFrom.Supplied == nil {
+		if declared := r.declaredOutputs(n).Parameter(value.Name); declared == nil || declared.ValueFrom == nil || declared.ValueFrom.Supplied == nil {
 			return nil, fmt.Errorf("it has no output parameter %q that is to be supplied", value.Name)
 		}
 		outputs = cmp.Or(outputs, &landfallv1.Values{})
@@ -140,9 +140,9 @@ func (r *Run) supply(n *node, values []*landfallv1.Parameter) (*landfallv1.Value
 // suspendOutputs lets a default, or else the input of the same name, stand in for a value that was
 // not supplied.
 func (r *Run) suspendOutputs(n *node, supplied *landfallv1.Values) (*landfallv1.Values, error) {
-	template, inputs, known := r.template(n), parameterValues(n.Inputs), parameterValues(supplied)
+	all, inputs, known := r.declaredOutputs(n), parameterValues(n.Inputs), parameterValues(supplied)
 	outputs := &landfallv1.Values{Parameters: slices.Clone(supplied.GetParameters())}
-	for _, declared := range template.Outputs.Parameters {
+	for _, declared := range all.Parameters {
 		from := declared.ValueFrom
 		if _, found := known[declared.Name]; found || from == nil || from.Supplied == nil || from.Default != nil {
 			continue
@@ -156,10 +156,10 @@ func (r *Run) suspendOutputs(n *node, supplied *landfallv1.Values) (*landfallv1.
 		}
 		outputs.Parameters = append(outputs.Parameters, &landfallv1.Parameter{Name: declared.Name, Value: value})
 	}
-	if len(template.Outputs.Parameters) == 0 {
+	if len(all.Parameters) == 0 {
 		outputs = nil
 	}
-	return resolveOutputs(template, outputs, r.templateScope(n))
+	return resolveOutputs(all, outputs, r.templateScope(n))
 }
 
 // advanceSuspend waits for the template's duration, or without limit.

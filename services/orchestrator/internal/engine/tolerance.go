@@ -12,7 +12,7 @@ func (r *Run) noteTolerance(n *node) {
 		n.Tolerated = !r.fails(n)
 	}
 	if n.Type == dagNode && len(n.members) > 0 {
-		n.HandledIds = handledFailures(n, r.outline(n).graph)
+		n.HandledIds = handledFailures(n, r.outline(n).graph())
 	}
 }
 
