@@ -40,6 +40,9 @@ func (v *vertex) view() Node {
 	if source := v.GetTemplateSource(); v.GetByReference() {
 		node.TemplateName, node.TemplateRef = "", &spec.TemplateRef{Name: source.GetName(), Template: v.GetTemplateName(), ClusterScope: source.GetClusterScope()}
 	}
+	if node.Message == "" && v.GetRerunReason() != "" {
+		node.Message = "not carried over: " + v.GetRerunReason()
+	}
 	if memo := v.GetMemoization(); memo != nil {
 		node.Memoization = &Memoization{Hit: memo.GetHit(), Key: memo.GetKey(), CacheName: memo.GetCache()}
 	}

@@ -26,8 +26,8 @@ type Frozen struct {
 	Base *Stored `json:"base,omitempty"`
 	// Library holds what templateRefs lead to, but for those whose names are known only at run time.
 	Library []Stored `json:"library,omitempty"`
-	// Inherited holds the outputs of the steps that are not to run again, because they succeeded in
-	// the workflow that this one was resubmitted from. Its keys are node names less the workflow's.
+	// Inherited holds the fingerprints and outputs of the steps that succeeded in the workflow that
+	// this one was resubmitted from as memoized. Its keys are node names less the workflow's.
 	Inherited map[string]json.RawMessage `json:"inherited,omitempty"`
 }
 

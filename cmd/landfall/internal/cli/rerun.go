@@ -47,7 +47,7 @@ func newResubmitCommand(g *globals) *cobra.Command {
 		Example: `  landfall resubmit @latest -p day=tuesday --log
   landfall resubmit nightly-x7k2p --memoized`,
 	}
-	memoized := cmd.Flags().Bool("memoized", false, "take over the outputs of the steps that succeeded, in place of running them")
+	memoized := cmd.Flags().Bool("memoized", false, "take over the outputs of the steps that succeeded and are unchanged, in place of running them")
 	priority := cmd.Flags().Int32("priority", 0, "set the new workflow's priority")
 	c := &rerunCommand{}
 	c.again = func(ctx context.Context, s session, old *landfallv1.Workflow, parameters []*landfallv1.Parameter) (*landfallv1.Workflow, error) {

@@ -141,6 +141,8 @@ func activity(node *landfallv1.Node) string {
 		return "the daemon is ready"
 	case node.GetMemoization().GetHit():
 		return "taken from the cache " + node.GetMemoization().GetCache()
+	case node.GetRerunReason() != "":
+		return "not carried over: " + node.GetRerunReason()
 	case node.GetPhase() == landfallv1.Phase_PHASE_RUNNING:
 		return argoview.Progress(node.GetProgress())
 	}

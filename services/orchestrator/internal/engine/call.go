@@ -77,7 +77,6 @@ func (r *Run) call(at placement, c invocation) error {
 		return errUnanswered
 	case err != nil:
 		r.conclude(at, target, invalid(err))
-	case r.inherit(at, target, inputs):
 	case r.retryStrategy(target.template) != nil:
 		r.start(at, retryNode, target, inputs)
 	default:
@@ -174,6 +173,8 @@ func (r *Run) start(at placement, nodeType landfallv1.NodeType, target callee, i
 	n.Inputs = inputs
 	if err := r.applyDisplayName(n); err != nil {
 		r.end(n, invalid(err))
+	} else {
+		r.inherit(n)
 	}
 	r.measureStart(n)
 	r.advance(n)

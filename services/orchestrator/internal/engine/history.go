@@ -9,7 +9,11 @@ func (r *Run) History() Changes {
 	for _, n := range r.nodes {
 		r.changes.Nodes = append(r.changes.Nodes, n.record)
 		for _, attempt := range n.Attempts {
-			if whole, err := r.describeLaunch(n, attempt); err == nil {
+			pod, err := r.resolvePod(n, attempt)
+			if err != nil {
+				continue
+			}
+			if whole, err := r.describeLaunch(n, attempt, pod); err == nil {
 				r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Launch{Launch: &podmanagerv1.Launch{
 					AttemptId: attempt.Id, Action: whole.Action,
 					InputArtifacts: whole.InputArtifacts, OutputArtifacts: whole.OutputArtifacts, LogArtifacts: whole.LogArtifacts,

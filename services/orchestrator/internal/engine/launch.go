@@ -68,17 +68,24 @@ func (r *Run) podScope(n *node, attempt *landfallv1.Attempt) expression.Scope {
 	}, scope}
 }
 
+// resolvedPod is what a pod is made from, with its tags replaced.
+type resolvedPod struct {
+	template *spec.Template
+	shared   *spec.WorkflowSpec
+	scope    expression.Scope
+}
+
+func (r *Run) resolvePod(n *node, attempt *landfallv1.Attempt) (pod resolvedPod, err error) {
+	pod.scope = r.podScope(n, attempt)
+	if pod.template, err = expression.SubstituteAll(podFields(r.template(n)), "", pod.scope); err == nil {
+		pod.shared, err = r.sharedPodFields(n, pod.template, pod.scope)
+	}
+	return pod, err
+}
+
 // describeLaunch turns a node's template into the pod and the task that the pod-manager needs.
-func (r *Run) describeLaunch(n *node, attempt *landfallv1.Attempt) (*podmanagerv1.Launch, error) {
-	scope := r.podScope(n, attempt)
-	template, err := expression.SubstituteAll(podFields(r.template(n)), "", scope)
-	if err != nil {
-		return nil, err
-	}
-	shared, err := r.sharedPodFields(n, template, scope)
-	if err != nil {
-		return nil, err
-	}
+func (r *Run) describeLaunch(n *node, attempt *landfallv1.Attempt, resolved resolvedPod) (*podmanagerv1.Launch, error) {
+	template, shared := resolved.template, resolved.shared
 	pod := corev1.Pod{ObjectMeta: r.podMetadata(n, attempt, shared, template), Spec: podSpec(shared, template)}
 	r.addEnvironment(&pod.Spec, n)
 	r.avoidEarlierHosts(&pod.Spec, n)
@@ -89,11 +96,11 @@ func (r *Run) describeLaunch(n *node, attempt *landfallv1.Attempt) (*podmanagerv
 		HasPendingTimeout:   n.record.Pod.PendingTimeout != nil,
 		MirroringContainers: mirroring(template),
 	}
-	if launch.Tasks, err = tasks(template, r.resultUsed(n)); err != nil {
+	shelf, err := r.shelfFor(template, resolved.scope)
+	if err != nil {
 		return nil, err
 	}
-	shelf, err := r.shelfFor(template, scope)
-	if err != nil {
+	if launch.Tasks, err = tasks(template, r.resultUsed(n)); err != nil {
 		return nil, err
 	}
 	if err := shelf.fill(launch, n, template); err != nil {

@@ -46,6 +46,7 @@ func (r *Run) recall(n *node, declared *spec.Memoize) (bool, error) {
 	if n.Outputs, err = parseValues([]byte(document)); err != nil {
 		return false, fmt.Errorf("memoize: %w", err)
 	}
+	n.RerunReason = ""
 	r.end(n, success)
 	return true, nil
 }

@@ -100,8 +100,13 @@ func (r *Run) launch(n *node) error {
 }
 
 func (r *Run) orderLaunch(n *node, attempt *landfallv1.Attempt) error {
-	launch, err := r.describeLaunch(n, attempt)
+	pod, err := r.resolvePod(n, attempt)
+	if err != nil {
+		return err
+	}
+	launch, err := r.describeLaunch(n, attempt, pod)
 	if err == nil {
+		r.noteLaunch(n, pod, launch.OutputArtifacts)
 		launch.FollowsEndingAt = r.lastEnding
 		if size := proto.Size(launch); size >= largeLaunch {
 			n.record.Pod.LaunchBytes = int64(size)

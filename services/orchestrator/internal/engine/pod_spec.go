@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,13 +15,17 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// sharedPodFields is the part of the workflow's spec that shapes every pod, resolved for one of them.
-func (r *Run) sharedPodFields(n *node, template *spec.Template, scope expression.Scope) (*spec.WorkflowSpec, error) {
-	all := r.plan.spec
-	shared := &spec.WorkflowSpec{
+// podFieldsOfWorkflow is the part of a workflow's spec that shapes every pod.
+func podFieldsOfWorkflow(all *spec.WorkflowSpec) *spec.WorkflowSpec {
+	return &spec.WorkflowSpec{
 		PodSettings: all.PodSettings, PodMetadata: all.PodMetadata, PodPriorityClassName: all.PodPriorityClassName,
 		DNSConfig: all.DNSConfig, DNSPolicy: all.DNSPolicy, HostNetwork: all.HostNetwork, ImagePullSecrets: all.ImagePullSecrets,
 	}
+}
+
+// sharedPodFields is that part, resolved for one pod.
+func (r *Run) sharedPodFields(n *node, template *spec.Template, scope expression.Scope) (*spec.WorkflowSpec, error) {
+	all, shared := r.plan.spec, podFieldsOfWorkflow(r.plan.spec)
 	shared.Volumes = r.claimVolumes()
 	shared, err := expression.SubstituteAll(shared, "spec", scope)
 	if err != nil {
@@ -34,17 +39,43 @@ func (r *Run) sharedPodFields(n *node, template *spec.Template, scope expression
 		volume, err := expression.SubstituteAll(declared, fmt.Sprintf("spec.volumes[%d]", i), scope)
 		if err == nil {
 			shared.Volumes = append(shared.Volumes, volume)
-		} else if mounts(template, declared.Name) {
+		} else if len(mountsOf(template, declared.Name)) > 0 {
 			return nil, err
 		}
 	}
 	return shared, nil
 }
 
-func mounts(template *spec.Template, volume string) bool {
-	return slices.ContainsFunc(slices.Concat(containers(template), helperContainers(template.InitContainers, template)), func(container corev1.Container) bool {
-		return slices.ContainsFunc(container.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume })
+func mountsOf(template *spec.Template, volume string) (mounts []corev1.VolumeMount) {
+	for _, container := range slices.Concat(containers(template), helperContainers(template.InitContainers, template)) {
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == volume {
+				mounts = append(mounts, mount)
+			}
+		}
+		if slices.ContainsFunc(container.VolumeDevices, func(device corev1.VolumeDevice) bool { return device.Name == volume }) {
+			mounts = append(mounts, corev1.VolumeMount{Name: volume})
+		}
+	}
+	return mounts
+}
+
+// mountedVolumes counts those that a patch names, since it may mount them.
+func (p resolvedPod) mountedVolumes() []corev1.Volume {
+	return slices.DeleteFunc(volumesOf(p.shared, p.template), func(volume corev1.Volume) bool {
+		patches := p.shared.PodSpecPatch + p.template.PodSpecPatch
+		return len(mountsOf(p.template, volume.Name)) == 0 && (!strings.Contains(patches, volume.Name) || !strings.Contains(patches, "volume"))
 	})
+}
+
+// volumesOf lets a template's volume hide the workflow's of the same name.
+func volumesOf(shared *spec.WorkflowSpec, template *spec.Template) (volumes []corev1.Volume) {
+	for _, volume := range slices.Concat(template.Volumes, shared.Volumes) {
+		if !slices.ContainsFunc(volumes, func(taken corev1.Volume) bool { return taken.Name == volume.Name }) {
+			volumes = append(volumes, volume)
+		}
+	}
+	return volumes
 }
 
 func containers(template *spec.Template) []corev1.Container {
@@ -71,14 +102,10 @@ func podSpec(shared *spec.WorkflowSpec, template *spec.Template) corev1.PodSpec 
 		SecurityContext:              cmp.Or(template.SecurityContext, shared.SecurityContext),
 		ServiceAccountName:           cmp.Or(template.ServiceAccountName, shared.ServiceAccountName),
 		Tolerations:                  firstNotEmpty(template.Tolerations, shared.Tolerations),
+		Volumes:                      volumesOf(shared, template),
 	}
 	if len(template.NodeSelector) > 0 {
 		pod.NodeSelector = template.NodeSelector
-	}
-	for _, volume := range slices.Concat(template.Volumes, shared.Volumes) {
-		if !slices.ContainsFunc(pod.Volumes, func(taken corev1.Volume) bool { return taken.Name == volume.Name }) {
-			pod.Volumes = append(pod.Volumes, volume)
-		}
 	}
 	return pod
 }

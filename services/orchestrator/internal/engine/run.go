@@ -62,6 +62,9 @@ type index struct {
 	progress progress
 	held     waitingLine
 	timers   timers
+	// written and read are kept only in a memoized resubmission. read is nil until it is needed.
+	written places
+	read    *places
 	// largeValues are the nodes', once each, and ownBytes is the size of their other values.
 	largeValues    largevalue.Set
 	ownBytes       int

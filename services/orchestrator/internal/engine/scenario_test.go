@@ -120,6 +120,12 @@ func (s *story) do(words []string) {
 		s.turn(s.exitContainer(s.open(words[1]), words[2], words[3]))
 	case "nodes":
 		s.showNodes()
+	case "reruns":
+		for _, n := range s.sortedNodes() {
+			if n.RerunReason != "" || s.nodes[n.Id].Inherited {
+				s.say("%s: %s", n.Name, cmp.Or(n.RerunReason, n.Message))
+			}
+		}
 	case "inputs":
 		for _, artifact := range s.nodes[words[1]].Node.Inputs.Artifacts {
 			s.say("%s", artifact.Definition)

@@ -16,7 +16,7 @@ func (r *Run) templateScope(n *node) expression.Scope {
 	own, call := expression.Vars{"node": expression.Strings{"name": n.Name}}, n
 	if n.isTry() {
 		call = n.parent
-		maps.Copy(own, retryVars(call, slices.Index(call.members, n)))
+		maps.Copy(own, retryVars(call, max(slices.Index(call.members, n), 0)))
 	}
 	var outer, caller expression.Scope = r.globalScope(), nil
 	if call.isCall() && r.stepOf(call).Inline != nil {

@@ -1,6 +1,9 @@
 package engine_test
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +12,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/explain"
 	"github.com/landfall-workflows/landfall/pkg/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/overrides"
+	"github.com/landfall-workflows/landfall/pkg/program"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -39,11 +43,12 @@ func (s *story) doAsUser(words []string) {
 		}
 		s.run = nil
 		s.command(func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Retry(now, restart) })
-	case "resubmit": // as memoized
-		s.program.Inherited = s.catchUp(nil).Bequest()
-		s.reset()
-		s.run, s.record.Workflow.Labels = nil, map[string]string{spec.LabelResubmittedFrom: "earlier"}
-		s.turn()
+	case "resubmit":
+		s.resubmit(words[1], words[2:])
+	case "forget": // what the first release did not store
+		for _, record := range s.nodes {
+			record.Fingerprint = nil
+		}
 	case "why":
 		for _, n := range explain.Culprits(s.sortedNodes()) {
 			s.say("root cause: %s", n.Name)
@@ -57,6 +62,32 @@ func (s *story) doAsUser(words []string) {
 	default:
 		s.t.Fatalf("unknown command %q", words[0])
 	}
+}
+
+// resubmit starts a memoized successor. A change is NAME=VALUE for a parameter, OLD>NEW for an edit of the
+// templates, or "unchecked" for a bequest as the first release stored it.
+func (s *story) resubmit(name string, changes []string) {
+	earlier := s.record.Workflow.Name
+	s.program.Inherited = s.catchUp(nil).Bequest()
+	for _, change := range changes {
+		if parameter, value, found := strings.Cut(change, "="); found {
+			overrides.SetParameter(&s.program.Spec().Arguments, parameter, value)
+		} else if old, edited, found := strings.Cut(change, ">"); found {
+			document, err := json.Marshal(s.program)
+			s.program = &program.Program{}
+			if err := cmp.Or(err, json.Unmarshal(bytes.ReplaceAll(document, []byte(old), []byte(edited)), s.program)); err != nil {
+				s.t.Fatal(err)
+			}
+		} else {
+			for step := range s.program.Inherited {
+				s.program.Inherited[step] = json.RawMessage(`{"result": "stale", "exitCode": "0"}`)
+			}
+		}
+	}
+	s.reset()
+	w := s.record.Workflow
+	s.run, w.Name, w.Uid, w.Labels = nil, name, name+"-uid", map[string]string{spec.LabelResubmittedFrom: earlier}
+	s.turn()
 }
 
 func (s *story) selector(words []string) nodeselector.Selector {

@@ -55,6 +55,7 @@ function facts(node, latest, workflow, now) {
     ['Progress', !hasEnded(latest) && latest.progress && html`<${Progress} progress=${latest.progress} status="running" />`],
     ['Exit code', latest.outputs?.exitCode],
     ['Cache', memo && `${memo.hit ? 'Hit' : 'Miss'} for ${memo.key} in ${memo.cache}`],
+    ['Not carried over', node.rerunReason && sentence(node.rerunReason)],
     ['ID', node.id],
   ];
 }

@@ -1,0 +1,104 @@
+// Package fingerprint owns what makes two runs of a step the same work. It does no I/O.
+//
+// A fingerprint covers what a step is given. It cannot cover what lies behind a name: an image's tag,
+// a Secret, or the content of a key or a volume.
+package fingerprint
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+)
+
+// Fingerprint holds a digest of each part of a step, under the words that name the part to a user.
+// Fingerprints are stored, so a change to those words makes every earlier step differ.
+type Fingerprint map[string]string
+
+// Step is a step that runs in a pod, with all of its tags replaced.
+type Step struct {
+	// Workflow is the name of its workflow.
+	Workflow string
+	Template spec.Template
+	// Shared holds the fields of the workflow's spec that shape every pod.
+	Shared spec.WorkflowSpec
+	// Volumes are those that it mounts. The template's and the workflow's own lists do not count.
+	Volumes []corev1.Volume
+	// Repository describes where artifacts are that have no whole location. It keeps its tags: a default
+	// location differs from run to run, but is passed on by reference.
+	Repository string
+}
+
+// Of returns the fingerprint of a step, less its inputs.
+func Of(step Step) Fingerprint {
+	f, template, shared := Fingerprint{}, step.Template, step.Shared
+	for _, output := range template.Outputs.Artifacts {
+		f["the output "+output.Name] = digest(encode(output))
+	}
+	for _, volume := range step.Volumes {
+		f["the volume "+volume.Name] = digest(encode(volume))
+	}
+	if step.Repository != "" {
+		f["the artifact repository"] = digest([]byte(step.Repository))
+	}
+	if shared.Volumes = nil; !reflect.ValueOf(shared).IsZero() {
+		f["the workflow's pod settings"] = digest(encode(shared))
+	}
+	work := encode(workOf(template))
+	f["the template"] = digest(work)
+	if bytes.Contains(work, []byte("ARGO_WORKFLOW_NAME")) || bytes.Contains(work, []byte("ARGO_NODE_ID")) {
+		f["the workflow's name, which it reads from its environment"] = digest([]byte(step.Workflow))
+	}
+	return f
+}
+
+// workOf leaves out what has a part of its own, and what only says when and how often a template runs.
+func workOf(t spec.Template) spec.Template {
+	t.Inputs, t.Outputs.Artifacts, t.Volumes = spec.Arguments{}, nil, nil
+	t.Name, t.Annotations, t.Metrics, t.Memoize, t.Synchronization, t.RetryStrategy = "", nil, nil, nil, nil, nil
+	t.Timeout, t.PendingTimeout, t.ActiveDeadlineSeconds = "", "", nil
+	return t
+}
+
+// With returns a copy that covers inputs too. They are apart because a node keeps them whole, so
+// they need not be read until a fingerprint is compared.
+func (f Fingerprint) With(inputs *landfallv1.Values) Fingerprint {
+	whole := Fingerprint{}
+	maps.Copy(whole, f)
+	for _, parameter := range inputs.GetParameters() {
+		whole["the input "+parameter.GetName()] = digest([]byte(parameter.GetValue()))
+	}
+	for _, artifact := range inputs.GetArtifacts() {
+		whole["the input artifact "+artifact.GetName()] = digest([]byte(artifact.GetDefinition()))
+	}
+	return whole
+}
+
+// Differences names the parts in which two fingerprints differ, in order.
+func Differences(a, b Fingerprint) []string {
+	parts := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	parts = slices.DeleteFunc(parts, func(part string) bool { return a[part] == b[part] })
+	slices.Sort(parts)
+	return slices.Compact(parts)
+}
+
+func encode[T any](value T) []byte {
+	document, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // it was read from JSON
+	}
+	return document
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return base64.RawStdEncoding.EncodeToString(sum[:16])
+}
