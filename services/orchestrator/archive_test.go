@@ -2,14 +2,19 @@ package orchestrator_test
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
 func newArchivingFixture(t *testing.T) *fixture {
@@ -151,4 +156,24 @@ func TestArchivingCollectsArtifactsOutsideTheOwnStoreOnly(t *testing.T) {
 	_, err := f.DeleteWorkflow(t.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: "litter", Purge: true})
 	f.check(err)
 	own.wantFreed("late")
+}
+
+// The sweep's own tests are the scheduler's, on a fake clock. This one runs its queries on PostgreSQL too.
+func TestTheSweepFindsAnArchivedRunOnlyOnceItsTimeIsUp(t *testing.T) {
+	f := newArchivingFixture(t)
+	kept, deleted := f.runToFailure("name: kept", ""), f.runToFailure("name: deleted", "")
+	f.runToFailure("name: listed", "")
+	f.check(f.deleteNamed("deleted"))
+	for range 2 {
+		_, err := orchestratorv1.NewSlotServiceClient(f.conn).ArchiveRun(t.Context(), &orchestratorv1.ArchiveRunRequest{RunUid: kept.Uid, Keep: durationpb.New(time.Hour)})
+		f.check(err)
+	}
+	tables, later := f.db.Read(t.Context()), time.Now().Add(2*time.Hour)
+	early, earlyErr := store.KeptPast(tables, time.Now())
+	late, lateErr := store.KeptPast(tables, later)
+	expired, err := store.ArchivedEndedBefore(tables, later)
+	f.check(errors.Join(earlyErr, lateErr, err))
+	if len(early) > 0 || !slices.Equal(late, []string{kept.Uid}) || !slices.Equal(expired, []string{deleted.Uid}) {
+		t.Errorf("got %q, %q and %q", early, late, expired)
+	}
 }
