@@ -85,14 +85,14 @@ func TestWhatAHolderWaitsFor(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
 			workflow := f.submit(manifest("name: wf", "", `{name: main, steps: `+c.steps+`}`+templates))
-			f.launch()
-			if waits := len(f.awaitedLocks(workflow)) > 0; !waits && !c.deadlock {
-				t.Fatal("nothing waits")
-			}
+			order := f.launch()
 			f.search()
-			if waits := len(f.awaitedLocks(workflow)) > 0; waits == c.deadlock {
-				t.Errorf("something still waits: %v", waits)
+			if !c.deadlock {
+				f.wantWaiting(workflow, "from the search")
+				return
 			}
+			f.report(ending(order, landfallv1.Cause_CAUSE_EXIT_CODE))
+			f.wantVictim("wf", "wf[0].b", "which is held by wf[0].a.")
 		})
 	}
 }

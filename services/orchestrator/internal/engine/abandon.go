@@ -24,7 +24,7 @@ func Abandon(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecor
 	for _, stored := range nodes {
 		n := &node{Node: stored.Node, record: stored}
 		if attempt := n.openAttempt(); attempt != nil {
-			r.orderStop(n, &orchestratorv1.Halt{Cause: how.cause, Message: how.shortMessage()})
+			r.orderStop(n, &orchestratorv1.Halt{Cause: how.cause, Message: how.shortMessage()}, len(r.changes.Holds) > 0)
 			r.orderRelease(attempt, nil)
 			attempt.FinishedAt, attempt.Cause, attempt.Message = timestamppb.New(now), how.cause, how.shortMessage()
 		}

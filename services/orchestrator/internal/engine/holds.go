@@ -1,7 +1,10 @@
 package engine
 
 import (
+	"slices"
+
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
 )
 
 // Hold keeps a ticket on the board, after its holder has gone, until an attempt has ended.
@@ -33,4 +36,14 @@ func Holds(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord)
 		}
 	}
 	return holds
+}
+
+// underLock reports whether a node's ending may free a mutex or a semaphore.
+func (r *Run) underLock(n *node) bool {
+	for ; n != nil; n = n.parent {
+		if len(n.record.Ticket.GetLocks()) > 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.record.Ticket.GetLocks(), func(lock *orchestratorv1.Lock) bool { return !locks.IsQuota(lock.Name) })
 }

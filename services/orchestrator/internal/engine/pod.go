@@ -131,11 +131,11 @@ func (r *Run) stopAttempt(n *node, halt *orchestratorv1.Halt) {
 	}
 	n.record.Pod.Stopping = halt
 	r.touch(n)
-	r.orderStop(n, halt)
+	r.orderStop(n, halt, r.underLock(n))
 }
 
-func (r *Run) orderStop(n *node, halt *orchestratorv1.Halt) {
-	stop := &podmanagerv1.Stop{AttemptId: n.openAttempt().Id, Cause: halt.Cause, Message: halt.Message, IfUnclaimed: halt.IfUnclaimed}
+func (r *Run) orderStop(n *node, halt *orchestratorv1.Halt, holdsLock bool) {
+	stop := &podmanagerv1.Stop{AttemptId: n.openAttempt().Id, Cause: halt.Cause, Message: halt.Message, IfUnclaimed: halt.IfUnclaimed, HoldsLock: holdsLock}
 	r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Stop{Stop: stop}})
 }
 
@@ -165,7 +165,7 @@ func (r *Run) repeatOrder(n *node) {
 	pod.AttemptWait = launchWait(attempt, r.now)
 	r.touch(n)
 	if pod.Stopping != nil {
-		r.orderStop(n, pod.Stopping)
+		r.orderStop(n, pod.Stopping, r.underLock(n))
 	} else if err := r.orderLaunch(n, attempt); err != nil {
 		r.stopAttempt(n, &orchestratorv1.Halt{Cause: landfallv1.Cause_CAUSE_INVALID_SPEC, Message: err.Error()})
 	}

@@ -43,7 +43,7 @@ rm to-folder; mkdir to-folder; rm -r to-file; echo file >to-file; ln -sfn new re
 `
 
 func (r *rig) fill() {
-	for _, name := range strings.Fields(`untouched appended edited folder/old deleted gone/a/b remade/stale renamed moved/inside winner loser
+	for name := range strings.FieldsSeq(`untouched appended edited folder/old deleted gone/a/b remade/stale renamed moved/inside winner loser
 		left right to-folder to-file/x`) {
 		r.write(name, name+"\n")
 	}
@@ -75,7 +75,7 @@ func TestWhatAStepDoesBesideADeclaredPathIsAsWithNoneDeclared(t *testing.T) {
 	}
 	t.Run("on another file system than the data folder", func(t *testing.T) {
 		r := newIsolatingRig(t)
-		dir, err := os.MkdirTemp("/dev/shm", "landfall-test-")
+		dir, err := os.MkdirTemp("/dev/shm", "landfall-test-") //nolint:usetesting // It must be on this file system.
 		must(t, err)
 		t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 		t.Chdir(dir)
