@@ -119,10 +119,10 @@ func (w *groupWriter) tidy(ctx context.Context) time.Duration {
 		w.checkpoint(ctx)
 	}
 	w.reserve.refill(w.reserveLength)
-	w.announce(ctx)
 	if w.shrinking {
 		return tidyPause
 	}
+	w.announce(ctx)
 	return tidyInterval
 }
 
