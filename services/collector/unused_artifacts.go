@@ -70,7 +70,7 @@ func (s *Service) FreeArtifacts(ctx context.Context) (failure error) {
 }
 
 func (s *Service) deleteAll(ctx context.Context, unused []*orchestratorv1.UnusedArtifact, asked time.Time) (deleted []*orchestratorv1.UnusedArtifact, err error) {
-	ctx, cancel := context.WithTimeout(ctx, verdictAge)
+	ctx, cancel := context.WithDeadline(ctx, asked.Add(verdictAge))
 	defer cancel()
 	gone := make([]bool, len(unused))
 	var deletions errgroup.Group
