@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -101,6 +102,17 @@ func TestDeleteArchivesOnlyTheEndedRunsThatTheSelectorPicks(t *testing.T) {
 	}
 	f.wantListed(&landfallv1.ListWorkflowsRequest{})
 	f.wantListed(&landfallv1.ListWorkflowsRequest{IncludeArchived: true}, kept)
+}
+
+func TestARunWithADamagedNodeCanBeArchived(t *testing.T) {
+	f := newArchivingFixture(t)
+	damaged := f.runToFailure("name: job", "")
+	f.check(f.db.Write(t.Context(), func(tx *database.Tx) error {
+		return tx.Exec(`UPDATE orchestrator_nodes SET record = $1 WHERE sequence = 1`, []byte{0xff})
+	}))
+	f.check(f.deleteNamed("job"))
+	f.wantListed(&landfallv1.ListWorkflowsRequest{})
+	f.wantListed(&landfallv1.ListWorkflowsRequest{IncludeArchived: true}, damaged)
 }
 
 func TestRetryBringsARunBackFromTheArchiveIfItsNameIsFree(t *testing.T) {

@@ -69,14 +69,8 @@ func isChore(record *orchestratorv1.RunRecord) bool {
 const attemptsPerOrder = 1000
 
 // Orders have all that a run has in the cluster removed.
-func Orders(workflow *landfallv1.Workflow, nodes []*orchestratorv1.NodeRecord) (orders []*podmanagerv1.Order) {
-	var ids []string
-	for _, record := range nodes {
-		for _, attempt := range record.GetNode().GetAttempts() {
-			ids = append(ids, attempt.Id)
-		}
-	}
-	batches := slices.Collect(slices.Chunk(ids, attemptsPerOrder))
+func Orders(workflow *landfallv1.Workflow, attemptIDs []string) (orders []*podmanagerv1.Order) {
+	batches := slices.Collect(slices.Chunk(attemptIDs, attemptsPerOrder))
 	if len(batches) == 0 {
 		batches = [][]string{nil} // It may have volume claims all the same.
 	}

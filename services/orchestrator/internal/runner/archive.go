@@ -64,11 +64,11 @@ func (r *Runner) archive(tx *database.Tx, record *orchestratorv1.RunRecord) erro
 	if err := store.Archive(tx, record); err != nil {
 		return err
 	}
-	nodes, err := store.NodesAfter(tx.Reader, record.Workflow.Uid, 0)
+	attempts, err := store.AttemptIDs(tx.Reader, record.Workflow.Uid)
 	if err != nil {
 		return err
 	}
-	return r.orders.Put(tx, archive.Orders(record.Workflow, nodes)...)
+	return r.orders.Put(tx, archive.Orders(record.Workflow, attempts)...)
 }
 
 // pruneArchive removes the archived runs whose time is up.

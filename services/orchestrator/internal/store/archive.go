@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/landfall-workflows/landfall/pkg/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -30,6 +32,22 @@ func Archive(tx *database.Tx, record *orchestratorv1.RunRecord) error {
 		return ErrConflict
 	}
 	return tx.Exec(`UPDATE orchestrator_labels SET archived = TRUE WHERE run_uid = $1`, workflow.Uid)
+}
+
+// AttemptIDs returns those of a run's nodes, holding one node at a time and none of its large values.
+// It passes over a damaged node, which must not keep its run in the lists.
+func AttemptIDs(r database.Reader, uid string) (ids []string, _ error) {
+	err := r.Each(func(row database.Row) error {
+		record, err := database.Message[orchestratorv1.NodeRecord](row)
+		if errors.Is(err, proto.Error) {
+			return nil
+		}
+		for _, attempt := range record.GetNode().GetAttempts() {
+			ids = append(ids, attempt.Id)
+		}
+		return err
+	}, `SELECT record FROM orchestrator_nodes WHERE run_uid = $1`, uid)
+	return ids, err
 }
 
 // KeepUntil says how long an archived run stays whatever the config says. The zero time leaves it to the config.
