@@ -269,6 +269,12 @@ func TestWhatWasStoredBeforeReferencesWereIsKeptAndFreedAlike(t *testing.T) {
 	lost, keys := f.keysOf(order), f.store()
 	f.submit(manifest("name: memoized", "", maker("main", "memoize: {key: k, cache: {configMap: {name: c}}},", plain)))
 	f.store()
+	f.submit(manifest("name: retried", "", maker("main", "", plain)))
+	order = f.launch()
+	f.report(ending(order, landfallv1.Cause_CAUSE_EXIT_CODE))
+	_, err := f.RetryWorkflow(t.Context(), &landfallv1.RetryWorkflowRequest{Namespace: namespace, Name: "retried"})
+	f.check(err)
+	failed, retried := f.keysOf(order)["f"], f.store()["f"]
 	f.submit(waiter("uploaded", reading(upload)))
 	// More than one search's worth comes before the one that matters.
 	for i := range 40 {
@@ -279,8 +285,8 @@ func TestWhatWasStoredBeforeReferencesWereIsKeptAndFreedAlike(t *testing.T) {
 
 	f.remove("old")
 	f.wantFreed(lost["f"], lost["main-logs"], keys["main-logs"], keys["collected"])
-	f.remove("reader", "memoized", "uploaded")
-	f.wantFreed(keys["f"])
+	f.remove("reader", "memoized", "uploaded", "retried")
+	f.wantFreed(keys["f"], failed, retried)
 	f.ahead = storekey.UploadAge
 	f.wantFreed(upload)
 }
