@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -46,4 +47,39 @@ func TestADatabaseThatMovesToAClusterWithoutItsObjectsLosesNothing(t *testing.T)
 	g.kubectl("delete", "workflowtemplate", "left")
 	intake.Start(t)
 	g.until("the template to go", func() bool { return g.stored(spec.KindWorkflowTemplate, "left") == nil })
+}
+
+// The first release had no such right either, so this is also what an upgrade finds.
+func TestAnIntakeThatMayNotReadNamespacesFollowsWhatItSeesAndCatchesUpOnceItMay(t *testing.T) {
+	g := startGitOps(t, harness.Setup{Config: withoutArgo})
+	const binding = `jsonpath={.items[?(@.subjects[0].name==%q)].roleRef.name}`
+	role := g.kubectl("get", "clusterrolebindings", "-o", fmt.Sprintf(binding, g.Namespace))
+	rules := g.kubectl("get", "clusterrole", role, "-o", "jsonpath={.rules}")
+	grant := func(rules string, mayRead bool) {
+		g.kubectl("patch", "clusterrole", role, "--type=merge", "--patch", `{"rules": `+rules+`}`)
+		g.until("the rights to apply", func() bool {
+			return mayRead == (g.Tool(t, "kubectl", "get", "namespace", g.Namespace, "--as", g.Namespace).Run() == nil)
+		})
+	}
+	grant(strings.ReplaceAll(rules, `"namespaces"`, `"nothings"`), false)
+	intake := g.StartIntake(t)
+	g.apply(object(spec.KindWorkflow, "seen", "", neverEnds), object(spec.KindCronWorkflow, "unseen", "", yearly))
+	g.awaitPhase("seen", "Running")
+	g.kubectl("delete", "workflow", "seen")
+	g.until("the run to go", func() bool { return g.run("seen") == nil })
+	g.until("the cron workflow", func() bool { return g.stored(spec.KindCronWorkflow, "unseen") != nil })
+	g.CLI(t, "cron", "suspend", "unseen")
+
+	grant(rules, true)
+	intake.Restart(t)
+	g.until("the cron workflow to be marked", func() bool {
+		return g.stored(spec.KindCronWorkflow, "unseen").Metadata.Annotations[spec.AnnotationObjectNamespaceUID] != ""
+	})
+	if !g.suspended("unseen") {
+		t.Error("an edit through the API was undone")
+	}
+	intake.Kill(t)
+	g.kubectl("delete", "cronworkflow", "unseen")
+	intake.Start(t)
+	g.until("the cron workflow to go", func() bool { return g.stored(spec.KindCronWorkflow, "unseen") == nil })
 }

@@ -11,21 +11,21 @@ import (
 
 func TestACopyOfTheDatabaseInASecondInstallationHarmsNothingOfTheFirst(t *testing.T) {
 	t.Parallel()
-	for name, change := range map[string]string{
-		"copy":                        `SELECT 1`,
-		"copy from the first release": `DELETE FROM landfall_installations`,
+	for name, prepare := range map[string]func(*testing.T) (original, copied string, copyNow func()){
+		"a PostgreSQL dump":           postgresDump,
+		"a file of the first release": releasedFile,
 	} {
 		t.Run(name, func(t *testing.T) {
-			original, copied := filepath.Join(t.TempDir(), "landfall.db"), filepath.Join(t.TempDir(), "landfall.db")
+			original, copied, copyNow := prepare(t)
 			first := start(t, harness.Setup{OneProcess: true, Flags: []string{"--database", original}})
 			shared := first.Submit(t, withClaim("podDisruptionBudget: {minAvailable: 1}", "echo kept >/work/file; echo begun; gate 8000", "cat /work/file"))
 			first.Bind(t, "flow-work")
 			first.AwaitLine(t, shared, "begun")
-			copyDatabase(t, original, copied, change)
+			copyNow()
 			later := first.Submit(t, oneStep(script("echo begun; gate 8000")))
 			first.AwaitLine(t, later, "begun")
 
-			second := first.Cluster.Start(t, harness.Setup{OneProcess: true, Flags: []string{"--database", copied}})
+			second := first.Start(t, harness.Setup{OneProcess: true, Flags: []string{"--database", copied}})
 			second.Wait(t, shared, failed)
 			second.CLI(t, "delete", shared)
 			// By the time that it has cleared up after a workflow of its own, it has done so for that one.
@@ -72,12 +72,22 @@ func TestARestoredInstallationLeavesLaterPodsAloneAndStillRemovesItsOwn(t *testi
 	}
 }
 
-// copyDatabase goes round `landfall restore`, as a dump or a volume's snapshot does.
-func copyDatabase(t *testing.T, from, to, change string) {
-	t.Helper()
-	harness.Check(t, database.Backup(t.Context(), from, to))
-	db, err := database.Open(t.Context(), database.Options{URL: to})
-	harness.Check(t, err)
-	defer db.Close()
-	harness.Check(t, db.Write(t.Context(), func(tx *database.Tx) error { return tx.Exec(change) }))
+func postgresDump(t *testing.T) (original, copied string, copyNow func()) {
+	from, to, dump := harness.StartPostgres(t), harness.StartPostgres(t), filepath.Join(t.TempDir(), "dump")
+	return from.URL(), to.URL(), func() {
+		harness.Output(t, from.Tool(t, "pg_dump", "--format=custom", "--file", dump))
+		harness.Output(t, to.Tool(t, "pg_restore", "--exit-on-error", dump))
+	}
+}
+
+// releasedFile goes round `landfall restore`, as a volume's snapshot does. That release recorded no installation.
+func releasedFile(t *testing.T) (original, copied string, copyNow func()) {
+	original, copied = filepath.Join(t.TempDir(), "landfall.db"), filepath.Join(t.TempDir(), "landfall.db")
+	return original, copied, func() {
+		harness.Check(t, database.Backup(t.Context(), original, copied))
+		db, err := database.Open(t.Context(), database.Options{URL: copied})
+		harness.Check(t, err)
+		defer db.Close()
+		harness.Check(t, db.Write(t.Context(), func(tx *database.Tx) error { return tx.Exec(`DELETE FROM landfall_installations`) }))
+	}
 }
