@@ -67,7 +67,7 @@ func TestSlowExpressionsHoldUpNothingElse(t *testing.T) {
 	f.wantEnd("terminated", landfallv1.Phase_PHASE_FAILED)
 	_, err = f.DeleteWorkflow(t.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: "deleted"})
 	f.check(err)
-	f.replica.stop()
+	f.stop()
 }
 
 func TestARunThatCannotBeLoadedFailsAlone(t *testing.T) {
@@ -90,7 +90,7 @@ func TestARunThatCannotBeLoadedFailsAlone(t *testing.T) {
 			f.submit(loop("name: healthy", 1))
 			healthy := f.launch()
 			f.check(f.db.Write(t.Context(), func(tx *database.Tx) error { return damage(tx, uid) }))
-			f.replica.stop()
+			f.stop()
 			f.replica = f.start()
 
 			f.succeed(first)

@@ -26,7 +26,7 @@ func TestALargeValueIsStoredAndSentOnce(t *testing.T) {
 	const width = 50
 	f := newFixture(t)
 	f.submit(passOn(width, "{{workflow.parameters.big}}"))
-	f.replica.stop()
+	f.stop()
 	f.replica = f.start() // What follows needs the value from the database.
 	_, err := f.ResumeWorkflow(t.Context(), &landfallv1.ResumeWorkflowRequest{Namespace: namespace, Name: "big"})
 	f.check(err)

@@ -62,14 +62,13 @@ func runWithinLimits(job expression.Job) expression.Result {
 	restoreEmptyLists(job.Variables)
 	done := make(chan expression.Result, 1)
 	go func() { done <- job.Run() }()
-	ticker := time.NewTicker(checkInterval)
-	defer ticker.Stop()
+	ticks := time.Tick(checkInterval)
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for spent := checkInterval; ; spent += checkInterval {
 		select {
 		case result := <-done:
 			return result
-		case <-ticker.C:
+		case <-ticks:
 		}
 		if metrics.Read(heap); heap[0].Value.Uint64() > memoryLimit {
 			os.Exit(exitMemory)

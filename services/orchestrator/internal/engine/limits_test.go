@@ -101,7 +101,7 @@ func TestLargeLaunchesWaitForEarlierOnesToBeClaimed(t *testing.T) {
 	if takeTurns(w, run, note); len(launched) != 16 {
 		t.Fatalf("%d launches of 1 MiB are under way, want 16", len(launched))
 	}
-	for i := 0; i < len(launched); i++ {
+	for i := 0; i != len(launched); i++ { // The list grows.
 		note(run.Apply(w.now, engine.AttemptUpdate{AttemptSnapshot: &orchestratorv1.AttemptSnapshot{
 			AttemptId: launched[i], Version: 1, ClaimedAt: timestamppb.New(w.now),
 			State: &orchestratorv1.AttemptSnapshot_Wait{Wait: &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_COMMAND}},
