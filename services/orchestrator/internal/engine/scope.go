@@ -16,15 +16,16 @@ func (r *Run) templateScope(n *node) expression.Scope {
 	own, call := expression.Vars{"node": expression.Strings{"name": n.Name}}, n
 	if n.isTry() {
 		call = n.parent
-		maps.Copy(own, retryVars(call, max(slices.Index(call.members, n), 0)))
+		maps.Copy(own, retryVars(call, max(slices.Index(call.members, n), 0))) // previewPod's try is no member
 	}
 	var outer, caller expression.Scope = r.globalScope(), nil
-	if call.isCall() && r.stepOf(call).Inline != nil {
+	switch {
+	case call.isCall() && r.stepOf(call).Inline != nil:
 		caller = r.callerScope(call)
 		outer = caller
-	} else if call.isCall() {
+	case call.isCall():
 		own[siblingsName(call.boundary)] = expression.Strings{"name": call.record.Step}
-	} else if n.frame == nil {
+	case n.frame == nil:
 		own["steps"] = expression.Strings{"name": ""} // to Argo, an entrypoint or a hook is a step with no name
 	}
 	template := r.template(n)

@@ -82,5 +82,6 @@ func (r *Runner) Bequest(ctx context.Context, record *orchestratorv1.RunRecord) 
 	if err != nil {
 		return nil, err
 	}
-	return run.Bequest(), nil
+	run.Evaluator = r.slowWorkers.Evaluator(ctx) // A step that has no stored fingerprint is resolved again.
+	return run.Bequest(), ctx.Err()
 }
