@@ -21,14 +21,14 @@ func FetchValues(r database.Reader, uid string, fields iter.Seq[largevalue.Field
 		if _, known := texts[key]; known || key == "" {
 			continue
 		}
-		text, err := database.Column[string](r.Get(`SELECT value FROM orchestrator_values WHERE run_uid = $1 AND key = $2`, uid, key))
+		text, err := database.Column[[]byte](r.Get(`SELECT value FROM orchestrator_values WHERE run_uid = $1 AND key = $2`, uid, key))
 		if errors.Is(err, database.ErrNoRows) {
 			_, err := RunByUID(r, uid) // It may just have been deleted.
 			return 0, cmp.Or(err, fmt.Errorf("%w: a value is missing", ErrDamaged))
 		} else if err != nil {
 			return 0, fmt.Errorf("read a value of the run %s: %w", uid, err)
 		}
-		texts[key], added = text, added+len(text)
+		texts[key], added = string(text), added+len(text)
 	}
 	return added, nil
 }
@@ -54,9 +54,10 @@ func nodeValues(record *orchestratorv1.NodeRecord) iter.Seq[largevalue.Field] {
 func allValues(r database.Reader, uid string) (largevalue.Texts, error) {
 	texts := largevalue.Texts{}
 	return texts, r.Each(func(row database.Row) error {
-		var key, text string
+		var key string
+		var text []byte
 		err := row.Scan(&key, &text)
-		texts[key] = text
+		texts[key] = string(text)
 		return err
 	}, `SELECT key, value FROM orchestrator_values WHERE run_uid = $1`, uid)
 }
