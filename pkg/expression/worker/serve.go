@@ -4,6 +4,7 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -45,6 +46,7 @@ func init() {
 
 // serve answers jobs until the program that started the worker has gone.
 func serve() {
+	runtime.GOMAXPROCS(1)
 	debug.SetMaxStack(stackLimit)
 	debug.SetMemoryLimit(memoryLimit * 3 / 4) // so that garbage does not count against an expression
 	jobs, results := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
@@ -56,15 +58,14 @@ func serve() {
 	}
 }
 
-// runWithinLimits counts ticks rather than time. Ticks are dropped while the process does not get to
-// run, so an overloaded or paused machine fails no expression.
+// runWithinLimits counts processor time, so that a busy or paused machine fails no expression.
 func runWithinLimits(job expression.Job) expression.Result {
 	restoreEmptyLists(job.Variables)
-	done := make(chan expression.Result, 1)
+	done, began := make(chan expression.Result, 1), processorTime()
 	go func() { done <- job.Run() }()
 	ticks := time.Tick(checkInterval)
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	for spent := checkInterval; ; spent += checkInterval {
+	for {
 		select {
 		case result := <-done:
 			return result
@@ -73,7 +74,7 @@ func runWithinLimits(job expression.Job) expression.Result {
 		if metrics.Read(heap); heap[0].Value.Uint64() > memoryLimit {
 			os.Exit(exitMemory)
 		}
-		if spent >= TimeLimit {
+		if processorTime()-began >= TimeLimit {
 			os.Exit(exitTime)
 		}
 	}

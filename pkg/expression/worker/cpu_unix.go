@@ -1,0 +1,15 @@
+//go:build unix
+
+package worker
+
+import (
+	"syscall"
+	"time"
+)
+
+// processorTime is how much this process has used.
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for bad arguments.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
