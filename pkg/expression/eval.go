@@ -62,7 +62,8 @@ func newJob(source string, scope Scope) (job Job, quick bool, err error) {
 			maps.Copy(variables, gatherAll(scope))
 		}
 	}
-	return Job{Source: source, Variables: variables}, parsed.quick && weight(variables) <= maxQuickVariables, failureAmong(variables)
+	quick = parsed.quick && len(parsed.references)*weight(variables) <= maxQuickVariables // Each may be to the largest.
+	return Job{Source: source, Variables: variables}, quick, failureAmong(variables)
 }
 
 // failureAmong returns the error of a variable that could not be worked out, if there is one.

@@ -13,11 +13,13 @@ func (c *countingEvaluator) Evaluate(job Job) (Result, error) {
 }
 
 func TestOnlyQuickExpressionsStayInThisProcess(t *testing.T) {
-	vars := Vars{"short": "7", "long": strings.Repeat("x", maxQuickVariables+1)}
+	vars := Vars{"short": "7", "half": strings.Repeat("x", maxQuickVariables/2), "long": strings.Repeat("x", maxQuickVariables+1)}
 	for source, wantJobs := range map[string]int{
 		`asInt(short) > 3 && short in ["7", "8"] ? upper(short + "x") : nil ?? "y"`: 0,
 		`(now() - now()).Seconds()`: 0,
 		`len(long)`:                 1,
+		`len(half)`:                 0,
+		`len(half + half + half)`:   1,
 		`short matches "7+"`:        1,
 		`len(1..3)`:                 1,
 		`all([1], # > 0)`:           1,

@@ -1,9 +1,14 @@
 package orchestrator_test
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -68,6 +73,24 @@ func TestSlowExpressionsHoldUpNothingElse(t *testing.T) {
 	_, err = f.DeleteWorkflow(t.Context(), &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: "deleted"})
 	f.check(err)
 	f.stop()
+}
+
+// The search for what such a run refers to works its launches out again.
+func TestARunFromBeforeTheTimeLimitCanBeDeleted(t *testing.T) {
+	f := newFixture(t)
+	const old = `{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {name: old},
+		spec: {entrypoint: main, templates: [{name: main, container: {image: sh, command: [%q]}}]}}`
+	f.submit(fmt.Sprintf(old, "sh"))
+	f.succeed(f.launch())
+	stored, err := yaml.YAMLToJSON(fmt.Appendf(nil, old, endlessExpression))
+	f.check(err)
+	f.check(f.db.Write(t.Context(), func(tx *database.Tx) error {
+		return cmp.Or(tx.Exec(`UPDATE orchestrator_manifests SET manifest = $1`, stored), tx.Exec(`UPDATE orchestrator_runs SET searched = FALSE`))
+	}))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, err = f.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: "old"})
+	f.check(err)
 }
 
 func TestARunThatCannotBeLoadedFailsAlone(t *testing.T) {

@@ -8,6 +8,7 @@ package references
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -65,15 +66,11 @@ func InProgram(uid string, parameters []spec.Parameter, documents ...[]byte) Set
 			values[parameter.Name] = string(*value)
 		}
 	}
-	s, scope := Set{}, expression.Vars{"workflow": expression.Vars{"parameters": values}}
+	s, scope := Set{}, expression.Limited{Scope: expression.Vars{"workflow": expression.Vars{"parameters": values}}, Evaluator: quickOnly{}}
 	for _, document := range documents {
 		text := string(document)
 		s.add(storekey.Mentioned(text)...)
 		for _, key := range locatedKeys(text) {
-			// An expression could take long. The key that it gives is found when a step is bound to it.
-			if strings.Contains(key, "{{=") {
-				continue
-			}
 			if key, err := expression.Substitute(key, scope); err == nil && key != "" {
 				s.add(key)
 			}
@@ -81,6 +78,13 @@ func InProgram(uid string, parameters []spec.Parameter, documents ...[]byte) Set
 	}
 	delete(s, uid) // Every manifest has that, and most runs store nothing.
 	return s
+}
+
+// quickOnly declines the expressions that could take long. The key that one gives is found when a step is bound to it.
+type quickOnly struct{}
+
+func (quickOnly) Evaluate(expression.Job) (expression.Result, error) {
+	return expression.Result{}, errors.ErrUnsupported
 }
 
 // InOutputs returns the keys that a step's outputs refer to.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/storekey"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -18,7 +19,10 @@ type pastRun struct {
 	found    references.Findings
 }
 
-func readPastRun(r database.Reader, uid string) (past pastRun, err error) {
+// workers evaluate the expressions of past launches, for which their release had no limit.
+var workers = worker.NewPool()
+
+func readPastRun(r database.Reader, evaluator *worker.Evaluator, uid string) (past pastRun, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("the engine panicked: %v", cause)
@@ -41,12 +45,13 @@ func readPastRun(r database.Reader, uid string) (past pastRun, err error) {
 		return past, err
 	}
 	run := engine.New(p, stored.RunRecord, engine.Settings{})
+	run.Evaluator = evaluator
 	run.Absorb(stored.RunRecord, nodes)
 	past.found = references.InTurn(run.History())
 	past.found.Keys.Join(InProgram(p, documents))
 	past.found.Keys.Join(references.InText(strings.Join(stored.LateTemplates, "\n")))
 	past.found.Keys.Join(references.InOutputs(stored.Parameters))
-	return past, nil
+	return past, evaluator.Err()
 }
 
 // save fails with store.ErrNotFound.

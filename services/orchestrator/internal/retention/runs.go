@@ -6,6 +6,7 @@
 package retention
 
 import (
+	"context"
 	"log/slog"
 	"time"
 
@@ -97,8 +98,10 @@ func Collect(tx *database.Tx, namespace string, definitions []string) (elsewhere
 func Release(db *database.DB, tx *database.Tx, uid string) error {
 	_, searched, err := store.LockRun(db, tx, uid)
 	if err == nil && !searched {
+		evaluator := workers.Evaluator(context.Background())
+		evaluator.Allowance = time.Second / 2 // Other writes wait for tx.
 		var past pastRun
-		if past, err = readPastRun(tx.Reader, uid); err == nil {
+		if past, err = readPastRun(tx.Reader, evaluator, uid); err == nil {
 			err = past.save(db, tx)
 		} else {
 			// A run that cannot be read must still be able to go.

@@ -33,7 +33,7 @@ func search(ctx context.Context, db *database.DB) (done bool, err error) {
 func searchRuns(ctx context.Context, db *database.DB) (int, error) {
 	uids, failure := store.UnsearchedRuns(db.Read(ctx), searchBatch)
 	for _, uid := range uids {
-		past, err := readPastRun(db.Read(ctx), uid)
+		past, err := readPastRun(db.Read(ctx), workers.Evaluator(ctx), uid)
 		if err == nil {
 			err = db.Write(ctx, func(tx *database.Tx) error { return past.save(db, tx) })
 		}
