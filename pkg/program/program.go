@@ -29,6 +29,8 @@ type Frozen struct {
 	// Inherited holds the fingerprints and outputs of the steps that succeeded in the workflow that
 	// this one was resubmitted from as memoized. Its keys are node names less the workflow's.
 	Inherited map[string]json.RawMessage `json:"inherited,omitempty"`
+	// InheritedValues holds the large values among those outputs once each, by the keys that stand in their place.
+	InheritedValues map[string]string `json:"inheritedValues,omitempty"`
 }
 
 // Spec returns the spec to run.

@@ -94,7 +94,9 @@ func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.Resu
 		return nil, err
 	}
 	if request.Memoized {
-		p.Inherited, err = s.runner.Bequest(ctx, run.RunRecord)
+		var bequest engine.Bequest
+		bequest, err = s.runner.Bequest(ctx, run.RunRecord)
+		p.Inherited, p.InheritedValues = bequest.Steps, bequest.LargeValues
 	}
 	return p, toStatus(err, request)
 }

@@ -59,3 +59,32 @@ func TestALargeValueIsStoredAndSentOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAMemoizedResubmissionCarriesALargeValueOverOnce(t *testing.T) {
+	const width = 20
+	f := newFixture(t)
+	big := strings.Repeat("x", bigValue)
+	f.submit(manifest("name: big", "", fmt.Sprintf(`{name: main, steps: [[{name: each, template: gives, withSequence: {count: "%d"}}], [{name: last, template: pod}]]},
+  {name: gives, container: {image: sh, command: [sh]}, outputs: {parameters: [{name: p, valueFrom: {path: /p}}]}}`, width)))
+	for range width {
+		snapshot := ending(f.launch(), landfallv1.Cause_CAUSE_UNSPECIFIED)
+		snapshot.GetEnding().Outputs = &landfallv1.Values{Parameters: []*landfallv1.Parameter{{Name: "p", Value: big}}}
+		f.report(snapshot)
+	}
+	f.failNextStep("big")
+	again, err := f.ResubmitWorkflow(t.Context(), &landfallv1.ResubmitWorkflowRequest{Namespace: namespace, Name: "big", Memoized: true})
+	f.check(err)
+	f.succeed(f.launch())
+
+	_, nodes := f.await(again.Workflow.Name)
+	carried := 0
+	for _, node := range nodes {
+		if outputs := node.Outputs.GetParameters(); node.Phase == landfallv1.Phase_PHASE_SKIPPED && len(outputs) == 1 && outputs[0].Value == big {
+			carried++
+		}
+	}
+	stored, err := database.Column[int](f.db.Read(t.Context()).Get(`SELECT max(length(frozen)) FROM orchestrator_manifests`))
+	if f.check(err); carried != width || stored > 2*bigValue {
+		t.Errorf("%d of %d steps were carried over with their value of %d bytes, in a program of %d", carried, width, bigValue, stored)
+	}
+}

@@ -5,7 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/fingerprint"
 )
@@ -17,22 +20,38 @@ type earlierSuccess struct {
 	Outputs     json.RawMessage         `json:"outputs"`
 }
 
-// Bequest returns what a memoized resubmission may take over from a run: its steps that succeeded in
-// pods, by their names less the workflow's. Daemons and exit handlers have to run again, and a cache is asked again.
-func (r *Run) Bequest() map[string]json.RawMessage {
-	bequest := map[string]json.RawMessage{}
+// Bequest is what a memoized resubmission may take over from a run.
+type Bequest struct {
+	// Steps are by their names less the workflow's. Their outputs give keys for the LargeValues.
+	Steps       map[string]json.RawMessage
+	LargeValues largevalue.Texts
+}
+
+// Bequest returns the steps that succeeded in pods. Daemons and exit handlers have to run again, and a cache is asked again.
+func (r *Run) Bequest() Bequest {
+	bequest, keys := Bequest{map[string]json.RawMessage{}, largevalue.Texts{}}, map[string]string{}
 	for _, n := range r.nodes {
 		if !n.mayBeCarried() || !n.succeeded() || n.record.Passed || n.Memoization.GetHit() || !r.template(n).Body().InPod() {
 			continue
 		}
-		success, known := earlierSuccess{Outputs: printValues(n.Outputs)}, fingerprint.Fingerprint(n.record.Fingerprint)
+		outputs := proto.CloneOf(n.Outputs)
+		for field := range largevalue.Fields(outputs) {
+			if text := *field.Text; field.Large() {
+				if keys[text] == "" {
+					keys[text] = largevalue.Key(text)
+				}
+				bequest.LargeValues[keys[text]] = text
+				field.SetKey(keys[text])
+			}
+		}
+		success, known := earlierSuccess{Outputs: printValues(outputs)}, fingerprint.Fingerprint(n.record.Fingerprint)
 		if len(known) == 0 {
 			known = r.recoverFingerprint(n)
 		}
 		if len(known) > 0 {
 			success.Fingerprint = known.With(suppliedInputs(n))
 		}
-		bequest[strings.TrimPrefix(n.Name, r.workflow.Name)] = json.RawMessage(toJSON(success))
+		bequest.Steps[strings.TrimPrefix(n.Name, r.workflow.Name)] = json.RawMessage(toJSON(success))
 	}
 	return bequest
 }
@@ -41,7 +60,7 @@ func (n *node) mayBeCarried() bool { return n.isCall() && !n.record.InHandler }
 
 // noteLaunch records what a step is first launched with and, in a memoized resubmission, what it may write to.
 func (r *Run) noteLaunch(n *node, pod resolvedPod, outputs []*landfallv1.Artifact) {
-	if len(r.plan.inherited) > 0 {
+	if len(r.plan.inherited.Steps) > 0 {
 		n.record.Writes = append(artifactPlaces(outputs), pod.volumePlaces(true)...)
 	}
 	if n.isTry() {

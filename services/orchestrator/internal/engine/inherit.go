@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -20,7 +21,7 @@ func (r *Run) inherit(n *node) {
 	if n.isTry() && len(n.parent.members) == 1 {
 		n.RerunReason = n.parent.RerunReason
 	}
-	document := r.plan.inherited[strings.TrimPrefix(n.Name, r.workflow.Name)]
+	document := r.plan.inherited.Steps[strings.TrimPrefix(n.Name, r.workflow.Name)]
 	if document == nil || !n.mayBeCarried() || r.workflow.Retries > 0 || !r.template(n).Body().InPod() {
 		return
 	}
@@ -32,6 +33,7 @@ func (r *Run) inherit(n *node) {
 		n.RerunReason = "it is not known what it ran with in " + source
 		return
 	}
+	r.plan.inherited.LargeValues.Fill(largevalue.Fields(outputs))
 	pod, err := r.previewPod(n)
 	if err != nil {
 		return // its launch will say what is wrong

@@ -68,7 +68,8 @@ func (s *story) doAsUser(words []string) {
 // templates, or "unchecked" for a bequest as the first release stored it.
 func (s *story) resubmit(name string, changes []string) {
 	earlier := s.record.Workflow.Name
-	s.program.Inherited = s.catchUp(nil).Bequest()
+	bequest := s.catchUp(nil).Bequest()
+	s.program.Inherited, s.program.InheritedValues = bequest.Steps, bequest.LargeValues
 	for _, change := range changes {
 		if parameter, value, found := strings.Cut(change, "="); found {
 			overrides.SetParameter(&s.program.Spec().Arguments, parameter, value)

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
@@ -77,11 +76,12 @@ func programWith(reader database.Reader, uid string, parameters []*landfallv1.Pa
 }
 
 // Bequest returns what a memoized resubmission takes over from a run.
-func (r *Runner) Bequest(ctx context.Context, record *orchestratorv1.RunRecord) (map[string]json.RawMessage, error) {
+func (r *Runner) Bequest(ctx context.Context, record *orchestratorv1.RunRecord) (engine.Bequest, error) {
 	run, err := r.catchUp(r.db.Read(ctx), nil, record)
 	if err != nil {
-		return nil, err
+		return engine.Bequest{}, err
 	}
-	run.Evaluator = r.slowWorkers.Evaluator(ctx) // A step that has no stored fingerprint is resolved again.
-	return run.Bequest(), ctx.Err()
+	evaluator := r.slowWorkers.Evaluator(ctx) // A step that has no stored fingerprint is resolved again.
+	run.Evaluator = evaluator
+	return run.Bequest(), evaluator.Err()
 }
