@@ -75,7 +75,7 @@ func (l Layers) Names() []string {
 type Printed struct {
 	Scope
 
-	Text func() string
+	Text func() (string, error)
 }
 
 // Find returns the variable with a dotted name. A name may itself hold dots, as a label's does.

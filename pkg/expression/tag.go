@@ -171,7 +171,7 @@ func toText(value any) (string, error) {
 	case string:
 		return validText(value), nil
 	case Printed:
-		return value.Text(), nil
+		return value.Text()
 	case error:
 		return "", value
 	}

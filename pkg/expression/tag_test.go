@@ -11,7 +11,7 @@ var testScope = Vars{
 	"inputs": Vars{"parameters": Strings{
 		"text": "a \"b\"\\\n{{item}}", "with-dash": "7", "key": "text", "json": `{"a-b": [1, 2.5], "id": 12345678901234567}`,
 	}},
-	"item":     Printed{Scope: Strings{"k": "v"}, Text: func() string { return `{"k":"v"}` }},
+	"item":     Printed{Scope: Strings{"k": "v"}, Text: func() (string, error) { return `{"k":"v"}`, nil }},
 	"workflow": Vars{"labels": Strings{"example.com/team": "blue"}},
 	"steps":    Vars{"skipped": Vars{"result": nil}, "costly": Lazy(func() any { panic("nothing refers to this step") })},
 	"retries":  "2",

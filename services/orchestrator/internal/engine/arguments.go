@@ -135,19 +135,25 @@ func (a arguments) over(base arguments) arguments {
 // openTo returns those of the arguments that a template leaves to its callers: for inputs that have
 // no value or source of their own, and within their enums.
 func (a arguments) openTo(template *spec.Template) arguments {
-	values := expression.Strings{}
+	values := expression.Vars{}
 	open := newArguments(values)
 	for _, input := range template.Inputs.Parameters {
-		value, _ := a.parameters.Lookup(input.Name)
-		text, found := value.(string)
-		if found && input.Value == nil && input.ValueFrom == nil && (len(input.Enum) == 0 || slices.Contains(input.Enum, spec.Text(text))) {
-			values[input.Name] = text
+		if input.Value != nil || input.ValueFrom != nil {
+			continue
+		}
+		text, found, err := lookUpText(a.parameters, input.Name)
+		if found && (err != nil || len(input.Enum) == 0 || slices.Contains(input.Enum, spec.Text(text))) {
+			values[input.Name] = textOrError(text, err)
 		}
 	}
 	for _, input := range template.Inputs.Artifacts {
-		if artifact, found := a.artifacts[input.Name]; found && input.From+input.FromExpression == "" && !repository.Named(input.ArtifactLocation) {
+		if input.From+input.FromExpression != "" || repository.Named(input.ArtifactLocation) {
+			continue
+		}
+		if artifact, found := a.artifacts[input.Name]; found {
 			open.artifacts[input.Name] = artifact
 		}
+		open.missing["artifacts."+input.Name] = a.missing["artifacts."+input.Name]
 	}
 	return open
 }
@@ -161,8 +167,10 @@ func (r *Run) bind(template *spec.Template, args arguments, own expression.Scope
 	}
 	bound := expression.Strings{}
 	for _, input := range declared {
-		if value, found := args.parameters.Lookup(input.Name); found {
-			bound[input.Name], _ = value.(string)
+		if text, found, err := lookUpText(args.parameters, input.Name); err != nil {
+			return nil, fmt.Errorf("inputs.parameters.%s: %w", input.Name, err)
+		} else if found {
+			bound[input.Name] = text
 		}
 	}
 	scope := expression.Layers{inputsScope(template, bound, expression.Vars{}, args.caller), own, cmp.Or[expression.Scope](args.caller, r.globalScope())}

@@ -89,6 +89,11 @@ func artifactSource(from, fromExpression string, scope expression.Scope) (spec.A
 	return parseArtifact(definition)
 }
 
+// meansAbsent reports whether an error of resolveArtifact says only that the artifact is not there.
+func meansAbsent(err error, declared spec.Artifact) bool {
+	return errors.Is(err, expression.ErrNoValue) || (declared.Optional && !errors.Is(err, expression.ErrLimit))
+}
+
 // passArtifacts resolves a call's artifacts. One that is not there is left out: whether that is an
 // error is for the callee to say.
 func (a *arguments) passArtifacts(declared []spec.Artifact, scope expression.Scope) error {
@@ -103,7 +108,7 @@ func (a *arguments) passArtifacts(declared []spec.Artifact, scope expression.Sco
 			continue
 		}
 		err = fmt.Errorf("arguments.artifacts.%s: %w", name, err)
-		if !argument.Optional && !errors.Is(err, expression.ErrNoValue) {
+		if !meansAbsent(err, argument) {
 			return err
 		}
 		a.missing["artifacts."+name] = err
@@ -116,8 +121,11 @@ func bindArtifacts(declared []spec.Artifact, args arguments, scope expression.Sc
 	var bound []*landfallv1.Artifact
 	for _, input := range declared {
 		passed, isPassed := args.artifacts[input.Name]
+		whyMissing := args.missing["artifacts."+input.Name]
 		if isPassed {
 			input.ArtifactLocation, input.From, input.FromExpression, input.SubPath = spec.ArtifactLocation{}, "", "", ""
+		} else if errors.Is(whyMissing, expression.ErrLimit) {
+			return nil, whyMissing
 		}
 		artifact, err := resolveArtifact(input, scope)
 		unnamed := errors.Is(err, expression.ErrNoValue) && !repository.Named(input.ArtifactLocation)
@@ -127,7 +135,7 @@ func bindArtifacts(declared []spec.Artifact, args arguments, scope expression.Sc
 			artifact.Optional = artifact.Optional || passed.Optional
 		case unnamed && input.Optional: // it is listed with no location
 		case unnamed:
-			return nil, cmp.Or(args.missing["artifacts."+input.Name], fmt.Errorf("inputs.artifacts.%s was not supplied", input.Name))
+			return nil, cmp.Or(whyMissing, fmt.Errorf("inputs.artifacts.%s was not supplied", input.Name))
 		case err != nil:
 			return nil, fmt.Errorf("inputs.artifacts.%s: %w", input.Name, err)
 		}
@@ -149,7 +157,7 @@ func forwardArtifacts(declared []spec.Artifact, scope expression.Scope) ([]*land
 		if err == nil {
 			artifact.Name, artifact.GlobalName = output.Name, output.GlobalName
 			outputs = append(outputs, artifactValue(artifact))
-		} else if !output.Optional && !errors.Is(err, expression.ErrNoValue) {
+		} else if !meansAbsent(err, output) {
 			return outputs, fmt.Errorf("outputs.artifacts.%s: %w", output.Name, err)
 		}
 	}

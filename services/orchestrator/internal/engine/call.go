@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -171,7 +172,8 @@ func (r *Run) start(at placement, nodeType landfallv1.NodeType, target callee, i
 	n := r.create(at, nodeType)
 	n.runs(target)
 	n.Inputs = inputs
-	if err := r.applyDisplayName(n); err != nil {
+	_, err := r.nameOutputs(n)
+	if err = cmp.Or(r.applyDisplayName(n), err); err != nil {
 		r.end(n, invalid(err))
 	} else {
 		r.inherit(n)

@@ -65,7 +65,7 @@ func (i item) suffix(index int) string {
 func (i item) over(scope expression.Scope) expression.Scope {
 	vars := expression.Vars{"item": i.text}
 	if i.fields != nil {
-		vars["item"] = expression.Printed{Scope: i.fields, Text: func() string { return i.text }}
+		vars["item"] = expression.Printed{Scope: i.fields, Text: func() (string, error) { return i.text, nil }}
 	}
 	return expression.Layers{vars, scope}
 }

@@ -59,7 +59,7 @@ func (r *Run) podScope(n *node, attempt *landfallv1.Attempt) expression.Scope {
 		outputs[output.Name] = pathOf(output.Path)
 	}
 	for name, definition := range artifactVars(n.Inputs, template.Inputs.Artifacts) {
-		inputs[name] = expression.Printed{Scope: pathOf(template.Inputs.Artifact(name).Path), Text: func() string { return fmt.Sprint(definition) }}
+		inputs[name] = expression.Printed{Scope: pathOf(template.Inputs.Artifact(name).Path), Text: func() (string, error) { return fmt.Sprint(definition), nil }}
 	}
 	inputParameters, _ := expression.Find(scope, "inputs.parameters")
 	return expression.Layers{expression.Vars{

@@ -14,16 +14,21 @@ import (
 
 // declaredOutputs are those of a node's template, with the tags in their names and global names replaced.
 func (r *Run) declaredOutputs(n *node) *spec.Arguments {
+	declared, _ := r.nameOutputs(n) // An error has ended the node as it started.
+	return declared
+}
+
+func (r *Run) nameOutputs(n *node) (_ *spec.Arguments, err error) {
 	template := r.template(n)
 	if template == nil {
-		return &spec.Arguments{}
+		return &spec.Arguments{}, nil
 	}
 	resolve := func(names ...*string) {
 		for _, name := range names {
-			if strings.Contains(*name, "{{") {
+			if err == nil && strings.Contains(*name, "{{") {
 				last := n.lastTry()
 				pod := expression.Vars{"pod": expression.Vars{"name": orNoValue(last.lastAttempt().GetPodName())}}
-				*name, _ = expression.SubstituteKnown(*name, expression.Layers{pod, r.templateScope(last)})
+				*name, err = expression.SubstituteKnown(*name, expression.Layers{pod, r.templateScope(last)})
 			}
 		}
 	}
@@ -34,7 +39,10 @@ func (r *Run) declaredOutputs(n *node) *spec.Arguments {
 	for i := range declared.Artifacts {
 		resolve(&declared.Artifacts[i].Name, &declared.Artifacts[i].GlobalName)
 	}
-	return declared
+	if err != nil {
+		return declared, fmt.Errorf("an output's name or globalName: %w", err)
+	}
+	return declared, nil
 }
 
 // resolveOutputs gives a template's declared outputs their values: what the executor reported, or

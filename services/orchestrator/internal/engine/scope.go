@@ -58,20 +58,38 @@ func inputsScope(template *spec.Template, parameters expression.Strings, artifac
 	}
 	printed := expression.Printed{
 		Scope: withCallers(parameters, "inputs.parameters"),
-		Text:  func() string { return parameterList(parameters, template.Inputs.Parameters) },
+		Text:  func() (string, error) { return parameterList(parameters, template.Inputs.Parameters) },
 	}
 	return expression.Vars{"inputs": expression.Vars{"parameters": printed, "artifacts": withCallers(artifacts, "inputs.artifacts")}}
 }
 
 // parameterList prints parameters as Argo's list of names and values.
-func parameterList(parameters expression.Scope, declared []spec.Parameter) string {
+func parameterList(parameters expression.Scope, declared []spec.Parameter) (string, error) {
 	list := make([]spec.Parameter, len(declared))
 	for i, parameter := range declared {
-		value, _ := parameters.Lookup(parameter.Name)
-		text, _ := value.(string)
+		text, _, err := lookUpText(parameters, parameter.Name)
+		if err != nil {
+			return "", err
+		}
 		list[i] = spec.Parameter{Name: parameter.Name, Value: new(spec.Text(text))}
 	}
-	return toJSON(list)
+	return toJSON(list), nil
+}
+
+// lookUpText returns a variable's text, or the error that kept it from being worked out.
+func lookUpText(scope expression.Scope, name string) (text string, found bool, err error) {
+	value, found := scope.Lookup(name)
+	text, _ = value.(string)
+	err, _ = value.(error)
+	return text, found, err
+}
+
+// textOrError is the value of a variable that has been worked out.
+func textOrError(text string, err error) any {
+	if err != nil {
+		return err
+	}
+	return text
 }
 
 // stepScope is what the steps or tasks of a node see: its template's variables, and each other.

@@ -74,7 +74,7 @@ func (r *Run) outputVars(n *node) expression.Vars {
 	for _, declared := range all.Parameters {
 		parameters[declared.Name] = nil
 		if from := declared.ValueFrom; from != nil && from.Default != nil {
-			parameters[declared.Name], _ = expression.SubstituteKnown(string(*from.Default), r.globalScope())
+			parameters[declared.Name] = expression.Lazy(func() any { return textOrError(expression.SubstituteKnown(string(*from.Default), r.globalScope())) })
 		}
 	}
 	for _, output := range n.Outputs.GetParameters() {
@@ -83,7 +83,7 @@ func (r *Run) outputVars(n *node) expression.Vars {
 	vars := expression.Vars{
 		"result":     nil,
 		"artifacts":  artifactVars(n.Outputs, all.Artifacts),
-		"parameters": expression.Printed{Scope: parameters, Text: func() string { return toJSON(parameterValues(n.Outputs)) }},
+		"parameters": expression.Printed{Scope: parameters, Text: func() (string, error) { return expression.JSON(parameterValues(n.Outputs)) }},
 	}
 	if n.Outputs != nil && n.Outputs.Result != nil {
 		vars["result"] = *n.Outputs.Result
@@ -124,7 +124,7 @@ func (r *Run) loopOutputs(loop *stepNodes) expression.Vars {
 	}
 	return expression.Vars{
 		"result":     expression.Lazy(func() any { return resultColumn(outputs) }),
-		"parameters": expression.Printed{Scope: columns, Text: func() string { return parameterRows(outputs) }},
+		"parameters": expression.Printed{Scope: columns, Text: func() (string, error) { return parameterRows(outputs) }},
 	}
 }
 
@@ -167,16 +167,17 @@ func parameterColumn(outputs []*landfallv1.Values, name string) any {
 	return toJSON(column)
 }
 
-// parameterRows stops once its text is too long for the tag that prints it, which then fails.
-func parameterRows(outputs []*landfallv1.Values) string {
+func parameterRows(outputs []*landfallv1.Values) (string, error) {
 	rows, size := []expression.Strings{}, 0
 	for _, values := range outputs {
-		if len(values.Parameters) > 0 && size <= expression.MaxText {
+		if len(values.Parameters) > 0 {
 			rows = append(rows, parameterValues(values))
 		}
 		for _, parameter := range values.Parameters {
-			size += len(parameter.Value)
+			if size += len(parameter.Value); size > expression.MaxText {
+				return "", errLoopOutputs
+			}
 		}
 	}
-	return toJSON(rows)
+	return expression.JSON(rows)
 }

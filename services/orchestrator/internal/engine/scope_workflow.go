@@ -58,11 +58,11 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 		return orNoValue(w.Annotations[spec.AnnotationScheduledTime]), true
 	case "parameters":
 		parameters := r.workflowParameters(s.parameters)
-		return withJSON(parameters, func() string { return parameterList(parameters, r.plan.spec.Arguments.Parameters) }), true
+		return withJSON(parameters, func() (string, error) { return parameterList(parameters, r.plan.spec.Arguments.Parameters) }), true
 	case "labels":
-		return withJSON(expression.Dotted(w.Labels), func() string { return toJSON(w.Labels) }), true
+		return withJSON(expression.Dotted(w.Labels), func() (string, error) { return expression.JSON(w.Labels) }), true
 	case "annotations":
-		return withJSON(expression.Dotted(w.Annotations), func() string { return toJSON(w.Annotations) }), true
+		return withJSON(expression.Dotted(w.Annotations), func() (string, error) { return expression.JSON(w.Annotations) }), true
 	case "outputs":
 		return expression.Vars{"parameters": parameterValues(r.record.Outputs), "artifacts": artifactVars(r.record.Outputs, nil)}, true
 	case "creationTimestamp":
@@ -83,8 +83,8 @@ func (s workflowScope) field(name, text string) any {
 }
 
 // withJSON makes a group print as JSON, by its own name and as NAME.json.
-func withJSON(group expression.Scope, text func() string) expression.Printed {
-	return expression.Printed{Scope: expression.Layers{group, expression.Vars{"json": expression.Lazy(func() any { return text() })}}, Text: text}
+func withJSON(group expression.Scope, text func() (string, error)) expression.Printed {
+	return expression.Printed{Scope: expression.Layers{group, expression.Vars{"json": expression.Lazy(func() any { return textOrError(text()) })}}, Text: text}
 }
 
 func timestampVars(t time.Time) expression.Printed {
@@ -92,7 +92,7 @@ func timestampVars(t time.Time) expression.Printed {
 	for _, letter := range "AaBbdHIMmpSYyZz" {
 		vars[string(letter)], _ = strftime.Format("%"+string(letter), t)
 	}
-	return expression.Printed{Scope: vars, Text: func() string { return vars["RFC3339"] }}
+	return expression.Printed{Scope: vars, Text: func() (string, error) { return vars["RFC3339"], nil }}
 }
 
 func (r *Run) status() landfallv1.Phase {
