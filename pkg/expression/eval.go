@@ -14,7 +14,7 @@ const memoryBudget = 8 << 20
 // Eval evaluates an expression in this process, with no limit on its time, so it is for a step's own
 // pod. A result of nil is an error that wraps ErrNoValue.
 func Eval(source string, scope Scope) (any, error) {
-	job, _, err := newJob(source, scope)
+	job, err := newJob(source, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -42,17 +42,17 @@ func EvalBool(source string, scope Scope) (bool, error) {
 }
 
 func evaluate(source string, scope Scope) (Result, error) {
-	job, quick, err := newJob(source, scope)
+	job, err := newJob(source, scope)
 	if err != nil {
 		return Result{}, err
 	}
-	return job.runIn(scope, quick)
+	return job.runIn(scope)
 }
 
-func newJob(source string, scope Scope) (job Job, quick bool, err error) {
+func newJob(source string, scope Scope) (Job, error) {
 	parsed, err := parse(source)
 	if err != nil {
-		return Job{}, false, err
+		return Job{}, err
 	}
 	variables := map[string]any{}
 	for _, path := range parsed.references {
@@ -62,8 +62,8 @@ func newJob(source string, scope Scope) (job Job, quick bool, err error) {
 			maps.Copy(variables, gatherAll(scope))
 		}
 	}
-	quick = parsed.quick && len(parsed.references)*weight(variables) <= maxQuickVariables // Each may be to the largest.
-	return Job{Source: source, Variables: variables}, quick, failureAmong(variables)
+	quick := parsed.quick && len(parsed.references)*weight(variables) <= maxQuickVariables // Each may be to the largest.
+	return Job{Source: source, Variables: variables, Quick: quick}, failureAmong(variables)
 }
 
 // failureAmong returns the error of a variable that could not be worked out, if there is one.

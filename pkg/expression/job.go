@@ -15,6 +15,8 @@ type Job struct {
 	// IsCondition says that Source is a `when` condition, which has no variables.
 	IsCondition bool
 	Variables   map[string]any
+	// Quick says that it cannot take long, and so may Run in any process.
+	Quick bool
 }
 
 // Result is what a Job gave.
@@ -27,12 +29,12 @@ type Result struct {
 	Fault string
 }
 
-// Evaluator carries out the jobs that may take long, within limits.
+// Evaluator carries out jobs, and holds those that are not quick to limits.
 type Evaluator interface {
 	Evaluate(Job) (Result, error)
 }
 
-// Limited is a Scope in which expressions that may take long go to an Evaluator. So do those in any
+// Limited is a Scope whose expressions go to an Evaluator. So do those in any
 // Layers that hold it. In other scopes they run in this process, for as long as they take.
 type Limited struct {
 	Scope
@@ -81,8 +83,8 @@ func (j Job) value() (any, error) {
 }
 
 // runIn carries the job out where a scope wants it.
-func (j Job) runIn(scope Scope, quick bool) (result Result, err error) {
-	if evaluator := evaluatorOf(scope); quick || evaluator == nil {
+func (j Job) runIn(scope Scope) (result Result, err error) {
+	if evaluator := evaluatorOf(scope); evaluator == nil {
 		result = j.Run()
 	} else if result, err = evaluator.Evaluate(j); err != nil {
 		return Result{}, fmt.Errorf("%#.200q %w", j.Source, err)

@@ -8,7 +8,7 @@ import (
 )
 
 // Most expressions compare or join a few short texts. They are quick: each part of them runs once,
-// in time that follows the size of its operands. Those need no Evaluator.
+// in time that follows the size of its operands. Those need no limits.
 const (
 	maxQuickSource    = 1 << 10
 	maxQuickVariables = 64 << 10

@@ -8,7 +8,9 @@ import (
 type countingEvaluator struct{ jobs int }
 
 func (c *countingEvaluator) Evaluate(job Job) (Result, error) {
-	c.jobs++
+	if !job.Quick {
+		c.jobs++
+	}
 	return job.Run(), nil
 }
 

@@ -30,7 +30,7 @@ func When(condition string, scope Scope) (bool, error) {
 	if strings.TrimSpace(condition) == "" {
 		return true, nil
 	}
-	result, err := Job{Source: condition, IsCondition: true}.runIn(scope, isQuickCondition(condition))
+	result, err := Job{Source: condition, IsCondition: true, Quick: isQuickCondition(condition)}.runIn(scope)
 	return result.Text == "true", err
 }
 

@@ -31,6 +31,12 @@ func (c *conditions) Evaluate(job expression.Job) (expression.Result, error) {
 			return known.result, known.err
 		}
 	}
+	if job.Quick {
+		// If now() gave each try another text, the condition around it would never be a known one.
+		result := job.Run()
+		c.known = append(c.known, evaluation{job: job, result: result})
+		return result, nil
+	}
 	if c.wanted == nil {
 		c.wanted = &job
 	}

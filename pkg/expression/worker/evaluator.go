@@ -27,6 +27,9 @@ func (p *Pool) Evaluator(ctx context.Context) *Evaluator { return &Evaluator{ctx
 
 // Evaluate implements [expression.Evaluator].
 func (e *Evaluator) Evaluate(job expression.Job) (expression.Result, error) {
+	if job.Quick {
+		return job.Run(), nil
+	}
 	if e.err != nil {
 		return expression.Result{}, e.err
 	}

@@ -16,7 +16,10 @@ type stopper struct{}
 
 func (stopper) Took() time.Duration { return 0 }
 
-func (stopper) Evaluate(expression.Job) (expression.Result, error) {
+func (stopper) Evaluate(job expression.Job) (expression.Result, error) {
+	if job.Quick {
+		return job.Run(), nil
+	}
 	return expression.Result{}, expression.ErrLimit
 }
 

@@ -83,7 +83,10 @@ func InProgram(uid string, parameters []spec.Parameter, documents ...[]byte) Set
 // quickOnly declines the expressions that could take long. The key that one gives is found when a step is bound to it.
 type quickOnly struct{}
 
-func (quickOnly) Evaluate(expression.Job) (expression.Result, error) {
+func (quickOnly) Evaluate(job expression.Job) (expression.Result, error) {
+	if job.Quick {
+		return job.Run(), nil
+	}
 	return expression.Result{}, errors.ErrUnsupported
 }
 
