@@ -85,6 +85,11 @@ func (s *faultSearch) unclosed(err error) (line, bool) {
 // quote for it, whose own partner then does the same, so the first of such a chain is at fault.
 func (s *faultSearch) openQuote(stop line) (line, bool) {
 	_, found := s.unclosed(s.err)
+	// What follows the false partner is read as a bare text, which may run on into the next line. The
+	// library looks that far ahead before it objects.
+	if err := s.try(s.text[:stop.start]); err != nil && !found && strings.Contains(err.Error(), "did not find expected key") {
+		stop, _ = stop.above(math.MaxInt)
+	}
 	for at := stop; ; found = true {
 		earlier, ok := s.unclosed(s.try(s.text[:at.start]))
 		if !ok || earlier.start >= at.start {

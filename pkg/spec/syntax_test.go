@@ -74,6 +74,7 @@ func TestASyntaxErrorSaysWhatIsMissingAndWhere(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: 'x\nb: y\nc: z\n":                                      "f.yaml:1: not valid YAML: a quote on this line has no partner",
 		"a: x\nb: [y\"]\nc: [\"y]\nd: [\"z\"]\ne: \"\"\n":          "f.yaml:3: not valid YAML: a quote on this line has no partner",
+		"a: \"x\nb:\n  c: \"2\"\n\n  d: y\n":                       "f.yaml:1: not valid YAML: a quote on this line has no partner",
 		"a: \"two\n  lines\"\nb: x\n c: y\n":                       "f.yaml:4: not valid YAML: mapping values",
 		"a:\n    b: x\n    c: y\n\n  # next\n  - b: z\n":           `f.yaml:2: not valid YAML: line 6 goes on with a list that this line does not start (put "- " before it, in column 3`,
 		"a:\n    - b: x\n    - b: y\n  - b: z\n":                   "f.yaml:4: not valid YAML: did not find expected key",
