@@ -50,6 +50,8 @@ func toStatus(err error, ref workflowRef) error {
 		return status.Errorf(codes.NotFound, "workflow %q: %v", ref.GetName(), err)
 	case errors.Is(err, store.ErrNotFound):
 		return status.Errorf(codes.NotFound, "workflow %q not found in namespace %q", ref.GetName(), ref.GetNamespace())
+	case errors.Is(err, store.ErrSourceGone):
+		return status.Error(codes.NotFound, err.Error())
 	case errors.Is(err, store.ErrSpent):
 		return apierror.Deleted(codes.AlreadyExists, err.Error())
 	case errors.Is(err, store.ErrExists):

@@ -58,21 +58,21 @@ func (s *workflowServer) ResubmitWorkflow(ctx context.Context, request *landfall
 	if err != nil {
 		return nil, err
 	}
-	p, refusal := s.prepareSuccessor(ctx, request)
+	var p *program.Program
+	run, refusal := s.find(ctx, request)
+	if refusal == nil {
+		p, refusal = s.prepareSuccessor(ctx, request, run)
+	}
 	if refusal != nil {
 		response, err := s.repeatOr(ctx, request.Namespace, key, refusal)
 		return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, err
 	}
-	response, err := s.submit(ctx, p, key, false)
+	response, err := s.submit(ctx, p, key, run.Workflow.Uid, false)
 	return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, err
 }
 
 // prepareSuccessor gives the program that a resubmission is to run, or a gRPC status.
-func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.ResubmitWorkflowRequest) (*program.Program, error) {
-	run, err := s.find(ctx, request)
-	if err != nil {
-		return nil, err
-	}
+func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.ResubmitWorkflowRequest, run store.Run) (*program.Program, error) {
 	if err := engine.CheckRetries(run.Workflow, request.IfRetries); err != nil {
 		return nil, toStatus(err, request)
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"google.golang.org/grpc/codes"
+
 	"github.com/landfall-workflows/landfall/pkg/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/pkg/storekey"
@@ -167,6 +169,21 @@ func TestAMemoizedResubmissionKeepsWhatItCarriesOver(t *testing.T) {
 	f.wantFreed()
 	f.remove(again.Workflow.Name)
 	f.wantFreed(key)
+}
+
+// However long it was held up, and so whatever has been freed since it read the run.
+func TestAResubmissionIsRefusedIfItsSourceHasGoneByTheTimeItIsStored(t *testing.T) {
+	f := newStoreFixture(newFixture(t))
+	f.runToFailure("name: a", "")
+	const trigger, deletion = `CREATE TRIGGER overtake AFTER INSERT ON orchestrator_runs `, `DELETE FROM orchestrator_runs WHERE name = 'a';`
+	if onSQLite := f.db.ForUpdate() == ""; onSQLite {
+		f.exec(trigger + `BEGIN ` + deletion + ` END`)
+	} else {
+		f.exec(`CREATE FUNCTION overtake() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN `+strings.ReplaceAll(deletion, "'", "''")+` RETURN NULL; END'`,
+			trigger+`EXECUTE FUNCTION overtake()`)
+	}
+	_, err := f.ResubmitWorkflow(t.Context(), &landfallv1.ResubmitWorkflowRequest{Namespace: namespace, Name: "a", Memoized: true})
+	f.wantCode(err, codes.NotFound)
 }
 
 func TestArtifactGCWaitsForOtherWorkflowsButNotForItsOwn(t *testing.T) {

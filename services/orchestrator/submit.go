@@ -52,7 +52,7 @@ func (s *Service) submitManifest(ctx context.Context, request *landfallv1.Submit
 	if refusal := admit(p, problems, request.IfTemplateRevision); refusal != nil {
 		return s.repeatOr(ctx, request.Namespace, key, refusal)
 	}
-	response, err := s.submit(ctx, p, key, request.DryRun)
+	response, err := s.submit(ctx, p, key, "", request.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +74,8 @@ func admit(p *program.Program, problems spec.Problems, revision int64) error {
 	return nil
 }
 
-// submit names a program's workflow and starts it. The error is a gRPC status.
-func (s *Service) submit(ctx context.Context, p *program.Program, key idempotency.Key, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
+// submit names a program's workflow and starts it. source is the UID of the run that it resubmits, if any. The error is a gRPC status.
+func (s *Service) submit(ctx context.Context, p *program.Program, key idempotency.Key, source string, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
 	manifest := p.Workflow
 	if !dryRun && s.db.Full() { // It might fit into the database, but could not run.
 		return s.repeatOr(ctx, manifest.Namespace, key, apierror.StoreFailure(database.ErrFull))
@@ -89,6 +89,7 @@ func (s *Service) submit(ctx context.Context, p *program.Program, key idempotenc
 		if err != nil {
 			return nil, toStatus(err, manifest)
 		}
+		submission.Source = source
 		response := &landfallv1.SubmitWorkflowResponse{Workflow: submission.Summary(), Manifest: string(submission.Manifest)}
 		if dryRun {
 			return response, nil

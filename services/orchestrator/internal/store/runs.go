@@ -69,6 +69,8 @@ type Origin struct {
 	Documents
 
 	Key idempotency.Key
+	// Source is the UID of the run that it resubmits, if any.
+	Source string
 	// Slot and Lane are set for the run of a cron slot.
 	Slot *orchestratorv1.SlotKey
 	Lane string
@@ -92,7 +94,22 @@ func Insert(tx *database.Tx, workflow *landfallv1.Workflow, origin Origin) error
 	if err := checkUnspent(tx.Reader, workflow.Namespace, origin.Key.Text); err != nil {
 		return err
 	}
+	if err := checkSource(tx.Reader, origin.Source); err != nil {
+		return err
+	}
 	return SaveProgram(tx, workflow.Uid, origin.Documents)
+}
+
+// checkSource refuses a resubmission that has outlasted its source, whose artifacts may have been freed meanwhile.
+func checkSource(r database.Reader, uid string) error {
+	if uid == "" {
+		return nil
+	}
+	found, err := database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_runs WHERE uid = $1)`, uid))
+	if err == nil && !found {
+		return ErrSourceGone
+	}
+	return err
 }
 
 func checkUnspent(r database.Reader, namespace, key string) error {
