@@ -29,7 +29,7 @@ type Config struct {
 	PodIdleTime metav1.Duration `json:"podIdleTime,omitzero"`
 	// LogSize is how much of the end of each container's log is kept. The default is 10Mi. See docs/reliability.md#logs.
 	LogSize resource.Quantity `json:"logSize,omitzero"`
-	// LogAge is how long after its end a workflow's logs are kept. The default is 720h, and no limit for one in the archive.
+	// LogAge is how long after its end a workflow's logs are kept. The default is 720h, and no limit for a cron workflow's runs and those that the archive takes.
 	LogAge metav1.Duration `json:"logAge,omitzero"`
 	// ArtifactStore is where artifacts go that name no repository. See docs/artifacts.md#landfalls-own-store.
 	ArtifactStore ArtifactStore `json:"artifactStore,omitzero"`

@@ -58,7 +58,7 @@ func (c Config) logsAgeFrom(run *orchestratorv1.RunStanding, now time.Time) time
 	switch {
 	case run == nil:
 		return time.Time{}
-	case run.FinishedAt == nil, run.Archived && c.LogAge.Duration == 0:
+	case run.FinishedAt == nil, run.ForArchive && c.LogAge.Duration == 0:
 		return now
 	}
 	return run.FinishedAt.AsTime()

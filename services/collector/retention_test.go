@@ -66,7 +66,7 @@ func TestLogsAgeFromTheEndOfTheirWorkflow(t *testing.T) {
 	}{
 		{&orchestratorv1.RunStanding{}, true},
 		{&orchestratorv1.RunStanding{FinishedAt: daysAgo(29)}, true},
-		{&orchestratorv1.RunStanding{FinishedAt: daysAgo(99), Archived: true}, true},
+		{&orchestratorv1.RunStanding{FinishedAt: daysAgo(99), ForArchive: true}, true},
 		{&orchestratorv1.RunStanding{FinishedAt: daysAgo(31)}, false},
 	} {
 		f.retention.locked(func() { f.retention.runs = map[string]*orchestratorv1.RunStanding{"run": stage.run} })

@@ -3,6 +3,7 @@ package orchestrator_test
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -102,6 +103,29 @@ func TestDeleteArchivesOnlyTheEndedRunsThatTheSelectorPicks(t *testing.T) {
 	}
 	f.wantListed(&landfallv1.ListWorkflowsRequest{})
 	f.wantListed(&landfallv1.ListWorkflowsRequest{IncludeArchived: true}, kept)
+}
+
+// Otherwise a ttlStrategy or a history limit that outlasts the logs would fill the archive with runs that have none.
+func TestTheCollectorIsToldOfAListedRunThatIsBoundForTheArchive(t *testing.T) {
+	f := newArchivingFixture(t)
+	picked, unpicked := f.runToFailure("name: picked", "").Uid, f.runToFailure("name: unpicked, labels: {scratch: x}", "").Uid
+	archived := f.runToFailure("name: archived", "").Uid
+	f.check(f.deleteNamed("archived"))
+	ofCron := f.wantVerdict(f.slot(1, orchestratorv1.Overlap_OVERLAP_UNSPECIFIED), orchestratorv1.VerdictKind_VERDICT_KIND_STARTED).RunUid
+	want := func(bound map[string]bool) {
+		t.Helper()
+		described, err := newStoreFixture(f).client().DescribeRuns(t.Context(), &orchestratorv1.DescribeRunsRequest{RunUids: slices.Collect(maps.Keys(bound))})
+		f.check(err)
+		for uid, want := range bound {
+			if run := described.Runs[uid]; run == nil || run.ForArchive != want {
+				t.Errorf("run %s is described as {%v}, want %t", uid, run, want)
+			}
+		}
+	}
+	want(map[string]bool{picked: true, unpicked: false, archived: true})
+	f.config.Persistence.Archive = false
+	f.restart()
+	want(map[string]bool{picked: false, archived: true, ofCron: true})
 }
 
 func TestARunWithADamagedNodeCanBeArchived(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/restrict"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -40,6 +41,7 @@ type Service struct {
 	scheduler    schedulerv1.SchedulerServiceClient
 	defaults     *spec.Workflow
 	restrictions restrict.Rules
+	archive      archive.Policy
 	// eventWorkers evaluate the expressions of event bindings.
 	eventWorkers *worker.Pool
 }
@@ -59,7 +61,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	rules.PodManager, rules.Scheduler = options.PodManager, options.Scheduler
 	return &Service{
 		db: options.DB, runner: runner.New(options.DB, rules), scheduler: options.Scheduler, eventWorkers: worker.NewPool(),
-		defaults: options.Config.WorkflowDefaults, restrictions: options.Config.WorkflowRestrictions,
+		defaults: options.Config.WorkflowDefaults, restrictions: options.Config.WorkflowRestrictions, archive: rules.Archive,
 	}, nil
 }
 

@@ -86,7 +86,7 @@ func (s *retentionServer) DescribeRuns(ctx context.Context, request *orchestrato
 	for _, uid := range request.RunUids {
 		switch run, err := store.RunByUID(s.db.Read(ctx), uid); {
 		case err == nil:
-			response.Runs[uid] = &orchestratorv1.RunStanding{FinishedAt: run.Workflow.GetFinishedAt(), Archived: run.Workflow.GetArchivedAt() != nil}
+			response.Runs[uid] = &orchestratorv1.RunStanding{FinishedAt: run.Workflow.GetFinishedAt(), ForArchive: s.archive.Expects(run.RunRecord, time.Now())}
 		case !errors.Is(err, store.ErrNotFound):
 			return nil, apierror.StoreFailure(err)
 		}

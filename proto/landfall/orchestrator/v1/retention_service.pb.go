@@ -525,8 +525,9 @@ func (x *DescribeRunsResponse) GetRuns() map[string]*RunStanding {
 type RunStanding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unset while it is open.
-	FinishedAt    *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=finished_at,json=finishedAt,proto3" json:"finished_at,omitempty"`
-	Archived      bool                   `protobuf:"varint,2,opt,name=archived,proto3" json:"archived,omitempty"`
+	FinishedAt *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=finished_at,json=finishedAt,proto3" json:"finished_at,omitempty"`
+	// It is in the archive, or may go there when it leaves the lists.
+	ForArchive    bool `protobuf:"varint,2,opt,name=for_archive,json=forArchive,proto3" json:"for_archive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -568,9 +569,9 @@ func (x *RunStanding) GetFinishedAt() *timestamppb.Timestamp {
 	return nil
 }
 
-func (x *RunStanding) GetArchived() bool {
+func (x *RunStanding) GetForArchive() bool {
 	if x != nil {
-		return x.Archived
+		return x.ForArchive
 	}
 	return false
 }
@@ -610,11 +611,12 @@ const file_landfall_orchestrator_v1_retention_service_proto_rawDesc = "" +
 	"\x04runs\x18\x01 \x03(\v28.landfall.orchestrator.v1.DescribeRunsResponse.RunsEntryR\x04runs\x1a^\n" +
 	"\tRunsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12;\n" +
-	"\x05value\x18\x02 \x01(\v2%.landfall.orchestrator.v1.RunStandingR\x05value:\x028\x01\"f\n" +
+	"\x05value\x18\x02 \x01(\v2%.landfall.orchestrator.v1.RunStandingR\x05value:\x028\x01\"k\n" +
 	"\vRunStanding\x12;\n" +
 	"\vfinished_at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"finishedAt\x12\x1a\n" +
-	"\barchived\x18\x02 \x01(\bR\barchived2\xea\x03\n" +
+	"finishedAt\x12\x1f\n" +
+	"\vfor_archive\x18\x02 \x01(\bR\n" +
+	"forArchive2\xea\x03\n" +
 	"\x10RetentionService\x12j\n" +
 	"\vNoteUploads\x12,.landfall.orchestrator.v1.NoteUploadsRequest\x1a-.landfall.orchestrator.v1.NoteUploadsResponse\x12\x82\x01\n" +
 	"\x13TakeUnusedArtifacts\x124.landfall.orchestrator.v1.TakeUnusedArtifactsRequest\x1a5.landfall.orchestrator.v1.TakeUnusedArtifactsResponse\x12v\n" +

@@ -45,10 +45,15 @@ func NewPolicy(c Config) (Policy, error) {
 // Keeps reports whether a run that is removed now belongs in the archive.
 func (p Policy) Keeps(record *orchestratorv1.RunRecord, now time.Time) bool {
 	workflow := record.Workflow
-	if p.selector == nil || workflow.FinishedAt == nil || isChore(record) {
+	if p.selector == nil || workflow.GetFinishedAt() == nil || isChore(record) {
 		return false
 	}
 	return p.selector.Matches(labels.Set(workflow.Labels)) && !workflow.FinishedAt.AsTime().Before(p.Cutoff(now))
+}
+
+// Expects reports whether a run is in the archive, or may go there. That of a cron workflow may under any policy, by the default history limits.
+func (p Policy) Expects(record *orchestratorv1.RunRecord, now time.Time) bool {
+	return record.Workflow.GetArchivedAt() != nil || record.Slot != nil || p.Keeps(record, now)
 }
 
 // Cutoff is the earliest end of a run that the archive still keeps, or zero if it keeps them for ever.
