@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,21 +28,28 @@ func encode(args []any) ([]any, error) {
 type decodingRow struct{ row Row }
 
 func (d decodingRow) Scan(targets ...any) error {
+	var damage error
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if message, ok := target.(proto.Message); ok {
-			targets[i] = messageScanner{message}
+			targets[i] = messageScanner{message, &damage}
 		}
 	}
-	return d.row.Scan(targets...)
+	err := d.row.Scan(targets...)
+	return cmp.Or(err, damage)
 }
 
-type messageScanner struct{ message proto.Message }
+// messageScanner keeps a message that cannot be decoded from the driver, since pgx would fail the whole query for it.
+type messageScanner struct {
+	message proto.Message
+	damage  *error
+}
 
 func (m messageScanner) Scan(value any) error {
 	data, ok := value.([]byte)
 	if !ok && value != nil {
 		return fmt.Errorf("cannot decode a %T from a column of %T", m.message, value)
 	}
-	return proto.Unmarshal(data, m.message)
+	*m.damage = cmp.Or(*m.damage, proto.Unmarshal(data, m.message))
+	return nil
 }
