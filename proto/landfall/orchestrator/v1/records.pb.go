@@ -1175,8 +1175,6 @@ type NodeRecord struct {
 	Reopened bool `protobuf:"varint,21,opt,name=reopened,proto3" json:"reopened,omitempty"`
 	// For a step's Pod node, or one that stands for it: a digest of each part of what it was launched with.
 	Fingerprint map[string]string `protobuf:"bytes,40,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// For a Pod node of a memoized resubmission: the artifact keys and volumes that it may write to.
-	Writes []string `protobuf:"bytes,41,rep,name=writes,proto3" json:"writes,omitempty"`
 	// For a Steps or DAG node: its steps' names and dependencies that hold tags, each with what it gave.
 	StepNames     map[string]string `protobuf:"bytes,42,rep,name=step_names,json=stepNames,proto3" json:"step_names,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
@@ -1363,13 +1361,6 @@ func (x *NodeRecord) GetReopened() bool {
 func (x *NodeRecord) GetFingerprint() map[string]string {
 	if x != nil {
 		return x.Fingerprint
-	}
-	return nil
-}
-
-func (x *NodeRecord) GetWrites() []string {
-	if x != nil {
-		return x.Writes
 	}
 	return nil
 }
@@ -1649,7 +1640,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x04Halt\x12(\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12!\n" +
-	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\x83\t\n" +
+	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\xeb\b\n" +
 	"\n" +
 	"NodeRecord\x12%\n" +
 	"\x04node\x18\x01 \x01(\v2\x11.landfall.v1.NodeR\x04node\x12\x1a\n" +
@@ -1675,8 +1666,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\aclosing\x18\x13 \x01(\bR\aclosing\x12\x1c\n" +
 	"\tinherited\x18\x14 \x01(\bR\tinherited\x12\x1a\n" +
 	"\breopened\x18\x15 \x01(\bR\breopened\x12W\n" +
-	"\vfingerprint\x18( \x03(\v25.landfall.orchestrator.v1.NodeRecord.FingerprintEntryR\vfingerprint\x12\x16\n" +
-	"\x06writes\x18) \x03(\tR\x06writes\x12R\n" +
+	"\vfingerprint\x18( \x03(\v25.landfall.orchestrator.v1.NodeRecord.FingerprintEntryR\vfingerprint\x12R\n" +
 	"\n" +
 	"step_names\x18* \x03(\v23.landfall.orchestrator.v1.NodeRecord.StepNamesEntryR\tstepNames\x1a>\n" +
 	"\x10FingerprintEntry\x12\x10\n" +

@@ -75,11 +75,6 @@ func (r *Run) account(n *node) {
 	if !is.wakeAt.IsZero() && !is.wakeAt.Equal(was.wakeAt) {
 		heap.Push(&r.timers, timer{is.wakeAt, n})
 	}
-	if is.done && !was.done {
-		for _, place := range n.record.Writes {
-			r.written.add(place, n)
-		}
-	}
 	if n.isCall() || n.Type == taskGroupNode {
 		r.accountInFrame(n, was, is)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -18,6 +19,10 @@ type earlierSuccess struct {
 	// Fingerprint is empty if it is not known what the step ran with.
 	Fingerprint fingerprint.Fingerprint `json:"fingerprint,omitempty"`
 	Outputs     json.RawMessage         `json:"outputs"`
+	// Upstream is the digest of the steps that it followed.
+	Upstream uint64 `json:"upstream,string"`
+	// SharedKey is that of an output which another step may have overwritten.
+	SharedKey string `json:"sharedKey,omitempty"`
 }
 
 // Bequest is what a memoized resubmission may take over from a run.
@@ -27,10 +32,11 @@ type Bequest struct {
 	LargeValues largevalue.Texts
 }
 
-// Bequest returns the steps that succeeded in pods. Daemons and exit handlers have to run again, and a cache is asked again.
+// Bequest returns the steps that succeeded in pods. Daemons and hooks have to run again, and a cache is asked again.
 func (r *Run) Bequest() Bequest {
 	bequest, keys := Bequest{map[string]json.RawMessage{}, largevalue.Texts{}}, map[string]string{}
-	for _, n := range r.nodes {
+	sharedKeys := r.sharedKeys()
+	for _, n := range r.inOrder() {
 		if !n.mayBeCarried() || !n.succeeded() || n.record.Passed || n.Memoization.GetHit() || !r.template(n).Body().InPod() {
 			continue
 		}
@@ -44,25 +50,52 @@ func (r *Run) Bequest() Bequest {
 				field.SetKey(keys[text])
 			}
 		}
-		success, known := earlierSuccess{Outputs: printValues(outputs)}, fingerprint.Fingerprint(n.record.Fingerprint)
+		success := earlierSuccess{Outputs: printValues(outputs), Upstream: r.before(n).digest, SharedKey: sharedKeys[n]}
+		known := fingerprint.Fingerprint(n.record.Fingerprint)
 		if len(known) == 0 {
 			known = r.recoverFingerprint(n)
 		}
 		if len(known) > 0 {
 			success.Fingerprint = known.With(suppliedInputs(n))
 		}
-		bequest.Steps[strings.TrimPrefix(n.Name, r.workflow.Name)] = json.RawMessage(toJSON(success))
+		bequest.Steps[r.stepPath(n)] = json.RawMessage(toJSON(success))
 	}
 	return bequest
 }
 
-func (n *node) mayBeCarried() bool { return n.isCall() && !n.record.InHandler }
-
-// noteLaunch records what a step is first launched with and, in a memoized resubmission, what it may write to.
-func (r *Run) noteLaunch(n *node, pod resolvedPod, outputs []*landfallv1.Artifact) {
-	if len(r.plan.inherited.Steps) > 0 {
-		n.record.Writes = append(artifactPlaces(outputs), pod.volumePlaces(true)...)
+// sharedKeys returns the steps that have stored an output in the same place as another step, each with that key.
+func (r *Run) sharedKeys() map[*node]string {
+	writers, shared := map[string]*node{}, map[*node]string{}
+	for _, n := range r.inOrder() {
+		if n.isTry() || (!n.lastTry().runsPod() && !n.record.Inherited) {
+			continue
+		}
+		for _, value := range n.Outputs.GetArtifacts() {
+			artifact, err := parseArtifact(value.Definition)
+			if err != nil || artifact.Path == "" {
+				continue
+			}
+			place := toJSON(artifact.ArtifactLocation)
+			if other := writers[place]; other != nil && other != n {
+				shared[other], shared[n] = artifact.Key(), artifact.Key()
+			}
+			writers[place] = n
+		}
 	}
+	return shared
+}
+
+func (n *node) mayBeCarried() bool {
+	for outer := n; outer != nil; outer = outer.parent {
+		if outer.Hook != "" {
+			return false
+		}
+	}
+	return n.isCall()
+}
+
+// noteLaunch records what a step is first launched with.
+func (r *Run) noteLaunch(n *node, pod resolvedPod) {
 	if n.isTry() {
 		n = n.parent
 	}
@@ -75,9 +108,19 @@ func (r *Run) noteLaunch(n *node, pod resolvedPod, outputs []*landfallv1.Artifac
 func (r *Run) fingerprint(call *node, pod resolvedPod) fingerprint.Fingerprint {
 	step := fingerprint.Step{Workflow: r.workflow.Name, Template: *pod.template, Shared: *pod.shared, Volumes: pod.mountedVolumes()}
 	if mayUseArtifacts(r.template(call)) {
-		step.Repository = r.record.Repository
+		if shelf, err := r.shelfFor(pod.template, anonymous(pod.scope)); err == nil { // or its launch fails
+			step.Repository = toJSON(shelf.folder)
+		}
 	}
 	return fingerprint.Of(step)
+}
+
+// anonymous blanks the variables by which each run has a default folder of its own.
+func anonymous(scope expression.Scope) expression.Scope {
+	const blank = "-"
+	workflow := expression.Vars{"name": blank, "uid": blank, "creationTimestamp": timestampVars(time.Time{})}
+	named := expression.Strings{"name": blank}
+	return expression.Merged{expression.Vars{"workflow": workflow, "pod": named, "node": named}, scope}
 }
 
 func suppliedInputs(n *node) *landfallv1.Values {
@@ -102,6 +145,7 @@ func (r *Run) recoverFingerprint(call *node) fingerprint.Fingerprint {
 	expression.Walk(podFields(r.template(call)), "", check)
 	expression.Walk(podFieldsOfWorkflow(r.plan.spec), "", check)
 	expression.Walk(r.plan.spec.Arguments, "", check)
+	check("", r.record.Repository)
 	if changeable || len(first.Attempts) == 0 {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
 	"github.com/landfall-workflows/landfall/pkg/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -21,7 +20,7 @@ func (r *Run) inherit(n *node) {
 	if n.isTry() && len(n.parent.members) == 1 {
 		n.RerunReason = n.parent.RerunReason
 	}
-	document := r.plan.inherited.Steps[strings.TrimPrefix(n.Name, r.workflow.Name)]
+	document := r.plan.inherited.Steps[r.stepPath(n)]
 	if document == nil || !n.mayBeCarried() || r.workflow.Retries > 0 || !r.template(n).Body().InPod() {
 		return
 	}
@@ -43,7 +42,7 @@ func (r *Run) inherit(n *node) {
 		n.RerunReason = outcome{message: "it differs from " + source + " in " + strings.Join(parts, ", ")}.shortMessage()
 		return
 	}
-	if n.RerunReason = cmp.Or(r.whyStale(n, pod, outputs), r.whyNotEnough(n, pod, outputs)); n.RerunReason != "" {
+	if n.RerunReason = cmp.Or(r.whyStale(n, earlier), r.whyNotEnough(n, pod, outputs)); n.RerunReason != "" {
 		return
 	}
 	n.Type, n.Outputs, n.record.Inherited, n.record.Fingerprint = skippedNode, outputs, true, own
@@ -61,21 +60,15 @@ func (r *Run) previewPod(n *node) (resolvedPod, error) {
 	return r.resolvePod(n, &landfallv1.Attempt{PodName: r.podName(n.Id, n.TemplateName, 0)})
 }
 
-// whyStale says how this run has changed what a step works on, although all its names are the same; "" if it has not.
-func (r *Run) whyStale(n *node, pod resolvedPod, outputs *landfallv1.Values) string {
-	used := slices.Concat(artifactPlaces(suppliedInputs(n).Artifacts), artifactPlaces(outputs.Artifacts), pod.volumePlaces(false))
-	if data := pod.template.Data; data != nil && data.Source.ArtifactPaths != nil {
-		used = append(used, keyPlace(data.Source.ArtifactPaths.Key()))
-	}
-	for _, place := range used {
-		if writer := r.written.find(place); writer != nil {
-			return writer.DisplayName + " has run, and may have changed " + describePlace(place)
-		}
-	}
-	for outer := n.boundary; outer != nil; outer = outer.boundary {
-		if outer.frame != nil && len(outer.frame.daemons) > 0 {
-			return "it follows a daemon, which has started anew"
-		}
+// whyStale says why the outputs of a step that is itself unchanged cannot be trusted; "" if they can.
+func (r *Run) whyStale(n *node, earlier earlierSuccess) string {
+	switch before := r.before(n); {
+	case before.fresh != nil:
+		return "it follows " + before.fresh.DisplayName + ", which was not carried over"
+	case before.digest != earlier.Upstream:
+		return "the steps before it are not the same"
+	case earlier.SharedKey != "":
+		return "another step has also written to the key " + earlier.SharedKey
 	}
 	return ""
 }
@@ -96,59 +89,10 @@ func (r *Run) whyNotEnough(n *node, pod resolvedPod, outputs *landfallv1.Values)
 	if !slices.ContainsFunc(template.Outputs.Artifacts, inFolder) {
 		return ""
 	}
-	if shelf, err := r.shelfFor(template, pod.scope); err == nil && r.ownKeysRead().find(keyPlace(shelf.folder.Key())) != nil {
+	if shelf, err := r.shelfFor(template, pod.scope); err == nil && r.mayReadByKey(shelf.folder.Key()) {
 		return "a step may look for its outputs by key, under this workflow's name"
 	}
 	return ""
-}
-
-// ownKeysRead holds the keys with the workflow's name or UID in them that any step may read, each as
-// far as it is known before that step starts.
-func (r *Run) ownKeysRead() *places {
-	if r.read != nil {
-		return r.read
-	}
-	r.read = &places{}
-	for _, artifact := range r.plan.artifactsRead() {
-		key, _ := expression.SubstituteKnown(artifact.Key(), r.globalScope())
-		if known, _, tagged := strings.Cut(key, "{{"); tagged {
-			key = known[:max(strings.LastIndex(known, "/"), 0)]
-		}
-		if strings.Contains(key, r.workflow.Name) || strings.Contains(key, r.workflow.Uid) {
-			r.read.add(keyPlace(key), r.root)
-		}
-	}
-	return r.read
-}
-
-// artifactsRead returns every input, argument and data source in the program.
-func (p *plan) artifactsRead() []spec.Artifact {
-	all := slices.Clone(p.spec.Arguments.Artifacts)
-	addHooks := func(hooks spec.Hooks) {
-		for _, hook := range hooks {
-			all = append(all, hook.Arguments.Artifacts...)
-		}
-	}
-	var add func(*spec.Template)
-	add = func(t *spec.Template) {
-		all = append(all, t.Inputs.Artifacts...)
-		if t.Data != nil && t.Data.Source.ArtifactPaths != nil {
-			all = append(all, *t.Data.Source.ArtifactPaths)
-		}
-		for _, step := range stepsOf(t) {
-			all = append(all, step.Arguments.Artifacts...)
-			if addHooks(step.Hooks); step.Inline != nil {
-				add(step.Inline)
-			}
-		}
-	}
-	addHooks(p.spec.Hooks)
-	for _, l := range p.libraries {
-		for _, template := range l.named {
-			add(template)
-		}
-	}
-	return all
 }
 
 // succeeded counts an inherited node, which shows as Skipped, as the success that it stands for.

@@ -22,6 +22,8 @@ type node struct {
 	open     int    // members that hold up what follows them
 	frame    *frame // for a Steps or DAG node
 	cursor   cursor // for a StepGroup or TaskGroup
+	// before and after are nil until a memoized resubmission needs them.
+	before, after *upstream
 
 	counted share
 	woken   bool

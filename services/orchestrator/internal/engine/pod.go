@@ -106,7 +106,7 @@ func (r *Run) orderLaunch(n *node, attempt *landfallv1.Attempt) error {
 	}
 	launch, err := r.describeLaunch(n, attempt, pod)
 	if err == nil {
-		r.noteLaunch(n, pod, launch.OutputArtifacts)
+		r.noteLaunch(n, pod)
 		launch.FollowsEndingAt = r.lastEnding
 		if size := proto.Size(launch); size >= largeLaunch {
 			n.record.Pod.LaunchBytes = int64(size)

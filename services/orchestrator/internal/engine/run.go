@@ -62,9 +62,8 @@ type index struct {
 	progress progress
 	held     waitingLine
 	timers   timers
-	// written and read are kept only in a memoized resubmission. read is nil until it is needed.
-	written places
-	read    *places
+	// keysRead is nil until a memoized resubmission needs it.
+	keysRead *[]string
 	// largeValues are the nodes', once each, and ownBytes is the size of their other values.
 	largeValues    largevalue.Set
 	ownBytes       int

@@ -5,12 +5,12 @@
 package fingerprint
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,10 +32,13 @@ type Step struct {
 	Shared spec.WorkflowSpec
 	// Volumes are those that it mounts. The template's and the workflow's own lists do not count.
 	Volumes []corev1.Volume
-	// Repository describes where artifacts are that have no whole location. It keeps its tags: a default
-	// location differs from run to run, but is passed on by reference.
+	// Repository describes where artifacts are that have no whole location. It leaves out what names the
+	// run, since a default location is passed on by reference.
 	Repository string
 }
+
+// ownName matches the variables, and the fields of the downward API, that tell a pod which workflow it is in.
+var ownName = regexp.MustCompile(`ARGO_WORKFLOW_NAME|ARGO_NODE_ID|\['workflows\.argoproj\.io/(workflow|node-id|node-name)'\]`)
 
 // Of returns the fingerprint of a step, less its inputs.
 func Of(step Step) Fingerprint {
@@ -54,7 +57,7 @@ func Of(step Step) Fingerprint {
 	}
 	work := encode(workOf(template))
 	f["the template"] = digest(work)
-	if bytes.Contains(work, []byte("ARGO_WORKFLOW_NAME")) || bytes.Contains(work, []byte("ARGO_NODE_ID")) {
+	if ownName.Match(work) || ownName.MatchString(shared.PodSpecPatch) {
 		f["the workflow's name, which it reads from its environment"] = digest([]byte(step.Workflow))
 	}
 	return f

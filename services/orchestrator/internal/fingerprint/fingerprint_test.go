@@ -37,6 +37,17 @@ func TestDifferencesNameWhatCanChangeAResult(t *testing.T) {
 	}
 }
 
+func TestAStepThatReadsItsWorkflowsNameDiffersInEachWorkflow(t *testing.T) {
+	first := step()
+	field := &corev1.ObjectFieldSelector{FieldPath: "metadata.labels['" + spec.LabelWorkflow + "']"}
+	first.Template.Container.Env = []corev1.EnvVar{{Name: "RUN", ValueFrom: &corev1.EnvVarSource{FieldRef: field}}}
+	second := first
+	second.Workflow = "other"
+	if got := fingerprint.Differences(fingerprint.Of(first), fingerprint.Of(second)); len(got) != 1 {
+		t.Errorf("got %q, want the workflow's name", got)
+	}
+}
+
 // Stored fingerprints are compared with those that later releases work out.
 func TestAFingerprintStaysAsItWasStored(t *testing.T) {
 	stored := fingerprint.Fingerprint{"the template": "yz2ZCQZk2KZ/WcCtc8zskw", "the output rows": "bX4qr01PDKGSJupTMCZLFw"}
