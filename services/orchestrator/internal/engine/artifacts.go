@@ -139,6 +139,7 @@ func bindArtifacts(declared []spec.Artifact, args arguments, scope expression.Sc
 		case err != nil:
 			return nil, fmt.Errorf("inputs.artifacts.%s: %w", input.Name, err)
 		}
+		artifact.Name = input.Name // even if it holds a tag
 		bound = append(bound, artifactValue(artifact))
 	}
 	return bound, nil
