@@ -31,7 +31,7 @@ var leftovers = []leftover{
 	{"open attempts", afterEnding, rows(`SELECT id FROM collector_attempts WHERE ended_at IS NULL`)},
 	{"unfinished launches", afterEnding, rows(`SELECT attempt_id FROM podmanager_launches WHERE released_at IS NULL OR due_at IS NOT NULL`)},
 	{"messages", afterEnding, rows(`SELECT id FROM orchestrator_outbox UNION ALL SELECT id FROM orchestrator_asks UNION ALL SELECT id FROM collector_outbox`)},
-	{"timers", afterEnding, rows(`SELECT name FROM orchestrator_runs WHERE wake_at IS NOT NULL`)},
+	{"timers", afterEnding, rows(`SELECT name FROM orchestrator_runs WHERE wakes_at IS NOT NULL`)},
 	{"database locks", afterEnding, advisoryLocks},
 	{"pods and their lock files", afterDeletion, podFolders},
 	{"launches", afterDeletion, rows(`SELECT attempt_id FROM podmanager_launches`)},

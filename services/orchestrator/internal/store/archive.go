@@ -23,7 +23,7 @@ func Archive(tx *database.Tx, record *orchestratorv1.RunRecord) error {
 	workflow := record.Workflow
 	tx.Notify(Topic(workflow.Uid))
 	updated, err := tx.Count(`
-		UPDATE orchestrator_runs SET record = $2, revision = $3, updated_at = $4, wake_at = NULL, archived = TRUE, archived_name = $5, name = '/' || uid
+		UPDATE orchestrator_runs SET record = $2, revision = $3, updated_at = $4, wakes_at = NULL, archived = TRUE, archived_name = $5, name = '/' || uid
 		WHERE uid = $1 AND revision = $6`, workflow.Uid, record, workflow.Revision, stampMicros(workflow.ArchivedAt), workflow.Name, workflow.Revision-1)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ type Run struct {
 	WakeAt sql.NullInt64
 }
 
-const runColumns = `SELECT record, wake_at FROM orchestrator_runs `
+const runColumns = `SELECT record, wakes_at FROM orchestrator_runs `
 
 func scanRun(row database.Row) (Run, error) {
 	run := Run{RunRecord: &orchestratorv1.RunRecord{}}
@@ -138,7 +138,7 @@ func Save(tx *database.Tx, was Baseline, changes engine.Changes, now time.Time) 
 		return err
 	}
 	updated, err := tx.Count(`
-		UPDATE orchestrator_runs SET record = $1, revision = $2, updated_at = $3, finished_at = $4, wake_at = $5
+		UPDATE orchestrator_runs SET record = $1, revision = $2, updated_at = $3, finished_at = $4, wakes_at = $5
 		WHERE uid = $6 AND revision = $7`,
 		record, workflow.Revision, Micros(now), stampMicros(workflow.FinishedAt), Micros(changes.WakeAt), workflow.Uid, was.Revision)
 	if err != nil {

@@ -22,13 +22,13 @@ func Timers(r database.Reader, limit int) ([]Timer, error) {
 	}, `
 		SELECT * FROM (SELECT DISTINCT run_uid, CAST(0 AS BIGINT) FROM orchestrator_mail LIMIT $1) AS mail
 		UNION ALL
-		SELECT * FROM (SELECT uid, wake_at FROM orchestrator_runs WHERE wake_at IS NOT NULL ORDER BY wake_at LIMIT $1) AS timers
+		SELECT * FROM (SELECT uid, wakes_at FROM orchestrator_runs WHERE wakes_at IS NOT NULL ORDER BY wakes_at LIMIT $1) AS timers
 		ORDER BY 2`, limit)
 }
 
 // SetTimer changes when a run needs its next turn, and nothing else.
 func SetTimer(tx *database.Tx, uid string, at time.Time) error {
-	return tx.Exec(`UPDATE orchestrator_runs SET wake_at = $1 WHERE uid = $2`, Micros(at), uid)
+	return tx.Exec(`UPDATE orchestrator_runs SET wakes_at = $1 WHERE uid = $2`, Micros(at), uid)
 }
 
 // Unaudited returns the open runs that have been quiet since a time, and not audited as they now stand.
