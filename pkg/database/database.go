@@ -48,6 +48,8 @@ type backend interface {
 	exclusive(service string) error
 	// place names where the database is. A copy of it has another.
 	place(ctx context.Context) (string, error)
+	// isVacant reports whether a place is known to hold no other database.
+	isVacant(place string) bool
 	// migrating calls migrate while no other process does.
 	migrating(ctx context.Context, migrate func(*sql.DB) error) error
 	close() error

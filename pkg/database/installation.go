@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"log/slog"
+	"slices"
 )
 
 // installation is a row of landfall_installations.
@@ -14,7 +16,8 @@ type installation struct{ address, place, id string }
 //
 // Copies of a database have the same rows, so only what surrounds them can tell them apart. An
 // installation keeps its ID when its address changes, or when its database is moved or restored. If
-// both are new, the database may be a copy whose original is still in use, and the ID is new too.
+// both are new, the database may be a copy whose original is still in use, and the ID is new too,
+// unless the original is known to have gone.
 //
 // The first installation has the database's own ID. With none recorded, isCopy is asked whether that is someone else.
 func (db *DB) Installation(ctx context.Context, address string, isCopy func() bool) (string, error) {
@@ -22,16 +25,21 @@ func (db *DB) Installation(ctx context.Context, address string, isCopy func() bo
 	if err != nil {
 		return "", fmt.Errorf("tell where the database is: %w", err)
 	}
-	here := installation{address: address, place: place}
+	here, isNew := installation{address: address, place: place}, false
 	err = db.Update(ctx, "landfall installations", func(r Reader) (func(*Tx) error, error) {
 		known, err := installations(r)
 		if here.id = db.id; len(known) > 0 || isCopy() {
-			here.id = here.identify(known, db.id)
+			here.id = db.installationID(here, known)
 		}
+		isNew = here.id != db.id && !slices.ContainsFunc(known, func(other installation) bool { return other.id == here.id })
 		return here.save, err
 	})
 	if err != nil {
 		return "", fmt.Errorf("identify the installation: %w", err)
+	}
+	if isNew {
+		slog.WarnContext(ctx, "this counts as a second installation, since its database may be a copy of one that is served at another address: "+
+			"it will delete nothing that was made there", "address", address, "installation", here.id)
 	}
 	return here.id, nil
 }
@@ -43,7 +51,7 @@ func (db *DB) InstallationAt(ctx context.Context, address string) (string, error
 		return db.id, err
 	}
 	place, err := db.backend.place(ctx)
-	return installation{address: address, place: place}.identify(known, db.id), err
+	return db.installationID(installation{address: address, place: place}, known), err
 }
 
 func installations(r Reader) ([]installation, error) {
@@ -53,18 +61,21 @@ func installations(r Reader) ([]installation, error) {
 	}, `SELECT address, place, id FROM landfall_installations ORDER BY address`)
 }
 
-func (i installation) identify(known []installation, databaseID string) string {
-	// Not random, so that a second installation knows its pods after it has restored another copy.
-	digest := sha256.Sum256([]byte(databaseID + " " + i.address))
-	id := hex.EncodeToString(digest[:16])
-	for _, other := range known {
-		if other.address == i.address {
-			return other.id
-		} else if other.place == i.place {
-			id = other.id
-		}
+func (db *DB) installationID(here installation, known []installation) string {
+	if i := slices.IndexFunc(known, func(other installation) bool { return other.address == here.address }); i >= 0 {
+		return known[i].id
 	}
-	return id
+	if i := slices.IndexFunc(known, func(other installation) bool { return other.place == here.place }); i >= 0 {
+		return known[i].id
+	}
+	// A database that has left nothing behind was moved, not copied.
+	mayLiveOn := func(other installation) bool { return other.id != known[0].id || !db.backend.isVacant(other.place) }
+	if len(known) > 0 && !slices.ContainsFunc(known, mayLiveOn) {
+		return known[0].id
+	}
+	// Not random, so that a second installation knows its pods after it has restored another copy.
+	digest := sha256.Sum256([]byte(db.id + " " + here.address))
+	return hex.EncodeToString(digest[:16])
 }
 
 func (i installation) save(tx *Tx) error {

@@ -1,6 +1,8 @@
 package database_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/landfall-workflows/landfall/pkg/database"
@@ -59,5 +61,28 @@ func TestACopyThatRecordsNoInstallationCanStillBeToldApart(t *testing.T) {
 	db := databasetest.New(t)
 	if id, err := db.Installation(t.Context(), "z", func() bool { return true }); err != nil || id == db.ID() {
 		t.Errorf("got %s, %v", id, err)
+	}
+}
+
+// With a collector on port 0, the address is another in each data folder.
+func TestAMovedDataFolderIsTheSameInstallation(t *testing.T) {
+	root := t.TempDir()
+	in := func(folder string) string {
+		t.Helper()
+		db, err := database.Open(t.Context(), database.Options{URL: filepath.Join(root, folder, "landfall.db"), Volatile: true})
+		must(t, err)
+		defer db.Close()
+		id, err := db.Installation(t.Context(), folder, func() bool { return false })
+		must(t, err)
+		return id
+	}
+	first := in("old")
+	must(t, os.Rename(filepath.Join(root, "old"), filepath.Join(root, "moved")))
+	if in("moved") != first {
+		t.Error("a move made a new installation")
+	}
+	must(t, os.CopyFS(filepath.Join(root, "copy"), os.DirFS(filepath.Join(root, "moved"))))
+	if in("copy") == first {
+		t.Error("a copy of a folder that was once moved passes for the original")
 	}
 }

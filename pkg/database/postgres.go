@@ -133,6 +133,8 @@ func (p *postgres) place(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%s %d %s %d", server.Host, server.Port, server.Database, oid), err
 }
 
+func (p *postgres) isVacant(string) bool { return false }
+
 func (p *postgres) exclusive(string) error { return nil }
 
 func (p *postgres) migrating(ctx context.Context, migrate func(*sql.DB) error) error {

@@ -121,6 +121,17 @@ func (s *sqlite) place(context.Context) (string, error) {
 	return host + " " + s.path, err
 }
 
+func (s *sqlite) isVacant(place string) bool {
+	host, err := os.Hostname()
+	path, onThisHost := strings.CutPrefix(place, host+" ")
+	if err != nil || !onThisHost {
+		return false
+	}
+	there, err := os.Stat(path)
+	own, _ := os.Stat(s.path) // Without it, nothing is the same file.
+	return errors.Is(err, os.ErrNotExist) || os.SameFile(there, own)
+}
+
 func (s *sqlite) exclusive(service string) error {
 	claim := flock.New(s.path + "." + service + ".lock")
 	locked, err := claim.TryLock()
