@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -42,7 +43,7 @@ func madeBy(launch store.Launch, pod podruntime.Pod) bool {
 // disown removes a pod that no launch made only if its run is known to be deleted. Any other was made
 // after the backup that this database was restored from, and may be someone's work.
 func (m *Manager) disown(ctx context.Context, pod podruntime.Pod) error {
-	_, deleted, err := m.Store.Run(ctx, pod.Labels[podruntime.LabelRun])
+	_, deleted, err := m.Store.Run(ctx, runOf(pod))
 	_, logged := m.unknownPods.Get(pod.UID)
 	switch {
 	case err != nil:
@@ -55,4 +56,14 @@ func (m *Manager) disown(ctx context.Context, pod podruntime.Pod) error {
 			"namespace", pod.Namespace, "pod", pod.Name)
 	}
 	return nil
+}
+
+// runOf returns the UID of a pod's run. The first release's pods lack the label, and so may one that
+// is going, but an attempt's ID is that UID followed by two numbers.
+func runOf(pod podruntime.Pod) string {
+	if uid, labelled := pod.Labels[podruntime.LabelRun]; labelled {
+		return uid
+	}
+	parts := strings.Split(pod.AttemptID, "-")
+	return strings.Join(parts[:max(len(parts)-2, 0)], "-")
 }

@@ -48,3 +48,15 @@ func TestPodThatAnotherCopyMadeForTheSameAttemptIsNeitherAdoptedNorDeleted(t *te
 	w.awaitDone("a")
 	w.awaitPods("a")
 }
+
+// A restart may come between the end of a run's removal and that of its pods.
+func TestUnlabelledPodOfADeletedRunIsRemoved(t *testing.T) {
+	w, order := newWorld(t), deleteRun()
+	w.Timing.Compare = soon
+	w.start().accept(order)
+	w.awaitCall("forget run")
+	w.pods.plant(order.RunUid+"-12-0", "released")
+	w.pods.plant("other-"+order.RunUid+"-12-0", "unknown")
+	w.awaitComparisons()
+	w.awaitPods("unknown")
+}
