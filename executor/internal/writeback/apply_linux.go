@@ -99,7 +99,7 @@ func (w *walk) clear() {
 		path := filepath.Join(w.dir, name)
 		switch waitsAt, moved := w.moved[name]; {
 		case w.kept[name]:
-		case !isStill(path, shown): // Somebody else has changed it too, and later.
+		case !isStill(path, shown), !moved && !w.isAsRemoved(name): // Somebody else has changed it too, and later.
 			w.result.Changed = true
 			delete(w.moved, name)
 		case moved:
@@ -139,7 +139,7 @@ func (w *walk) place() {
 		default:
 			spare := sparePath(target)
 			if w.did("keep", target, moveFile(filepath.Join(w.private, c.path), spare, c.info)) {
-				w.name(spare, target, w.shown[c.path])
+				w.name(spare, target, c.path)
 			}
 		}
 	}
@@ -166,13 +166,13 @@ func (w *walk) finishMove(c change, target string, placed bool) {
 		target = filepath.Join(w.dir, c.from)
 	}
 	if waitsAt, waits := w.moved[c.from]; waits {
-		w.name(waitsAt, target, w.shown[c.path])
+		w.name(waitsAt, target, c.path)
 	}
 }
 
 // name gives an entry that waits at a spare path its name. It replaces only what the step itself replaced.
-func (w *walk) name(spare, target string, replaced fs.FileInfo) {
-	if replaced != nil && !replaced.IsDir() && isStill(target, replaced) {
+func (w *walk) name(spare, target, path string) {
+	if replaced := w.shown[path]; replaced != nil && !replaced.IsDir() && w.isAsRemoved(path) {
 		if !w.did("replace", target, os.Rename(spare, target)) {
 			w.noteClash(target, spare)
 		}

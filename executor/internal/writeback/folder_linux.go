@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // placeholderMode tells a placeholder from a new file that has taken a deleted one's inode. A folder
@@ -52,7 +53,7 @@ func (f *Folder) Show(root, name string) (mount bool, err error) {
 	if info.IsDir() {
 		err = os.Mkdir(target, placeholderMode)
 	} else {
-		err = os.WriteFile(target, nil, placeholderMode)
+		err = makeFilePlaceholder(target, filepath.Join(root, f.secondName(name)))
 	}
 	if err != nil {
 		return false, err
@@ -66,6 +67,31 @@ func (f *Folder) Show(root, name string) (mount bool, err error) {
 	}
 	f.shown[name], f.placeholders[statOf(made).Ino] = info, name
 	return true, nil
+}
+
+// secondName is a hard link to a file's placeholder, by which to tell when the step removed that.
+func (f *Folder) secondName(name string) string {
+	return filepath.Join(f.private+".placeholders", name)
+}
+
+func makeFilePlaceholder(path, secondName string) error {
+	err := os.WriteFile(path, nil, placeholderMode)
+	if err == nil && os.MkdirAll(filepath.Dir(secondName), 0o700) == nil {
+		_ = os.Link(path, secondName) // Some file systems have no hard links.
+	}
+	return err
+}
+
+// isAsRemoved reports whether a real entry that the step has deleted or replaced is still what the
+// step saw then. What somebody else has written since is not the step's to remove.
+func (f *Folder) isAsRemoved(name string) bool {
+	shown := f.shown[name]
+	current, err := os.Lstat(filepath.Join(f.dir, name))
+	if err != nil || !os.SameFile(current, shown) {
+		return false
+	}
+	placeholder, err := os.Lstat(f.secondName(name))
+	return err != nil || current.ModTime().Equal(shown.ModTime()) || !current.ModTime().After(time.Unix(statOf(placeholder).Ctim.Unix()))
 }
 
 // Unshow takes back a placeholder on which nothing could be mounted.

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
@@ -155,5 +156,26 @@ func TestAFileThatCannotBeWrittenBackFailsItsStep(t *testing.T) {
 	r.write("signals/go", "")
 	if report := r.report(ref); report.GetCause() != landfallv1.Cause_CAUSE_OUTPUT || !strings.Contains(report.GetMessage(), "cannot keep "+r.dir+"/o/beside") {
 		t.Errorf("got %v", report)
+	}
+}
+
+func TestWhatIsWrittenAfterAStepHasDeletedOrReplacedAFileIsKept(t *testing.T) {
+	r := newIsolatingRig(t)
+	for _, name := range []string{"signals/none", "deleted", "replaced", "used"} {
+		r.write(name, "old\n")
+	}
+	const script = "echo more >>used; rm used deleted; sed -i s/old/step/ replaced; echo >signals/up; "
+	ref := r.start(step{script: script + waitForGo + ": >out", output: "out"})
+	r.awaitFile("signals/up")
+	for _, name := range []string{"deleted", "replaced"} {
+		r.write(name, "mine\n")
+		must(t, os.Chtimes(name, time.Time{}, time.Now())) // The file system's own clock may not have moved.
+	}
+	r.write("signals/go", "")
+	r.expect(ref, "")
+	expectAbsent(t, "used")
+	names, _ := filepath.Glob("[dr]*")
+	if len(names) != 3 || r.awaitFile(names[0])+r.awaitFile(names[1])+r.awaitFile(names[2]) != "mineminestep" {
+		t.Errorf("the folder holds %q", r.files())
 	}
 }
