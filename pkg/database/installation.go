@@ -39,7 +39,7 @@ func (db *DB) Installation(ctx context.Context, address string, isCopy func() bo
 	}
 	if isNew {
 		slog.WarnContext(ctx, "this counts as a second installation, since its database may be a copy of one that is served at another address: "+
-			"it will delete nothing that was made there", "address", address, "installation", here.id)
+			"it will delete nothing that was made there", "installation", here.id)
 	}
 	return here.id, nil
 }
