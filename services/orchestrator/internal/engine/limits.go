@@ -21,7 +21,7 @@ const (
 	// A launch is copied from service to service until it is claimed, so a run has only
 	// maxUnclaimedBytes of large ones under way.
 	largeLaunch       = 32 << 10
-	maxUnclaimedBytes = 16 << 20
+	maxUnclaimedBytes = 8 << 20
 )
 
 // What exit handlers may add to a run that has reached a limit.

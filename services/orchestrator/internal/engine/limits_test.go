@@ -98,8 +98,8 @@ func TestLargeLaunchesWaitForEarlierOnesToBeClaimed(t *testing.T) {
 			launched = append(launched, order.GetLaunch().AttemptId)
 		}
 	}
-	if takeTurns(w, run, note); len(launched) != 16 {
-		t.Fatalf("%d launches of 1 MiB are under way, want 16", len(launched))
+	if takeTurns(w, run, note); len(launched) != 8 {
+		t.Fatalf("%d launches of 1 MiB are under way, want 8", len(launched))
 	}
 	for i := 0; i != len(launched); i++ { // The list grows.
 		note(run.Apply(w.now, engine.AttemptUpdate{AttemptSnapshot: &orchestratorv1.AttemptSnapshot{
