@@ -48,7 +48,7 @@ spec:
       inputs: {artifacts: [{name: baton, path: /tmp/baton}]}
       container: {image: busybox, command: [sh, -ec, "wget -qO- LEDGER/second/NAME; cat /tmp/baton"]}`
 
-// Without catch-up, a slot that falls while the one pod restarts is rightly missed.
+// Without catch-up, only the latest of the slots that fall while the one pod restarts would run.
 const cron = `apiVersion: argoproj.io/v1alpha1
 kind: CronWorkflow
 metadata: {name: tick, annotations: {landfall.io/catch-up: all}}
