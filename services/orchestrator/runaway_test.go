@@ -22,7 +22,7 @@ func TestARunawayWorkflowEndsAloneWhileAnotherGoesOn(t *testing.T) {
 	for name, c := range map[string]struct{ templates, words string }{
 		"recursion":  {`{name: main, steps: [[{name: a, template: main}, {name: b, template: main}]]}`, "recursion depth"},
 		"loop":       {each("{{=toJson(1..100001)}}"), "at most 100000 items"},
-		"expression": {each("{{=map(1..100000, map(1..100000, # + 1))}}"), "memory budget"},
+		"expression": {each("{{=map(1..100000000, # + 1)}}"), "memory budget"},
 	} {
 		f.submit(manifest("name: "+name, "", c.templates))
 		if workflow, _ := f.await(name); workflow.Phase == landfallv1.Phase_PHASE_SUCCEEDED || !strings.Contains(workflow.Message, c.words) {
