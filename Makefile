@@ -14,7 +14,7 @@ CLIENT_PACKAGES = hera=5.18.0 python=3.12 grpcurl=1.9.3 curl jq
 CLIENTS         = $(TOOLS)/.clients.env
 HELM            = $(TOOLS)/.helm.env
 
-STAMP_VERSION = -X $(MODULE)/pkg/version.release=$(VERSION)
+STAMP_VERSION = -X $(MODULE)/pkg/platform/version.release=$(VERSION)
 
 export CGO_ENABLED := 0
 # The images are built with -trimpath. With it everywhere, the dependencies are compiled only once.
@@ -50,7 +50,7 @@ RACE = GOWORK=off CGO_ENABLED=1 GORACE=atexit_sleep_ms=0 go test -race $(TESTFLA
 # A package is taken to run goroutines if it or its tests import one of these.
 CONCURRENT = [[ /](context|sync|sync/atomic|net|net/http|os/exec|synctest|databasetest|rpctest)[] ]
 # These do, and start none. The services' tests use them side by side.
-SEQUENTIAL = /(engine|expression|program|schedule|spec)$$
+SEQUENTIAL = /(engine|expression|definition|schedule|spec)$$
 
 test-race: ## Run those that have goroutines under the race detector, which needs a C compiler
 	$(RACE) $$(go list -f '{{.ImportPath}} {{.Imports}} {{.TestImports}} {{.XTestImports}}' ./... | \

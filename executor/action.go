@@ -2,7 +2,7 @@ package executor
 
 import (
 	"github.com/landfall-workflows/landfall/executor/internal/outputs"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -10,7 +10,7 @@ import (
 // also says why it failed.
 func (j *job) collect() (values *landfallv1.Values, failure string, err error) {
 	if j.task.GetAction() {
-		return outputs.OfAction(j.task, j.script+handoff.OutcomeSuffix, maxOutputs)
+		return outputs.OfAction(j.task, j.script+startup.OutcomeSuffix, maxOutputs)
 	}
 	values, err = outputs.Collect(j.task, &j.result, maxOutputs)
 	return values, "", err

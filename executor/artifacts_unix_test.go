@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -27,7 +27,7 @@ type shakyStore struct {
 }
 
 func (s *shakyStore) Get(req *executorv1.GetRequest, stream executorv1.TransferService_GetServer) error {
-	send := pieces.Sender(func(piece *landfallv1.ArtifactPiece) error { return stream.Send(&executorv1.GetResponse{Piece: piece}) })
+	send := filestream.Sender(func(piece *landfallv1.ArtifactPiece) error { return stream.Send(&executorv1.GetResponse{Piece: piece}) })
 	switch first := s.gets.Add(1) == 1; {
 	case req.GetKey() == "stuck":
 		<-stream.Context().Done()

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -104,7 +104,7 @@ func TestInstallServesEveryUserAndMayRepeat(t *testing.T) {
 	dir := t.TempDir()
 	must(t, install(dir))
 	must(t, install(dir))
-	for name, want := range map[string]fs.FileMode{handoff.ExecutorName: 0o555, handoff.ScratchName: 0o777} {
+	for name, want := range map[string]fs.FileMode{startup.ExecutorName: 0o555, startup.ScratchName: 0o777} {
 		info, err := os.Stat(filepath.Join(dir, name))
 		must(t, err)
 		if info.Mode().Perm() != want {

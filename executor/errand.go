@@ -8,7 +8,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor/internal/argv"
 	"github.com/landfall-workflows/landfall/executor/internal/probe"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // runInit returns the command's exit code. All its output goes to standard error, which the keeper keeps.
@@ -40,12 +40,12 @@ func runProbes() error {
 }
 
 // takeErrand leaves the container's own environment.
-func takeErrand() (errand handoff.Errand, err error) {
+func takeErrand() (errand startup.Errand, err error) {
 	if err := proc.TakeCharge(); err != nil {
 		return errand, err
 	}
-	if err := json.Unmarshal([]byte(os.Getenv(handoff.EnvErrand)), &errand); err != nil {
-		return errand, fmt.Errorf("read %s, which Landfall's process runtime sets: %w", handoff.EnvErrand, err)
+	if err := json.Unmarshal([]byte(os.Getenv(startup.EnvErrand)), &errand); err != nil {
+		return errand, fmt.Errorf("read %s, which Landfall's process runtime sets: %w", startup.EnvErrand, err)
 	}
 	return errand, unsetOurs()
 }

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -74,11 +74,11 @@ func newRig(t *testing.T, task *executorv1.Task) *rig {
 	must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	r.cmd = exec.CommandContext(ctx, self, "executor", handoff.RunCommand)
+	r.cmd = exec.CommandContext(ctx, self, "executor", startup.RunCommand)
 	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr = t.TempDir(), &r.stdout, &r.stderr
 	r.cmd.Env = []string{
-		handoff.EnvCollector + "=" + listener.Addr().String(), handoff.EnvAttempt + "=attempt",
-		handoff.EnvContainer + "=main", handoff.EnvToken + "=token", handoff.EnvScratch + "=" + t.TempDir(),
+		startup.EnvCollector + "=" + listener.Addr().String(), startup.EnvAttempt + "=attempt",
+		startup.EnvContainer + "=main", startup.EnvToken + "=token", startup.EnvScratch + "=" + t.TempDir(),
 	}
 	return r
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // install fills the folder that a pod's containers share. They may run as any user, and the init
@@ -24,7 +24,7 @@ func install(dir string) error {
 	if err := copyFile(self, filepath.Join(dir, installedName), programMode); err != nil {
 		return fmt.Errorf("install the executor: %w", err)
 	}
-	scratch := filepath.Join(dir, handoff.ScratchName)
+	scratch := filepath.Join(dir, startup.ScratchName)
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
 		return fmt.Errorf("make the scratch folder: %w", err)
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/internal/keeper"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // The executor's exit codes, for when it has none of the command's to pass on.
@@ -43,25 +43,25 @@ const usage = `Landfall starts this program in a step's pod.
 // Main runs the subcommand in args, which lacks the program's name, and returns the exit code.
 // It takes over the process's signals and children, so the process should do nothing else.
 func Main(args []string) int {
-	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("program", handoff.ExecutorName)
+	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("program", startup.ExecutorName)
 	var code int
 	var err error
 	switch {
-	case len(args) == 2 && args[0] == handoff.InstallCommand:
+	case len(args) == 2 && args[0] == startup.InstallCommand:
 		err = install(args[1])
-	case len(args) >= 4 && args[0] == handoff.InstallCommand:
+	case len(args) >= 4 && args[0] == startup.InstallCommand:
 		if err = install(args[1]); err == nil {
 			code, err = stage(log, args[2:])
 		}
-	case len(args) >= 3 && args[0] == handoff.StageCommand:
+	case len(args) >= 3 && args[0] == startup.StageCommand:
 		code, err = stage(log, args[1:])
-	case len(args) == 1 && args[0] == handoff.RunCommand:
+	case len(args) == 1 && args[0] == startup.RunCommand:
 		code, err = run(log)
-	case len(args) == 1 && args[0] == handoff.KeepCommand:
+	case len(args) == 1 && args[0] == startup.KeepCommand:
 		err = keeper.Run(os.Stdin)
-	case len(args) == 1 && args[0] == handoff.InitCommand:
+	case len(args) == 1 && args[0] == startup.InitCommand:
 		code, err = runInit()
-	case len(args) == 1 && args[0] == handoff.ProbeCommand:
+	case len(args) == 1 && args[0] == startup.ProbeCommand:
 		err = runProbes()
 	case len(args) == 2 && args[0] == proc.InterruptCommand:
 		err = proc.Interrupt(args[1])

@@ -14,7 +14,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor/internal/logs"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
 	"github.com/landfall-workflows/landfall/executor/internal/progress"
-	"github.com/landfall-workflows/landfall/pkg/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/landfall-workflows/landfall/executor/internal/link"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -26,35 +26,35 @@ type settings struct {
 
 // takeSettings reads the executor's variables and removes them, leaving the command's environment.
 func takeSettings() (settings, error) {
-	for _, name := range []string{handoff.EnvCollector, handoff.EnvAttempt, handoff.EnvContainer, handoff.EnvToken} {
+	for _, name := range []string{startup.EnvCollector, startup.EnvAttempt, startup.EnvContainer, startup.EnvToken} {
 		if os.Getenv(name) == "" {
 			return settings{}, fmt.Errorf("%s is not set: the executor is for Landfall's pod-manager to start", name)
 		}
 	}
 	s := settings{
 		collector: link.Collector{
-			Address:     os.Getenv(handoff.EnvCollector),
-			IPs:         os.Getenv(handoff.EnvCollectorIPs),
-			NameServers: os.Getenv(handoff.EnvNameServers),
-			CA:          os.Getenv(handoff.EnvCollectorCA),
+			Address:     os.Getenv(startup.EnvCollector),
+			IPs:         os.Getenv(startup.EnvCollectorIPs),
+			NameServers: os.Getenv(startup.EnvNameServers),
+			CA:          os.Getenv(startup.EnvCollectorCA),
 		},
-		scratch: cmp.Or(os.Getenv(handoff.EnvScratch), defaultScratch),
-		shared:  os.Getenv(handoff.EnvShared) != "",
+		scratch: cmp.Or(os.Getenv(startup.EnvScratch), defaultScratch),
+		shared:  os.Getenv(startup.EnvShared) != "",
 		claim: &executorv1.ClaimRequest{
-			AttemptId: os.Getenv(handoff.EnvAttempt),
-			Container: os.Getenv(handoff.EnvContainer),
-			Token:     os.Getenv(handoff.EnvToken),
+			AttemptId: os.Getenv(startup.EnvAttempt),
+			Container: os.Getenv(startup.EnvContainer),
+			Token:     os.Getenv(startup.EnvToken),
 			Nonce:     []byte(rand.Text()),
 		},
 	}
-	s.kit = cmp.Or(os.Getenv(handoff.EnvKit), filepath.Join(s.scratch, handoff.KitName))
+	s.kit = cmp.Or(os.Getenv(startup.EnvKit), filepath.Join(s.scratch, startup.KitName))
 	var err error
 	s.keeper, err = inheritKeeper()
 	return s, cmp.Or(err, unsetOurs())
 }
 
 func unsetOurs() error {
-	for _, name := range handoff.Variables() {
+	for _, name := range startup.Variables() {
 		if err := os.Unsetenv(name); err != nil {
 			return fmt.Errorf("unset %s: %w", name, err)
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor/internal/link"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
 	"github.com/landfall-workflows/landfall/executor/internal/tenancy"
-	"github.com/landfall-workflows/landfall/pkg/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )

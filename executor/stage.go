@@ -12,7 +12,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/internal/artifacts"
 	"github.com/landfall-workflows/landfall/executor/internal/link"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -43,7 +43,7 @@ func stage(log *slog.Logger, args []string) (int, error) {
 	switch {
 	case errors.Is(err, link.ErrUnreachable):
 		log.Error(err.Error())
-		return handoff.ExitUnreachable, nil
+		return startup.ExitUnreachable, nil
 	case err != nil && work != nil:
 		err = errors.Join(err, store.FailStage(ctx, bounded(err.Error())))
 	}
@@ -91,7 +91,7 @@ func fillKit(kit string) error {
 		return err
 	}
 	bundle := cmp.Or(os.Getenv("SSL_CERT_FILE"), imageCABundle)
-	if err := copyFile(bundle, filepath.Join(kit, handoff.CABundleName), dataMode); !errors.Is(err, fs.ErrNotExist) {
+	if err := copyFile(bundle, filepath.Join(kit, startup.CABundleName), dataMode); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

@@ -2,11 +2,11 @@
 
 package executor
 
-import "github.com/landfall-workflows/landfall/pkg/handoff"
+import "github.com/landfall-workflows/landfall/executor/startup"
 
 const (
-	installedName  = handoff.ExecutorName
-	defaultScratch = handoff.ScratchDir
+	installedName  = startup.ExecutorName
+	defaultScratch = startup.ScratchDir
 
 	programMode = 0o555
 	dataMode    = 0o444

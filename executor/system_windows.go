@@ -1,10 +1,10 @@
 package executor
 
-import "github.com/landfall-workflows/landfall/pkg/handoff"
+import "github.com/landfall-workflows/landfall/executor/startup"
 
 const (
-	installedName  = handoff.WindowsExecutorName
-	defaultScratch = handoff.WindowsScratchDir
+	installedName  = startup.WindowsExecutorName
+	defaultScratch = startup.WindowsScratchDir
 
 	// A read-only file could not be replaced when the init container runs again.
 	programMode = 0o755

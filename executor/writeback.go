@@ -8,14 +8,14 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/internal/outputs"
 	"github.com/landfall-workflows/landfall/executor/internal/writeback"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // inheritKeeper takes over the connection to the keeper, if there is one, so that no command inherits it.
 func inheritKeeper() (net.Conn, error) {
-	descriptor, err := strconv.ParseUint(os.Getenv(handoff.EnvKeeper), 10, 16)
+	descriptor, err := strconv.ParseUint(os.Getenv(startup.EnvKeeper), 10, 16)
 	if err != nil {
 		return nil, nil //nolint:nilerr // There is none.
 	}

@@ -97,14 +97,84 @@ func TestServicesDoNotImportEachOther(t *testing.T) {
 }
 
 func TestSharedPackagesImportNoService(t *testing.T) {
-	readSource(t).forbid(t, "pkg", "services", "cmd")
+	readSource(t).forbid(t, "pkg", "services", "executor", "cmd")
+}
+
+// The families of pkg, with the other families that each may depend on.
+var families = map[string][]string{
+	"platform": {},
+	"spec":     {},
+	"language": {"spec", "platform"},
+	"artifact": {"spec", "platform"},
+	"api":      {"spec", "platform"},
+	"client":   {"spec", "platform", "artifact", "api"},
+	"argo":     {"spec", "platform", "artifact", "api", "client"},
+}
+
+func TestFamiliesOfPkgDependOnlyDownwards(t *testing.T) {
+	s := readSource(t)
+	for _, pkg := range s.under(t, "pkg") {
+		if _, known := families[strings.Split(pkg, "/")[1]]; !known {
+			t.Errorf("%s is in none of the families", pkg)
+		}
+	}
+	for family, allowed := range families {
+		for other := range families {
+			if other != family && !slices.Contains(allowed, other) {
+				s.forbid(t, "pkg/"+family, "pkg/"+other)
+			}
+		}
+	}
+}
+
+func TestPlatformKnowsNothingOfWorkflows(t *testing.T) {
+	readSource(t).forbid(t, "pkg/platform", "proto")
+}
+
+// part names the service, program or shared package that pkg belongs to.
+func part(pkg string) string {
+	if elements := strings.Split(pkg, "/"); elements[0] == "services" || elements[0] == "cmd" {
+		return path.Join(elements[:2]...)
+	}
+	if within(pkg, "executor") {
+		return "executor"
+	}
+	return pkg
+}
+
+func TestEachPackageInPkgHasSeveralUsers(t *testing.T) {
+	s := readSource(t)
+	users := map[string][]string{}
+	for pkg := range s {
+		for _, imported := range s.imports(pkg) {
+			if !slices.Contains(users[imported], part(pkg)) {
+				users[imported] = append(users[imported], part(pkg))
+			}
+		}
+	}
+	for _, pkg := range s.under(t, "pkg") {
+		if len(users[pkg]) < 2 && !strings.HasSuffix(pkg, "test") {
+			t.Errorf("only %v uses %s, so it belongs there", users[pkg], pkg)
+		}
+	}
+}
+
+func TestServicesKnowOnlyHowTheExecutorIsStarted(t *testing.T) {
+	s := readSource(t)
+	for _, pkg := range s.under(t, "services") {
+		for _, imported := range s.imports(pkg) {
+			if within(imported, "executor") && imported != "executor/startup" {
+				t.Errorf("%s imports %s", pkg, imported)
+			}
+		}
+	}
 }
 
 func TestExecutorHasNoKubernetesClientOrDatabase(t *testing.T) {
 	s := readSource(t)
-	for _, tree := range []string{"executor", "cmd/landfall-executor"} {
-		s.forbid(t, tree, "k8s.io/client-go", "pkg/database", "services")
-	}
+	s.forbid(t, "executor", "pkg/platform/database", "services", "cmd")
+	// Every pod copies the executor. What is large belongs in the toolbox.
+	s.forbid(t, "cmd/landfall-executor", "k8s.io/client-go", "executor/toolbox", "pkg/artifact/bucket")
 }
 
 func TestOrchestratorHasNoKubernetesClient(t *testing.T) {
@@ -112,12 +182,12 @@ func TestOrchestratorHasNoKubernetesClient(t *testing.T) {
 }
 
 func TestGatewayHasNoDatabase(t *testing.T) {
-	readSource(t).forbid(t, "services/gateway", "pkg/database", "database")
+	readSource(t).forbid(t, "services/gateway", "pkg/platform/database", "database")
 }
 
 func TestEngineDoesNoInputOrOutput(t *testing.T) {
 	s := readSource(t)
-	s.forbid(t, engine, "pkg/database", "database/sql")
+	s.forbid(t, engine, "pkg/platform/database", "database/sql")
 	for _, pkg := range s.under(t, engine) {
 		for _, imported := range s.imports(pkg) {
 			if within(imported, "os", "net", "syscall", "google.golang.org/grpc") {

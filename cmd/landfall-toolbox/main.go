@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/landfall-workflows/landfall/pkg/toolbox"
+	"github.com/landfall-workflows/landfall/executor/toolbox"
 )
 
 func main() {

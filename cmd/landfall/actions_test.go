@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket"
-	"github.com/landfall-workflows/landfall/pkg/bucket/buckettest"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket/buckettest"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/executor"
-	"github.com/landfall-workflows/landfall/pkg/toolbox"
-	"github.com/landfall-workflows/landfall/pkg/webproxy"
+	"github.com/landfall-workflows/landfall/executor/toolbox"
+	"github.com/landfall-workflows/landfall/pkg/platform/webproxy"
 )
 
 func main() {

@@ -114,7 +114,7 @@ func (version release) compile(ctx context.Context, program string, platform v1.
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, program)
 	build := exec.CommandContext(ctx, "go", "build", "-o", binary,
-		"-ldflags", "-s -w -X "+module+"/pkg/version.release="+string(version), path.Join(module, "cmd", program))
+		"-ldflags", "-s -w -X "+module+"/pkg/platform/version.release="+string(version), path.Join(module, "cmd", program))
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+platform.OS, "GOARCH="+platform.Architecture)
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {

@@ -99,7 +99,7 @@ func compile(ctx context.Context, version, system, arch string) ([]byte, error) 
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "landfall")
 	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=auto", "-o", binary,
-		"-ldflags", "-s -w -X "+module+"/pkg/version.release="+version, module+"/cmd/landfall")
+		"-ldflags", "-s -w -X "+module+"/pkg/platform/version.release="+version, module+"/cmd/landfall")
 	build.Env = append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {

@@ -9,21 +9,21 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // ReadArtifact gives read one of a run's artifacts, still packed. One that is not in Landfall's own
 // store is first fetched by a short workflow, which takes the right to create, watch and delete workflows.
-func (c *Client) ReadArtifact(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*pieces.Reader) error) error {
+func (c *Client) ReadArtifact(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*filestream.Reader) error) error {
 	if from.Stored == nil {
 		return c.readByChore(ctx, owner, from, read)
 	}
 	return c.readStored(ctx, owner.Workflow.GetNamespace(), from.Stored.Key, read)
 }
 
-func (c *Client) readStored(ctx context.Context, namespace, key string, read func(*pieces.Reader) error) error {
+func (c *Client) readStored(ctx context.Context, namespace, key string, read func(*filestream.Reader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := &landfallv1.DownloadArtifactRequest{Namespace: namespace, Key: key}
@@ -31,7 +31,7 @@ func (c *Client) readStored(ctx context.Context, namespace, key string, read fun
 	if err != nil {
 		return err
 	}
-	return read(pieces.From(stream))
+	return read(filestream.From(stream))
 }
 
 // UploadArtifact keeps content in Landfall's own store, and returns its new key. It does not try again.
@@ -46,12 +46,12 @@ func (c *Client) UploadArtifact(ctx context.Context, namespace, fileName string,
 		return "", err
 	}
 	var sendErr error
-	send := pieces.Sender(func(piece *landfallv1.ArtifactPiece) error {
+	send := filestream.Sender(func(piece *landfallv1.ArtifactPiece) error {
 		sendErr = stream.Send(&landfallv1.UploadArtifactRequest{Namespace: namespace, FileName: fileName, Data: piece.GetData()})
 		return sendErr
 	})
 	// Send gives EOF if the server has ended the call, and the reply then says why.
-	if err := send.Copy(pieces.Whole, content); err != nil && !errors.Is(sendErr, io.EOF) {
+	if err := send.Copy(filestream.Whole, content); err != nil && !errors.Is(sendErr, io.EOF) {
 		return "", err
 	}
 	response, err := stream.CloseAndRecv()

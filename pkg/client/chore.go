@@ -9,14 +9,14 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // readByChore has a pod copy an artifact into Landfall's own store. The drivers that a workflow
 // names run only in its namespace and under its service account.
-func (c *Client) readByChore(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*pieces.Reader) error) (err error) {
+func (c *Client) readByChore(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*filestream.Reader) error) (err error) {
 	workflow := spec.CopyChore(strings.ToLower(rand.Text()[:12]), owner.Workflow.GetName(), serviceAccountOf(owner), from)
 	name, namespace := workflow.Name, owner.Workflow.GetNamespace()
 	manifest, err := json.Marshal(workflow)

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/outbox"
+	"github.com/landfall-workflows/landfall/pkg/platform/outbox"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	recordv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/record/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"

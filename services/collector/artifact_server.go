@@ -8,10 +8,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
-	"github.com/landfall-workflows/landfall/pkg/storekey"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
@@ -61,10 +61,10 @@ func (s artifactServer) UploadArtifact(stream landfallv1.ArtifactService_UploadA
 	if err := s.noteUpload(ctx, namespace, response.GetKey()); err != nil {
 		return err
 	}
-	file := pieces.NewReader(func() (*landfallv1.ArtifactPiece, error) {
+	file := filestream.NewReader(func() (*landfallv1.ArtifactPiece, error) {
 		if opening := first; opening != nil {
 			first = nil
-			return &landfallv1.ArtifactPiece{Name: pieces.Whole, Data: opening.GetData()}, nil
+			return &landfallv1.ArtifactPiece{Name: filestream.Whole, Data: opening.GetData()}, nil
 		}
 		next, err := stream.Recv()
 		return &landfallv1.ArtifactPiece{Data: next.GetData()}, err

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
 )

@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 	"github.com/landfall-workflows/landfall/services/collector/internal/pool"

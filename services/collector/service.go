@@ -14,9 +14,9 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"google.golang.org/grpc"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/outbox"
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/outbox"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 	recordv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/record/v1"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"

@@ -8,8 +8,8 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/landfall-workflows/landfall/pkg/metrics"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	recordv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/record/v1"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"

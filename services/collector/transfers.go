@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
@@ -119,7 +119,7 @@ func (s transferServer) Put(stream executorv1.TransferService_PutServer) error {
 	if s.db.Full() { // The executor waits, as it would have to with its report.
 		return status.Error(codes.Unavailable, database.ErrFull.Error())
 	}
-	files := pieces.NewReader(func() (*landfallv1.ArtifactPiece, error) {
+	files := filestream.NewReader(func() (*landfallv1.ArtifactPiece, error) {
 		req, err := stream.Recv()
 		if errors.Is(err, io.EOF) || req.GetPiece().GetName() != "" {
 			// A file is about to be kept. If the attempt has ended meanwhile, the key may be its successor's.

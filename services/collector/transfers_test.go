@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc/codes"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -54,7 +54,7 @@ func (f *fixture) startPut(pass *executorv1.Pass, key string, content files) exe
 	stream, err := f.transfers.Put(f.ctx())
 	f.check(err)
 	_ = stream.Send(&executorv1.PutRequest{Pass: pass, Key: key})
-	send := pieces.Sender(func(piece *landfallv1.ArtifactPiece) error { return stream.Send(&executorv1.PutRequest{Piece: piece}) })
+	send := filestream.Sender(func(piece *landfallv1.ArtifactPiece) error { return stream.Send(&executorv1.PutRequest{Piece: piece}) })
 	for name, text := range content {
 		_ = send.Copy(name, strings.NewReader(text))
 	}
@@ -66,7 +66,7 @@ func (f *fixture) put(pass *executorv1.Pass, key string, content files) error {
 	return err
 }
 
-func readAll(r *pieces.Reader) (files, error) {
+func readAll(r *filestream.Reader) (files, error) {
 	for got := (files{}); ; {
 		name, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -82,13 +82,13 @@ func readAll(r *pieces.Reader) (files, error) {
 func (f *fixture) get(pass *executorv1.Pass, key string) (files, error) {
 	stream, err := f.transfers.Get(f.ctx(), &executorv1.GetRequest{Pass: pass, Key: key})
 	f.check(err)
-	return readAll(pieces.From(stream))
+	return readAll(filestream.From(stream))
 }
 
 func (f *fixture) download(namespace, key string) (files, error) {
 	stream, err := f.downloads.DownloadArtifact(f.ctx(), &landfallv1.DownloadArtifactRequest{Namespace: namespace, Key: key})
 	f.check(err)
-	return readAll(pieces.From(stream))
+	return readAll(filestream.From(stream))
 }
 
 func second[T any](_ T, err error) error { return err }

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/grpc/codes"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket/buckettest"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket/buckettest"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"

@@ -8,8 +8,8 @@ import (
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"google.golang.org/grpc"
 
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/transfer"
 )
@@ -27,7 +27,7 @@ func serveDownloads(api *runtime.ServeMux, conn *grpc.ClientConn) http.HandlerFu
 		if err != nil {
 			return err
 		}
-		return transfer.Artifact(w, path.Base(request.GetKey()), pieces.From(stream))
+		return transfer.Artifact(w, path.Base(request.GetKey()), filestream.From(stream))
 	})
 }
 

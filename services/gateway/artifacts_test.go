@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -25,16 +25,16 @@ type artifactStore struct {
 }
 
 func (artifactStore) DownloadArtifact(request *landfallv1.DownloadArtifactRequest, stream landfallv1.ArtifactService_DownloadArtifactServer) error {
-	send := pieces.Sender(func(piece *landfallv1.ArtifactPiece) error {
+	send := filestream.Sender(func(piece *landfallv1.ArtifactPiece) error {
 		return stream.Send(&landfallv1.DownloadArtifactResponse{Piece: piece})
 	})
 	switch request.GetNamespace() + ":" + request.GetKey() {
 	case "team:run/page.html":
-		return send.Copy(pieces.Whole, strings.NewReader(page))
+		return send.Copy(filestream.Whole, strings.NewReader(page))
 	case "team:run":
 		return errors.Join(send.Copy("a", strings.NewReader("A")), send.Copy("b/c", strings.NewReader(page)))
 	case "team:damaged":
-		return errors.Join(send.Copy(pieces.Whole, strings.NewReader(page)), errors.New("the disk failed"))
+		return errors.Join(send.Copy(filestream.Whole, strings.NewReader(page)), errors.New("the disk failed"))
 	}
 	return status.Error(codes.NotFound, "nothing there")
 }

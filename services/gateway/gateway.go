@@ -21,7 +21,7 @@ import (
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"

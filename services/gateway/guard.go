@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
@@ -84,7 +84,7 @@ func (g *guard) admit(ctx context.Context, method string) (context.Context, erro
 	if err := g.quotas.spend(principal.User); err != nil {
 		return nil, err
 	}
-	return caller.Pass(context.WithValue(ctx, principalKey{}, principal), principal.User)
+	return identity.Pass(context.WithValue(ctx, principalKey{}, principal), principal.User)
 }
 
 func (g *guard) authenticate(ctx context.Context, headers []string) (*access.Principal, error) {

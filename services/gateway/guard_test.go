@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway"
@@ -50,7 +50,7 @@ func TestRolesAndTheirReach(t *testing.T) {
 func TestCallerCannotPassForAnother(t *testing.T) {
 	g := startGuarded(t, gateway.RateLimit{})
 	workflows := landfallv1.NewWorkflowServiceClient(g.conn)
-	forged, err := caller.Pass(g.as(teamToken), &landfallv1.User{Subject: "root"})
+	forged, err := identity.Pass(g.as(teamToken), &landfallv1.User{Subject: "root"})
 	check(t, err)
 	_, err = workflows.SubmitWorkflow(forged, &landfallv1.SubmitWorkflowRequest{Namespace: "team"})
 	if reached := g.takeReached(); err != nil || !slices.Equal(reached, []string{"team"}) {

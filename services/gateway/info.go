@@ -3,7 +3,7 @@ package gateway
 import (
 	"context"
 
-	"github.com/landfall-workflows/landfall/pkg/version"
+	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )

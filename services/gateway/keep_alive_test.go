@@ -14,7 +14,7 @@ import (
 
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway"

@@ -22,7 +22,7 @@ import (
 	reflectionpb "google.golang.org/grpc/reflection/grpc_reflection_v1"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway"
 )

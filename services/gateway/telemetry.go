@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/metrics"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 )
 
 var calls = metrics.Meter("gateway").Counter("landfall.api.calls", "{call}", "Calls and streams of the API that have ended, by method and gRPC code.")

@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
 )
 
@@ -34,7 +34,7 @@ func (s *Service) newFeed(source scope.Source, selector string) (cache.SharedInd
 	}, &unstructured.Unstructured{}, reviewInterval, nil)
 	noticed := func(object any) {
 		if name, err := cache.DeletionHandlingObjectToName(object); err == nil {
-			s.queue.Add(argocrd.Key{Kind: source.Kind, Namespace: name.Namespace, Name: name.Name})
+			s.queue.Add(crd.Key{Kind: source.Kind, Namespace: name.Namespace, Name: name.Name})
 		}
 	}
 	_, err := feed.AddEventHandler(cache.ResourceEventHandlerFuncs{
@@ -55,9 +55,9 @@ func (s *Service) changed(old, now *unstructured.Unstructured) {
 		s.noteDeletion(old)
 	}
 	if old.GetUID() == now.GetUID() && now.GetDeletionTimestamp() == nil && reflect.DeepEqual(old.Object["spec"], now.Object["spec"]) {
-		s.queue.AddAfter(argocrd.KeyOf(now), s.interval)
+		s.queue.AddAfter(crd.KeyOf(now), s.interval)
 	} else {
-		s.queue.Add(argocrd.KeyOf(now))
+		s.queue.Add(crd.KeyOf(now))
 	}
 }
 
@@ -80,7 +80,7 @@ func reportFeed(ctx context.Context, source scope.Source, err error) {
 }
 
 // cached gives a copy of an object, which may be out of date, or nil if none is known that is ours.
-func (s *Service) cached(key argocrd.Key) *unstructured.Unstructured {
+func (s *Service) cached(key crd.Key) *unstructured.Unstructured {
 	feed := s.feeds[scope.Source{Kind: key.Kind, Namespace: key.Namespace}]
 	if feed == nil {
 		feed = s.feeds[scope.Source{Kind: key.Kind}]
@@ -94,7 +94,7 @@ func (s *Service) cached(key argocrd.Key) *unstructured.Unstructured {
 }
 
 // live gives an object as it is now, whoever's it is, or nil if it has been deleted.
-func (s *Service) live(ctx context.Context, key argocrd.Key) (*unstructured.Unstructured, error) {
+func (s *Service) live(ctx context.Context, key crd.Key) (*unstructured.Unstructured, error) {
 	object, err := s.cluster.Get(ctx, key)
 	if object == nil || object.GetDeletionTimestamp() != nil {
 		return nil, err
@@ -105,7 +105,7 @@ func (s *Service) live(ctx context.Context, key argocrd.Key) (*unstructured.Unst
 // write fails if the object has changed since it was read. Otherwise the object takes its new version.
 // There is no status subresource to write to, in Argo's definitions or in ours.
 func (s *Service) write(ctx context.Context, object *unstructured.Unstructured) error {
-	written, err := s.cluster.Objects(object.GetKind(), object.GetNamespace()).Update(ctx, object, metav1.UpdateOptions{FieldManager: caller.Intake})
+	written, err := s.cluster.Objects(object.GetKind(), object.GetNamespace()).Update(ctx, object, metav1.UpdateOptions{FieldManager: identity.Intake})
 	if err == nil {
 		written.SetManagedFields(nil)
 		*object = *written

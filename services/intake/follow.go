@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
@@ -25,8 +25,8 @@ func (s *Service) follow(ctx context.Context, object *unstructured.Unstructured,
 			return err
 		}
 	}
-	onlyProgress := r.Run == run.GetUid() && r.Passed == wishes && mirror.Phase(object) == argoview.Phase(run.GetPhase())
-	if onlyProgress && (r.Revision == run.GetRevision() || !s.mayReportProgress(argocrd.KeyOf(object))) {
+	onlyProgress := r.Run == run.GetUid() && r.Passed == wishes && mirror.Phase(object) == argojson.Phase(run.GetPhase())
+	if onlyProgress && (r.Revision == run.GetRevision() || !s.mayReportProgress(crd.KeyOf(object))) {
 		return nil
 	}
 	page, err := s.api.Workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: run.GetNamespace(), Uid: run.GetUid()})
@@ -55,7 +55,7 @@ func (s *Service) showRun(ctx context.Context, object *unstructured.Unstructured
 // steer passes on a wish only when it has changed, so that it does not undo what someone did through the API.
 // The cache may not know yet that it has been passed on.
 func (s *Service) steer(ctx context.Context, cached *unstructured.Unstructured, run *landfallv1.Workflow) error {
-	object, err := s.live(ctx, argocrd.KeyOf(cached))
+	object, err := s.live(ctx, crd.KeyOf(cached))
 	if object == nil || object.GetUID() != cached.GetUID() {
 		return err
 	}

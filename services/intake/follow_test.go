@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/receipt"
@@ -41,7 +41,7 @@ func terminating(t *testing.T, passed string) *unstructured.Unstructured {
 	return object
 }
 
-func clusterWith(t *testing.T, object *unstructured.Unstructured) argocrd.Cluster {
+func clusterWith(t *testing.T, object *unstructured.Unstructured) crd.Cluster {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(object) // The client would notice.
@@ -52,7 +52,7 @@ func clusterWith(t *testing.T, object *unstructured.Unstructured) argocrd.Cluste
 	if err := os.WriteFile(kubeconfig, text, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cluster, err := argocrd.Connect(kubeconfig, "")
+	cluster, err := crd.Connect(kubeconfig, "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,8 +25,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
 )
@@ -50,12 +50,12 @@ type Options struct {
 // Service is one replica of the intake.
 type Service struct {
 	scope   scope.Scope
-	cluster argocrd.Cluster
+	cluster crd.Cluster
 	api     *client.Client
-	catalog catalog.Catalog
+	catalog objectclient.Client
 
 	feeds        map[scope.Source]cache.SharedIndexInformer
-	queue        workqueue.TypedRateLimitingInterface[argocrd.Key]
+	queue        workqueue.TypedRateLimitingInterface[crd.Key]
 	templateWait time.Duration
 	// deletions has the UIDs of objects that a watch saw go, and absences of those logged as missing.
 	deletions, absences *utilcache.Expiring
@@ -71,14 +71,14 @@ func New(options Options) (*Service, error) {
 	if err := options.Settings.Validate(); err != nil {
 		return nil, fmt.Errorf("intake.%w", err)
 	}
-	cluster, err := argocrd.Connect("", "")
+	cluster, err := crd.Connect("", "")
 	if err != nil {
 		return nil, err
 	}
 	api := client.New(options.API)
 	api.Patience = 0 // The queue tries again, with fresh facts.
 	s := &Service{
-		scope: options.Settings.scope(options.InstanceID), cluster: cluster, api: api, catalog: catalog.Catalog{API: api},
+		scope: options.Settings.scope(options.InstanceID), cluster: cluster, api: api, catalog: objectclient.Client{API: api},
 		feeds: map[scope.Source]cache.SharedIndexInformer{}, templateWait: options.Settings.templateWait(),
 		interval: options.Settings.statusInterval(), budget: options.Settings.statusBudget(),
 		deletions: utilcache.NewExpiring(), absences: utilcache.NewExpiring(),
@@ -94,7 +94,7 @@ func New(options Options) (*Service, error) {
 // Run works until ctx ends. It waits out a cluster that is down, or that lacks the definitions.
 func (s *Service) Run(ctx context.Context) error {
 	slog.Info("taking objects from Kubernetes", "namespaces", s.scope.Namespaces, "withoutArgo", s.scope.WithoutArgo, "instanceID", s.scope.InstanceID)
-	s.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[argocrd.Key](firstRetry, longestRetry))
+	s.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[crd.Key](firstRetry, longestRetry))
 	context.AfterFunc(ctx, s.queue.ShutDown)
 	var running sync.WaitGroup
 	for _, feed := range s.feeds {

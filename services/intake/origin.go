@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // namespaceUID tells this cluster from any other that has objects of the same names. It is empty if the intake may not read it.
-func (s *Service) namespaceUID(ctx context.Context, key argocrd.Key) (string, error) {
+func (s *Service) namespaceUID(ctx context.Context, key crd.Key) (string, error) {
 	return s.cluster.NamespaceUID(ctx, cmp.Or(key.Namespace, metav1.NamespaceSystem))
 }
 
@@ -37,7 +37,7 @@ func (s *Service) noteDeletion(item any) {
 
 // wasDeleted reports whether a missing object, from which something with these annotations was made,
 // has ever been in this cluster. If not, the database came here without it, and nobody has deleted it.
-func (s *Service) wasDeleted(ctx context.Context, key argocrd.Key, uid string, annotations map[string]string) (bool, error) {
+func (s *Service) wasDeleted(ctx context.Context, key crd.Key, uid string, annotations map[string]string) (bool, error) {
 	if _, seen := s.deletions.Get(uid); seen {
 		return true, nil
 	}
@@ -55,7 +55,7 @@ func (s *Service) wasDeleted(ctx context.Context, key argocrd.Key, uid string, a
 
 // markOrigin adds the namespace's UID to an entry that was stored without it, and keeps any edits made through the API.
 func (s *Service) markOrigin(ctx context.Context, p pair) error {
-	key, entry := argocrd.KeyOf(p.object), p.entry
+	key, entry := crd.KeyOf(p.object), p.entry
 	if entry.MadeFrom() != string(p.object.GetUID()) || entry.Metadata.Annotations[spec.AnnotationObjectNamespaceUID] != "" {
 		return nil
 	}

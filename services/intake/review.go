@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -40,7 +40,7 @@ func (s *Service) followRuns(ctx context.Context) error {
 		news, err = stream.Recv()
 		for _, change := range news.GetChanges() {
 			run := change.GetWorkflow()
-			key := argocrd.Key{Kind: spec.KindWorkflow, Namespace: run.GetNamespace(), Name: run.GetName()}
+			key := crd.Key{Kind: spec.KindWorkflow, Namespace: run.GetNamespace(), Name: run.GetName()}
 			if change.GetType() == landfallv1.ChangeType_CHANGE_TYPE_CHANGED && !client.Ended(run.GetPhase()) {
 				s.queue.AddAfter(key, s.interval)
 			} else {
@@ -52,7 +52,7 @@ func (s *Service) followRuns(ctx context.Context) error {
 }
 
 func (s *Service) reviewCatalog(ctx context.Context) error {
-	for _, kind := range catalog.Kinds {
+	for _, kind := range objectclient.Kinds {
 		keys, err := s.catalog.List(ctx, kind, spec.LabelObjectUID)
 		if err != nil {
 			return err

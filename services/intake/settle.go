@@ -6,14 +6,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
 )
 
 // settle makes an entry, which has just been read, agree with its object as that is now.
-func (s *Service) settle(ctx context.Context, key argocrd.Key, entry *catalog.Entry) (pair, error) {
+func (s *Service) settle(ctx context.Context, key crd.Key, entry *objectclient.Entry) (pair, error) {
 	object, err := s.live(ctx, key)
 	switch {
 	case err != nil:
@@ -33,14 +33,14 @@ func (s *Service) settle(ctx context.Context, key argocrd.Key, entry *catalog.En
 }
 
 // recheck precedes a change of the catalog, which has no preconditions and may undo another replica's later one.
-func (s *Service) recheck(key argocrd.Key) { s.queue.AddAfter(key, s.interval) }
+func (s *Service) recheck(key crd.Key) { s.queue.AddAfter(key, s.interval) }
 
 func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
-	key := argocrd.KeyOf(p.object)
+	key := crd.KeyOf(p.object)
 	switch {
 	case p.agrees():
 		return p, nil
-	case p.entry != nil && p.entry.MadeFrom() == "" && p.entry.Metadata.Annotations[argocrd.AnnotationImported] == "":
+	case p.entry != nil && p.entry.MadeFrom() == "" && p.entry.Metadata.Annotations[crd.AnnotationImported] == "":
 		p.refusal = fmt.Sprintf("Landfall has another %s of this name, which came neither from an object nor from an import. Delete that, or choose another name", key.Kind)
 		return p, nil
 	}
@@ -72,7 +72,7 @@ func (s *Service) retryRefused(namespace string) {
 		}
 		for _, item := range feed.GetStore().List() {
 			if object := item.(*unstructured.Unstructured); (namespace == "" || object.GetNamespace() == namespace) && mirror.Refusal(object) != "" {
-				s.queue.AddAfter(argocrd.KeyOf(object), s.interval)
+				s.queue.AddAfter(crd.KeyOf(object), s.interval)
 			}
 		}
 	}
@@ -81,9 +81,9 @@ func (s *Service) retryRefused(namespace string) {
 // storeTemplatesOf brings up to date all templates that an object leads to, so that it sees what was
 // applied before it, whichever watch is ahead. It reports whether they are all stored.
 func (s *Service) storeTemplatesOf(ctx context.Context, object *unstructured.Unstructured) (complete bool, _ error) {
-	namespace, seen := object.GetNamespace(), map[argocrd.Key]bool{}
+	namespace, seen := object.GetNamespace(), map[crd.Key]bool{}
 	complete = true
-	for keys := argocrd.References(object, namespace); len(keys) > 0; keys = keys[1:] {
+	for keys := crd.References(object, namespace); len(keys) > 0; keys = keys[1:] {
 		key := keys[0]
 		if seen[key] || !s.scope.Watches(key) {
 			continue
@@ -98,7 +98,7 @@ func (s *Service) storeTemplatesOf(ctx context.Context, object *unstructured.Uns
 			return false, err
 		}
 		if complete = complete && p.entry != nil; p.object != nil {
-			keys = append(keys, argocrd.References(p.object, namespace)...)
+			keys = append(keys, crd.References(p.object, namespace)...)
 		}
 	}
 	return complete, nil

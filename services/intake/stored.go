@@ -7,8 +7,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
@@ -20,7 +20,7 @@ const activeCronInterval = 10 * time.Second
 // pair is a template or cron workflow on both sides. Either may be nil.
 type pair struct {
 	object *unstructured.Unstructured
-	entry  *catalog.Entry
+	entry  *objectclient.Entry
 	// refusal says why the entry is not what the object asks for.
 	refusal string
 }
@@ -34,10 +34,10 @@ func (p pair) agrees() bool {
 }
 
 func digestOf(object *unstructured.Unstructured) string {
-	return argocrd.Digest(argocrd.MarkedManifestOf(object).String())
+	return crd.Digest(crd.MarkedManifestOf(object).String())
 }
 
-func (s *Service) compareStored(ctx context.Context, key argocrd.Key) (err error) {
+func (s *Service) compareStored(ctx context.Context, key crd.Key) (err error) {
 	p := pair{object: s.cached(key)}
 	if p.entry, err = s.catalog.Get(ctx, key); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (s *Service) showStored(ctx context.Context, p pair) error {
 	}
 	sameVerdict, oldStatus := !mirror.Warn(p.object, warnings) && mirror.Refusal(p.object) == p.refusal, p.object.Object["status"]
 	changed, err := mirror.Stored(p.object, p.entry, p.refusal)
-	if err != nil || sameVerdict && (!changed || !s.mayReportProgress(argocrd.KeyOf(p.object))) {
+	if err != nil || sameVerdict && (!changed || !s.mayReportProgress(crd.KeyOf(p.object))) {
 		return err
 	}
 	if err := s.write(ctx, p.object); !apierrors.IsInvalid(err) {
@@ -89,14 +89,14 @@ func (s *Service) showStored(ctx context.Context, p pair) error {
 
 // warningsOf asks anew for those of a template that has some, since storing another template may end them.
 func (s *Service) warningsOf(ctx context.Context, p pair) (spec.Problems, error) {
-	key := argocrd.KeyOf(p.object)
+	key := crd.KeyOf(p.object)
 	if key.Kind == spec.KindCronWorkflow || p.refusal != "" || p.entry == nil {
 		return nil, nil
 	}
 	if revision, _ := s.flawless.Load(key); revision == p.entry.Revision {
 		return nil, nil
 	}
-	warnings, err := s.catalog.Check(ctx, argocrd.MarkedManifestOf(p.object))
+	warnings, err := s.catalog.Check(ctx, crd.MarkedManifestOf(p.object))
 	if err == nil && len(warnings) == 0 {
 		s.flawless.Store(key, p.entry.Revision)
 	}
@@ -104,7 +104,7 @@ func (s *Service) warningsOf(ctx context.Context, p pair) (spec.Problems, error)
 }
 
 // revisit has a cron workflow compared again when its status is likely to have changed.
-func (s *Service) revisit(key argocrd.Key, cron *landfallv1.Cron) {
+func (s *Service) revisit(key crd.Key, cron *landfallv1.Cron) {
 	if len(cron.GetActive()) > 0 {
 		s.queue.AddAfter(key, max(s.interval, activeCronInterval))
 	}

@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
@@ -23,7 +23,7 @@ import (
 
 // take also labels the object as ours, so that an Argo controller which comes back leaves it alone.
 func (s *Service) take(ctx context.Context, object *unstructured.Unstructured) error {
-	namespaceUID, err := s.namespaceUID(ctx, argocrd.KeyOf(object))
+	namespaceUID, err := s.namespaceUID(ctx, crd.KeyOf(object))
 	if err != nil {
 		return err
 	}
@@ -43,25 +43,25 @@ func (s *Service) submit(ctx context.Context, object *unstructured.Unstructured)
 	if err != nil {
 		return errors.Join(err, s.showWait(ctx, object, "its templates cannot be read: "+status.Convert(err).Message()))
 	}
-	manifest := argocrd.MarkedManifestOf(object)
+	manifest := crd.MarkedManifestOf(object)
 	manifest.MarkNamespace(receipt.Of(object).NamespaceUID)
 	response, err := s.api.Workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{
 		Namespace: object.GetNamespace(), Manifest: manifest.String(), IdempotencyKey: "object/" + string(object.GetUID()),
 	})
-	switch problems, err := catalog.Verdict(response, err); {
+	switch problems, err := objectclient.Verdict(response, err); {
 	case err == nil:
 		return s.follow(ctx, object, response.GetWorkflow())
 	case apierror.WasDeleted(err): // It came and went unseen, as it may with a ttlStrategy of 0.
 		return s.deleteObject(ctx, object)
 	case idempotency.Reused(err): // It was edited after an earlier try had started its run, which the next comparison finds.
-		s.queue.Add(argocrd.KeyOf(object))
+		s.queue.Add(crd.KeyOf(object))
 		return nil
 	case status.Code(err) == codes.AlreadyExists:
 		return s.explainClash(ctx, object, err)
 	case !problems.Refuse():
 		return err
 	case !complete && time.Since(receipt.Of(object).TakenAt) < s.templateWait:
-		s.queue.AddAfter(argocrd.KeyOf(object), max(time.Second, time.Since(receipt.Of(object).TakenAt)/4))
+		s.queue.AddAfter(crd.KeyOf(object), max(time.Second, time.Since(receipt.Of(object).TakenAt)/4))
 		return s.showWait(ctx, object, "waiting for a template: "+mirror.Explain(problems))
 	default:
 		return s.refuse(ctx, object, mirror.Explain(problems))
@@ -88,9 +88,9 @@ func (s *Service) refuse(ctx context.Context, object *unstructured.Unstructured,
 // explainClash ends an object whose name is taken by a workflow that came through the API, or from another cluster.
 func (s *Service) explainClash(ctx context.Context, object *unstructured.Unstructured, clash error) error {
 	const advice = "Delete that, or choose another name, and create this anew"
-	key := argocrd.KeyOf(object)
+	key := crd.KeyOf(object)
 	run, err := s.runNamed(ctx, key)
-	source := argocrd.MadeFrom(key, run.GetLabels(), run.GetAnnotations())
+	source := crd.MadeFrom(key, run.GetLabels(), run.GetAnnotations())
 	switch {
 	case err != nil:
 		return err

@@ -7,9 +7,9 @@ import (
 	"google.golang.org/grpc"
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -17,7 +17,7 @@ import (
 func TestAnObjectThatWasEditedBetweenTwoTriesIsComparedAgain(t *testing.T) {
 	s := &Service{
 		api:   &client.Client{Workflows: submittedBefore{}},
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[argocrd.Key]()),
+		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[crd.Key]()),
 	}
 	defer s.queue.ShutDown()
 	if err := s.submit(t.Context(), terminating(t, "")); err != nil || s.queue.Len() != 1 {

@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/receipt"
@@ -26,7 +26,7 @@ func (p pair) follows() bool {
 
 // manifest is what to store. An update leaves a cron workflow suspended, which is wrong for one that
 // was suspended only until its object would take over: after an import, or a release.
-func (p pair) manifest() argocrd.Manifest {
+func (p pair) manifest() crd.Manifest {
 	object := p.object
 	if object.GetKind() == spec.KindCronWorkflow && p.entry != nil && !p.follows() {
 		if suspend, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "suspend"); suspend == nil {
@@ -34,7 +34,7 @@ func (p pair) manifest() argocrd.Manifest {
 			_ = unstructured.SetNestedField(object.Object, false, "spec", "suspend") // The API refuses a spec that is no mapping.
 		}
 	}
-	manifest := argocrd.MarkedManifestOf(object)
+	manifest := crd.MarkedManifestOf(object)
 	manifest.Metadata.Annotations[spec.AnnotationObjectDigest] = digestOf(p.object)
 	return manifest
 }
@@ -49,7 +49,7 @@ func (s *Service) obeySuspend(ctx context.Context, p pair) error {
 	if p.follows() {
 		digest = digestRefused
 	}
-	problems, err := s.suspend(ctx, argocrd.KeyOf(p.object), digest)
+	problems, err := s.suspend(ctx, crd.KeyOf(p.object), digest)
 	if problems.Refuse() { // That version has become faulty too, but it is suspended.
 		return nil
 	}
@@ -58,7 +58,7 @@ func (s *Service) obeySuspend(ctx context.Context, p pair) error {
 
 // release suspends a cron workflow whose object has passed to someone else, who will fire it. Its
 // history stays, as a template does. It is released only once.
-func (s *Service) release(ctx context.Context, key argocrd.Key, entry *catalog.Entry) error {
+func (s *Service) release(ctx context.Context, key crd.Key, entry *objectclient.Entry) error {
 	if entry.Cron == nil || entry.Metadata.Annotations[spec.AnnotationObjectDigest] == digestReleased {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (s *Service) release(ctx context.Context, key argocrd.Key, entry *catalog.E
 }
 
 // suspend also gives the cron workflow another digest, which is an update and may be refused.
-func (s *Service) suspend(ctx context.Context, key argocrd.Key, digest string) (spec.Problems, error) {
+func (s *Service) suspend(ctx context.Context, key crd.Key, digest string) (spec.Problems, error) {
 	if _, err := s.api.Crons.SuspendCron(ctx, &landfallv1.SuspendCronRequest{Namespace: key.Namespace, Name: key.Name}); err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -38,7 +38,7 @@ func (s *Service) work(ctx context.Context) {
 	}
 }
 
-func (s *Service) compare(ctx context.Context, key argocrd.Key) error {
+func (s *Service) compare(ctx context.Context, key crd.Key) error {
 	ctx, cancel := context.WithTimeout(ctx, compareTimeout)
 	defer cancel()
 	switch {
@@ -57,7 +57,7 @@ func overtaken(err error) bool {
 
 // mayReportProgress spends from the budget, or else has the name compared again later. It does not
 // wait, so that starts and ends never queue behind progress.
-func (s *Service) mayReportProgress(key argocrd.Key) bool {
+func (s *Service) mayReportProgress(key crd.Key) bool {
 	allowed := s.budget.Allow()
 	if !allowed {
 		s.queue.AddAfter(key, s.interval)

@@ -9,20 +9,20 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
 	"github.com/landfall-workflows/landfall/services/intake/internal/receipt"
 )
 
-func (s *Service) compareWorkflow(ctx context.Context, key argocrd.Key) error {
+func (s *Service) compareWorkflow(ctx context.Context, key crd.Key) error {
 	object := s.cached(key)
 	run, err := s.runNamed(ctx, key)
 	if err != nil {
 		return err
 	}
-	switch source := argocrd.MadeFrom(key, run.GetLabels(), run.GetAnnotations()); {
+	switch source := crd.MadeFrom(key, run.GetLabels(), run.GetAnnotations()); {
 	case object != nil && source == string(object.GetUID()):
 		return s.follow(ctx, object, run)
 	case source != "":
@@ -47,7 +47,7 @@ func (s *Service) compareWorkflow(ctx context.Context, key argocrd.Key) error {
 }
 
 // runNamed gives nil if there is none outside the archive.
-func (s *Service) runNamed(ctx context.Context, key argocrd.Key) (*landfallv1.Workflow, error) {
+func (s *Service) runNamed(ctx context.Context, key crd.Key) (*landfallv1.Workflow, error) {
 	run, err := s.api.Summary(ctx, key.Namespace, key.Name)
 	if status.Code(err) == codes.NotFound || run.GetArchivedAt() != nil {
 		return nil, nil
@@ -57,7 +57,7 @@ func (s *Service) runNamed(ctx context.Context, key argocrd.Key) (*landfallv1.Wo
 
 // deleteIfOrphaned deletes a run if its object was deleted, and is not merely missing from the cache or
 // relabelled. A run whose object is gone for no known reason stays, and is stranded.
-func (s *Service) deleteIfOrphaned(ctx context.Context, key argocrd.Key, run *landfallv1.Workflow, source string) (stranded bool, _ error) {
+func (s *Service) deleteIfOrphaned(ctx context.Context, key crd.Key, run *landfallv1.Workflow, source string) (stranded bool, _ error) {
 	object, err := s.live(ctx, key)
 	if err != nil || object != nil && string(object.GetUID()) == source {
 		return false, err
@@ -78,7 +78,7 @@ func (s *Service) bury(ctx context.Context, object *unstructured.Unstructured) e
 	found, err := s.api.Workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: object.GetNamespace(), Uid: receipt.Of(object).Run, SummaryOnly: true})
 	run := found.GetWorkflow()
 	// One that a retry has brought back from the archive no longer says that it was made from an object.
-	archived := err == nil && (run.GetArchivedAt() != nil || argocrd.MadeFrom(argocrd.KeyOf(object), run.GetLabels(), run.GetAnnotations()) == "")
+	archived := err == nil && (run.GetArchivedAt() != nil || crd.MadeFrom(crd.KeyOf(object), run.GetLabels(), run.GetAnnotations()) == "")
 	switch {
 	case apierror.WasDeleted(err), archived:
 		return s.deleteObject(ctx, object)

@@ -10,13 +10,13 @@ import (
 	"google.golang.org/grpc/codes"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 func (f *fixture) as(subject, email string) context.Context {
-	ctx, err := caller.Pass(f.t.Context(), &landfallv1.User{Subject: subject, Email: email})
+	ctx, err := identity.Pass(f.t.Context(), &landfallv1.User{Subject: subject, Email: email})
 	f.check(err)
 	return ctx
 }

@@ -9,9 +9,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/caller"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/events"
@@ -38,7 +38,7 @@ func (s *eventServer) SendEvent(ctx context.Context, request *landfallv1.SendEve
 		if key.Text == "" {
 			return key
 		}
-		return idempotency.Key{Text: caller.OwnKey(ctx, fmt.Sprintf("event/%s/%x", binding.Name, hash)), Digest: key.Digest}
+		return idempotency.Key{Text: identity.OwnKey(ctx, fmt.Sprintf("event/%s/%x", binding.Name, hash)), Digest: key.Digest}
 	}
 	// Another event with this key may have been selected by other bindings, so all are asked before any starts.
 	if key.Text != "" {

@@ -6,7 +6,7 @@ import (
 	"github.com/google/uuid"
 	"google.golang.org/grpc/codes"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

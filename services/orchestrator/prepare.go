@@ -6,9 +6,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/templates"
@@ -18,14 +18,14 @@ import (
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // prepare turns a request into the program to run, and finds its problems. An error is the database's.
-func (s *Service) prepare(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*program.Program, spec.Problems, error) {
+func (s *Service) prepare(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*definition.Resolved, spec.Problems, error) {
 	document, problems := loadManifest(request.Manifest, spec.KindWorkflow, request.Namespace)
 	if document == nil {
 		return nil, problems, nil
 	}
 	manifest := overrides.Apply(*document.Workflow, request.Options)
-	manifest.Labels = caller.AsCreator(ctx, manifest.Labels)
-	caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
+	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
+	identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
 	p, found, err := s.resolve(ctx, manifest)
 	if p != nil {
 		if request.DryRun && request.Lint {
@@ -38,11 +38,11 @@ func (s *Service) prepare(ctx context.Context, request *landfallv1.SubmitWorkflo
 
 // resolve joins a manifest with the server's defaults and with the stored templates as they are now.
 // Every workflow of a user's comes this way, so it is where restrictions apply.
-func (s *Service) resolve(ctx context.Context, manifest *spec.Workflow) (*program.Program, spec.Problems, error) {
+func (s *Service) resolve(ctx context.Context, manifest *spec.Workflow) (*definition.Resolved, spec.Problems, error) {
 	if _, problems, err := s.restrict(ctx, manifest); err != nil || problems.Refuse() {
 		return nil, problems, err
 	}
-	return program.Resolve(ctx, manifest, s.defaults, templates.Source(s.db, manifest.Namespace))
+	return definition.Resolve(ctx, manifest, s.defaults, templates.Source(s.db, manifest.Namespace))
 }
 
 // loadManifest reads one document of a kind into a namespace. It gives nil if there is nothing to check further.

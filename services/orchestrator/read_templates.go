@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -15,14 +15,14 @@ const maxCalledBytes = 1 << 20
 // calledTemplates returns the templates of stored templates that the nodes run, each once.
 func (s *Service) calledTemplates(ctx context.Context, run store.Run, nodes []*landfallv1.Node) ([]*landfallv1.CalledTemplate, error) {
 	type address struct {
-		program.Ref
+		definition.Ref
 
 		template string
 	}
 	wanted := map[address]*landfallv1.TemplateRevision{}
 	for _, node := range nodes {
 		if source := node.TemplateSource; source != nil {
-			wanted[address{program.Ref{Name: source.Name, ClusterScope: source.ClusterScope}, node.TemplateName}] = source
+			wanted[address{definition.Ref{Name: source.Name, ClusterScope: source.ClusterScope}, node.TemplateName}] = source
 		}
 	}
 	if len(wanted) == 0 {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )

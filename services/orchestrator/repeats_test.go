@@ -7,8 +7,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

@@ -10,12 +10,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/caller"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
-	"github.com/landfall-workflows/landfall/pkg/nodeselector"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -58,7 +58,7 @@ func (s *workflowServer) ResubmitWorkflow(ctx context.Context, request *landfall
 	if err != nil {
 		return nil, err
 	}
-	var p *program.Program
+	var p *definition.Resolved
 	run, refusal := s.find(ctx, request)
 	if refusal == nil {
 		p, refusal = s.prepareSuccessor(ctx, request, run)
@@ -72,7 +72,7 @@ func (s *workflowServer) ResubmitWorkflow(ctx context.Context, request *landfall
 }
 
 // prepareSuccessor gives the program that a resubmission is to run, or a gRPC status.
-func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.ResubmitWorkflowRequest, run store.Run) (*program.Program, error) {
+func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.ResubmitWorkflowRequest, run store.Run) (*definition.Resolved, error) {
 	if err := engine.CheckRetries(run.Workflow, request.IfRetries); err != nil {
 		return nil, toStatus(err, request)
 	}
@@ -85,7 +85,7 @@ func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.Resu
 	}
 	options := &landfallv1.SubmitOptions{Parameters: request.Parameters, Priority: request.Priority}
 	manifest := overrides.Apply(successor(*earlier.Workflow), options)
-	manifest.Labels = caller.AsCreator(ctx, manifest.Labels)
+	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
 	p, problems, err := s.resolve(ctx, manifest)
 	if err != nil {
 		return nil, toStatus(err, request)

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -27,12 +27,12 @@ func (s *Service) restrict(ctx context.Context, manifest *spec.Workflow) (revisi
 	if isCopy, err := s.isCopyChore(ctx, manifest); isCopy || err != nil {
 		return 0, nil, err
 	}
-	template := &program.Revision{}
+	template := &definition.Revision{}
 	if ref := manifest.Spec.WorkflowTemplateRef; ref != nil {
-		switch found, err := templates.Source(s.db, manifest.Namespace)(ctx, program.Ref(*ref)); {
+		switch found, err := templates.Source(s.db, manifest.Namespace)(ctx, definition.Ref(*ref)); {
 		case err == nil:
 			template = found
-		case !errors.Is(err, program.ErrNotFound):
+		case !errors.Is(err, definition.ErrNotFound):
 			return 0, nil, err
 		}
 	}

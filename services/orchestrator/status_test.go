@@ -8,17 +8,17 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 const onePod = `{name: main, steps: [[{name: a, template: pod}]]}`
 
-func (f *fixture) status(name string) argoview.Status {
+func (f *fixture) status(name string) argojson.Status {
 	f.t.Helper()
 	run, err := f.client().Get(f.t.Context(), namespace, name)
 	f.check(err)
-	view, err := argoview.New(run.Whole())
+	view, err := argojson.New(run.Whole())
 	f.check(err)
 	return view.Status
 }

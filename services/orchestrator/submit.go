@@ -13,10 +13,10 @@ import (
 	k8srand "k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
@@ -62,7 +62,7 @@ func (s *Service) submitManifest(ctx context.Context, request *landfallv1.Submit
 
 // admit says why a program must not run, if it must not. A revision of its base that has moved on
 // comes first, since the problems may be that revision's. The revision 0 means any.
-func admit(p *program.Program, problems spec.Problems, revision int64) error {
+func admit(p *definition.Resolved, problems spec.Problems, revision int64) error {
 	switch based := p != nil && p.Base != nil; {
 	case revision != 0 && based && p.Base.Revision != revision:
 		return status.Errorf(codes.Aborted, "%s has changed: the request is for revision %d, but the newest is %d", p.Base.Ref, revision, p.Base.Revision)
@@ -75,7 +75,7 @@ func admit(p *program.Program, problems spec.Problems, revision int64) error {
 }
 
 // submit names a program's workflow and starts it. source is the UID of the run that it resubmits, if any. The error is a gRPC status.
-func (s *Service) submit(ctx context.Context, p *program.Program, key idempotency.Key, source string, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
+func (s *Service) submit(ctx context.Context, p *definition.Resolved, key idempotency.Key, source string, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
 	manifest := p.Workflow
 	if !dryRun && s.db.Full() { // It might fit into the database, but could not run.
 		return s.repeatOr(ctx, manifest.Namespace, key, apierror.StoreFailure(database.ErrFull))
@@ -111,7 +111,7 @@ func generateName(prefix string) string {
 	return prefix[:min(len(prefix), validation.DNS1123LabelMaxLength-generatedSuffix)] + k8srand.String(generatedSuffix)
 }
 
-func newSubmission(p *program.Program, key idempotency.Key) (runner.Submission, error) {
+func newSubmission(p *definition.Resolved, key idempotency.Key) (runner.Submission, error) {
 	manifest := p.Workflow
 	// Version 7 starts with the time, which keeps the rows of recent runs together in every index.
 	uid, err := uuid.NewV7()

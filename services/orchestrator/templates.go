@@ -9,10 +9,10 @@ import (
 	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/caller"
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/templates"
@@ -31,7 +31,7 @@ func (s *templateServer) SaveTemplate(ctx context.Context, request *landfallv1.S
 	}
 	manifest := document.Workflow
 	change := templates.Change{Mode: request.Mode, Draft: func(replaced metav1.ObjectMeta) *spec.Workflow {
-		caller.KeepOrigin(ctx, &manifest.ObjectMeta, replaced)
+		identity.KeepOrigin(ctx, &manifest.ObjectMeta, replaced)
 		return manifest
 	}}
 	// Templates have no UID here, so a manifest with one is a cluster's, and so is its resourceVersion.
@@ -68,7 +68,7 @@ func (s *templateServer) checkTemplate(ctx context.Context, request *landfallv1.
 	if _, known := landfallv1.SaveMode_name[int32(request.Mode)]; !known {
 		return nil, nil, status.Errorf(codes.InvalidArgument, "mode: %d is not a way to save", request.Mode)
 	}
-	document, problems := loadManifest(request.Manifest, program.Ref{ClusterScope: request.Namespace == ""}.Kind(), request.Namespace)
+	document, problems := loadManifest(request.Manifest, definition.Ref{ClusterScope: request.Namespace == ""}.Kind(), request.Namespace)
 	if document == nil {
 		return nil, nil, apierror.Refusal(problems)
 	}
@@ -95,7 +95,7 @@ func (s *templateServer) GetTemplate(ctx context.Context, request *landfallv1.Ge
 	}
 	key := templates.Key{Namespace: request.Namespace, Name: request.Name}
 	revision, err := templates.Get(s.db.Read(ctx), key, request.Revision)
-	if errors.Is(err, program.ErrNotFound) && request.Revision != 0 {
+	if errors.Is(err, definition.ErrNotFound) && request.Revision != 0 {
 		return nil, status.Errorf(codes.NotFound, "there is no revision %d of %s", request.Revision, key)
 	}
 	response := &landfallv1.GetTemplateResponse{Template: revision.Summary, Manifest: string(revision.Manifest)}
@@ -126,7 +126,7 @@ func checkScope(namespace string) error {
 
 func templateStatus(err error, key templates.Key) error {
 	switch {
-	case errors.Is(err, program.ErrNotFound):
+	case errors.Is(err, definition.ErrNotFound):
 		return status.Errorf(codes.NotFound, "there is no %s", key)
 	case errors.Is(err, templates.ErrExists):
 		return status.Errorf(codes.AlreadyExists, "%s already exists", key)

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/templates"
 )
@@ -56,7 +56,7 @@ func (s *templateServer) ListTemplateRevisions(ctx context.Context, request *lan
 	key := templates.Key{Namespace: request.Namespace, Name: request.Name}
 	found, err := templates.History(s.db.Read(ctx), key, before, size+1)
 	if err == nil && len(found) == 0 {
-		err = program.ErrNotFound
+		err = definition.ErrNotFound
 	}
 	response := &landfallv1.ListTemplateRevisionsResponse{Revisions: found}
 	if len(found) > size {

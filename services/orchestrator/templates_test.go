@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -209,7 +209,7 @@ func TestAnEditKeepsTheOriginOfTheRevisionThatItReplaces(t *testing.T) {
 	f := newFixture(t)
 	const saves = 30
 	var group errgroup.Group
-	for _, user := range []string{caller.Intake, "ann", "bob"} {
+	for _, user := range []string{identity.Intake, "ann", "bob"} {
 		group.Go(func() (err error) {
 			for i := 0; i < saves && err == nil; i++ {
 				metadata := fmt.Sprintf(`name: a, labels: {by: %s, %s: "%d"}`, user, spec.LabelObjectUID, i)
@@ -225,7 +225,7 @@ func TestAnEditKeepsTheOriginOfTheRevisionThatItReplaces(t *testing.T) {
 	}
 	origin := ""
 	for _, revision := range slices.Backward(history) {
-		if got := revision.Labels[spec.LabelObjectUID]; revision.Labels["by"] == caller.Intake {
+		if got := revision.Labels[spec.LabelObjectUID]; revision.Labels["by"] == identity.Intake {
 			origin = got
 		} else if got != origin {
 			t.Fatalf("revision %d has the origin %q, and replaced one with %q", revision.Revision, got, origin)

@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/landfall-workflows/landfall/pkg/reserved"
+	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"

@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
-	"github.com/landfall-workflows/landfall/pkg/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"

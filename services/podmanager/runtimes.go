@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/kube"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -21,7 +21,7 @@ func toolboxCommand(options Options) []string {
 	if options.Runtime == RuntimeProcess {
 		return options.ToolboxCommand
 	}
-	return []string{"$(" + handoff.EnvToolbox + ")"} // The path depends on the pod's kind of node, which is known only later.
+	return []string{"$(" + startup.EnvToolbox + ")"} // The path depends on the pod's kind of node, which is known only later.
 }
 
 type fullRuntime interface {

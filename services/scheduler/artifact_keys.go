@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/storekey"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/store"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 var errUnevaluated = errors.New("is yet to be evaluated")

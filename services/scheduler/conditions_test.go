@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 )
 
 func TestACostlyConditionOnTheTimeIsKnownInTheSecondTry(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/store"

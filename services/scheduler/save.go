@@ -17,13 +17,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	k8srand "k8s.io/apimachinery/pkg/util/rand"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
-	"github.com/landfall-workflows/landfall/pkg/lint"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
@@ -49,7 +49,7 @@ func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateC
 	document, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
 	if err == nil {
 		manifest = document.CronWorkflow
-		caller.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
+		identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
 		err = toStatus(s.write(ctx, func(tx *database.Tx, evaluator expression.Evaluator) error {
 			return s.insert(tx, evaluator, document, key)
 		}), manifest)
@@ -110,7 +110,7 @@ func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateC
 			return err
 		}
 		manifest := *document.CronWorkflow
-		caller.KeepOrigin(ctx, &manifest.ObjectMeta, t.Manifest.ObjectMeta)
+		identity.KeepOrigin(ctx, &manifest.ObjectMeta, t.Manifest.ObjectMeta)
 		manifest.Spec.Suspend = manifest.Spec.Suspend || t.Manifest.Spec.Suspend && !document.Resumes()
 		t.Record.Schedule = document.Schedule()
 		return t.edit(&manifest)
@@ -160,7 +160,7 @@ func (s *Service) check(ctx context.Context, namespace, text string) (*spec.Docu
 		misplaced = spec.Problems{{Field: "metadata.namespace", Message: fmt.Sprintf("is %q, but it was sent to %q", manifest.Namespace, namespace)}}
 	}
 	// Its runs inherit the creator, who is therefore the last to have said what they run.
-	manifest.Namespace, manifest.Labels = namespace, caller.AsCreator(ctx, manifest.Labels)
+	manifest.Namespace, manifest.Labels = namespace, identity.AsCreator(ctx, manifest.Labels)
 	if manifest.Name == "" && manifest.GenerateName != "" {
 		manifest.Name = manifest.GenerateName + k8srand.String(generatedSuffix)
 	}

@@ -9,10 +9,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/apierror"
-	"github.com/landfall-workflows/landfall/pkg/caller"
-	"github.com/landfall-workflows/landfall/pkg/idempotency"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
@@ -34,7 +34,7 @@ func (s *cronServer) TriggerCron(ctx context.Context, request *landfallv1.Trigge
 		return nil, status.Errorf(codes.NotFound, "cron workflow with UID %.80q not found: another has its name", request.Uid)
 	}
 	request.IdempotencyKey, request.Options = key.Text, cmp.Or(request.Options, &landfallv1.SubmitOptions{})
-	request.Options.Labels = caller.AsCreator(ctx, request.Options.Labels)
+	request.Options.Labels = identity.AsCreator(ctx, request.Options.Labels)
 	problems, err := s.rehearse(ctx, request.Namespace, overrides.Apply(*cron.Manifest.Workflow(), request.Options))
 	if err != nil {
 		return nil, err

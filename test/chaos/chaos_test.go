@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -149,8 +149,8 @@ func checkAcknowledgedReports(_ *testing.T, s *suite) {
 
 // executorExit knows nothing of a pod that has been removed.
 func (in *installation) executorExit(attempt string) (code int64, known bool) {
-	var status handoff.Status
-	text, err := os.ReadFile(filepath.Join(in.podFolder(attempt), handoff.StatusFile))
+	var status startup.Status
+	text, err := os.ReadFile(filepath.Join(in.podFolder(attempt), startup.StatusFile))
 	if err != nil || json.Unmarshal(text, &status) != nil || len(status.Exits) == 0 {
 		return 0, false
 	}

@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -83,12 +83,12 @@ func startSecondExecutor(ctx context.Context, in *installation, s *subject) erro
 	if err != nil {
 		return err
 	}
-	second := exec.CommandContext(ctx, in.path("landfall"), "executor", handoff.RunCommand)
+	second := exec.CommandContext(ctx, in.path("landfall"), "executor", startup.RunCommand)
 	second.Env = append(os.Environ(), "ARGO_WORKFLOW_NAME="+s.name, "ARGO_NODE_ID="+s.victim.nodeID,
-		handoff.EnvCollector+"="+in.executors, handoff.EnvAttempt+"="+first.attempt, handoff.EnvToken+"="+first.token,
-		handoff.EnvContainer+"=main", handoff.EnvScratch+"="+in.dir)
+		startup.EnvCollector+"="+in.executors, startup.EnvAttempt+"="+first.attempt, startup.EnvToken+"="+first.token,
+		startup.EnvContainer+"=main", startup.EnvScratch+"="+in.dir)
 	if first.shared {
-		second.Env = append(second.Env, handoff.EnvShared+"=true")
+		second.Env = append(second.Env, startup.EnvShared+"=true")
 	}
 	if err := second.Start(); err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // stage is the point from which a kind of thing should go away.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landfall-workflows/landfall/pkg/reserved"
+	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
 )
 
 func TestPodsFixNoIDThatOpenShiftAssigns(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
@@ -106,7 +106,7 @@ func TestWorkflowThatNamesAnotherNamespaceStaysInItsOwnAndShowsNoSecret(t *testi
 	shown := l.Process("gateway").Log(t) + l.CLI(t, "get", name, "-o", "json") + l.CLI(t, "why", name)
 	secrets := []string{password}
 	for _, variable := range l.Pods(t, name)[0].Spec.Containers[0].Env {
-		if variable.Name == handoff.EnvToken {
+		if variable.Name == startup.EnvToken {
 			secrets = append(secrets, variable.Value)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
@@ -24,7 +24,7 @@ type gitOps struct {
 	*harness.Landfall
 
 	t       *testing.T
-	objects argocrd.Cluster
+	objects crd.Cluster
 }
 
 // startGitOps puts the test's namespace in place of NAMESPACE in the config.
@@ -32,7 +32,7 @@ func startGitOps(t *testing.T, setup harness.Setup) gitOps {
 	t.Parallel()
 	cluster := harness.NewCluster(t)
 	cluster.DefineKinds(t)
-	objects, err := argocrd.Connect("", "")
+	objects, err := crd.Connect("", "")
 	harness.Check(t, err)
 	setup.Config = strings.ReplaceAll(setup.Config, "NAMESPACE", cluster.Namespace)
 	return gitOps{cluster.Start(t, setup), t, objects}
@@ -69,11 +69,11 @@ func (g gitOps) applying(documents []string) *exec.Cmd {
 	return command
 }
 
-func (g gitOps) key(kind, name string) argocrd.Key {
+func (g gitOps) key(kind, name string) crd.Key {
 	if kind == spec.KindClusterWorkflowTemplate {
-		return argocrd.Key{Kind: kind, Name: name}
+		return crd.Key{Kind: kind, Name: name}
 	}
-	return argocrd.Key{Kind: kind, Namespace: g.Namespace, Name: name}
+	return crd.Key{Kind: kind, Namespace: g.Namespace, Name: name}
 }
 
 // get gives nil for an object that is gone.
@@ -117,7 +117,7 @@ func (g gitOps) wantAll(text string, parts ...string) {
 	}
 }
 
-func (g gitOps) awaitPhase(name, phase string, parts ...string) (workflow argoview.Workflow) {
+func (g gitOps) awaitPhase(name, phase string, parts ...string) (workflow argojson.Workflow) {
 	g.t.Helper()
 	text := g.await(spec.KindWorkflow, name, append(parts, fmt.Sprintf("%q:%q", spec.LabelPhase, phase))...)
 	harness.Check(g.t, json.Unmarshal([]byte(text), &workflow))
@@ -135,9 +135,9 @@ func (g gitOps) run(name string) *landfallv1.Workflow {
 }
 
 // stored gives nil if the API has none.
-func (g gitOps) stored(kind, name string) *catalog.Entry {
+func (g gitOps) stored(kind, name string) *objectclient.Entry {
 	g.t.Helper()
-	entry, err := catalog.Catalog{API: g.Client}.Get(g.t.Context(), g.key(kind, name))
+	entry, err := objectclient.Client{API: g.Client}.Get(g.t.Context(), g.key(kind, name))
 	harness.Check(g.t, err)
 	return entry
 }

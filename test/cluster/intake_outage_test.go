@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -34,7 +34,7 @@ func TestEachObjectRunsOnceThoughIntakesAreKilled(t *testing.T) {
 	for i := range batches * size {
 		name := fmt.Sprint("w", i)
 		shown, run := g.awaitPhase(name, "Succeeded"), g.run(name)
-		g.wantAll(shown.Annotations[argocrd.AnnotationReceipt], run.GetUid(), firstRuns[name])
+		g.wantAll(shown.Annotations[crd.AnnotationReceipt], run.GetUid(), firstRuns[name])
 	}
 	// A name has one run at a time, so a second would need the first to be deleted.
 	if log := replicas[0].Log(t) + replicas[1].Log(t); strings.Contains(log, "call=DeleteWorkflow") {
@@ -118,5 +118,5 @@ func TestWorkflowsEndWithoutTheIntakeAndTheirStepsRunOnce(t *testing.T) {
 
 func (g gitOps) rewriteReceipt(name string, takenAt time.Time, run string) {
 	receipt := fmt.Sprintf(`{"object": %q, "takenAt": %q, "run": %q}`, g.get(spec.KindWorkflow, name).GetUID(), takenAt.Format(time.RFC3339), run)
-	g.kubectl("annotate", "--overwrite", "workflow", name, argocrd.AnnotationReceipt+"="+receipt)
+	g.kubectl("annotate", "--overwrite", "workflow", name, crd.AnnotationReceipt+"="+receipt)
 }

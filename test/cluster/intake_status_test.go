@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -63,9 +63,9 @@ func TestAClusterThatRefusesAStatusStillShowsTheOutcome(t *testing.T) {
 
 	g.apply(object(spec.KindWorkflow, "w", "", endsAtOnce), object(spec.KindCronWorkflow, "c", "", strings.Replace(yearly, "@yearly", "never", 1)))
 	g.awaitPhase("w", "Succeeded", "Kubernetes refused the whole status")
-	g.await(spec.KindCronWorkflow, "c", argocrd.AnnotationRefusal, "is not a schedule")
+	g.await(spec.KindCronWorkflow, "c", crd.AnnotationRefusal, "is not a schedule")
 	g.apply(object(spec.KindCronWorkflow, "c", "", yearly))
 	g.until("the refusal to go", func() bool {
-		return g.get(spec.KindCronWorkflow, "c").GetAnnotations()[argocrd.AnnotationRefusal] == ""
+		return g.get(spec.KindCronWorkflow, "c").GetAnnotations()[crd.AnnotationRefusal] == ""
 	})
 }

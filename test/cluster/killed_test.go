@@ -4,7 +4,7 @@ import (
 	"io"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"

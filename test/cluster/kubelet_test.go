@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
@@ -84,16 +84,16 @@ func (p actedPod) claim() func(*executorv1.Report) {
 		env := p.Spec.Containers[0].Env
 		return env[slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name })].Value
 	}
-	authorities, err := base64.StdEncoding.DecodeString(variable(handoff.EnvCollectorCA))
+	authorities, err := base64.StdEncoding.DecodeString(variable(startup.EnvCollectorCA))
 	harness.Check(p.t, err)
 	secure, err := trust.Client(authorities)
 	harness.Check(p.t, err)
-	connection, err := grpc.NewClient(variable(handoff.EnvCollector), grpc.WithTransportCredentials(credentials.NewTLS(secure)))
+	connection, err := grpc.NewClient(variable(startup.EnvCollector), grpc.WithTransportCredentials(credentials.NewTLS(secure)))
 	harness.Check(p.t, err)
 	p.t.Cleanup(func() { connection.Close() })
 	collector := executorv1.NewExecutorServiceClient(connection)
 	claim, err := collector.Claim(p.t.Context(), &executorv1.ClaimRequest{
-		AttemptId: variable(handoff.EnvAttempt), Container: variable(handoff.EnvContainer), Token: variable(handoff.EnvToken), Nonce: []byte(rand.Text()),
+		AttemptId: variable(startup.EnvAttempt), Container: variable(startup.EnvContainer), Token: variable(startup.EnvToken), Nonce: []byte(rand.Text()),
 	})
 	harness.Check(p.t, err)
 	return func(report *executorv1.Report) {

@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
@@ -56,7 +56,7 @@ func checkHostProcessStepKnowsACollector(t *testing.T, l *harness.Installation) 
 	harness.Check(t, err)
 	want := net.JoinHostPort(servers.Items[0].Status.PodIP, "2745")
 	if env := pod.Spec.Containers[0].Env; !slices.ContainsFunc(env, func(v corev1.EnvVar) bool {
-		return v.Name == handoff.EnvCollectorIPs && strings.HasSuffix(v.Value, ","+want)
+		return v.Name == startup.EnvCollectorIPs && strings.HasSuffix(v.Value, ","+want)
 	}) {
 		t.Errorf("a host process step was not told of %s: %v", want, env)
 	}

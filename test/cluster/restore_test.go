@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -73,7 +73,7 @@ func (w windowsCluster) podsAreAccepted(t *testing.T) {
 	} {
 		name := w.Submit(t, oneStep(append(c.fields, tolerant, whoami)...))
 		pod := awaitPlaced(t, w.Landfall, name, w.node)
-		if image, command := pod.Spec.InitContainers[0].Image, pod.Spec.Containers[0].Command[0]; image != c.image || !strings.HasSuffix(command, `\`+handoff.WindowsExecutorName) {
+		if image, command := pod.Spec.InitContainers[0].Image, pod.Spec.Containers[0].Command[0]; image != c.image || !strings.HasSuffix(command, `\`+startup.WindowsExecutorName) {
 			t.Errorf("%s: got the executor %s, from %s", c.fields, command, image)
 		}
 		options := pod.Spec.InitContainers[0].SecurityContext.WindowsOptions

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/disk"
+	"github.com/landfall-workflows/landfall/pkg/platform/disk"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
 )

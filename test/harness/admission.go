@@ -15,7 +15,7 @@ import (
 	typedregistrationv1 "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // Webhook is a mutating admission webhook for the pods of one test's namespace.

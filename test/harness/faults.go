@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 var buildFaultyBinary = sync.OnceValues(func() (string, error) {
@@ -16,7 +16,7 @@ var buildFaultyBinary = sync.OnceValues(func() (string, error) {
 	return binary, err
 })
 
-// FaultyBinary is [Binary] with the fault points of pkg/fault built in.
+// FaultyBinary is [Binary] with the fault points of pkg/platform/fault built in.
 func FaultyBinary(t testing.TB) string {
 	t.Helper()
 	binary, err := buildFaultyBinary()

@@ -3,7 +3,7 @@ package harness
 import (
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // StartLocal runs a whole server on the process runtime, which needs no cluster, and returns the gateway's address.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // StartLocalServices gives each service a process of its own, on the process runtime. The helpers

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // StartPgBouncer runs a PgBouncer for every database at target, which leads to the server, and returns its address.

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // Postgres is a PostgreSQL server of one test's own.

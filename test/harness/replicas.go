@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // Replicas is a Landfall whose pods are imaginary: it needs neither an image nor an address that they could reach.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // StartStandby runs a copy of the server, which follows it by asynchronous streaming replication.

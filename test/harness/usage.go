@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // clockTick is the unit of the times in Linux's /proc.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -75,7 +75,7 @@ func runSuite(t *testing.T, url string) {
 	if *thorough {
 		tests = "."
 	}
-	suite := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-v", "-run", tests, "./pkg/database")
+	suite := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-v", "-run", tests, "./pkg/platform/database")
 	suite.Dir, suite.Env = "../..", append(suite.Environ(), databasetest.PostgresVariable+"="+url)
 	if output := harness.Output(t, suite); !strings.Contains(output, "--- PASS: TestAnAbandonedTransactionIsEndedBehindAPooler") {
 		t.Errorf("the suite saw no pooler:\n%s", output)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
@@ -28,7 +28,7 @@ func TestEverySuiteThatUsesADatabasePassesOnPostgres(t *testing.T) {
 func suites(t *testing.T) (packages []string) {
 	const format = `{{.ImportPath}} {{join .TestImports " "}} {{join .XTestImports " "}}`
 	for line := range strings.Lines(runGo(t, "list", "-f", format, "./...")) {
-		if fields := strings.Fields(line); slices.Contains(fields[1:], module+"/pkg/database/databasetest") {
+		if fields := strings.Fields(line); slices.Contains(fields[1:], module+"/pkg/platform/database/databasetest") {
 			packages = append(packages, fields[0])
 		}
 	}

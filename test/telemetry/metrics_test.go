@@ -16,7 +16,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
 )

@@ -12,7 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -46,9 +46,9 @@ func secret(key string) *corev1.SecretKeySelector {
 }
 
 // checkOut describes the working copy: its file, its submodule's, and how many commits it has.
-func checkOut(t *testing.T, source spec.GitArtifact, secrets handoff.Secrets) string {
+func checkOut(t *testing.T, source spec.GitArtifact, secrets startup.Secrets) string {
 	path := filepath.Join(t.TempDir(), "copy")
-	if code, said := transfer(t, handoff.Get, spec.ArtifactLocation{Git: &source}, path, secrets); code != 0 {
+	if code, said := transfer(t, startup.Get, spec.ArtifactLocation{Git: &source}, path, secrets); code != 0 {
 		return said
 	}
 	cmd := exec.Command("sh", "-c", "cat file boat/file; git rev-list --count HEAD; git status --short")
@@ -72,7 +72,7 @@ func TestGitOverHTTPS(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	t.Setenv("SSL_CERT_FILE", certificateFile(t, server))
-	secrets := handoff.Secrets{"test/user": []byte("mate"), "test/password": []byte("hush")}
+	secrets := startup.Secrets{"test/user": []byte("mate"), "test/password": []byte("hush")}
 	for _, c := range []struct {
 		source spec.GitArtifact
 		want   string

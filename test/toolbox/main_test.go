@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/executor/toolbox"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/pkg/toolbox"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
@@ -29,12 +29,12 @@ func command(t *testing.T, args ...string) *exec.Cmd {
 }
 
 // transfer returns the toolbox's exit code, and what it said.
-func transfer(t *testing.T, operation handoff.Operation, location spec.ArtifactLocation, path string, secrets handoff.Secrets) (int, string) {
+func transfer(t *testing.T, operation startup.Operation, location spec.ArtifactLocation, path string, secrets startup.Secrets) (int, string) {
 	artifact, err := json.Marshal(location)
 	harness.Check(t, err)
-	request, err := json.Marshal(handoff.Transfer{Operation: operation, Artifact: artifact, Path: path, Secrets: secrets})
+	request, err := json.Marshal(startup.Transfer{Operation: operation, Artifact: artifact, Path: path, Secrets: secrets})
 	harness.Check(t, err)
-	cmd := command(t, handoff.TransferCommand)
+	cmd := command(t, startup.TransferCommand)
 	cmd.Stdin = bytes.NewReader(request)
 	said, _ := cmd.CombinedOutput()
 	return cmd.ProcessState.ExitCode(), string(said)

@@ -10,7 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -31,15 +31,15 @@ func newAction(t *testing.T, cluster *harness.Cluster, resource spec.Resource, j
 	document, err := json.Marshal(template)
 	harness.Check(t, err)
 	path := writeFile(t, document)
-	return action{command(t, handoff.ActCommand, path), t, path}
+	return action{command(t, startup.ActCommand, path), t, path}
 }
 
 // expect waits for the action, which must give the output, or fail with words that follow "!".
 func (a action) expect(want string) {
 	a.t.Helper()
 	exitErr := a.Wait()
-	var outcome handoff.Outcome
-	document, err := os.ReadFile(a.path + handoff.OutcomeSuffix)
+	var outcome startup.Outcome
+	document, err := os.ReadFile(a.path + startup.OutcomeSuffix)
 	harness.Check(a.t, err)
 	harness.Check(a.t, json.Unmarshal(document, &outcome))
 	var values strings.Builder

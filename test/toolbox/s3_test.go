@@ -10,9 +10,9 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket"
-	"github.com/landfall-workflows/landfall/pkg/bucket/buckettest"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket/buckettest"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -35,26 +35,26 @@ func TestAFolderPassesThroughANewS3Bucket(t *testing.T) {
 	s3, lookUp := cluster.S3(t)
 	id, _ := lookUp(s3.AccessKeySecret)
 	key, _ := lookUp(s3.SecretKeySecret)
-	secrets := handoff.Secrets{s3.AccessKeySecret.Name + "/accesskey": id, s3.SecretKeySecret.Name + "/secretkey": key}
+	secrets := startup.Secrets{s3.AccessKeySecret.Name + "/accesskey": id, s3.SecretKeySecret.Name + "/secretkey": key}
 	s3.Bucket, s3.Key, s3.CreateBucketIfNotPresent = cluster.Namespace, "hold", &spec.S3NewBucket{}
 	defer removeBucket(t, s3, string(id), string(key))
 	from, to := t.TempDir(), filepath.Join(t.TempDir(), "got")
 	harness.Check(t, os.CopyFS(from, fstest.MapFS{"a": {}, "deep/er/b": {Data: []byte("cargo")}}))
-	expect := func(operation handoff.Operation, path string, wantCode int, want string) {
+	expect := func(operation startup.Operation, path string, wantCode int, want string) {
 		t.Helper()
 		if code, said := transfer(t, operation, spec.ArtifactLocation{S3: s3}, path, secrets); code != wantCode || !strings.Contains(said, want) {
 			t.Fatalf("%s gave %d: %s", operation, code, said)
 		}
 	}
-	expect(handoff.Get, to, 1, "bucket does not exist")
-	expect(handoff.Put, from, 0, "")
-	expect(handoff.Put, from, 0, "")
-	expect(handoff.Get, to, 0, "")
+	expect(startup.Get, to, 1, "bucket does not exist")
+	expect(startup.Put, from, 0, "")
+	expect(startup.Put, from, 0, "")
+	expect(startup.Get, to, 0, "")
 	harness.Check(t, fstest.TestFS(os.DirFS(to), "a", "deep/er/b"))
 	s3.Key = "hol"
-	expect(handoff.Get, to+"2", handoff.ExitNotFound, `no object or folder "hol"`)
+	expect(startup.Get, to+"2", startup.ExitNotFound, `no object or folder "hol"`)
 	secrets[s3.SecretKeySecret.Name+"/secretkey"] = []byte("wrong")
-	expect(handoff.Get, to+"2", 1, "HTTP 403")
+	expect(startup.Get, to+"2", 1, "HTTP 403")
 }
 
 // removeBucket matters because the server has room for only a few.

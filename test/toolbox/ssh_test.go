@@ -17,7 +17,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -86,7 +86,7 @@ func TestGitOverSSHChecksTheHostUnlessToldNotTo(t *testing.T) {
 	}{{host.PublicKey(), false, "has boat 1."}, {user.PublicKey(), false, "key mismatch"}, {user.PublicKey(), true, "has boat 1."}} {
 		t.Setenv("SSH_KNOWN_HOSTS", writeFile(t, []byte(knownhosts.Line([]string{address}, c.known)+"\n")))
 		source.InsecureIgnoreHostKey = c.anyHost
-		if got := checkOut(t, source, handoff.Secrets{"test/key": key}); !strings.Contains(got, c.want) {
+		if got := checkOut(t, source, startup.Secrets{"test/key": key}); !strings.Contains(got, c.want) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
@@ -108,7 +108,7 @@ func TestGitOverSSHAsksForTheKindOfKeyThatItKnows(t *testing.T) {
 		"nonsense":   "read the known hosts",
 	} {
 		t.Setenv("SSH_KNOWN_HOSTS", writeFile(t, []byte(line+"\n")))
-		if got := checkOut(t, source, handoff.Secrets{"test/key": key}); !strings.Contains(got, want) {
+		if got := checkOut(t, source, startup.Secrets{"test/key": key}); !strings.Contains(got, want) {
 			t.Errorf("with %q: got %q, want %q", line, got, want)
 		}
 	}

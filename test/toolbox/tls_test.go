@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -34,10 +34,10 @@ func TestAnHTTPArtifactPresentsItsClientCertificate(t *testing.T) {
 	t.Setenv("SSL_CERT_FILE", certificateFile(t, server))
 	key, err := x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey)
 	harness.Check(t, err)
-	secrets := handoff.Secrets{"test/cert": certificate(server), "test/key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})}
+	secrets := startup.Secrets{"test/cert": certificate(server), "test/key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})}
 	for wantCode, auth := range []spec.HTTPAuth{{ClientCert: spec.ClientCert{ClientCertSecret: secret("cert"), ClientKeySecret: secret("key")}}, {}} {
 		location := spec.ArtifactLocation{HTTP: &spec.HTTPArtifact{URL: server.URL, Auth: &auth}}
-		if code, said := transfer(t, handoff.Get, location, filepath.Join(t.TempDir(), "got"), secrets); code != wantCode {
+		if code, said := transfer(t, startup.Get, location, filepath.Join(t.TempDir(), "got"), secrets); code != wantCode {
 			t.Errorf("got %d, want %d: %s", code, wantCode, said)
 		}
 	}

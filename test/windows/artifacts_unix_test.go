@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
@@ -103,7 +103,7 @@ func runMixed(t *testing.T, manifest string) string {
 	input, err := run.StdinPipe()
 	harness.Check(t, errors.Join(err, run.Start()))
 	script := fmt.Sprintf("#!/bin/sh\ncase \"$ON_WINDOWS $*\" in 'yes executor run' | *stage*/on-windows) shift; exec %q %q \"$@\"; esac\nexec %q \"$@\"\n",
-		wineRun, filepath.Join(*programs, handoff.WindowsExecutorName), built)
+		wineRun, filepath.Join(*programs, startup.WindowsExecutorName), built)
 	harness.Check(t, errors.Join(os.Remove(path), os.WriteFile(path, []byte(script), 0o700)))
 	_, err = io.WriteString(input, manifest)
 	if err := errors.Join(err, input.Close(), run.Wait()); err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector"
@@ -67,7 +67,7 @@ func TestCmdGetsItsCommandAsTyped(t *testing.T) {
 		`"a b" c`:       {"cmd", "/c", `echo "a b" c`},
 		"one\r\ntwo":    {"CMD.EXE", "/S", "/C", "echo one&& echo two\n"},
 		`x "y z"`:       {"cmd", "/c", "echo", "x", "y z"},
-		`["a b" "c&d"]`: {"cmd", "/c", `"` + handoff.WindowsPath(probe()[0]) + `" args "a b" "c&d"`},
+		`["a b" "c&d"]`: {"cmd", "/c", `"` + startup.WindowsPath(probe()[0]) + `" args "a b" "c&d"`},
 	} {
 		if got := r.succeed(t, command(words...)).GetResult(); got != want {
 			t.Errorf("%q printed %q, not %q", words, got, want)

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/collector"
 	"github.com/landfall-workflows/landfall/test/harness"
@@ -48,11 +48,11 @@ func TestOutputFilesAreReadAsWindowsToolsWriteThem(t *testing.T) {
 func TestInitContainerMayRunTwice(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "files") // It makes that itself.
 	for range 2 {
-		if output, err := program(handoff.WindowsExecutorName, handoff.InstallCommand, windowsPath(dir)).CombinedOutput(); err != nil {
+		if output, err := program(startup.WindowsExecutorName, startup.InstallCommand, windowsPath(dir)).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, output)
 		}
 	}
-	for _, name := range []string{handoff.WindowsExecutorName, handoff.ScratchName} {
+	for _, name := range []string{startup.WindowsExecutorName, startup.ScratchName} {
 		_, err := os.Stat(filepath.Join(dir, name))
 		harness.Check(t, err)
 	}

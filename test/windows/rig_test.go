@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -86,14 +86,14 @@ type attempt struct {
 
 func (r *rig) start(t *testing.T, task *executorv1.Task) *attempt {
 	t.Helper()
-	a := &attempt{rig: r, id: rand.Text(), executor: program(handoff.WindowsExecutorName, handoff.RunCommand), exited: make(chan struct{})}
+	a := &attempt{rig: r, id: rand.Text(), executor: program(startup.WindowsExecutorName, startup.RunCommand), exited: make(chan struct{})}
 	task.Container, task.Role, task.CaptureResult = "main", executorv1.Role_ROLE_MAIN, true
 	_, err := r.collector.OpenAttempt(harness.Context(t), &collectorv1.OpenAttemptRequest{
 		AttemptId: a.id, RunUid: a.id, PodName: a.id, Token: "token", Tasks: []*executorv1.Task{task},
 	})
 	harness.Check(t, err)
-	a.executor.Env = append(os.Environ(), handoff.EnvCollector+"="+r.address, handoff.EnvAttempt+"="+a.id,
-		handoff.EnvContainer+"=main", handoff.EnvToken+"=token", handoff.EnvScratch+"="+windowsPath(r.scratch))
+	a.executor.Env = append(os.Environ(), startup.EnvCollector+"="+r.address, startup.EnvAttempt+"="+a.id,
+		startup.EnvContainer+"=main", startup.EnvToken+"=token", startup.EnvScratch+"="+windowsPath(r.scratch))
 	// A file, since Wait would also wait for every process that inherits a pipe.
 	a.stderr, err = os.Create(filepath.Join(r.scratch, a.id+".stderr"))
 	harness.Check(t, err)

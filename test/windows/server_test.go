@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
@@ -35,7 +35,7 @@ func startServer(t *testing.T) *server {
 		defer s.kill()
 		// Windows cannot remove the test's folder while a keeper has a file open in it.
 		harness.Await(t, "the pods to be cleared away", func() bool {
-			left, _ := filepath.Glob(filepath.Join(s.dir, "pods", "*", handoff.DataDir))
+			left, _ := filepath.Glob(filepath.Join(s.dir, "pods", "*", startup.DataDir))
 			return len(left) == 0 || t.Failed()
 		})
 	})
@@ -52,7 +52,7 @@ func (s *server) start(t *testing.T) {
 	built, path := filepath.Join(*programs, "landfall"), filepath.Join(t.TempDir(), "landfall")
 	harness.Check(t, os.Link(built, path))
 	s.serve(t, exec.Command(path, "server", "--listen", s.address, "--data-dir", s.dir))
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$2\" = run ] && exec %q %q run\nexec %q \"$@\"\n", wineRun, filepath.Join(*programs, handoff.WindowsExecutorName), built)
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$2\" = run ] && exec %q %q run\nexec %q \"$@\"\n", wineRun, filepath.Join(*programs, startup.WindowsExecutorName), built)
 	harness.Check(t, os.Remove(path))
 	harness.Check(t, os.WriteFile(path, []byte(script), 0o700))
 }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // Word is one argument, and the field of the template that it came from.
@@ -26,7 +26,7 @@ func Build(command, args []string, lookup func(string) (string, bool)) Line {
 	var line Line
 	add := func(field string, words []string) {
 		for i, word := range words {
-			line = append(line, Word{Field: fmt.Sprintf("%s[%d]", field, i), Text: inSandbox(handoff.Expand(word, lookup), lookup)})
+			line = append(line, Word{Field: fmt.Sprintf("%s[%d]", field, i), Text: inSandbox(startup.Expand(word, lookup), lookup)})
 		}
 	}
 	add("command", command)
@@ -36,12 +36,12 @@ func Build(command, args []string, lookup func(string) (string, bool)) Line {
 
 // inSandbox does what Windows' container runtime does to a host process container's command line.
 func inSandbox(text string, lookup func(string) (string, bool)) string {
-	root, isHostProcess := lookup(handoff.EnvSandbox)
+	root, isHostProcess := lookup(startup.EnvSandbox)
 	if !isHostProcess {
 		return text
 	}
 	root = strings.TrimSuffix(root, `\`)
-	return strings.NewReplacer("%"+handoff.EnvSandbox+"%", root, "$env:"+handoff.EnvSandbox, root).Replace(text)
+	return strings.NewReplacer("%"+startup.EnvSandbox+"%", root, "$env:"+startup.EnvSandbox, root).Replace(text)
 }
 
 // Check finds what no operating system accepts.

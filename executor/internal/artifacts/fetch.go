@@ -11,8 +11,8 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/internal/archive"
 	"github.com/landfall-workflows/landfall/executor/internal/link"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -55,7 +55,7 @@ func (m Mover) fetch(ctx context.Context, input *executorv1.Transfer, target str
 func (m Mover) obtain(ctx context.Context, input *executorv1.Transfer, a arrival) (content string, err error) {
 	switch location := input.GetLocation().(type) {
 	case *executorv1.Transfer_Key:
-		err = m.Store.Get(ctx, location.Key, func(files *pieces.Reader) (err error) {
+		err = m.Store.Get(ctx, location.Key, func(files *filestream.Reader) (err error) {
 			content, err = a.fromStream(files)
 			return err
 		})
@@ -63,7 +63,7 @@ func (m Mover) obtain(ctx context.Context, input *executorv1.Transfer, a arrival
 	case *executorv1.Transfer_Raw:
 		err = os.WriteFile(a.stored, []byte(location.Raw), 0o644)
 	default:
-		err = m.Toolbox.transfer(ctx, handoff.Get, input, a.stored)
+		err = m.Toolbox.transfer(ctx, startup.Get, input, a.stored)
 	}
 	if err != nil {
 		return "", err
@@ -77,7 +77,7 @@ type arrival struct {
 	stored, unpacked string
 }
 
-func (a arrival) fromStream(files *pieces.Reader) (string, error) {
+func (a arrival) fromStream(files *filestream.Reader) (string, error) {
 	// An earlier try may have left these.
 	if err := errors.Join(os.RemoveAll(a.stored), os.RemoveAll(a.unpacked)); err != nil {
 		return "", err

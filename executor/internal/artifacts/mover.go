@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/landfall-workflows/landfall/executor/internal/link"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -30,7 +30,7 @@ func (m Mover) Prepare(ctx context.Context, work *executorv1.Artifacts) error {
 		if input.GetStaged() {
 			continue
 		}
-		if err := m.Fetch(ctx, input, handoff.LocalPath(input.GetPath())); err != nil {
+		if err := m.Fetch(ctx, input, startup.LocalPath(input.GetPath())); err != nil {
 			return err
 		}
 	}
@@ -60,5 +60,5 @@ func (m Mover) list(ctx context.Context, key string) error {
 	if err := os.WriteFile(path, text, 0o644); err != nil {
 		return err
 	}
-	return os.Setenv(handoff.EnvStoredKeys, path)
+	return os.Setenv(startup.EnvStoredKeys, path)
 }

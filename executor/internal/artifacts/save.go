@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/landfall-workflows/landfall/executor/internal/archive"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -20,7 +20,7 @@ import (
 // Save stores every output that it can. It returns those, and the first fault if any.
 func (m Mover) Save(ctx context.Context, outputs []*executorv1.Transfer) (stored []*landfallv1.Artifact, fault error) {
 	for _, output := range outputs {
-		path := handoff.LocalPath(output.GetPath())
+		path := startup.LocalPath(output.GetPath())
 		info, err := os.Stat(path)
 		switch missing := errors.Is(err, fs.ErrNotExist); {
 		case missing && output.GetOptional():
@@ -46,11 +46,11 @@ func (m Mover) save(ctx context.Context, output *executorv1.Transfer, path strin
 	pack := packer(output, path)
 	switch location, own := output.GetLocation().(*executorv1.Transfer_Key); {
 	case own && pack != nil:
-		return m.Store.Put(ctx, location.Key, func(send pieces.Sender) error { return send.Send(pieces.Whole, pack) })
+		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return send.Send(filestream.Whole, pack) })
 	case own:
-		return m.Store.Put(ctx, location.Key, func(send pieces.Sender) error { return sendFiles(send, path) })
+		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return sendFiles(send, path) })
 	case pack == nil:
-		return m.Toolbox.transfer(ctx, handoff.Put, output, followed(path))
+		return m.Toolbox.transfer(ctx, startup.Put, output, followed(path))
 	}
 	packed, err := os.CreateTemp(m.Scratch, "packed-")
 	if err != nil {
@@ -60,7 +60,7 @@ func (m Mover) save(ctx context.Context, output *executorv1.Transfer, path strin
 	if err := errors.Join(pack(packed), packed.Close()); err != nil {
 		return err
 	}
-	return m.Toolbox.transfer(ctx, handoff.Put, output, packed.Name())
+	return m.Toolbox.transfer(ctx, startup.Put, output, packed.Name())
 }
 
 // packer returns nil for an output that is stored as it is.
@@ -87,9 +87,9 @@ func followed(path string) string {
 }
 
 // sendFiles sends the file at path, or each regular file below the folder there.
-func sendFiles(send pieces.Sender, path string) error {
+func sendFiles(send filestream.Sender, path string) error {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return sendFile(send, pieces.Whole, path)
+		return sendFile(send, filestream.Whole, path)
 	}
 	path += string(filepath.Separator) // With this, the walk enters a link or a mounted volume at its start.
 	return filepath.WalkDir(path, func(file string, entry fs.DirEntry, err error) error {
@@ -107,7 +107,7 @@ func sendFiles(send pieces.Sender, path string) error {
 	})
 }
 
-func sendFile(send pieces.Sender, name, path string) error {
+func sendFile(send filestream.Sender, name, path string) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err

@@ -12,13 +12,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const sealedName = "sealed"
 
 // ReadSecrets reads the files NAME/KEY of a mounted volume.
-func ReadSecrets(dir string) (handoff.Secrets, error) {
+func ReadSecrets(dir string) (startup.Secrets, error) {
 	if dir == "" {
 		return nil, nil
 	}
@@ -27,7 +27,7 @@ func ReadSecrets(dir string) (handoff.Secrets, error) {
 	if err != nil {
 		return nil, err
 	}
-	secrets := make(handoff.Secrets)
+	secrets := make(startup.Secrets)
 	for _, name := range names {
 		if strings.HasPrefix(name, "..") { // The kubelet's own.
 			continue
@@ -40,7 +40,7 @@ func ReadSecrets(dir string) (handoff.Secrets, error) {
 }
 
 // Seal leaves secrets in a kit, where they are of no use to a command.
-func Seal(kit string, secrets handoff.Secrets, key []byte) error {
+func Seal(kit string, secrets startup.Secrets, key []byte) error {
 	box, err := newBox(key)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func Seal(kit string, secrets handoff.Secrets, key []byte) error {
 }
 
 // Unseal returns no secrets if the pod has no kit.
-func Unseal(kit string, key []byte) (secrets handoff.Secrets, err error) {
+func Unseal(kit string, key []byte) (secrets startup.Secrets, err error) {
 	sealed, err := os.ReadFile(filepath.Join(kit, sealedName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

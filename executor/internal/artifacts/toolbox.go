@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/executor/internal/link"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -24,21 +24,21 @@ import (
 type Toolbox struct {
 	// Kit is a folder that may hold the program and a CA bundle.
 	Kit     string
-	Secrets handoff.Secrets
+	Secrets startup.Secrets
 }
 
 // ToolboxName is the program's file name on this system.
 func ToolboxName() string {
 	if runtime.GOOS == "windows" {
-		return handoff.WindowsToolboxName
+		return startup.WindowsToolboxName
 	}
-	return handoff.ToolboxName
+	return startup.ToolboxName
 }
 
 func (t Toolbox) command(ctx context.Context) (*exec.Cmd, error) {
 	if delivered := filepath.Join(t.Kit, ToolboxName()); t.Kit != "" && exists(delivered) {
-		cmd := exec.CommandContext(ctx, delivered, handoff.TransferCommand)
-		if bundle := filepath.Join(t.Kit, handoff.CABundleName); exists(bundle) {
+		cmd := exec.CommandContext(ctx, delivered, startup.TransferCommand)
+		if bundle := filepath.Join(t.Kit, startup.CABundleName); exists(bundle) {
 			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // The container's own would win.
 		}
 		return cmd, nil
@@ -47,15 +47,15 @@ func (t Toolbox) command(ctx context.Context) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(filepath.Base(self), handoff.ExecutorName) {
-		return exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), ToolboxName()), handoff.TransferCommand), nil
+	if strings.HasPrefix(filepath.Base(self), startup.ExecutorName) {
+		return exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), ToolboxName()), startup.TransferCommand), nil
 	}
-	return exec.CommandContext(ctx, self, "toolbox", handoff.TransferCommand), nil // `landfall` is both.
+	return exec.CommandContext(ctx, self, "toolbox", startup.TransferCommand), nil // `landfall` is both.
 }
 
-func (t Toolbox) transfer(ctx context.Context, operation handoff.Operation, what *executorv1.Transfer, path string) error {
+func (t Toolbox) transfer(ctx context.Context, operation startup.Operation, what *executorv1.Transfer, path string) error {
 	definition := []byte(what.GetArtifact().GetDefinition())
-	request, err := json.Marshal(handoff.Transfer{Operation: operation, Artifact: definition, Path: path, Secrets: t.Secrets})
+	request, err := json.Marshal(startup.Transfer{Operation: operation, Artifact: definition, Path: path, Secrets: t.Secrets})
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (t Toolbox) transfer(ctx context.Context, operation handoff.Operation, what
 		return nil
 	}
 	reason := cmp.Or(strings.TrimSpace(said.String()), "the toolbox failed: "+err.Error())
-	if cmd.ProcessState.ExitCode() == handoff.ExitNotFound {
+	if cmd.ProcessState.ExitCode() == startup.ExitNotFound {
 		return link.Missing(reason)
 	}
 	return errors.New(reason)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // reportTime is what executors get beyond the grace period, to say how their commands ended.
@@ -26,11 +26,11 @@ type death struct {
 }
 
 // initialise runs an init container to its end.
-func (k *keeper) initialise(ctx context.Context, running *executors, c handoff.Container) error {
-	if err := running.start(c, handoff.InitCommand); err != nil {
+func (k *keeper) initialise(ctx context.Context, running *executors, c startup.Container) error {
+	if err := running.start(c, startup.InitCommand); err != nil {
 		return fmt.Errorf("init container %q: %w", c.Name, err)
 	}
-	k.status = handoff.Status{Init: c.Name}
+	k.status = startup.Status{Init: c.Name}
 	k.supervise(ctx, running, func(d death) bool {
 		k.status.InitCode = d.code
 		return true
@@ -43,11 +43,11 @@ func (k *keeper) initialise(ctx context.Context, running *executors, c handoff.C
 
 // runContainers returns when every executor has exited.
 func (k *keeper) runContainers(ctx context.Context, running *executors) error {
-	started := handoff.Status{Started: true}
+	started := startup.Status{Started: true}
 	for _, c := range k.plan.Containers {
-		subcommands := []string{handoff.RunCommand}
+		subcommands := []string{startup.RunCommand}
 		if c.Errand != nil {
-			subcommands, started.Unready = append(subcommands, handoff.ProbeCommand), append(started.Unready, c.Name)
+			subcommands, started.Unready = append(subcommands, startup.ProbeCommand), append(started.Unready, c.Name)
 		}
 		if err := running.start(c, subcommands...); err != nil {
 			return fmt.Errorf("container %q: %w", c.Name, err)
@@ -55,8 +55,8 @@ func (k *keeper) runContainers(ctx context.Context, running *executors) error {
 	}
 	k.status = started
 	k.supervise(ctx, running, func(d death) bool {
-		if d.subcommand == handoff.RunCommand {
-			k.status.Exits = append(k.status.Exits, handoff.Exit{Container: d.container, Code: d.code, Time: time.Now()})
+		if d.subcommand == startup.RunCommand {
+			k.status.Exits = append(k.status.Exits, startup.Exit{Container: d.container, Code: d.code, Time: time.Now()})
 		} else if d.code == 0 {
 			k.status.Unready = slices.DeleteFunc(k.status.Unready, func(name string) bool { return name == d.container })
 		}
@@ -92,7 +92,7 @@ func (k *keeper) supervise(ctx context.Context, running *executors, note func(de
 func (k *keeper) endOfGrace() <-chan struct{} {
 	over, deadline := make(chan struct{}), time.Now().Add(k.plan.GracePeriod+reportTime)
 	go func() {
-		for time.Now().Before(deadline) && !exists(filepath.Join(k.plan.Dir, handoff.KillFile)) {
+		for time.Now().Before(deadline) && !exists(filepath.Join(k.plan.Dir, startup.KillFile)) {
 			time.Sleep(stopPoll)
 		}
 		close(over)
@@ -100,10 +100,10 @@ func (k *keeper) endOfGrace() <-chan struct{} {
 	return over
 }
 
-func environment(c handoff.Container) []string {
+func environment(c startup.Container) []string {
 	if c.Errand == nil {
 		return c.Env
 	}
 	errand, _ := json.Marshal(c.Errand) // It holds nothing that JSON cannot.
-	return append(c.Env, handoff.EnvErrand+"="+string(errand))
+	return append(c.Env, startup.EnvErrand+"="+string(errand))
 }

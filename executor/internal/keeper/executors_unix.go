@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const (
@@ -20,19 +20,19 @@ const (
 
 // executors are a pod's processes.
 type executors struct {
-	plan handoff.Plan
+	plan startup.Plan
 
 	mu       sync.Mutex
 	children map[int]child      // by process ID
 	writers  map[string]*writer // by container
 }
 
-func newExecutors(plan handoff.Plan) (*executors, error) {
+func newExecutors(plan startup.Plan) (*executors, error) {
 	syscall.CloseOnExec(lockDescriptor)
 	return &executors{plan: plan, children: make(map[int]child), writers: make(map[string]*writer)}, nil
 }
 
-func (e *executors) start(c handoff.Container, subcommands ...string) error {
+func (e *executors) start(c startup.Container, subcommands ...string) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.spawn(c, subcommands)

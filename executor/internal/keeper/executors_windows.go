@@ -8,25 +8,25 @@ import (
 	"golang.org/x/sys/windows"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const symlinkAdvice = "it is a symbolic link, for which Windows wants Developer Mode or an administrator"
 
 // executors are a pod's processes. They are in one job, so none outlives the keeper.
 type executors struct {
-	plan      handoff.Plan
+	plan      startup.Plan
 	job       *proc.Job
 	processes []*proc.Process
 	deaths    chan death
 }
 
-func newExecutors(plan handoff.Plan) (*executors, error) {
+func newExecutors(plan startup.Plan) (*executors, error) {
 	job, err := proc.NewJob()
 	return &executors{plan: plan, job: job, deaths: make(chan death)}, err
 }
 
-func (e *executors) start(c handoff.Container, subcommands ...string) error {
+func (e *executors) start(c startup.Container, subcommands ...string) error {
 	null, err := os.Open(os.DevNull)
 	if err != nil {
 		return err
@@ -36,7 +36,7 @@ func (e *executors) start(c handoff.Container, subcommands ...string) error {
 		process, err := e.job.Start(proc.Command{
 			Program: e.plan.Executor[0],
 			Line:    windows.ComposeCommandLine(append(e.plan.Executor, subcommand)),
-			Env:     append(environment(c), handoff.EnvScratch+"="+c.Scratch),
+			Env:     append(environment(c), startup.EnvScratch+"="+c.Scratch),
 			Dir:     c.WorkingDir,
 			Streams: [3]*os.File{null, os.Stdout, os.Stderr},
 		})

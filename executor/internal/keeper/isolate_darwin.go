@@ -3,9 +3,9 @@ package keeper
 import (
 	"errors"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
-func isolate(handoff.Container, string, *launch) error {
+func isolate(startup.Container, string, *launch) error {
 	return errors.New("macOS has no mount namespaces")
 }

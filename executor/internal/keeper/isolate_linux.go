@@ -14,13 +14,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/landfall-workflows/landfall/executor/internal/writeback"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // isolate moves this thread into a mount namespace with the container's paths, and adapts l to it.
 // What the container creates at those paths lands in the folder called private. So does what it creates
 // beside them, until that is written back.
-func isolate(c handoff.Container, private string, l *launch) error {
+func isolate(c startup.Container, private string, l *launch) error {
 	v, err := planView(c)
 	if err != nil {
 		return err

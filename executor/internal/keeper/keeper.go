@@ -16,14 +16,14 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const stopPoll = 100 * time.Millisecond
 
 type keeper struct {
-	plan   handoff.Plan
-	status handoff.Status
+	plan   startup.Plan
+	status startup.Status
 }
 
 // Run carries out the plan that input holds.
@@ -50,7 +50,7 @@ func Run(input io.Reader) error {
 }
 
 func awaitStop(dir string, signals <-chan os.Signal) {
-	for exists(dir) && !exists(filepath.Join(dir, handoff.StopFile)) {
+	for exists(dir) && !exists(filepath.Join(dir, startup.StopFile)) {
 		select {
 		case <-signals:
 			return
@@ -92,7 +92,7 @@ func (k *keeper) record() error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(k.plan.Dir, handoff.StatusFile)
+	path := filepath.Join(k.plan.Dir, startup.StatusFile)
 	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
 		return err
 	}

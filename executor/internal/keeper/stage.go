@@ -6,7 +6,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // stageArtifacts does what Landfall's init container does in a cluster. It needs no private paths.
@@ -15,7 +15,7 @@ func (k *keeper) stageArtifacts(ctx context.Context) error {
 	if stage == nil {
 		return nil
 	}
-	k.status = handoff.Status{Staging: true}
+	k.status = startup.Status{Staging: true}
 	_ = k.record() // Only the last record matters.
 	cmd := exec.CommandContext(ctx, stage.Command[0], stage.Command[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = stage.Env, os.Stdout, os.Stderr

@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // launch is how an executor is started, with paths as its container sees them.
@@ -30,7 +30,7 @@ type launch struct {
 
 // spawn starts a container's processes. A mount namespace belongs to a thread, so each container
 // gets one of its own, which never runs anything else.
-func (e *executors) spawn(c handoff.Container, subcommands []string) error {
+func (e *executors) spawn(c startup.Container, subcommands []string) error {
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -40,10 +40,10 @@ func (e *executors) spawn(c handoff.Container, subcommands []string) error {
 	return <-started
 }
 
-func (e *executors) spawnOnThisThread(c handoff.Container, subcommands []string) error {
+func (e *executors) spawnOnThisThread(c startup.Container, subcommands []string) error {
 	l := launch{argv: slices.Clone(e.plan.Executor), env: environment(c), dir: c.WorkingDir, scratch: c.Scratch}
 	if e.plan.Isolate {
-		if err := isolate(c, filepath.Join(e.plan.Dir, handoff.DataDir, "private", c.Name), &l); err != nil {
+		if err := isolate(c, filepath.Join(e.plan.Dir, startup.DataDir, "private", c.Name), &l); err != nil {
 			return err
 		}
 	}
@@ -64,14 +64,14 @@ func (l launch) fork(subcommand string) (int, error) {
 		return 0, err
 	}
 	defer null.Close()
-	env, files := slices.Concat(l.env, []string{handoff.EnvScratch + "=" + l.scratch}), []uintptr{null.Fd(), os.Stdout.Fd(), os.Stderr.Fd()}
-	if l.writer != nil && subcommand == handoff.RunCommand {
+	env, files := slices.Concat(l.env, []string{startup.EnvScratch + "=" + l.scratch}), []uintptr{null.Fd(), os.Stdout.Fd(), os.Stderr.Fd()}
+	if l.writer != nil && subcommand == startup.RunCommand {
 		conn, err := l.writer.listen()
 		if err != nil {
 			return 0, err
 		}
 		defer conn.Close()
-		env, files = append(env, handoff.EnvKeeper+"="+strconv.Itoa(len(files))), append(files, conn.Fd())
+		env, files = append(env, startup.EnvKeeper+"="+strconv.Itoa(len(files))), append(files, conn.Fd())
 	}
 	sys := &syscall.SysProcAttr{}
 	proc.SignalWhenOrphaned(sys, syscall.SIGTERM)

@@ -12,20 +12,20 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // turn is a pod's use of paths on the machine itself, for where there are no mount namespaces.
 // Mounts become symbolic links. It only ever removes what did not exist when it began.
 type turn struct {
 	locks   map[string]*flock.Flock
-	links   []handoff.Mount
+	links   []startup.Mount
 	outputs []string
 	folders []string
 }
 
 // begin waits until no other pod of this user's has the paths, and then puts them in place.
-func (t *turn) begin(ctx context.Context, containers []handoff.Container, waiting func(path string)) error {
+func (t *turn) begin(ctx context.Context, containers []startup.Container, waiting func(path string)) error {
 	t.locks = make(map[string]*flock.Flock)
 	wanted := locksFor(containers)
 	// Every pod locks in the same order, so none waits for another that waits for it.
@@ -43,7 +43,7 @@ func (t *turn) begin(ctx context.Context, containers []handoff.Container, waitin
 }
 
 // locksFor says of each path whether the pod needs it to itself. The folders above it are shared.
-func locksFor(containers []handoff.Container) map[string]bool {
+func locksFor(containers []startup.Container) map[string]bool {
 	exclusive := make(map[string]bool)
 	add := func(path string, alone bool) {
 		for ; path != filepath.Dir(path); path, alone = filepath.Dir(path), false {
@@ -92,7 +92,7 @@ func (t *turn) lock(ctx context.Context, path string, exclusive bool, waiting fu
 	return err
 }
 
-func (t *turn) stage(c handoff.Container) error {
+func (t *turn) stage(c startup.Container) error {
 	for _, path := range looseOutputs(c) {
 		if exists(path) {
 			return fmt.Errorf("its output or input %s exists already: move that away, or declare another path", path)
@@ -101,7 +101,7 @@ func (t *turn) stage(c handoff.Container) error {
 		t.noteMissing(filepath.Dir(path))
 	}
 	for _, m := range outermostFirst(c.Mounts) {
-		if err := t.link(handoff.Mount{Source: m.Source, Target: m.Target}); err != nil {
+		if err := t.link(startup.Mount{Source: m.Source, Target: m.Target}); err != nil {
 			return err
 		}
 	}
@@ -114,11 +114,11 @@ func (t *turn) stage(c handoff.Container) error {
 	return nil
 }
 
-func (t *turn) link(m handoff.Mount) error {
+func (t *turn) link(m startup.Mount) error {
 	switch {
 	case m.Source == m.Target || slices.Contains(t.links, m):
 		return nil
-	case slices.ContainsFunc(t.links, func(other handoff.Mount) bool { return other.Target == m.Target }):
+	case slices.ContainsFunc(t.links, func(other startup.Mount) bool { return other.Target == m.Target }):
 		return fmt.Errorf("another container mounts something else at %s", m.Target)
 	case exists(m.Target):
 		return fmt.Errorf("its mount path %s exists already: move that away, or mount the volume elsewhere", m.Target)

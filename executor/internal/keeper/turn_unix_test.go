@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 func TestTurnRemovesNoFileOfTheUsersThroughALink(t *testing.T) {
@@ -17,9 +17,9 @@ func TestTurnRemovesNoFileOfTheUsersThroughALink(t *testing.T) {
 			t.Setenv("TMPDIR", t.TempDir())
 			users, work := t.TempDir(), filepath.Join(t.TempDir(), "work")
 			precious := filepath.Join(users, "report")
-			containers := []handoff.Container{{Outputs: []string{filepath.Join(work, "report")}}}
+			containers := []startup.Container{{Outputs: []string{filepath.Join(work, "report")}}}
 			if linker == "sidecar" {
-				containers = append(containers, handoff.Container{Mounts: []handoff.Mount{{Source: users, Target: work}}})
+				containers = append(containers, startup.Container{Mounts: []startup.Mount{{Source: users, Target: work}}})
 			}
 			var pod turn
 			err := errors.Join(os.WriteFile(precious, nil, 0o600), pod.begin(t.Context(), containers, func(string) {}))

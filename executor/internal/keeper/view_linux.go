@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/landfall-workflows/landfall/executor/internal/writeback"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // hostRoot is where an isolated container finds the machine's files as they are.
@@ -22,7 +22,7 @@ type view struct {
 	// own are the paths in those that stay private.
 	own []string
 	// mounts have sources with no symbolic link in them.
-	mounts []handoff.Mount
+	mounts []startup.Mount
 	// covered are the machine's folders that a mount hides.
 	covered []string
 
@@ -32,7 +32,7 @@ type view struct {
 }
 
 // planView shadows as little as it can: the root, and the nearest folder to each declared path.
-func planView(c handoff.Container) (*view, error) {
+func planView(c startup.Container) (*view, error) {
 	v := &view{shadows: map[string][]string{"/": {".landfall"}}, own: []string{"/.landfall"}}
 	for _, m := range outermostFirst(c.Mounts) {
 		m.Source = resolve(m.Source)

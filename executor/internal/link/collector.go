@@ -6,7 +6,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
 // Collector holds the values of handoff's EnvCollector, EnvCollectorIPs, EnvNameServers and EnvCollectorCA.

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -43,7 +43,7 @@ type Link struct {
 func Dial(collector Collector, log *slog.Logger) (*Link, error) {
 	transport, err := collector.transport()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", handoff.EnvCollectorCA, err)
+		return nil, fmt.Errorf("%s: %w", startup.EnvCollectorCA, err)
 	}
 	l := &Link{collector: collector, transport: transport, log: log}
 	if l.conn, err = l.connect(); err != nil {

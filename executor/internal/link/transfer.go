@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -73,13 +73,13 @@ func (s Store) FailStage(ctx context.Context, message string) error {
 }
 
 // Get calls read once for each try.
-func (s Store) Get(ctx context.Context, key string, read func(*pieces.Reader) error) error {
+func (s Store) Get(ctx context.Context, key string, read func(*filestream.Reader) error) error {
 	return s.insist(ctx, func(ctx context.Context, t try) error {
 		stream, err := t.Get(ctx, &executorv1.GetRequest{Pass: s.pass, Key: key})
 		if err != nil {
 			return err
 		}
-		return read(pieces.NewReader(func() (*landfallv1.ArtifactPiece, error) {
+		return read(filestream.NewReader(func() (*landfallv1.ArtifactPiece, error) {
 			t.moved()
 			response, err := stream.Recv()
 			return response.GetPiece(), err
@@ -88,7 +88,7 @@ func (s Store) Get(ctx context.Context, key string, read func(*pieces.Reader) er
 }
 
 // Put calls write once for each try. If that fails, the file that it was at is not stored.
-func (s Store) Put(ctx context.Context, key string, write func(pieces.Sender) error) error {
+func (s Store) Put(ctx context.Context, key string, write func(filestream.Sender) error) error {
 	return s.insist(ctx, func(ctx context.Context, t try) error {
 		stream, err := t.Put(ctx)
 		if err != nil {

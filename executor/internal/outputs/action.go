@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -13,7 +13,7 @@ import (
 // OfAction reads the handoff.Outcome at path. Its values are taken exactly, line endings included.
 func OfAction(task *executorv1.Task, path string, room int) (values *landfallv1.Values, failure string, err error) {
 	values = &landfallv1.Values{}
-	var outcome handoff.Outcome
+	var outcome startup.Outcome
 	document, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(document, &outcome)

@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -67,7 +67,7 @@ func Collect(task *executorv1.Task, stdout *Capture, room int) (*landfallv1.Valu
 }
 
 func parameter(file *executorv1.OutputFile) (string, error) {
-	data, err := readFile(handoff.LocalPath(file.GetPath()))
+	data, err := readFile(startup.LocalPath(file.GetPath()))
 	switch {
 	case err == nil:
 		return toValue(data)

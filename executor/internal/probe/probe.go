@@ -16,14 +16,14 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/internal/argv"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // period takes the place of periodSeconds: on one's own machine, ten seconds would be a long wait.
 const period = 250 * time.Millisecond
 
 // Await returns once the probe has passed.
-func Await(p handoff.Probe) {
+func Await(p startup.Probe) {
 	time.Sleep(p.Delay)
 	for passes := int32(0); ; time.Sleep(period) {
 		if passes++; !check(p) {
@@ -34,7 +34,7 @@ func Await(p handoff.Probe) {
 	}
 }
 
-func check(p handoff.Probe) bool {
+func check(p startup.Probe) bool {
 	ctx, cancel := context.WithTimeout(context.Background(), p.Timeout)
 	defer cancel()
 	switch {

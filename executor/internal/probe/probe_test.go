@@ -11,8 +11,8 @@ import (
 	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 func TestNetworkProbesPassOnlyOnAHealthyAnswer(t *testing.T) {
@@ -31,17 +31,17 @@ func TestNetworkProbesPassOnlyOnAHealthyAnswer(t *testing.T) {
 	server, address := grpc.NewServer(), listener.Addr().String()
 	grpc_health_v1.RegisterHealthServer(server, health.NewServer())
 	go func() { _ = server.Serve(listener) }()
-	expect := func(want bool, p handoff.Probe) {
+	expect := func(want bool, p startup.Probe) {
 		t.Helper()
 		if p.Timeout = time.Minute; check(p) != want {
 			t.Errorf("%+v did not give %v", p, want)
 		}
 	}
-	expect(true, handoff.Probe{URL: web.URL, Headers: http.Header{"Host": {"named"}}})
-	expect(false, handoff.Probe{URL: web.URL})
-	expect(true, handoff.Probe{GRPC: address})
-	expect(false, handoff.Probe{GRPC: address, Service: "unknown"})
-	expect(true, handoff.Probe{TCP: address})
+	expect(true, startup.Probe{URL: web.URL, Headers: http.Header{"Host": {"named"}}})
+	expect(false, startup.Probe{URL: web.URL})
+	expect(true, startup.Probe{GRPC: address})
+	expect(false, startup.Probe{GRPC: address, Service: "unknown"})
+	expect(true, startup.Probe{TCP: address})
 	server.Stop()
-	expect(false, handoff.Probe{TCP: address})
+	expect(false, startup.Probe{TCP: address})
 }

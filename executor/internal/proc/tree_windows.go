@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"github.com/landfall-workflows/landfall/executor/internal/argv"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // ErrTooLong is the error of a command line that is too large to run.
@@ -87,7 +87,7 @@ func (t *Tree) Close() {
 }
 
 func commandFor(line argv.Line) (c Command, err error) {
-	if c.Program, err = lookPath(handoff.LocalPath(line[0].Text)); err != nil {
+	if c.Program, err = lookPath(startup.LocalPath(line[0].Text)); err != nil {
 		return c, err
 	}
 	if c.Line, err = line.ForWindows(c.Program); err != nil {

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -50,8 +50,8 @@ func (c *Container) Let(task *executorv1.Task) (*Tenancy, error) {
 	lasting := append(mountPoints(task.GetLastingPaths()), resolve(c.Scratch))
 	strange := strangeMounts(mountPoints(task.GetKnownMounts()))
 	t := &Tenancy{Scratch: scratch, replaced: map[string]*string{}, spared: slices.Concat(lasting, strange)}
-	for _, declared := range handoff.DeclaredPaths(task) {
-		switch path := locate(handoff.LocalPath(declared)); {
+	for _, declared := range startup.DeclaredPaths(task) {
+		switch path := locate(startup.LocalPath(declared)); {
 		case within(path, lasting):
 		case within(path, strange):
 			t.places = append(t.places, place{path: path, held: content})
@@ -67,10 +67,10 @@ func (c *Container) Let(task *executorv1.Task) (*Tenancy, error) {
 
 func mountPoints(paths []string) (points []string) {
 	for _, path := range paths {
-		if !filepath.IsAbs(handoff.LocalPath(path)) {
+		if !filepath.IsAbs(startup.LocalPath(path)) {
 			path = "/" + path // As the kubelet has it.
 		}
-		points = append(points, resolve(handoff.LocalPath(path)))
+		points = append(points, resolve(startup.LocalPath(path)))
 	}
 	return points
 }
@@ -84,7 +84,7 @@ func (t *Tenancy) setVariables(variables []*executorv1.Variable) error {
 				t.replaced[name] = &value
 			}
 		}
-		if err := os.Setenv(name, handoff.Expand(variable.GetValue(), os.LookupEnv)); err != nil {
+		if err := os.Setenv(name, startup.Expand(variable.GetValue(), os.LookupEnv)); err != nil {
 			return fmt.Errorf("env %q has a name or a value that no variable can have: %w", name, err)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/grpc/credentials"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -103,7 +103,7 @@ func (e *executors) run(ctx context.Context, env map[string]string) error {
 	}
 	collector := executorv1.NewExecutorServiceClient(conn)
 	claim, err := collector.Claim(ctx, &executorv1.ClaimRequest{
-		AttemptId: env[handoff.EnvAttempt], Container: env[handoff.EnvContainer], Token: env[handoff.EnvToken], Nonce: []byte(rand.Text()),
+		AttemptId: env[startup.EnvAttempt], Container: env[startup.EnvContainer], Token: env[startup.EnvToken], Nonce: []byte(rand.Text()),
 	})
 	if err != nil {
 		return err
@@ -125,22 +125,22 @@ func (e *executors) run(ctx context.Context, env map[string]string) error {
 func (e *executors) share(env map[string]string) (conn *grpc.ClientConn, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if conn = e.shared[env[handoff.EnvCollector]]; conn != nil {
+	if conn = e.shared[env[startup.EnvCollector]]; conn != nil {
 		return conn, nil
 	}
 	if conn, err = dial(env); err == nil {
-		e.shared[env[handoff.EnvCollector]] = conn
+		e.shared[env[startup.EnvCollector]] = conn
 	}
 	return conn, err
 }
 
 // dial takes only the port from the collector's address, since it is on this machine.
 func dial(env map[string]string) (*grpc.ClientConn, error) {
-	_, port, err := net.SplitHostPort(env[handoff.EnvCollector])
+	_, port, err := net.SplitHostPort(env[startup.EnvCollector])
 	if err != nil {
 		return nil, err
 	}
-	authorities, err := base64.StdEncoding.DecodeString(env[handoff.EnvCollectorCA])
+	authorities, err := base64.StdEncoding.DecodeString(env[startup.EnvCollectorCA])
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/backup"
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 func must(t *testing.T, err error) {

@@ -11,7 +11,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 var gzipMagic = []byte{0x1f, 0x8b}

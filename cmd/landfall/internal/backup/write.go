@@ -18,7 +18,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 const (

@@ -22,7 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
 const year = 365 * 24 * time.Hour

@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
 // New is for the installation NAMESPACE/NAME, in the cluster that kubectl would find.
@@ -23,7 +23,7 @@ func New(installation string) (*Controller, error) {
 	if namespace == "" || name == "" || strings.Contains(name, "/") {
 		return nil, fmt.Errorf("%q is not of the form NAMESPACE/NAME", installation)
 	}
-	cluster, err := argocrd.Connect("", "")
+	cluster, err := crd.Connect("", "")
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -33,7 +33,7 @@ func completeWorkflows(g *globals, cmd *cobra.Command) {
 			defer cancel()
 			page, err := s.client.Workflows.ListWorkflows(ctx, &landfallv1.ListWorkflowsRequest{Namespace: s.namespace(), NamePrefix: prefix})
 			for _, workflow := range page.GetWorkflows() {
-				names = append(names, cobra.CompletionWithDesc(workflow.GetName(), argoview.Phase(workflow.GetPhase())))
+				names = append(names, cobra.CompletionWithDesc(workflow.GetName(), argojson.Phase(workflow.GetPhase())))
 			}
 			return err
 		})(cmd, args)

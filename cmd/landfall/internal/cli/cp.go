@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -107,7 +107,7 @@ func fileName(name string) string {
 
 func (s session) download(ctx context.Context, run *client.Run, d download) error {
 	if d.Raw == nil {
-		return s.client.ReadArtifact(ctx, run, d.ArtifactLocation, func(files *pieces.Reader) error { return files.Save(d.to) })
+		return s.client.ReadArtifact(ctx, run, d.ArtifactLocation, func(files *filestream.Reader) error { return files.Save(d.to) })
 	}
 	if err := os.MkdirAll(filepath.Dir(d.to), 0o755); err != nil {
 		return err

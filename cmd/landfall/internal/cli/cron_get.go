@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -45,7 +45,7 @@ func (p *cronPrinter) print(c console, stored *landfallv1.Cron) error {
 }
 
 func viewOfCron(cron *landfallv1.Cron) (render.Cron, error) {
-	view, err := argoview.Cron(cron)
+	view, err := argojson.Cron(cron)
 	return render.Cron{CronWorkflow: view, Next: cron.GetNextSlot(), Missed: cron.GetStatus().GetMissed()}, err
 }
 
@@ -116,7 +116,7 @@ func (c *cronListCommand) run(ctx context.Context, s session, _ []string) error 
 	if err != nil {
 		return err
 	}
-	views := make([]*argoview.CronWorkflow, len(crons))
+	views := make([]*argojson.CronWorkflow, len(crons))
 	for i, cron := range crons {
 		views[i] = cron.CronWorkflow
 	}

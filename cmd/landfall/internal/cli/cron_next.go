@@ -13,8 +13,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/lint"
-	"github.com/landfall-workflows/landfall/pkg/schedule"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
+	"github.com/landfall-workflows/landfall/pkg/language/schedule"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )

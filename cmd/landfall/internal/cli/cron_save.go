@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/lint"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -78,7 +78,7 @@ func (c *cronSaveCommand) prepare(g *globals, cron *spec.CronWorkflow, options *
 	if c.schedule != "" {
 		cron.Spec.Schedules = []string{c.schedule}
 	}
-	problems := append(program.CheckCron(cron, nil, lint.Preliminary), g.namespaceClash(cron.Namespace)...)
+	problems := append(definition.CheckCron(cron, nil, lint.Preliminary), g.namespaceClash(cron.Namespace)...)
 	cron.Namespace = cmp.Or(cron.Namespace, g.namespace())
 	return problems
 }

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"github.com/landfall-workflows/landfall/pkg/lint"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -30,7 +30,7 @@ func (f *faultList) addStored(stored *spec.Workflow, problems spec.Problems, lis
 		if list {
 			at, f.problems = len(f.problems), append(f.problems, problem)
 		}
-		f.borrowed[lint.Inside(program.RefTo(stored).String(), "", problem).Message] = at
+		f.borrowed[lint.Inside(definition.RefTo(stored).String(), "", problem).Message] = at
 	}
 }
 

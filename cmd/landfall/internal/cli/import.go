@@ -13,8 +13,8 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/migration"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -57,7 +57,7 @@ func (c *importCommand) run(ctx context.Context, s session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	c.importer.Catalog = catalog.Catalog{API: s.client}
+	c.importer.Catalog = objectclient.Client{API: s.client}
 	results, err := c.importer.ImportAll(ctx, objects)
 	counts := map[migration.Outcome]int{}
 	for _, result := range results {
@@ -75,11 +75,11 @@ func (c *importCommand) read(ctx context.Context, namespace string) (all []unstr
 	if _, err := labels.Parse(c.selector); err != nil {
 		return nil, refuse("--selector: %w", err)
 	}
-	cluster, err := argocrd.Connect(c.kubeconfig, c.context)
+	cluster, err := crd.Connect(c.kubeconfig, c.context)
 	if err != nil {
 		return nil, refusal{err}
 	}
-	for _, kind := range catalog.Kinds {
+	for _, kind := range objectclient.Kinds {
 		within, clusterWide := namespace, kind == spec.KindClusterWorkflowTemplate
 		if clusterWide && !c.clusterTemplates {
 			continue

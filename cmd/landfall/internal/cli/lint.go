@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/lint"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -114,13 +114,13 @@ func reviewOne(document *spec.Document, stored []*spec.Workflow, options *landfa
 	if document.CronWorkflow != nil {
 		cron := *document.CronWorkflow
 		cron.Spec.WorkflowSpec = overrides.Apply(spec.Workflow{Spec: cron.Spec.WorkflowSpec}, options).Spec
-		return document.Locate(program.ReviewCron(&cron, stored))
+		return document.Locate(definition.ReviewCron(&cron, stored))
 	}
 	var given []string
 	if !isStored(document) { // Its callers may be the ones that use them.
 		given = overrides.ParameterNames(options)
 	}
-	return document.Locate(program.Review(overrides.Apply(*document.Workflow, options), stored, given))
+	return document.Locate(definition.Review(overrides.Apply(*document.Workflow, options), stored, given))
 }
 
 // manifestsUnder puts the manifests of each folder in its place.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -70,10 +70,10 @@ func (c *listCommand) run(ctx context.Context, s session, _ []string) error {
 
 const noneFound = "No workflows found."
 
-func summaries(workflows []*landfallv1.Workflow) []*argoview.Workflow {
-	views := make([]*argoview.Workflow, len(workflows))
+func summaries(workflows []*landfallv1.Workflow) []*argojson.Workflow {
+	views := make([]*argojson.Workflow, len(workflows))
 	for i, workflow := range workflows {
-		views[i] = argoview.Summary(workflow)
+		views[i] = argojson.Summary(workflow)
 	}
 	return views
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
-	"github.com/landfall-workflows/landfall/pkg/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -55,5 +55,5 @@ func (f *nodeFilter) parseFilter() (err error) {
 }
 
 func (f *nodeFilter) keep(node *landfallv1.Node) bool {
-	return (f.phase == "" || f.phase == argoview.Phase(node.GetPhase())) && (f.selector == nil || f.selector.Matches(node))
+	return (f.phase == "" || f.phase == argojson.Phase(node.GetPhase())) && (f.selector == nil || f.selector.Matches(node))
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 )
 
@@ -31,14 +31,14 @@ func (p *printer) isForPrograms() bool {
 }
 
 func (p *printer) print(c console, run *client.Run) error {
-	view, err := argoview.New(run.Whole())
+	view, err := argojson.New(run.Whole())
 	if err != nil {
 		return err
 	}
 	return p.printView(c, view, run)
 }
 
-func (p *printer) printView(c console, view *argoview.Workflow, run *client.Run) error {
+func (p *printer) printView(c console, view *argojson.Workflow, run *client.Run) error {
 	switch {
 	case p.printed && p.format == "yaml":
 		fmt.Fprintln(c.stdout, "---")

@@ -15,7 +15,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 )
 
 type serverCommand struct {

@@ -11,9 +11,9 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/lint"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -49,7 +49,7 @@ func (g *globals) prepare(document *spec.Document, options *landfallv1.SubmitOpt
 	if workflow.Kind == spec.KindClusterWorkflowTemplate {
 		workflow.Namespace = ""
 	}
-	problems := program.Check(workflow, around.stored, around.outlook, overrides.ParameterNames(options))
+	problems := definition.Check(workflow, around.stored, around.outlook, overrides.ParameterNames(options))
 	problems = append(problems, g.namespaceClash(workflow.Namespace)...)
 	return &submission{document, options, workflow, document.Locate(problems)}
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/lint"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -140,7 +140,7 @@ func nameClashes(submissions []*submission) spec.Problems {
 
 func (c *submitCommand) submit(ctx context.Context, s session, sub *submission) (*landfallv1.Workflow, error) {
 	if c.dryRun {
-		view := &argoview.Workflow{TypeMeta: sub.workflow.TypeMeta, ObjectMeta: sub.workflow.ObjectMeta, Spec: sub.workflow.Spec}
+		view := &argojson.Workflow{TypeMeta: sub.workflow.TypeMeta, ObjectMeta: sub.workflow.ObjectMeta, Spec: sub.workflow.Spec}
 		return nil, c.printView(s.console, view, &client.Run{})
 	}
 	run, err := c.start(ctx, s, sub)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -26,7 +26,7 @@ var (
 
 const aTemplate = "a template's name"
 
-func (k templateKind) String() string { return program.Ref{ClusterScope: k.cluster}.Kind() }
+func (k templateKind) String() string { return definition.Ref{ClusterScope: k.cluster}.Kind() }
 
 // scope is the namespace to put in a request.
 func (k templateKind) scope(namespace string) string {

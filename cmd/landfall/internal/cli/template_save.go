@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/lint"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -77,7 +77,7 @@ func (s session) save(ctx context.Context, sub *submission, mode landfallv1.Save
 		&landfallv1.SaveTemplateRequest{Namespace: sub.workflow.Namespace, Manifest: string(manifest), Mode: mode})
 	problems := slices.DeleteFunc(append(client.Refusal(err), client.Problems(saved.GetWarnings())...), func(p spec.Problem) bool {
 		return p.Warning && slices.ContainsFunc(batch, func(other *submission) bool {
-			return strings.Contains(p.Message, program.RefTo(other.workflow).String())
+			return strings.Contains(p.Message, definition.RefTo(other.workflow).String())
 		})
 	})
 	if refused := s.report(sub.news(problems)); refused != nil {

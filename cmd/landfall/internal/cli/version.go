@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/landfall-workflows/landfall/pkg/version"
+	"github.com/landfall-workflows/landfall/pkg/platform/version"
 )
 
 func newVersionCommand() *cobra.Command {

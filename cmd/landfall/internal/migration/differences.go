@@ -8,19 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 // differences lists the fields in which two manifests do not mean the same.
-func differences(stored, wanted argocrd.Manifest) []string {
+func differences(stored, wanted crd.Manifest) []string {
 	return appendDifferences(nil, "", normalized(stored), normalized(wanted))
 }
 
 // normalized is a manifest as a tree, in the form in which the server would store it.
-func normalized(m argocrd.Manifest) (tree any) {
-	m.Metadata.Labels = portable(argocrd.WithoutBookkeeping(m.Metadata.Labels))
-	m.Metadata.Annotations = argocrd.WithoutBookkeeping(m.Metadata.Annotations)
+func normalized(m crd.Manifest) (tree any) {
+	m.Metadata.Labels = portable(crd.WithoutBookkeeping(m.Metadata.Labels))
+	m.Metadata.Annotations = crd.WithoutBookkeeping(m.Metadata.Annotations)
 	text := []byte(m.String())
 	// One that cannot be read is compared as it is, and so differs where it is at fault.
 	if documents, problems := spec.Load("", text); !problems.Refuse() && m.Kind == spec.KindCronWorkflow {

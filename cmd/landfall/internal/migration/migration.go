@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -34,7 +34,7 @@ const (
 
 // Result is the report on one object.
 type Result struct {
-	Key     argocrd.Key
+	Key     crd.Key
 	Outcome Outcome
 	// Differences are the fields in which Landfall's copy was not the cluster's.
 	Differences []string
@@ -46,13 +46,13 @@ type Result struct {
 
 // Importer copies objects to one server.
 type Importer struct {
-	Catalog catalog.Catalog
+	Catalog objectclient.Client
 	// Update replaces what differs, and DryRun stores nothing.
 	Update, DryRun bool
 }
 
 // List reads the objects of a kind in a namespace, or in all if that is empty.
-func List(ctx context.Context, cluster argocrd.Cluster, kind, namespace, selector string) (all []unstructured.Unstructured, _ error) {
+func List(ctx context.Context, cluster crd.Cluster, kind, namespace, selector string) (all []unstructured.Unstructured, _ error) {
 	for options := (metav1.ListOptions{LabelSelector: selector, Limit: pageSize}); ; {
 		page, err := cluster.Objects(kind, namespace).List(ctx, options)
 		if err != nil {
@@ -78,7 +78,7 @@ func (i Importer) ImportAll(ctx context.Context, objects []unstructured.Unstruct
 }
 
 func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructured) (Result, error) {
-	result := Result{Key: argocrd.KeyOf(object), Outcome: Created}
+	result := Result{Key: crd.KeyOf(object), Outcome: Created}
 	entry, err := i.Catalog.Get(ctx, result.Key)
 	if err != nil || entry.MadeFrom() != "" {
 		return Result{Key: result.Key, Outcome: Managed}, err
@@ -110,14 +110,14 @@ func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructur
 }
 
 // copyOf is an object as it is to be stored. A cron workflow is suspended, unless someone has resumed its copy.
-func copyOf(object *unstructured.Unstructured, entry *catalog.Entry) argocrd.Manifest {
+func copyOf(object *unstructured.Unstructured, entry *objectclient.Entry) crd.Manifest {
 	object = object.DeepCopy()
 	if content, ok := object.Object["spec"].(map[string]any); ok && object.GetKind() == spec.KindCronWorkflow {
 		content["suspend"] = !fires(entry)
 	}
-	m := argocrd.ManifestOf(object)
+	m := crd.ManifestOf(object)
 	m.Metadata.Labels = portable(m.Metadata.Labels)
-	m.Metadata.Annotations[argocrd.AnnotationImported] = "true"
+	m.Metadata.Annotations[crd.AnnotationImported] = "true"
 	return m
 }
 
@@ -129,7 +129,7 @@ func portable(labels map[string]string) map[string]string {
 	return labels
 }
 
-func fires(entry *catalog.Entry) bool {
+func fires(entry *objectclient.Entry) bool {
 	var stored struct {
 		Suspend bool `json:"suspend"`
 	}

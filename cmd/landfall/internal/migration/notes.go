@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -30,13 +30,13 @@ func conclude(results []Result) []Result {
 	return results
 }
 
-func misses(caller argocrd.Key, problem spec.Problem, template argocrd.Key) bool {
-	ref := program.Ref{Name: template.Name, ClusterScope: template.Namespace == ""}
+func misses(caller crd.Key, problem spec.Problem, template crd.Key) bool {
+	ref := definition.Ref{Name: template.Name, ClusterScope: template.Namespace == ""}
 	return (ref.ClusterScope || template.Namespace == caller.Namespace) && strings.Contains(problem.Message, "there is no "+ref.String())
 }
 
 // cronNotes say what a cron workflow will do otherwise than it did, or than its owner may think.
-func cronNotes(object *unstructured.Unstructured, entry *catalog.Entry) (notes spec.Problems) {
+func cronNotes(object *unstructured.Unstructured, entry *objectclient.Entry) (notes spec.Problems) {
 	note := func(applies bool, field, message, fix string) {
 		if applies {
 			notes = append(notes, spec.Problem{Field: field, Message: message, Fix: fix, Warning: true})

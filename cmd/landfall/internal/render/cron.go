@@ -9,14 +9,14 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
-	"github.com/landfall-workflows/landfall/pkg/schedule"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/language/schedule"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // Cron is a cron workflow to show.
 type Cron struct {
-	*argoview.CronWorkflow
+	*argojson.CronWorkflow
 
 	// Next is its next slot, or nil.
 	Next *timestamppb.Timestamp
@@ -111,7 +111,7 @@ func NewSlot(slot *landfallv1.Slot, zone *time.Location) Slot {
 		view.DecidedAt = slot.GetDecidedAt().AsTime().In(zone).Format(time.RFC3339Nano)
 	}
 	if slot.GetRunEndedAt() != nil {
-		view.Phase = cmp.Or(argoview.Phase(slot.GetRunPhase()), "Deleted")
+		view.Phase = cmp.Or(argojson.Phase(slot.GetRunPhase()), "Deleted")
 	} else if view.Workflow != "" {
 		view.Phase = "Running"
 	}

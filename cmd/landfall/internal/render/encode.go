@@ -12,13 +12,13 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 // Document is what can be printed as JSON or YAML.
 type Document interface {
-	*argoview.Workflow | []*argoview.Workflow | *argoview.CronWorkflow | []*argoview.CronWorkflow | []Slot | *spec.Workflow | json.RawMessage
+	*argojson.Workflow | []*argojson.Workflow | *argojson.CronWorkflow | []*argojson.CronWorkflow | []Slot | *spec.Workflow | json.RawMessage
 }
 
 // rawControls are the control characters that JSON lets through as they are.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/api/explain"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/explain"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -36,7 +36,7 @@ func stepName(workflow *landfallv1.Workflow, node *landfallv1.Node) string {
 }
 
 func outcome(subject string, phase landfallv1.Phase, message string) string {
-	text := subject + " " + argoview.Phase(phase)
+	text := subject + " " + argojson.Phase(phase)
 	if message != "" {
 		text += ": " + message
 	}

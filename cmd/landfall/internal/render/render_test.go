@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -113,7 +113,7 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 	add(nodes, "", text, pod, failed, text)
 	var plain, asJSON, asYAML strings.Builder
 	NewPlain(&plain, Tree{}).Update(client.Update{Workflow: workflow, Changed: nodes.InOrder()})
-	view, now := argoview.Summary(workflow), time.Now()
+	view, now := argojson.Summary(workflow), time.Now()
 	if JSON(&asJSON, view) != nil || YAML(&asYAML, view) != nil {
 		t.Fatal("could not encode")
 	}
@@ -146,15 +146,15 @@ func TestLogsKeepTheirColoursOnlyWhereWanted(t *testing.T) {
 func TestYAMLKeepsTextAndNumbersAsTheyAre(t *testing.T) {
 	for _, text := range []string{"", "yes", "N", "012", "2.10", "1:30", "null", "~", "2026-01-02", "a\nb\n", "\ta\n", "\n a", "a\u2028b\n", "<<", "- x"} {
 		var out strings.Builder
-		var back argoview.Workflow
-		if err := YAML(&out, &argoview.Workflow{Status: argoview.Status{Message: text}}); err != nil {
+		var back argojson.Workflow
+		if err := YAML(&out, &argojson.Workflow{Status: argojson.Status{Message: text}}); err != nil {
 			t.Fatal(err)
 		}
 		if err := yaml.Unmarshal([]byte(out.String()), &back); err != nil || back.Status.Message != text {
 			t.Errorf("%q came back as %q (%v) from:\n%s", text, back.Status.Message, err, &out)
 		}
 	}
-	var view argoview.Workflow
+	var view argojson.Workflow
 	var out strings.Builder
 	if err := json.Unmarshal([]byte(`{"spec":{"templates":[{"steps":[[{"withItems":[2.10,12345678901234567890123]}]]}]}}`), &view); err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -144,7 +144,7 @@ func activity(node *landfallv1.Node) string {
 	case node.GetRerunReason() != "":
 		return "not carried over: " + node.GetRerunReason()
 	case node.GetPhase() == landfallv1.Phase_PHASE_RUNNING:
-		return argoview.Progress(node.GetProgress())
+		return argojson.Progress(node.GetProgress())
 	}
 	return ""
 }

@@ -9,14 +9,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // Details gives a workflow's facts, one a line. It leaves out those that are not known.
-func Details(workflow *landfallv1.Workflow, view *argoview.Workflow, now time.Time) string {
+func Details(workflow *landfallv1.Workflow, view *argojson.Workflow, now time.Time) string {
 	rows := [][]line{
 		cells("Name:", cmp.Or(view.Name, view.GenerateName)),
 		cells("Namespace:", view.Namespace),
@@ -86,7 +86,7 @@ func moment(t metav1.Time, now time.Time) string {
 }
 
 func status(workflow *landfallv1.Workflow) string {
-	phase := argoview.Phase(workflow.GetPhase())
+	phase := argojson.Phase(workflow.GetPhase())
 	switch {
 	case client.Ended(workflow.GetPhase()):
 		return phase
@@ -113,7 +113,7 @@ func (t Tree) Nodes(nodes client.Nodes, now time.Time) string {
 func Headline(workflow *landfallv1.Workflow, now time.Time) string {
 	parts := []string{Clean(workflow.GetName()) + " " + status(workflow)}
 	if workflow.GetProgress().GetTotal() > 0 {
-		parts = append(parts, argoview.Progress(workflow.GetProgress())+" steps")
+		parts = append(parts, argojson.Progress(workflow.GetProgress())+" steps")
 	}
 	if took := elapsed(workflow.GetStartedAt(), workflow.GetFinishedAt(), now); took != "" {
 		parts = append(parts, took)
@@ -136,9 +136,9 @@ func (l Listing) Table(workflows []*landfallv1.Workflow, now time.Time) string {
 		rows = append(rows, l.columns("NAMESPACE", "NAME", "STATUS", "AGE", "DURATION", "PRIORITY", "PROGRESS", "UID", "MESSAGE"))
 	}
 	for _, w := range workflows {
-		rows = append(rows, l.columns(w.GetNamespace(), w.GetName(), argoview.Phase(w.GetPhase()),
+		rows = append(rows, l.columns(w.GetNamespace(), w.GetName(), argojson.Phase(w.GetPhase()),
 			elapsed(w.GetCreatedAt(), nil, now), cmp.Or(elapsed(w.GetStartedAt(), w.GetFinishedAt(), now), "0s"),
-			fmt.Sprint(w.GetPriority()), argoview.Progress(w.GetProgress()), w.GetUid(), w.GetMessage()))
+			fmt.Sprint(w.GetPriority()), argojson.Progress(w.GetProgress()), w.GetUid(), w.GetMessage()))
 	}
 	return Style{}.text(table(rows), unlimited)
 }

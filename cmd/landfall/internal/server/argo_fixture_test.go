@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
 // argo calls a whole server as Argo's clients do.
@@ -85,14 +85,14 @@ func (a argo) exactly(request, want string) {
 	}
 }
 
-func (a argo) workflow(request, body string) (view argoview.Workflow) {
+func (a argo) workflow(request, body string) (view argojson.Workflow) {
 	a.Helper()
 	check(a.T, json.Unmarshal([]byte(a.ok(request, body)), &view))
 	return view
 }
 
 // create submits a workflow whose entrypoint has these fields. Like Argo's clients, it may leave out the kind.
-func (a argo) create(name, main string) argoview.Workflow {
+func (a argo) create(name, main string) argojson.Workflow {
 	a.Helper()
 	return a.workflow("POST /api/v1/workflows/team", `{"workflow": `+object(name, specOf(main))+`}`)
 }

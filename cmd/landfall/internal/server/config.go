@@ -12,7 +12,7 @@ import (
 
 	strictjson "sigs.k8s.io/json"
 
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/collector"
 	"github.com/landfall-workflows/landfall/services/gateway"
@@ -109,7 +109,7 @@ func checkDefaults(defaults *spec.Workflow) error {
 	if defaults == nil {
 		return nil
 	}
-	problems := slices.DeleteFunc(program.CheckDefaults(*defaults), func(p spec.Problem) bool { return p.Warning })
+	problems := slices.DeleteFunc(definition.CheckDefaults(*defaults), func(p spec.Problem) bool { return p.Warning })
 	for i := range problems {
 		problems[i].Field = "workflowDefaults." + problems[i].Field
 	}

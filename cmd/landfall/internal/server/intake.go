@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/services/gateway"
 	"github.com/landfall-workflows/landfall/services/intake"
 )
@@ -33,7 +33,7 @@ func (s *Server) addIntake(ctx context.Context) error {
 	if s.config.Intake == nil {
 		return ConfigError{errors.New("the --config file must say what to watch, as in `intake: {namespaces: [default]}`")}
 	}
-	config, signIn := gateway.ForOneUser(caller.Intake)
+	config, signIn := gateway.ForOneUser(identity.Intake)
 	door, err := gateway.New(ctx, gateway.Options{
 		Orchestrator: s.peers[Orchestrator], Collector: s.peers[Collector], Scheduler: s.peers[Scheduler], Logger: slog.Default(),
 		Config: config,

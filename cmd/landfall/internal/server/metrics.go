@@ -4,7 +4,7 @@ import (
 	"context"
 	"log/slog"
 
-	"github.com/landfall-workflows/landfall/pkg/telemetry"
+	"github.com/landfall-workflows/landfall/pkg/platform/telemetry"
 )
 
 func (s *Server) listenForScrapes(ctx context.Context) error {

@@ -24,10 +24,10 @@ import (
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/rpc"
-	"github.com/landfall-workflows/landfall/pkg/trust"
-	"github.com/landfall-workflows/landfall/pkg/version"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
+	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	"github.com/landfall-workflows/landfall/services/collector"
 	"github.com/landfall-workflows/landfall/services/podmanager"
 )

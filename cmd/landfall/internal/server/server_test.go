@@ -13,7 +13,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

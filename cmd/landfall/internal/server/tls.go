@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/certificates"
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
 // authorityFolder, in the data folder, keeps the authority that is made when there is no --tls-dir.

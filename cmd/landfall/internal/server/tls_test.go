@@ -20,10 +20,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/rpc"
-	"github.com/landfall-workflows/landfall/pkg/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/pkg/trust"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 )
 
 var errFileAndFolder = fmt.Errorf("one key cannot be both a file and a folder: %w", fs.ErrInvalid)

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/bucket"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
-	"github.com/landfall-workflows/landfall/pkg/storekey"
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
 )
 
 const (
@@ -57,9 +57,9 @@ func ParseKey(namespace, key string) (Key, error) {
 func (s *Store) object(key Key) string { return path.Join(s.root, key.namespace, key.name) }
 
 // Get sends the file at key, or else those below it.
-func (s *Store) Get(ctx context.Context, key Key, send pieces.Sender) error {
+func (s *Store) Get(ctx context.Context, key Key, send filestream.Sender) error {
 	whole := s.object(key)
-	if err := s.send(ctx, whole, pieces.Whole, send); !errors.Is(err, fs.ErrNotExist) {
+	if err := s.send(ctx, whole, filestream.Whole, send); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	found := false
@@ -78,7 +78,7 @@ func (s *Store) Get(ctx context.Context, key Key, send pieces.Sender) error {
 	return nil
 }
 
-func (s *Store) send(ctx context.Context, object, name string, send pieces.Sender) error {
+func (s *Store) send(ctx context.Context, object, name string, send filestream.Sender) error {
 	content, err := s.bucket.Get(ctx, object)
 	if err != nil {
 		return err
@@ -96,7 +96,7 @@ func (e missingError) Error() string {
 func (missingError) Unwrap() error { return fs.ErrNotExist }
 
 // Put stores each file of the stream once it is whole.
-func (s *Store) Put(ctx context.Context, key Key, files *pieces.Reader) error {
+func (s *Store) Put(ctx context.Context, key Key, files *filestream.Reader) error {
 	if key.name == "" {
 		return fmt.Errorf("the key is empty: %w", fs.ErrInvalid)
 	}

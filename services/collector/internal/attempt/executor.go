@@ -9,7 +9,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
 	recordv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/record/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/services/collector/internal/logs"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	recordv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/record/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/pool"
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // removalBatch keeps each transaction of a large removal short, so that completions get their turn.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 )
 

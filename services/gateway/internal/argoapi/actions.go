@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -30,12 +30,12 @@ type acted interface{ GetWorkflow() *landfallv1.Workflow }
 type action func(*api, context.Context, target, actionBody) (acted, error)
 
 func act(do action) handler {
-	return exchange(func(a *api, r *http.Request, body actionBody) (*argoview.Workflow, error) {
+	return exchange(func(a *api, r *http.Request, body actionBody) (*argojson.Workflow, error) {
 		return do.on(r.Context(), a, targetOf(r), body)
 	})
 }
 
-func (do action) on(ctx context.Context, a *api, t target, body actionBody) (*argoview.Workflow, error) {
+func (do action) on(ctx context.Context, a *api, t target, body actionBody) (*argojson.Workflow, error) {
 	response, err := do(a, ctx, t, body)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -18,10 +18,10 @@ import (
 // archived selects what Argo would have in its archive: the workflows that have ended, whether or not they are still listed.
 const archived = spec.LabelCompleted + "=true"
 
-func (a *api) listArchived(r *http.Request) (list[*argoview.Workflow], error) {
+func (a *api) listArchived(r *http.Request) (list[*argojson.Workflow], error) {
 	s, err := parseSelection(r)
 	if err != nil {
-		return list[*argoview.Workflow]{}, err
+		return list[*argojson.Workflow]{}, err
 	}
 	s.request.LabelSelector = strings.TrimPrefix(s.request.LabelSelector+","+archived, ",")
 	s.request.IncludeArchived = true
@@ -45,7 +45,7 @@ func (a *api) findArchived(r *http.Request) (target, error) {
 	return targetFor(found.GetWorkflow()), err
 }
 
-func (a *api) getArchived(r *http.Request) (*argoview.Workflow, error) {
+func (a *api) getArchived(r *http.Request) (*argojson.Workflow, error) {
 	t, err := a.findArchived(r)
 	if err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (a *api) deleteArchived(r *http.Request) (empty, error) {
 }
 
 func actOnArchived(do action) handler {
-	return exchange(func(a *api, r *http.Request, body actionBody) (*argoview.Workflow, error) {
+	return exchange(func(a *api, r *http.Request, body actionBody) (*argojson.Workflow, error) {
 		t, err := a.findArchived(r)
 		if err != nil {
 			return nil, err

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/transfer"
 )

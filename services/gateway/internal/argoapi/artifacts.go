@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/pieces"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/transfer"
@@ -43,7 +43,7 @@ func artifactsIn(values side) handler {
 			return nil
 		}
 		sent := false
-		err = a.patient.ReadArtifact(r.Context(), run, artifact.ArtifactLocation, func(files *pieces.Reader) (err error) {
+		err = a.patient.ReadArtifact(r.Context(), run, artifact.ArtifactLocation, func(files *filestream.Reader) (err error) {
 			if file == "" {
 				err = transfer.Artifact(w, path.Base(cmp.Or(artifact.Key(), name)), files)
 			} else if err = skipTo(files, file); err == nil {
@@ -82,7 +82,7 @@ func findArtifact(values *landfallv1.Values, name string) (artifact spec.Artifac
 	return artifact, status.Errorf(codes.NotFound, "there is no such node, or it has no artifact %.80q", name)
 }
 
-func skipTo(files *pieces.Reader, file string) error {
+func skipTo(files *filestream.Reader, file string) error {
 	for {
 		name, err := files.Next()
 		if errors.Is(err, io.EOF) {

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -56,11 +56,11 @@ func parseSlot(text string) (time.Time, error) {
 }
 
 // backfill has the scheduler queue the slots. The reply only names the cron workflow.
-func (a *api) backfill(ctx context.Context, request *landfallv1.BackfillCronRequest) (*argoview.Workflow, error) {
+func (a *api) backfill(ctx context.Context, request *landfallv1.BackfillCronRequest) (*argojson.Workflow, error) {
 	if request.GetStart() != nil {
 		if _, err := a.Crons.BackfillCron(ctx, request); err != nil {
 			return nil, err
 		}
 	}
-	return argoview.Summary(&landfallv1.Workflow{Namespace: request.GetNamespace(), Name: "cronwf/" + request.GetName()}), nil
+	return argojson.Summary(&landfallv1.Workflow{Namespace: request.GetNamespace(), Name: "cronwf/" + request.GetName()}), nil
 }

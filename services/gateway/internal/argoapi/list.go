@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -18,16 +18,16 @@ const largestPage = 1000
 
 func gone(err error) bool { return status.Code(err) == codes.NotFound }
 
-func (a *api) listWorkflows(r *http.Request) (list[*argoview.Workflow], error) {
+func (a *api) listWorkflows(r *http.Request) (list[*argojson.Workflow], error) {
 	s, err := parseSelection(r)
 	if err != nil {
-		return list[*argoview.Workflow]{}, err
+		return list[*argojson.Workflow]{}, err
 	}
 	return a.list(r, s)
 }
 
-func (a *api) list(r *http.Request, s *selection) (list[*argoview.Workflow], error) {
-	out := list[*argoview.Workflow]{Items: []*argoview.Workflow{}}
+func (a *api) list(r *http.Request, s *selection) (list[*argojson.Workflow], error) {
+	out := list[*argojson.Workflow]{Items: []*argojson.Workflow{}}
 	w, err := parseWindow(r)
 	if err != nil {
 		return out, err
@@ -66,12 +66,12 @@ func (a *api) list(r *http.Request, s *selection) (list[*argoview.Workflow], err
 	}
 }
 
-func (a *api) viewsOf(r *http.Request, page *landfallv1.ListWorkflowsResponse, s *selection, whole bool) (views []*argoview.Workflow, err error) {
+func (a *api) viewsOf(r *http.Request, page *landfallv1.ListWorkflowsResponse, s *selection, whole bool) (views []*argojson.Workflow, err error) {
 	for _, workflow := range page.GetWorkflows() {
 		if !s.holds(workflow) {
 			continue
 		}
-		var view *argoview.Workflow
+		var view *argojson.Workflow
 		if whole {
 			view, err = targetFor(workflow).view(r.Context(), a.patient)
 		} else {

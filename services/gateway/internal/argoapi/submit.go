@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -21,7 +21,7 @@ type createWorkflowBody struct {
 	CreateOptions createOptions `json:"createOptions"`
 }
 
-func (a *api) createWorkflow(r *http.Request, body createWorkflowBody) (*argoview.Workflow, error) {
+func (a *api) createWorkflow(r *http.Request, body createWorkflowBody) (*argojson.Workflow, error) {
 	manifest, document := body.Workflow.load(spec.KindWorkflow)
 	request := &landfallv1.SubmitWorkflowRequest{
 		Namespace: r.PathValue("namespace"), Manifest: manifest, DryRun: body.ServerDryRun || body.CreateOptions.dry(),
@@ -35,12 +35,12 @@ func (a *api) createWorkflow(r *http.Request, body createWorkflowBody) (*argovie
 	return a.submit(r.Context(), request)
 }
 
-func (a *api) lintWorkflow(r *http.Request, body createWorkflowBody) (*argoview.Workflow, error) {
+func (a *api) lintWorkflow(r *http.Request, body createWorkflowBody) (*argojson.Workflow, error) {
 	manifest, _ := body.Workflow.load(spec.KindWorkflow)
 	return a.submit(r.Context(), &landfallv1.SubmitWorkflowRequest{Namespace: r.PathValue("namespace"), Manifest: manifest, DryRun: true, Lint: true})
 }
 
-func (a *api) submit(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*argoview.Workflow, error) {
+func (a *api) submit(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*argojson.Workflow, error) {
 	response, err := a.Workflows.SubmitWorkflow(ctx, request)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ type submitOptions struct {
 	Artifacts            []string               `json:"artifacts"`
 }
 
-func (a *api) submitFrom(r *http.Request, body submitFromBody) (*argoview.Workflow, error) {
+func (a *api) submitFrom(r *http.Request, body submitFromBody) (*argojson.Workflow, error) {
 	ctx, namespace, given := r.Context(), r.PathValue("namespace"), body.Options
 	options, err := given.translate()
 	if err != nil {
@@ -115,7 +115,7 @@ func (a *api) submitFrom(r *http.Request, body submitFromBody) (*argoview.Workfl
 }
 
 // trigger sends a cron workflow's run through the scheduler, so that its ledger knows of it.
-func (a *api) trigger(ctx context.Context, request *landfallv1.TriggerCronRequest, given submitOptions) (*argoview.Workflow, error) {
+func (a *api) trigger(ctx context.Context, request *landfallv1.TriggerCronRequest, given submitOptions) (*argojson.Workflow, error) {
 	if given.PodPriorityClassName != "" || given.OwnerReference != nil {
 		return nil, invalid("submitOptions: podPriorityClassName and ownerReference cannot be set on the run of a cron workflow")
 	}

@@ -11,7 +11,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -83,7 +83,7 @@ func (a *api) parseWatch(r *http.Request) (*selection, error) {
 }
 
 func (a *api) eventOf(ctx context.Context, change *landfallv1.WorkflowChange, wanted fields) ([]watchEvent, error) {
-	view := argoview.Summary(change.GetWorkflow())
+	view := argojson.Summary(change.GetWorkflow())
 	if change.GetType() != landfallv1.ChangeType_CHANGE_TYPE_REMOVED && (wanted.wants("spec") || wanted.wants(nodeFields...)) {
 		whole, err := targetFor(change.GetWorkflow()).view(ctx, a.patient)
 		if err != nil && !gone(err) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -31,12 +31,12 @@ func (t target) read(ctx context.Context, c *client.Client) (*client.Run, error)
 	return c.GetRun(ctx, &landfallv1.GetWorkflowRequest{Namespace: t.namespace, Name: t.name, Uid: t.uid})
 }
 
-func (t target) view(ctx context.Context, c *client.Client) (*argoview.Workflow, error) {
+func (t target) view(ctx context.Context, c *client.Client) (*argojson.Workflow, error) {
 	run, err := t.read(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	view, err := argoview.New(run.Whole())
+	view, err := argojson.New(run.Whole())
 	if err != nil {
 		return nil, err
 	}
@@ -65,22 +65,22 @@ func showAsS3(values *spec.Outputs) {
 }
 
 // viewOfManifest gives a workflow with its spec, and no nodes.
-func viewOfManifest(workflow *landfallv1.Workflow, manifest string) (*argoview.Workflow, error) {
+func viewOfManifest(workflow *landfallv1.Workflow, manifest string) (*argojson.Workflow, error) {
 	if manifest == "" {
-		return argoview.Summary(workflow), nil
+		return argojson.Summary(workflow), nil
 	}
-	return argoview.New(&landfallv1.GetWorkflowResponse{Workflow: workflow, Manifest: manifest})
+	return argojson.New(&landfallv1.GetWorkflowResponse{Workflow: workflow, Manifest: manifest})
 }
 
 // viewAfter gives a workflow that has been acted on. That has worked, even if it cannot be read now.
-func (a *api) viewAfter(ctx context.Context, workflow *landfallv1.Workflow) *argoview.Workflow {
+func (a *api) viewAfter(ctx context.Context, workflow *landfallv1.Workflow) *argojson.Workflow {
 	if view, err := targetFor(workflow).view(ctx, a.Client); err == nil {
 		return view
 	}
-	return argoview.Summary(workflow)
+	return argojson.Summary(workflow)
 }
 
-func (a *api) getWorkflow(r *http.Request) (*argoview.Workflow, error) {
+func (a *api) getWorkflow(r *http.Request) (*argojson.Workflow, error) {
 	return targetOf(r).view(r.Context(), a.Client)
 }
 

@@ -10,11 +10,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/pieces"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 )
 
 // Artifact sends a file as it is, and a folder as a zip file. It returns an error only if it has written nothing.
-func Artifact(w http.ResponseWriter, name string, files *pieces.Reader) error {
+func Artifact(w http.ResponseWriter, name string, files *filestream.Reader) error {
 	isFile, err := files.IsFile()
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func abortIf(err error) {
 	}
 }
 
-func writeZip(w io.Writer, files *pieces.Reader) error {
+func writeZip(w io.Writer, files *filestream.Reader) error {
 	out := zip.NewWriter(w)
 	for {
 		name, err := files.Next()

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -34,8 +34,8 @@ func clip(message string) string {
 	return strings.ToValidUTF8(message[:maxMessage], "") + "..."
 }
 
-func holds(name, message string) argoview.Condition {
-	return argoview.Condition{Type: name, Status: metav1.ConditionTrue, Message: message}
+func holds(name, message string) argojson.Condition {
+	return argojson.Condition{Type: name, Status: metav1.ConditionTrue, Message: message}
 }
 
 // setStatus reports whether the object had another, once both are in the same form.

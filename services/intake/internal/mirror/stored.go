@@ -4,26 +4,26 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
-	"github.com/landfall-workflows/landfall/pkg/catalog"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 // unscheduled is the status of a template, or of a cron workflow that was never stored.
 type unscheduled struct {
 	Revision   int64                `json:"revision,omitempty"`
-	Conditions []argoview.Condition `json:"conditions,omitempty"`
+	Conditions []argojson.Condition `json:"conditions,omitempty"`
 }
 
 // Refusal is why an object says that it was not stored, or empty.
 func Refusal(object *unstructured.Unstructured) string {
-	return object.GetAnnotations()[argocrd.AnnotationRefusal]
+	return object.GetAnnotations()[crd.AnnotationRefusal]
 }
 
 // Warnings is what an object says that its stored template has warnings of, or empty.
 func Warnings(object *unstructured.Unstructured) string {
-	return object.GetAnnotations()[argocrd.AnnotationWarnings]
+	return object.GetAnnotations()[crd.AnnotationWarnings]
 }
 
 // Warn shows a stored template's warnings, and reports whether the object had others.
@@ -32,9 +32,9 @@ func Warn(object *unstructured.Unstructured, warnings spec.Problems) (changed bo
 	if text == Warnings(object) {
 		return false
 	}
-	annotations := labels.Merge(object.GetAnnotations(), labels.Set{argocrd.AnnotationWarnings: text})
+	annotations := labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationWarnings: text})
 	if text == "" {
-		delete(annotations, argocrd.AnnotationWarnings)
+		delete(annotations, crd.AnnotationWarnings)
 	}
 	object.SetAnnotations(annotations)
 	return true
@@ -42,13 +42,13 @@ func Warn(object *unstructured.Unstructured, warnings spec.Problems) (changed bo
 
 // Stored shows what is stored for a template or cron workflow, which may be nil, and why its latest
 // state is not. It reports whether the status has changed.
-func Stored(object *unstructured.Unstructured, entry *catalog.Entry, refusal string) (changed bool, err error) {
+func Stored(object *unstructured.Unstructured, entry *objectclient.Entry, refusal string) (changed bool, err error) {
 	// Argo's definitions give a template no status, so the reason is in an annotation too.
-	annotations := labels.Merge(object.GetAnnotations(), labels.Set{argocrd.AnnotationRefusal: refusal})
-	conditions := []argoview.Condition{holds("SpecError", refusal)}
+	annotations := labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationRefusal: refusal})
+	conditions := []argojson.Condition{holds("SpecError", refusal)}
 	if refusal == "" {
 		conditions = nil
-		delete(annotations, argocrd.AnnotationRefusal)
+		delete(annotations, crd.AnnotationRefusal)
 	}
 	object.SetAnnotations(annotations)
 	switch {
@@ -57,7 +57,7 @@ func Stored(object *unstructured.Unstructured, entry *catalog.Entry, refusal str
 	case entry.Cron == nil:
 		return setStatus(object, unscheduled{entry.Revision, conditions})
 	}
-	view, err := argoview.Cron(entry.Cron)
+	view, err := argojson.Cron(entry.Cron)
 	if err != nil {
 		return false, err
 	}

@@ -8,8 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
-	"github.com/landfall-workflows/landfall/pkg/argoview"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -46,7 +46,7 @@ func Run(object *unstructured.Unstructured, page *landfallv1.GetWorkflowResponse
 			VolumeClaims: page.GetVolumeClaims(), ArtifactRepository: page.GetArtifactRepository(),
 		}
 	}
-	view, err := argoview.New(page)
+	view, err := argojson.New(page)
 	if err != nil {
 		return err
 	}
@@ -65,31 +65,31 @@ func Run(object *unstructured.Unstructured, page *landfallv1.GetWorkflowResponse
 
 // Summary shows a run without its nodes and outputs, and says why.
 func Summary(object *unstructured.Unstructured, run *landfallv1.Workflow, reason string) error {
-	status := argoview.Summary(run).Status
+	status := argojson.Summary(run).Status
 	status.Conditions = append(status.Conditions, abridged(clip(reason)))
 	return show(object, status, run.GetLabels())
 }
 
-func abridged(reason string) argoview.Condition {
+func abridged(reason string) argojson.Condition {
 	return holds("Abridged", reason+"; `landfall get` shows all")
 }
 
 // Pending shows that an object is about to be submitted.
 func Pending(object *unstructured.Unstructured, message string) error {
-	return show(object, argoview.Status{Phase: "Pending", Message: message}, nil)
+	return show(object, argojson.Status{Phase: "Pending", Message: message}, nil)
 }
 
 // Error ends an object that has no run.
 func Error(object *unstructured.Unstructured, message string, now time.Time) error {
-	return show(object, argoview.Status{
+	return show(object, argojson.Status{
 		Phase: "Error", Message: message, StartedAt: object.GetCreationTimestamp(), FinishedAt: metav1.NewTime(now),
-		Conditions: []argoview.Condition{holds("Completed", "")},
+		Conditions: []argojson.Condition{holds("Completed", "")},
 	}, nil)
 }
 
 // show also gives the object the labels that the run has gained, and those by which Argo's users select.
-func show(object *unstructured.Unstructured, status argoview.Status, runLabels map[string]string) error {
-	gained := argocrd.WithoutBookkeeping(spec.WithoutIdentity(runLabels))
+func show(object *unstructured.Unstructured, status argojson.Status, runLabels map[string]string) error {
+	gained := crd.WithoutBookkeeping(spec.WithoutIdentity(runLabels))
 	state := labels.Set{spec.LabelPhase: status.Phase, spec.LabelCompleted: strconv.FormatBool(!status.FinishedAt.IsZero())}
 	object.SetLabels(labels.Merge(labels.Merge(gained, object.GetLabels()), state))
 	status.Message = clip(status.Message)

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 )
 
 // keyLife is the API's hour, less room for a slow call and for the replicas' clocks.
@@ -55,7 +55,7 @@ func WishesOf(object *unstructured.Unstructured) (w Wishes) {
 
 // Of gives an object's receipt, or the zero value.
 func Of(object *unstructured.Unstructured) (r Receipt) {
-	if json.Unmarshal([]byte(object.GetAnnotations()[argocrd.AnnotationReceipt]), &r) != nil || r.Object != string(object.GetUID()) {
+	if json.Unmarshal([]byte(object.GetAnnotations()[crd.AnnotationReceipt]), &r) != nil || r.Object != string(object.GetUID()) {
 		return Receipt{}
 	}
 	return r
@@ -65,12 +65,12 @@ func Of(object *unstructured.Unstructured) (r Receipt) {
 func (r Receipt) Attach(object *unstructured.Unstructured) {
 	r.Object = string(object.GetUID())
 	text, _ := json.Marshal(r) // It has only text, numbers and a time of this era.
-	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{argocrd.AnnotationReceipt: string(text)}))
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationReceipt: string(text)}))
 }
 
 // SpecDigest is what [Receipt.Refused] holds.
 func SpecDigest(object *unstructured.Unstructured) string {
-	return argocrd.Digest(string(argocrd.ManifestOf(object).Spec))
+	return crd.Digest(string(crd.ManifestOf(object).Spec))
 }
 
 // Step is what to do about an object that has no run.

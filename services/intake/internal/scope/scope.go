@@ -8,7 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -45,7 +45,7 @@ func includes(names []string, namespace string) bool {
 }
 
 // Watches reports whether the intake minds objects of this kind and namespace at all.
-func (s Scope) Watches(key argocrd.Key) bool {
+func (s Scope) Watches(key crd.Key) bool {
 	if key.Kind == spec.KindClusterWorkflowTemplate {
 		return s.ClusterTemplates
 	}
@@ -54,7 +54,7 @@ func (s Scope) Watches(key argocrd.Key) bool {
 
 // Takes reports whether an object with these labels is Landfall's. An Argo controller runs those
 // with its own instance ID or, if it has none, those without the label.
-func (s Scope) Takes(key argocrd.Key, labels map[string]string) bool {
+func (s Scope) Takes(key crd.Key, labels map[string]string) bool {
 	id, labelled := labels[spec.LabelInstanceID]
 	return s.Watches(key) && (labelled && id == s.InstanceID || !labelled && includes(s.WithoutArgo, key.Namespace))
 }

@@ -5,12 +5,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/landfall-workflows/landfall/pkg/argocrd"
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 // The intake looks an object up in the source of its namespace, or else in that of all namespaces.
-func delivers(t *testing.T, s Scope, key argocrd.Key, set labels.Set) bool {
+func delivers(t *testing.T, s Scope, key crd.Key, set labels.Set) bool {
 	selector, ok := s.Sources()[Source{key.Kind, key.Namespace}]
 	if !ok {
 		selector, ok = s.Sources()[Source{Kind: key.Kind}]
@@ -41,7 +41,7 @@ func TestOnlyWhatArgoWouldNotRunIsTaken(t *testing.T) {
 		"no Argo":                {Scope{"us", all, all, true}, map[string]int{"a": unlabelledToo, "": unlabelledToo}},
 	} {
 		for namespace, want := range c.want {
-			key := argocrd.Key{Kind: spec.KindWorkflow, Namespace: namespace, Name: "x"}
+			key := crd.Key{Kind: spec.KindWorkflow, Namespace: namespace, Name: "x"}
 			if namespace == "" {
 				key.Kind = spec.KindClusterWorkflowTemplate
 			}

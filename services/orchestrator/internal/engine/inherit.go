@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"

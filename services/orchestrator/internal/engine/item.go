@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 )
 
 // maxItemLabel bounds how much of an item goes into its node's name, which every descendant repeats.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -19,7 +19,7 @@ import (
 type outside struct {
 	// configMaps holds values by "NAME/KEY".
 	configMaps map[string]string
-	stored     map[program.Ref]*spec.WorkflowSpec
+	stored     map[definition.Ref]*spec.WorkflowSpec
 	memos      map[string]string
 	// delay, if set, is the cluster's answer to everything. One that names a webhook is a block.
 	delay string
@@ -32,14 +32,14 @@ type outside struct {
 }
 
 func newOutside() *outside {
-	return &outside{configMaps: map[string]string{}, stored: map[program.Ref]*spec.WorkflowSpec{}, memos: map[string]string{}, limits: map[string]int{}}
+	return &outside{configMaps: map[string]string{}, stored: map[definition.Ref]*spec.WorkflowSpec{}, memos: map[string]string{}, limits: map[string]int{}}
 }
 
-func (o *outside) source(_ context.Context, ref program.Ref) (*program.Revision, error) {
+func (o *outside) source(_ context.Context, ref definition.Ref) (*definition.Revision, error) {
 	if o.stored[ref] == nil {
-		return nil, program.ErrNotFound
+		return nil, definition.ErrNotFound
 	}
-	return &program.Revision{Number: 1, Spec: o.stored[ref]}, nil
+	return &definition.Revision{Number: 1, Spec: o.stored[ref]}, nil
 }
 
 // serve does for a turn's questions, memos and tickets what the runner would.
@@ -70,7 +70,7 @@ func (w *world) answer(question *orchestratorv1.Question) *podmanagerv1.Answer {
 	case question.GetMemo() != nil:
 		value, found = w.memos[question.GetMemo().Key]
 	case question.GetTemplate() != nil:
-		added, problems, _ := program.Extend(w.t.Context(), w.program, program.Ref{Name: question.GetTemplate().Name}, w.source)
+		added, problems, _ := definition.Extend(w.t.Context(), w.program, definition.Ref{Name: question.GetTemplate().Name}, w.source)
 		if problems.Refuse() {
 			return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Refused{Refused: problems.Error()}}
 		}

@@ -8,7 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -18,7 +18,7 @@ type plan struct {
 	spec      *spec.WorkflowSpec
 	inherited Bequest
 	// libraries holds the workflow's own templates under the zero Ref.
-	libraries map[program.Ref]*library
+	libraries map[definition.Ref]*library
 	revisions []*landfallv1.TemplateRevision
 	learnt    int
 	outlines  map[*spec.Template]*outline
@@ -31,18 +31,18 @@ type library struct {
 	faults map[string]string
 }
 
-func newPlan(p *program.Program) *plan {
-	made := &plan{spec: p.Spec(), inherited: Bequest{p.Inherited, p.InheritedValues}, libraries: map[program.Ref]*library{}, outlines: map[*spec.Template]*outline{}}
+func newPlan(p *definition.Resolved) *plan {
+	made := &plan{spec: p.Spec(), inherited: Bequest{p.Inherited, p.InheritedValues}, libraries: map[definition.Ref]*library{}, outlines: map[*spec.Template]*outline{}}
 	if p.Base != nil {
 		made.revisions = append(made.revisions, revisionOf(*p.Base))
 	}
-	made.libraries[program.Ref{}] = newLibrary(nil, program.Stored{Templates: made.spec.Templates})
+	made.libraries[definition.Ref{}] = newLibrary(nil, definition.Stored{Templates: made.spec.Templates})
 	made.add(p.Library)
 	return made
 }
 
 // newLibrary keeps the first of two templates with one name, which is the one that package lint has checked.
-func newLibrary(source *landfallv1.TemplateRevision, stored program.Stored) *library {
+func newLibrary(source *landfallv1.TemplateRevision, stored definition.Stored) *library {
 	l := &library{source, make(map[string]*spec.Template, len(stored.Templates)), stored.Faults}
 	for i := range slices.Backward(stored.Templates) {
 		l.named[stored.Templates[i].Name] = &stored.Templates[i]
@@ -51,12 +51,12 @@ func newLibrary(source *landfallv1.TemplateRevision, stored program.Stored) *lib
 	return l
 }
 
-func revisionOf(stored program.Stored) *landfallv1.TemplateRevision {
+func revisionOf(stored definition.Stored) *landfallv1.TemplateRevision {
 	return &landfallv1.TemplateRevision{Name: stored.Name, ClusterScope: stored.ClusterScope, Revision: stored.Revision}
 }
 
 // add keeps the first revision that it is given of each stored template.
-func (p *plan) add(all []program.Stored) {
+func (p *plan) add(all []definition.Stored) {
 	for _, stored := range all {
 		if p.libraries[stored.Ref] != nil {
 			continue
@@ -72,7 +72,7 @@ func (p *plan) add(all []program.Stored) {
 // learn adds the stored templates that the run has come to need since it started.
 func (p *plan) learn(documents []string) {
 	for ; p.learnt < len(documents); p.learnt++ {
-		var all []program.Stored
+		var all []definition.Stored
 		if err := json.Unmarshal([]byte(documents[p.learnt]), &all); err != nil {
 			panic(err)
 		}
@@ -81,7 +81,7 @@ func (p *plan) learn(documents []string) {
 }
 
 func (p *plan) library(source *landfallv1.TemplateRevision) *library {
-	return p.libraries[program.Ref{Name: source.GetName(), ClusterScope: source.GetClusterScope()}]
+	return p.libraries[definition.Ref{Name: source.GetName(), ClusterScope: source.GetClusterScope()}]
 }
 
 // find gives nil for a template that is missing or faulty, so that no part of the engine reads a faulty one.

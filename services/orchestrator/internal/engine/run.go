@@ -22,8 +22,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/largevalue"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -124,7 +124,7 @@ type Event interface {
 }
 
 // New returns a run with no nodes, for a program that package lint has accepted.
-func New(p *program.Program, record *orchestratorv1.RunRecord, settings Settings) *Run {
+func New(p *definition.Resolved, record *orchestratorv1.RunRecord, settings Settings) *Run {
 	return &Run{record: record, workflow: record.GetWorkflow(), plan: newPlan(p), settings: settings, index: newIndex()}
 }
 

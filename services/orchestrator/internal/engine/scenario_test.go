@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -72,7 +72,7 @@ func tell(t *testing.T, archive *txtar.Archive, restore bool) string {
 	s := &story{world: newWorld(t, documents[0].Workflow, documents[1:]...), restore: restore}
 	if restore {
 		stored, err := json.Marshal(s.program)
-		s.program = &program.Program{}
+		s.program = &definition.Resolved{}
 		if err := cmp.Or(err, json.Unmarshal(stored, s.program)); err != nil {
 			t.Fatal(err)
 		}

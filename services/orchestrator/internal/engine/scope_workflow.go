@@ -8,7 +8,7 @@ import (
 
 	"github.com/lestrrat-go/strftime"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/explain"
-	"github.com/landfall-workflows/landfall/pkg/nodeselector"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/api/explain"
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -76,7 +76,7 @@ func (s *story) resubmit(name string, changes []string) {
 			overrides.SetParameter(&s.program.Spec().Arguments, parameter, value)
 		} else if old, edited, found := strings.Cut(change, ">"); found {
 			document, err := json.Marshal(s.program)
-			s.program = &program.Program{}
+			s.program = &definition.Resolved{}
 			if err := cmp.Or(err, json.Unmarshal(bytes.ReplaceAll(document, []byte(old), []byte(edited)), s.program)); err != nil {
 				s.t.Fatal(err)
 			}

@@ -9,8 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/landfall-workflows/landfall/pkg/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

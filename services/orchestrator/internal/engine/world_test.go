@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -30,7 +30,7 @@ type world struct {
 	*outside
 
 	t        testing.TB
-	program  *program.Program
+	program  *definition.Resolved
 	manifest *spec.Workflow
 	now      time.Time
 	wakeAt   time.Time
@@ -63,10 +63,10 @@ func newWorld(t testing.TB, manifest *spec.Workflow, stored ...*spec.Document) *
 	t.Helper()
 	w := &world{outside: newOutside(), t: t, manifest: manifest, now: epoch}
 	for _, document := range stored {
-		w.stored[program.Ref{Name: document.Workflow.Name, ClusterScope: document.Kind == spec.KindClusterWorkflowTemplate}] = &document.Workflow.Spec
+		w.stored[definition.Ref{Name: document.Workflow.Name, ClusterScope: document.Kind == spec.KindClusterWorkflowTemplate}] = &document.Workflow.Spec
 	}
 	var problems spec.Problems
-	if w.program, problems, _ = program.Resolve(t.Context(), manifest, nil, w.source); problems.Refuse() {
+	if w.program, problems, _ = definition.Resolve(t.Context(), manifest, nil, w.source); problems.Refuse() {
 		t.Fatal(problems)
 	}
 	w.reset()

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )

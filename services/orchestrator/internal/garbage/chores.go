@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -31,7 +31,7 @@ var retries = spec.RetryStrategy{
 
 // Chores returns the workflows that delete a run's artifacts: one for each service account and
 // pod metadata that they ask for. They have a generateName, and no name yet.
-func Chores(owner *program.Program, definitions []string) (chores []*spec.Workflow, err error) {
+func Chores(owner *definition.Resolved, definitions []string) (chores []*spec.Workflow, err error) {
 	groups := map[string][]spec.Artifact{}
 	for _, definition := range slices.Compact(slices.Sorted(slices.Values(definitions))) {
 		artifact, err := parse(definition)
@@ -70,7 +70,7 @@ func parse(definition string) (spec.Artifact, error) {
 	}, err
 }
 
-func chore(owner *program.Program, artifacts []spec.Artifact) *spec.Workflow {
+func chore(owner *definition.Resolved, artifacts []spec.Artifact) *spec.Workflow {
 	own, name, settings := owner.Spec(), owner.Workflow.Name, *artifacts[0].ArtifactGC
 	for i := range artifacts {
 		artifacts[i].ArtifactGC = nil

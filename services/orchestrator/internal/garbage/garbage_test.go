@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -46,7 +46,7 @@ func chores(t *testing.T, definitions ...string) []*spec.Workflow {
 	owner := &spec.Workflow{}
 	owner.Name, owner.Spec.ServiceAccountName = "haul", "crew"
 	owner.Spec.Arguments.Parameters = []spec.Parameter{{Name: "account"}, {Name: "password"}}
-	made, err := garbage.Chores(&program.Program{Workflow: owner}, definitions)
+	made, err := garbage.Chores(&definition.Resolved{Workflow: owner}, definitions)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,8 +8,8 @@ import (
 
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/metrics"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

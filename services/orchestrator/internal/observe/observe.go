@@ -9,8 +9,8 @@ import (
 
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/landfall-workflows/landfall/pkg/metrics"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 )

@@ -6,9 +6,9 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"

@@ -3,7 +3,7 @@ package references
 import (
 	"slices"
 
-	"github.com/landfall-workflows/landfall/pkg/storekey"
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
 )
 
 // Mentions are keys of Landfall's making that are mentioned by what workflows are made from, such as

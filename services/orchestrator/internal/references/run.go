@@ -8,8 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/pkg/storekey"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/expression/worker"
-	"github.com/landfall-workflows/landfall/pkg/storekey"
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
+	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"

@@ -10,8 +10,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"
@@ -19,7 +19,7 @@ import (
 )
 
 // InProgram returns the keys that a run may come to use, from its program as it is and as it is stored.
-func InProgram(p *program.Program, documents store.Documents) references.Set {
+func InProgram(p *definition.Resolved, documents store.Documents) references.Set {
 	return references.InProgram(string(p.Workflow.UID), p.Spec().Arguments.Parameters, documents.Manifest, documents.Frozen)
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/caller"
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 )
 
@@ -13,7 +13,7 @@ func Signed(ctx context.Context, action string, command Command) Command {
 	return func(run *engine.Run, now time.Time) (engine.Changes, error) {
 		changes, err := command(run, now)
 		if err == nil && changes.Run != nil {
-			changes.Run.Workflow.Labels = caller.AsActor(ctx, changes.Run.Workflow.Labels, action)
+			changes.Run.Workflow.Labels = identity.AsActor(ctx, changes.Run.Workflow.Labels, action)
 		}
 		return changes, err
 	}

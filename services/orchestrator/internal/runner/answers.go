@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"
@@ -68,7 +68,7 @@ func (r *Runner) answer(ctx context.Context, ask *orchestratorv1.Ask) (*podmanag
 		semaphore, err := store.KeptLock(r.db.Read(ctx), kind.Limit)
 		return valueOrAbsent(strconv.Itoa(int(semaphore.Limit)), err, kind.Limit+" has no limit: set one with `landfall sync create`")
 	case *orchestratorv1.Question_Template:
-		return r.findTemplate(ctx, ask, program.Ref{Name: kind.Template.Name, ClusterScope: kind.Template.ClusterScope})
+		return r.findTemplate(ctx, ask, definition.Ref{Name: kind.Template.Name, ClusterScope: kind.Template.ClusterScope})
 	default:
 		response, err := r.options.PodManager.Ask(ctx, &podmanagerv1.AskRequest{RunUid: ask.RunUid, Namespace: ask.Namespace, Question: ask.Question.GetCluster()})
 		return response.GetAnswer(), err
@@ -82,12 +82,12 @@ func valueOrAbsent(value string, err error, absence string) (*podmanagerv1.Answe
 	return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Value{Value: value}}, err
 }
 
-func (r *Runner) findTemplate(ctx context.Context, ask *orchestratorv1.Ask, ref program.Ref) (*podmanagerv1.Answer, error) {
+func (r *Runner) findTemplate(ctx context.Context, ask *orchestratorv1.Ask, ref definition.Ref) (*podmanagerv1.Answer, error) {
 	p, err := store.Program(r.db.Read(ctx), ask.RunUid)
 	if err != nil {
 		return nil, err
 	}
-	added, problems, err := program.Extend(ctx, p, ref, templates.Source(r.db, ask.Namespace))
+	added, problems, err := definition.Extend(ctx, p, ref, templates.Source(r.db, ask.Namespace))
 	if err != nil || problems.Refuse() {
 		return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Refused{Refused: problems.Error()}}, err
 	}

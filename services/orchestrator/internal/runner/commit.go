@@ -3,7 +3,7 @@ package runner
 import (
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/observe"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"

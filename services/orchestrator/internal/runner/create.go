@@ -8,9 +8,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -25,7 +25,7 @@ type Submission struct {
 	store.Origin
 
 	// Program's workflow has its final name, its UID and its time of creation.
-	Program *program.Program
+	Program *definition.Resolved
 
 	chore       bool
 	traceparent string

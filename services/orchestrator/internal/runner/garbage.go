@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/garbage"
@@ -82,7 +82,7 @@ func (r *Runner) startChore(tx *database.Tx, chore *spec.Workflow, keys referenc
 	text := uid.String()
 	chore.Name, chore.UID = chore.GenerateName+text[len(text)-10:], types.UID(text)
 	chore.CreationTimestamp = metav1.NewTime(time.Now().Truncate(time.Microsecond))
-	submission := Submission{Program: &program.Program{Workflow: chore}, chore: true}
+	submission := Submission{Program: &definition.Resolved{Workflow: chore}, chore: true}
 	if submission.Documents, err = store.Encode(submission.Program); err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 package runner
 
 import (
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/garbage"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"

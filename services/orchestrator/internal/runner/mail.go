@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/expression/worker"
+	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/telemetry"
+	"github.com/landfall-workflows/landfall/pkg/platform/telemetry"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/custommetrics"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"

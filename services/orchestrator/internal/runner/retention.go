@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 

@@ -4,10 +4,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/nodeselector"
-	"github.com/landfall-workflows/landfall/pkg/overrides"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/overrides"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
@@ -62,7 +62,7 @@ func (r *Runner) Retry(
 }
 
 // programWith returns a run's program with some parameters changed, and what is to be stored of that.
-func programWith(reader database.Reader, uid string, parameters []*landfallv1.Parameter) (*program.Program, store.Documents, error) {
+func programWith(reader database.Reader, uid string, parameters []*landfallv1.Parameter) (*definition.Resolved, store.Documents, error) {
 	p, err := store.Program(reader, uid)
 	if err != nil {
 		return nil, store.Documents{}, err

@@ -7,10 +7,10 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/expression/worker"
-	"github.com/landfall-workflows/landfall/pkg/fault"
-	"github.com/landfall-workflows/landfall/pkg/metrics"
+	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )

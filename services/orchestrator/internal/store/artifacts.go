@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Artifact is a key of Landfall's own store that goes once nothing refers to it.

@@ -1,6 +1,6 @@
 package store
 
-import "github.com/landfall-workflows/landfall/pkg/database"
+import "github.com/landfall-workflows/landfall/pkg/platform/database"
 
 // OpenRevisions returns the revision of each run that has not ended, by its UID.
 func OpenRevisions(r database.Reader) (map[string]int64, error) {

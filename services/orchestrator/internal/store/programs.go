@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Documents are a run's program as it is stored.
@@ -18,7 +18,7 @@ type Documents struct {
 }
 
 // Encode turns a program into what is stored of it.
-func Encode(p *program.Program) (Documents, error) {
+func Encode(p *definition.Resolved) (Documents, error) {
 	manifest, manifestErr := json.Marshal(p.Workflow)
 	frozen, frozenErr := json.Marshal(p.Frozen)
 	return Documents{manifest, frozen}, cmp.Or(manifestErr, frozenErr)
@@ -40,12 +40,12 @@ func (d Documents) MergedSpec() (json.RawMessage, error) {
 }
 
 // Program returns a run's program.
-func Program(r database.Reader, uid string) (*program.Program, error) {
+func Program(r database.Reader, uid string) (*definition.Resolved, error) {
 	documents, err := ProgramDocuments(r, uid)
 	if err != nil {
 		return nil, err
 	}
-	p := &program.Program{}
+	p := &definition.Resolved{}
 	if err := cmp.Or(json.Unmarshal(documents.Manifest, &p.Workflow), json.Unmarshal(documents.Frozen, &p.Frozen)); err != nil {
 		return nil, fmt.Errorf("%w: its manifest: %w", ErrDamaged, err)
 	}
@@ -53,13 +53,13 @@ func Program(r database.Reader, uid string) (*program.Program, error) {
 }
 
 // Library returns the stored templates that a run started with, and then those that it came to need.
-func Library(r database.Reader, run Run) ([]program.Stored, error) {
+func Library(r database.Reader, run Run) ([]definition.Stored, error) {
 	p, err := Program(r, run.Workflow.Uid)
 	if err != nil {
 		return nil, err
 	}
 	for _, document := range run.LateTemplates {
-		var late []program.Stored
+		var late []definition.Stored
 		if err := json.Unmarshal([]byte(document), &late); err != nil {
 			return nil, fmt.Errorf("read the stored templates of the run %s: %w", run.Workflow.Uid, err)
 		}

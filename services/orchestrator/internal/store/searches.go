@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Runs, memoized results and templates are each searched once for the artifacts that they refer to.

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Timer is the time at which a run needs a turn.

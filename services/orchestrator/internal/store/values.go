@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -40,7 +40,7 @@ func Rehearse(r database.Reader, key Key, change Change) (next, newest Revision,
 	if newest, err = Get(r, key, 0); err == nil {
 		err = json.Unmarshal(newest.Manifest, &replaced)
 	}
-	if err != nil && !errors.Is(err, program.ErrNotFound) {
+	if err != nil && !errors.Is(err, definition.ErrNotFound) {
 		return next, newest, err
 	}
 	manifest := change.Draft(replaced.ObjectMeta)
@@ -68,7 +68,7 @@ func Save(tx *database.Tx, key Key, change Change, now time.Time) (saved Revisio
 	case err != nil:
 		return Revision{}, false, err
 	case !exists && change.Mode == landfallv1.SaveMode_SAVE_MODE_UPDATE:
-		return Revision{}, false, program.ErrNotFound
+		return Revision{}, false, definition.ErrNotFound
 	case !exists:
 		next.Summary.CreatedAt = timestamppb.New(now)
 	case change.Mode == landfallv1.SaveMode_SAVE_MODE_CREATE:

@@ -11,8 +11,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
-	"github.com/landfall-workflows/landfall/pkg/program"
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -23,9 +23,9 @@ type Key struct{ Namespace, Name string }
 // String is for messages.
 func (k Key) String() string {
 	if k.Namespace == "" {
-		return program.Ref{Name: k.Name, ClusterScope: true}.String()
+		return definition.Ref{Name: k.Name, ClusterScope: true}.String()
 	}
-	return fmt.Sprintf("%s in namespace %q", program.Ref{Name: k.Name}, k.Namespace)
+	return fmt.Sprintf("%s in namespace %q", definition.Ref{Name: k.Name}, k.Namespace)
 }
 
 // Possible reports whether a template could have that name. The database may choke on others.
@@ -54,7 +54,7 @@ func (r Revision) resourceVersion() string { return strconv.FormatInt(r.Summary.
 // Get returns a revision, or the newest for the number 0.
 func Get(r database.Reader, key Key, number int64) (Revision, error) {
 	if !key.Possible() {
-		return Revision{}, program.ErrNotFound
+		return Revision{}, definition.ErrNotFound
 	}
 	const from = `SELECT summary, manifest FROM orchestrator_template_revisions WHERE namespace = $1 AND name = $2`
 	row := r.Get(from+` ORDER BY revision DESC LIMIT 1`, key.Namespace, key.Name)
@@ -64,18 +64,18 @@ func Get(r database.Reader, key Key, number int64) (Revision, error) {
 	revision := Revision{Summary: &landfallv1.Template{}}
 	err := row.Scan(revision.Summary, &revision.Manifest)
 	if errors.Is(err, database.ErrNoRows) {
-		err = program.ErrNotFound
+		err = definition.ErrNotFound
 	}
 	return revision, err
 }
 
 // Source gives the templates that a workflow of the namespace may use.
-func Source(db *database.DB, namespace string) program.Source {
-	return func(ctx context.Context, ref program.Ref) (*program.Revision, error) {
+func Source(db *database.DB, namespace string) definition.Source {
+	return func(ctx context.Context, ref definition.Ref) (*definition.Revision, error) {
 		key := Key{Name: ref.Name}
 		if !ref.ClusterScope {
 			if key.Namespace = namespace; namespace == "" {
-				return nil, program.ErrNotFound
+				return nil, definition.ErrNotFound
 			}
 		}
 		revision, err := Get(db.Read(ctx), key, 0)
@@ -86,21 +86,21 @@ func Source(db *database.DB, namespace string) program.Source {
 		if err := json.Unmarshal(revision.Manifest, &manifest); err != nil {
 			return nil, fmt.Errorf("decode %s: %w", key, err)
 		}
-		return &program.Revision{Number: revision.Summary.Revision, Spec: &manifest.Spec}, nil
+		return &definition.Revision{Number: revision.Summary.Revision, Spec: &manifest.Spec}, nil
 	}
 }
 
 // Delete removes every revision of a template.
 func Delete(tx *database.Tx, key Key) error {
 	if !key.Possible() {
-		return program.ErrNotFound
+		return definition.ErrNotFound
 	}
 	if _, err := lock(tx, key); err != nil {
 		return err
 	}
 	deleted, err := tx.Count(`DELETE FROM orchestrator_template_revisions WHERE namespace = $1 AND name = $2`, key.Namespace, key.Name)
 	if err == nil && deleted == 0 {
-		return program.ErrNotFound
+		return definition.ErrNotFound
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/landfall-workflows/landfall/pkg/trust"
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 

@@ -12,7 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/mesh"
 )
@@ -30,7 +30,7 @@ var spotLabels = map[string]string{
 }
 
 func serviceMesh(f Facts) *landfallv1.Condition {
-	_, port, _ := net.SplitHostPort(variable(f.Pod, handoff.EnvCollector))
+	_, port, _ := net.SplitHostPort(variable(f.Pod, startup.EnvCollector))
 	proxy, skipped := mesh.ProxyOf(f.Pod)
 	switch {
 	case proxy == "":
@@ -53,8 +53,8 @@ func httpProxy(f Facts) *landfallv1.Condition {
 }
 
 func collectorIPs(f Facts) *landfallv1.Condition {
-	host, _, _ := net.SplitHostPort(variable(f.Pod, handoff.EnvCollector))
-	if host == "" || net.ParseIP(host) != nil || variable(f.Pod, handoff.EnvCollectorIPs) != "" {
+	host, _, _ := net.SplitHostPort(variable(f.Pod, startup.EnvCollector))
+	if host == "" || net.ParseIP(host) != nil || variable(f.Pod, startup.EnvCollectorIPs) != "" {
 		return nil
 	}
 	return warning("Check --collector-advertise, and the pod-manager's DNS.",
@@ -62,7 +62,7 @@ func collectorIPs(f Facts) *landfallv1.Condition {
 }
 
 func authority(f Facts) *landfallv1.Condition {
-	text, _ := base64.StdEncoding.DecodeString(variable(f.Pod, handoff.EnvCollectorCA)) // Without TLS there is none.
+	text, _ := base64.StdEncoding.DecodeString(variable(f.Pod, startup.EnvCollectorCA)) // Without TLS there is none.
 	var last time.Time
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
 		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil && certificate.NotAfter.After(last) {

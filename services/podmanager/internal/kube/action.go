@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -25,7 +25,7 @@ func equipAction(pod *corev1.PodSpec, tasks []*executorv1.Task) {
 		return
 	}
 	main.Image, main.ImagePullPolicy = installer.Image, installer.ImagePullPolicy
-	main.Env = append(main.Env, corev1.EnvVar{Name: handoff.EnvToolbox, Value: pathsFor(pod).imageToolbox})
+	main.Env = append(main.Env, corev1.EnvVar{Name: startup.EnvToolbox, Value: pathsFor(pod).imageToolbox})
 	if main.SecurityContext == nil {
 		main.SecurityContext = installer.SecurityContext.DeepCopy()
 	}

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
@@ -32,7 +32,7 @@ func (r *Runtime) addAnchor(ctx context.Context, pod *corev1.Pod, launch podrunt
 	}
 	main := actionContainer(&pod.Spec, launch.Tasks)
 	main.Env = append(main.Env, corev1.EnvVar{
-		Name: handoff.EnvOwner, Value: handoff.Owner{Namespace: pod.Namespace, Name: name, UID: string(anchor.UID)}.String(),
+		Name: startup.EnvOwner, Value: startup.Owner{Namespace: pod.Namespace, Name: name, UID: string(anchor.UID)}.String(),
 	})
 	return nil
 }

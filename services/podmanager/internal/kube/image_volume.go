@@ -5,12 +5,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const (
 	imageVolume = "landfall-executor"
-	imageDir    = handoff.SharedDir + "-image"
+	imageDir    = startup.SharedDir + "-image"
 )
 
 // mountExecutor does away with the init container of a Linux pod, if that has only the executor to
@@ -23,10 +23,10 @@ func mountExecutor(pod *corev1.PodSpec) {
 	}})
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
-		c.Command = []string{imageDir + handoff.ImageExecutor, handoff.RunCommand}
+		c.Command = []string{imageDir + startup.ImageExecutor, startup.RunCommand}
 		// containerd refuses an image's mount that is not read-only.
 		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: imageVolume, MountPath: imageDir, ReadOnly: true})
 		// Nothing makes a folder in the shared volume any more, and any user may write to its root.
-		c.Env = append(c.Env, corev1.EnvVar{Name: handoff.EnvScratch, Value: handoff.SharedDir})
+		c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvScratch, Value: startup.SharedDir})
 	}
 }

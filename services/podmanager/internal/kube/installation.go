@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const surveyTimeout = 10 * time.Second
@@ -24,7 +24,7 @@ func (r *Runtime) ReportsElsewhere(ctx context.Context, address string) (elsewhe
 			return false
 		}
 		for i := range page.Items {
-			if executorVariable(&page.Items[i], handoff.EnvCollector) == address {
+			if executorVariable(&page.Items[i], startup.EnvCollector) == address {
 				return false
 			}
 			elsewhere = true
@@ -48,7 +48,7 @@ func executorVariable(pod *corev1.Pod, name string) string {
 		for _, variable := range container.Env {
 			env[variable.Name] = variable.Value
 		}
-		if env[handoff.EnvAttempt] == pod.Labels[labelAttempt] {
+		if env[startup.EnvAttempt] == pod.Labels[labelAttempt] {
 			return env[name]
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/version"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
@@ -19,7 +19,7 @@ func installer(pod *corev1.PodSpec, launch podruntime.Launch, options Options) c
 	container, paths := *launch.Init.DeepCopy(), pathsFor(pod)
 	forBuild := options.WindowsExecutorImages[placement.Label(pod, corev1.LabelWindowsBuild)]
 	container.Image = cmp.Or(container.Image, forBuild, options.ExecutorImage, defaultImage())
-	container.Command = []string{paths.imageExecutor, handoff.InstallCommand, paths.shared}
+	container.Command = []string{paths.imageExecutor, startup.InstallCommand, paths.shared}
 	container.Args = nil
 	container.VolumeMounts = append(container.VolumeMounts, paths.sharedMount())
 	if isUnsized(launch.Init) {

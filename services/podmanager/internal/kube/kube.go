@@ -16,10 +16,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
-	"github.com/landfall-workflows/landfall/pkg/reserved"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
+	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/pkg/version"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/kubeapi"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/mesh"
@@ -104,7 +104,7 @@ func (r *Runtime) Create(ctx context.Context, launch podruntime.Launch) (podrunt
 	// Admission comes before the check for duplicates, so any error may hide a pod that is ours.
 	existing, err := pods.Get(ctx, pod.Name)
 	switch {
-	case err == nil && executorVariable(existing, handoff.EnvToken) == launch.Token:
+	case err == nil && executorVariable(existing, startup.EnvToken) == launch.Token:
 		return refOf(existing), nil
 	case err == nil && apierrors.IsAlreadyExists(createErr):
 		return podruntime.Ref{}, podruntime.ErrNameTaken

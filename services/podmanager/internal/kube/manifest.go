@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
@@ -72,23 +72,23 @@ func defaultContainer(tasks []*executorv1.Task) string {
 // wrap makes the executor the container's entry point. The command reaches it in its task.
 func wrap(container *corev1.Container, launch podruntime.Launch) {
 	paths := pathsFor(&launch.Pod.Spec)
-	container.Command, container.Args = []string{paths.sharedExecutor, handoff.RunCommand}, nil
+	container.Command, container.Args = []string{paths.sharedExecutor, startup.RunCommand}, nil
 	container.VolumeMounts = append(container.VolumeMounts, paths.sharedMount())
 	container.Env = append(container.Env, executorEnv(launch, container.Name)...)
 	if launch.Shared {
-		container.Env = append(container.Env, corev1.EnvVar{Name: handoff.EnvShared, Value: "true"})
+		container.Env = append(container.Env, corev1.EnvVar{Name: startup.EnvShared, Value: "true"})
 	}
 	if paths.scratch != "" {
-		container.Env = append(container.Env, corev1.EnvVar{Name: handoff.EnvScratch, Value: paths.scratch})
+		container.Env = append(container.Env, corev1.EnvVar{Name: startup.EnvScratch, Value: paths.scratch})
 	}
 }
 
 func executorEnv(launch podruntime.Launch, container string) []corev1.EnvVar {
 	return []corev1.EnvVar{
-		{Name: handoff.EnvCollector, Value: launch.CollectorAddress},
-		{Name: handoff.EnvCollectorCA, Value: launch.CollectorCA},
-		{Name: handoff.EnvAttempt, Value: launch.AttemptID},
-		{Name: handoff.EnvContainer, Value: container},
-		{Name: handoff.EnvToken, Value: launch.Token},
+		{Name: startup.EnvCollector, Value: launch.CollectorAddress},
+		{Name: startup.EnvCollectorCA, Value: launch.CollectorCA},
+		{Name: startup.EnvAttempt, Value: launch.AttemptID},
+		{Name: startup.EnvContainer, Value: container},
+		{Name: startup.EnvToken, Value: launch.Token},
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -62,5 +62,5 @@ func readOutput(container string, log io.Reader) (*collectorv1.ContainerOutput, 
 
 // isExecutors picks the executor's own messages, which are no part of a step's log.
 func isExecutors(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("time=")) && bytes.Contains(line, []byte(" program="+handoff.ExecutorName))
+	return bytes.HasPrefix(line, []byte("time=")) && bytes.Contains(line, []byte(" program="+startup.ExecutorName))
 }

@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
 )
 
@@ -24,24 +24,24 @@ type paths struct {
 func pathsFor(pod *corev1.PodSpec) paths {
 	switch {
 	case !placement.IsWindows(pod):
-		return paths{handoff.SharedDir, handoff.SharedDir, handoff.ImageExecutor, handoff.SharedExecutor, handoff.ImageToolbox, ""}
+		return paths{startup.SharedDir, startup.SharedDir, startup.ImageExecutor, startup.SharedExecutor, startup.ImageToolbox, ""}
 	case placement.IsHostProcess(pod):
 		return paths{
-			handoff.WindowsSharedMount, inSandbox(handoff.WindowsSharedDir),
-			inSandbox(handoff.WindowsImageExecutor), inSandbox(handoff.WindowsSharedExecutor),
-			inSandbox(handoff.WindowsImageToolbox), inSandbox(handoff.WindowsScratchDir),
+			startup.WindowsSharedMount, inSandbox(startup.WindowsSharedDir),
+			inSandbox(startup.WindowsImageExecutor), inSandbox(startup.WindowsSharedExecutor),
+			inSandbox(startup.WindowsImageToolbox), inSandbox(startup.WindowsScratchDir),
 		}
 	}
 	return paths{
-		handoff.WindowsSharedMount, handoff.WindowsSharedDir,
-		handoff.WindowsImageExecutor, handoff.WindowsSharedExecutor, handoff.WindowsImageToolbox, "",
+		startup.WindowsSharedMount, startup.WindowsSharedDir,
+		startup.WindowsImageExecutor, startup.WindowsSharedExecutor, startup.WindowsImageToolbox, "",
 	}
 }
 
 // inSandbox is a path of a host process container, whose C: is the host's. Its image and its mounts
 // are in a folder whose name the runtime puts in place of this variable, in commands and in the environment.
 func inSandbox(path string) string {
-	return "%" + handoff.EnvSandbox + "%" + strings.TrimPrefix(path, "C:")
+	return "%" + startup.EnvSandbox + "%" + strings.TrimPrefix(path, "C:")
 }
 
 func (p paths) sharedMount() corev1.VolumeMount {

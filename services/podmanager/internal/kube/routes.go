@@ -12,7 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
@@ -64,14 +64,14 @@ func (r *routes) addTo(ctx context.Context, pod *corev1.PodSpec, launch podrunti
 		ips = append(ips, launch.CollectorReplica)
 	}
 	if len(ips) > 0 {
-		env = append(env, corev1.EnvVar{Name: handoff.EnvCollectorIPs, Value: strings.Join(ips, ",")})
+		env = append(env, corev1.EnvVar{Name: startup.EnvCollectorIPs, Value: strings.Join(ips, ",")})
 	}
 	if r.nameServers != "" && !hasClusterDNS(pod) {
-		env = append(env, corev1.EnvVar{Name: handoff.EnvNameServers, Value: r.nameServers})
+		env = append(env, corev1.EnvVar{Name: startup.EnvNameServers, Value: r.nameServers})
 	}
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i, c := range containers {
-			if slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == handoff.EnvCollector }) {
+			if slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == startup.EnvCollector }) {
 				containers[i].Env = slices.Concat(c.Env, env)
 			}
 		}

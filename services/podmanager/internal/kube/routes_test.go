@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
@@ -22,9 +22,9 @@ func routesTold(t *testing.T, r *routes, spec string) (told [2]string) {
 	r.addTo(t.Context(), &pod, launch)
 	for _, variable := range pod.InitContainers[0].Env {
 		switch variable.Name {
-		case handoff.EnvCollectorIPs:
+		case startup.EnvCollectorIPs:
 			told[0] = variable.Value
-		case handoff.EnvNameServers:
+		case startup.EnvNameServers:
 			told[1] = variable.Value
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -14,7 +14,7 @@ import (
 
 const (
 	kitVolume = "landfall-kit"
-	kitDir    = handoff.SharedDir + "-kit"
+	kitDir    = startup.SharedDir + "-kit"
 )
 
 // addStage has the pod's first container, which delivers the executor, stage artifacts as well.
@@ -47,7 +47,7 @@ func shareKit(pod *corev1.PodSpec, tasks []*executorv1.Task) {
 	for i, task := range tasks {
 		if c := &pod.Containers[i]; task.GetArtifacts() != nil {
 			c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: kitVolume, MountPath: mountPath(pod, kitDir), ReadOnly: true})
-			c.Env = append(c.Env, corev1.EnvVar{Name: handoff.EnvKit, Value: seenPath(pod, kitPath(pod))})
+			c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvKit, Value: seenPath(pod, kitPath(pod))})
 		}
 	}
 }
@@ -55,14 +55,14 @@ func shareKit(pod *corev1.PodSpec, tasks []*executorv1.Task) {
 // kitPath is below the top of its volume on Windows, for the reason that handoff.WindowsSharedMount gives.
 func kitPath(pod *corev1.PodSpec) string {
 	if placement.IsWindows(pod) {
-		return kitDir + "/" + handoff.WindowsFilesName
+		return kitDir + "/" + startup.WindowsFilesName
 	}
 	return kitDir
 }
 
 func mountPath(pod *corev1.PodSpec, path string) string {
 	if placement.IsWindows(pod) {
-		return handoff.WindowsPath(path)
+		return startup.WindowsPath(path)
 	}
 	return path
 }

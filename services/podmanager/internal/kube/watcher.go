@@ -11,7 +11,7 @@ import (
 	lru "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/kubeapi"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podstate"
@@ -124,7 +124,7 @@ func (w *watcher) see(ctx context.Context, pod *corev1.Pod) podruntime.Pod {
 	events := w.eventsOf(pod)
 	seen := podruntime.Pod{
 		Ref: refOf(pod), Labels: pod.Labels, Finished: podstate.Finished(pod), MayLag: podstate.MayLag(pod),
-		Token: executorVariable(pod, handoff.EnvToken), WhyLeftOver: podstate.WhyLeftOver(pod, events, time.Now()),
+		Token: executorVariable(pod, startup.EnvToken), WhyLeftOver: podstate.WhyLeftOver(pod, events, time.Now()),
 	}
 	if mismatch := podstate.FindMismatch(pod, events); mismatch != nil {
 		seen.State = mismatch.State(w.nodes.of(ctx, pod.Spec.NodeName))

@@ -3,7 +3,7 @@ package launches_test
 import (
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 

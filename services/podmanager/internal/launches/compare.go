@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/fault"
+	"github.com/landfall-workflows/landfall/pkg/platform/fault"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"

@@ -13,8 +13,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
-	"github.com/landfall-workflows/landfall/pkg/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"

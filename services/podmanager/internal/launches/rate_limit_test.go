@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )

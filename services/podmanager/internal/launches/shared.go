@@ -9,7 +9,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -44,7 +44,7 @@ func (m *Manager) stage(launch store.Launch, built podspec.Built, request *colle
 		task.KnownMounts = sharing.KnownMounts(built.Pod)
 	} else {
 		// On this machine a step has to itself only the paths that its pod was started with.
-		likeness.Paths = handoff.DeclaredPaths(task)
+		likeness.Paths = startup.DeclaredPaths(task)
 	}
 	request.Stagger = durationpb.New(m.Timing.Stagger)
 	request.Pool, err = sharing.Pool(built, likeness)

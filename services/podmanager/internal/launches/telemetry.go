@@ -8,8 +8,8 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/landfall-workflows/landfall/pkg/metrics"
-	"github.com/landfall-workflows/landfall/pkg/tracing"
+	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
+	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 

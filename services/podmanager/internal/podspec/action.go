@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -38,11 +38,11 @@ func (b *Built) addAction(launch *podmanagerv1.Launch, toolbox []string) error {
 	if b.Action.document, err = json.Marshal(template); err != nil {
 		return err
 	}
-	secrets, err := handoff.SecretsIn(b.Action.document)
+	secrets, err := startup.SecretsIn(b.Action.document)
 	main := &b.Pod.Spec.Containers[i]
-	main.Command, main.Args = slices.Concat(toolbox, []string{handoff.ActCommand}), nil
+	main.Command, main.Args = slices.Concat(toolbox, []string{startup.ActCommand}), nil
 	for n, ref := range secrets {
-		main.Env = append(main.Env, corev1.EnvVar{Name: handoff.SecretVariable(n), ValueFrom: &corev1.EnvVarSource{
+		main.Env = append(main.Env, corev1.EnvVar{Name: startup.SecretVariable(n), ValueFrom: &corev1.EnvVarSource{
 			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key, Optional: &ref.Optional},
 		}})
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
 )
@@ -20,7 +20,7 @@ func TestAnActionRunsTheToolboxWhateverAPatchSays(t *testing.T) {
 	}
 	tasks, containers := podspec.Tasks(order, built.Pod), built.Pod.Spec.Containers
 	built.Action.Assign(tasks)
-	if !slices.Equal(tasks[0].GetCommand(), []string{"/tools", handoff.ActCommand}) || !tasks[0].GetAction() || tasks[1].GetAction() {
+	if !slices.Equal(tasks[0].GetCommand(), []string{"/tools", startup.ActCommand}) || !tasks[0].GetAction() || tasks[1].GetAction() {
 		t.Errorf("got the tasks %v", tasks)
 	}
 	if env := containers[0].Env; len(env) != 1 || env[0].ValueFrom.SecretKeyRef.Name != "api" || len(containers[1].Env) > 0 {

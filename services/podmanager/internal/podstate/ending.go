@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
@@ -105,7 +105,7 @@ func initFailure(pod *corev1.Pod) *finding {
 		switch {
 		case isLost(end):
 			cause = landfallv1.Cause_CAUSE_NODE_LOST
-		case status.Name == podspec.InitContainer && end.ExitCode == handoff.ExitUnreachable:
+		case status.Name == podspec.InitContainer && end.ExitCode == startup.ExitUnreachable:
 			cause = landfallv1.Cause_CAUSE_COLLECTOR_UNREACHABLE
 		case status.Name == podspec.InitContainer:
 			cause, what = landfallv1.Cause_CAUSE_EXECUTOR_LOST, "Landfall's init container, from image "+status.Image+","

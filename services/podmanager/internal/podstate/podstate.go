@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
@@ -102,7 +102,7 @@ func declared(pod *corev1.Pod) []corev1.ContainerStatus {
 
 // callsCollector is true of a declared container, and of Landfall's init container if it stages artifacts.
 func callsCollector(container corev1.Container) bool {
-	return slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == handoff.EnvAttempt })
+	return slices.ContainsFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == startup.EnvAttempt })
 }
 
 // isSidecar reports whether an init container is one that runs, and restarts, beside the others.

@@ -10,13 +10,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
 // planStage gives the init container's paths as they are on this machine.
-func (p *planner) planStage(command []string) (*handoff.Stage, error) {
+func (p *planner) planStage(command []string) (*startup.Stage, error) {
 	stage := p.launch.Stage
 	if stage == nil {
 		return nil, nil
@@ -28,7 +28,7 @@ func (p *planner) planStage(command []string) (*handoff.Stage, error) {
 	}
 	var kit, secrets string
 	if stage.Kit {
-		kit = p.folder.path(handoff.DataDir, "scratch", handoff.KitName)
+		kit = p.folder.path(startup.DataDir, "scratch", startup.KitName)
 	}
 	if stage.Secrets != "" {
 		if secrets, err = p.locate(stage.Secrets, env); err != nil {
@@ -41,7 +41,7 @@ func (p *planner) planStage(command []string) (*handoff.Stage, error) {
 		}
 		p.staged = append(p.staged, target)
 	}
-	return &handoff.Stage{Command: slices.Concat(command, []string{kit, secrets}, p.staged), Env: p.environment(stage.Container, nil)}, nil
+	return &startup.Stage{Command: slices.Concat(command, []string{kit, secrets}, p.staged), Env: p.environment(stage.Container, nil)}, nil
 }
 
 func (p *planner) locate(path string, env variables) (string, error) {
@@ -74,7 +74,7 @@ func holdsAnything(path string) bool {
 }
 
 // addArtifactPaths makes private the paths at which the executor or the command puts artifacts.
-func (p *planner) addArtifactPaths(c *handoff.Container, work *executorv1.Artifacts) error {
+func (p *planner) addArtifactPaths(c *startup.Container, work *executorv1.Artifacts) error {
 	for i, artifact := range slices.Concat(work.GetOutputs(), work.GetInputs()) {
 		if artifact.GetStaged() {
 			continue
@@ -86,15 +86,15 @@ func (p *planner) addArtifactPaths(c *handoff.Container, work *executorv1.Artifa
 		info, err := os.Stat(path)
 		isOutput := i < len(work.GetOutputs())
 		switch {
-		case !isOutput || err != nil || slices.ContainsFunc(c.Mounts, func(m handoff.Mount) bool { return m.Target == path }):
+		case !isOutput || err != nil || slices.ContainsFunc(c.Mounts, func(m startup.Mount) bool { return m.Target == path }):
 			c.Outputs = append(c.Outputs, path)
 		case info.Mode()&fs.ModeSticky != 0:
 			// An image has a folder such as /tmp too, but an empty one.
-			empty, err := os.MkdirTemp(p.folder.path(handoff.DataDir), "empty-")
+			empty, err := os.MkdirTemp(p.folder.path(startup.DataDir), "empty-")
 			if err != nil {
 				return err
 			}
-			c.Mounts = append(c.Mounts, handoff.Mount{Source: empty, Target: path})
+			c.Mounts = append(c.Mounts, startup.Mount{Source: empty, Target: path})
 		case !staysInView(path):
 			c.Outputs = append(c.Outputs, path)
 		}

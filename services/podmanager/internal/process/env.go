@@ -11,7 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // envPodUID marks every process of a pod.
@@ -28,7 +28,7 @@ func (v variables) lookup(name string) (string, bool) {
 func (v variables) list() []string {
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(v)) {
-		if name != handoff.EnvScratch { // The keeper sets it.
+		if name != startup.EnvScratch { // The keeper sets it.
 			list = append(list, name+"="+v[name])
 		}
 	}
@@ -40,7 +40,7 @@ func inheritedEnv() variables {
 	env := make(variables)
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		if name != "" && !slices.Contains(handoff.Variables(), name) {
+		if name != "" && !slices.Contains(startup.Variables(), name) {
 			env[name] = value
 		}
 	}
@@ -57,15 +57,15 @@ func (p *planner) environment(container string, declared variables) []string {
 	}
 	maps.Copy(env, declared)
 	maps.Copy(env, variables{
-		handoff.EnvCollector:   p.launch.CollectorAddress,
-		handoff.EnvCollectorCA: p.launch.CollectorCA,
-		handoff.EnvAttempt:     p.launch.AttemptID,
-		handoff.EnvContainer:   container,
-		handoff.EnvToken:       p.launch.Token,
+		startup.EnvCollector:   p.launch.CollectorAddress,
+		startup.EnvCollectorCA: p.launch.CollectorCA,
+		startup.EnvAttempt:     p.launch.AttemptID,
+		startup.EnvContainer:   container,
+		startup.EnvToken:       p.launch.Token,
 		envPodUID:              string(p.pod.UID),
 	})
 	if p.launch.Shared {
-		env[handoff.EnvShared] = "true"
+		env[startup.EnvShared] = "true"
 	}
 	return env.list()
 }
@@ -118,7 +118,7 @@ func (p *planner) value(variable corev1.EnvVar, earlier variables) (value string
 	var key string
 	switch from := variable.ValueFrom; {
 	case from == nil:
-		return handoff.Expand(variable.Value, earlier.lookup), true, nil
+		return startup.Expand(variable.Value, earlier.lookup), true, nil
 	case from.FieldRef != nil:
 		value, err = field(p.pod, from.FieldRef.FieldPath)
 		return value, true, err

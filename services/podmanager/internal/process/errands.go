@@ -15,14 +15,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // maxLastWords bounds what a message quotes of an init container's output.
 const maxLastWords = 512
 
-func (p *planner) initContainers() ([]handoff.Container, error) {
-	var all []handoff.Container
+func (p *planner) initContainers() ([]startup.Container, error) {
+	var all []startup.Container
 	for _, spec := range p.pod.Spec.InitContainers {
 		c, err := p.container(&spec, nil)
 		if spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways {
@@ -31,7 +31,7 @@ func (p *planner) initContainers() ([]handoff.Container, error) {
 		if err != nil {
 			return nil, fmt.Errorf("init container %q: %w", spec.Name, err)
 		}
-		c.Errand = &handoff.Errand{Command: spec.Command, Args: spec.Args}
+		c.Errand = &startup.Errand{Command: spec.Command, Args: spec.Args}
 		all = append(all, c)
 	}
 	return all, nil
@@ -57,8 +57,8 @@ func lastWords(path string) string {
 }
 
 // probes returns what must pass for a container to be ready, or nil if nothing must.
-func probes(c *corev1.Container) (*handoff.Errand, error) {
-	var all []handoff.Probe
+func probes(c *corev1.Container) (*startup.Errand, error) {
+	var all []startup.Probe
 	for _, declared := range []struct {
 		field string
 		spec  *corev1.Probe
@@ -75,10 +75,10 @@ func probes(c *corev1.Container) (*handoff.Errand, error) {
 	if len(all) == 0 {
 		return nil, nil
 	}
-	return &handoff.Errand{Probes: all}, nil
+	return &startup.Errand{Probes: all}, nil
 }
 
-func probe(spec *corev1.Probe, ports []corev1.ContainerPort) (p handoff.Probe, err error) {
+func probe(spec *corev1.Probe, ports []corev1.ContainerPort) (p startup.Probe, err error) {
 	p.Delay = time.Duration(spec.InitialDelaySeconds) * time.Second
 	p.Timeout = time.Duration(max(spec.TimeoutSeconds, 1)) * time.Second
 	p.Passes = max(spec.SuccessThreshold, 1)

@@ -12,14 +12,14 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // EnvIsolation, when it is "off", makes steps take turns at their paths even where they could be isolated.
 const EnvIsolation = "LANDFALL_ISOLATION"
 
 // startKeeper sends the plan through a pipe, so that the token and the variables never touch the disk.
-func (r *Runtime) startKeeper(plan handoff.Plan, lock *os.File) (*exec.Cmd, error) {
+func (r *Runtime) startKeeper(plan startup.Plan, lock *os.File) (*exec.Cmd, error) {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(plan); err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (r *Runtime) startKeeper(plan handoff.Plan, lock *os.File) (*exec.Cmd, erro
 		return nil, err
 	}
 	defer stderr.Close()
-	argv := r.commandLine(handoff.KeepCommand)
+	argv := r.commandLine(startup.KeepCommand)
 	keeper := exec.Command(argv[0], argv[1:]...)
 	keeper.Stdin, keeper.Stderr = &encoded, stderr
 	detach(keeper, lock, plan.Isolate)
@@ -60,11 +60,11 @@ func (r *Runtime) tryIsolation() error {
 		return err
 	}
 	defer lock.Close()
-	mount := handoff.Mount{Source: string(f), Target: "/.landfall/probe", ReadOnly: true}
-	keeper, err := r.startKeeper(handoff.Plan{
+	mount := startup.Mount{Source: string(f), Target: "/.landfall/probe", ReadOnly: true}
+	keeper, err := r.startKeeper(startup.Plan{
 		Dir:        string(f),
 		Executor:   r.options.Command,
-		Containers: []handoff.Container{{Name: "probe", Env: inheritedEnv().list(), Mounts: []handoff.Mount{mount}}},
+		Containers: []startup.Container{{Name: "probe", Env: inheritedEnv().list(), Mounts: []startup.Mount{mount}}},
 		Isolate:    true,
 	}, lock)
 	if err == nil {

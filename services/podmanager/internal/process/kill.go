@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 const killInterval = 5 * time.Millisecond
@@ -34,7 +34,7 @@ func (r *Runtime) KillAll(ctx context.Context) error {
 	folders, err := r.folders()
 	// The keepers do the killing, and then put the user's files back.
 	for _, f := range folders {
-		err = errors.Join(err, unlessGone(f.mark(handoff.KillFile)), unlessGone(f.mark(handoff.StopFile)))
+		err = errors.Join(err, unlessGone(f.mark(startup.KillFile)), unlessGone(f.mark(startup.StopFile)))
 	}
 	for left := r.keepers.running.Load(); left > 0; left = r.keepers.running.Load() {
 		select {

@@ -8,7 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -21,7 +21,7 @@ const (
 
 // sighting is what a pod's folder shows.
 type sighting struct {
-	handoff.Status
+	startup.Status
 	alive    bool
 	deleting bool
 	stderr   string
@@ -33,11 +33,11 @@ func (f folder) observe(ref podruntime.Ref) (podruntime.Pod, error) {
 	if err != nil {
 		return podruntime.Pod{}, err
 	}
-	if !s.alive && f.has(handoff.DataDir) {
+	if !s.alive && f.has(startup.DataDir) {
 		if !s.Done && !f.isCopy() {
 			killMarked(ref.UID)
 		}
-		discard(f.path(handoff.DataDir))
+		discard(f.path(startup.DataDir))
 	}
 	if !s.alive && s.deleting {
 		if err := f.remove(); err != nil {
@@ -54,9 +54,9 @@ func (f folder) look() (sighting, error) {
 	if err != nil {
 		return sighting{}, goneIfMissing(err)
 	}
-	s := sighting{alive: alive, deleting: f.has(handoff.StopFile), stderr: f.path(stderrFile)}
+	s := sighting{alive: alive, deleting: f.has(startup.StopFile), stderr: f.path(stderrFile)}
 	// With no status to read, the keeper has yet to write one, or died first.
-	if data, err := robustio.ReadFile(f.path(handoff.StatusFile)); err == nil {
+	if data, err := robustio.ReadFile(f.path(startup.StatusFile)); err == nil {
 		_ = json.Unmarshal(data, &s.Status)
 	}
 	return s, nil
@@ -116,7 +116,7 @@ func (s sighting) death() (landfallv1.Cause, string) {
 	return landfallv1.Cause_CAUSE_EXECUTOR_LOST, "the pod has finished"
 }
 
-func (s sighting) explain(exit handoff.Exit) (landfallv1.Cause, string) {
+func (s sighting) explain(exit startup.Exit) (landfallv1.Cause, string) {
 	if s.deleting {
 		return landfallv1.Cause_CAUSE_POD_DELETED, deletedMessage
 	}

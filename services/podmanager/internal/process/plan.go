@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
@@ -27,14 +27,14 @@ type planner struct {
 }
 
 // plan also writes the pod's volumes. Its errors are for the user, and final.
-func (r *Runtime) plan(f folder, ref podruntime.Ref, launch podruntime.Launch) (handoff.Plan, error) {
+func (r *Runtime) plan(f folder, ref podruntime.Ref, launch podruntime.Launch) (startup.Plan, error) {
 	p := planner{options: r.options, launch: launch, pod: launch.Pod.DeepCopy(), folder: f}
 	p.pod.UID = types.UID(ref.UID)
-	plan := handoff.Plan{Dir: string(f), Executor: r.options.Command}
+	plan := startup.Plan{Dir: string(f), Executor: r.options.Command}
 	if err := p.makeVolumes(); err != nil {
 		return plan, err
 	}
-	stage, err := p.planStage(r.commandLine(handoff.StageCommand))
+	stage, err := p.planStage(r.commandLine(startup.StageCommand))
 	if err != nil {
 		return plan, err
 	}
@@ -56,12 +56,12 @@ func (r *Runtime) plan(f folder, ref podruntime.Ref, launch podruntime.Launch) (
 	return plan, nil
 }
 
-func declaresPaths(c handoff.Container) bool {
+func declaresPaths(c startup.Container) bool {
 	return len(c.Mounts) > 0 || len(c.Outputs) > 0 || c.WorkingDir != ""
 }
 
-func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (handoff.Container, error) {
-	c := handoff.Container{Name: spec.Name, Scratch: p.folder.path(handoff.DataDir, "scratch")}
+func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (startup.Container, error) {
+	c := startup.Container{Name: spec.Name, Scratch: p.folder.path(startup.DataDir, "scratch")}
 	if err := checkContainer(spec); err != nil {
 		return c, err
 	}
@@ -112,7 +112,7 @@ func checkContainer(spec *corev1.Container) error {
 
 // absolute takes a relative path to start at dir, or else at the user's folder.
 func absolute(path, dir string) (string, error) {
-	if path = handoff.LocalPath(path); !filepath.IsAbs(path) {
+	if path = startup.LocalPath(path); !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
 	return filepath.Abs(path)

@@ -18,8 +18,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/disk"
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/disk"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
@@ -145,7 +145,7 @@ func (r *Runtime) List(_ context.Context, withKept bool) ([]podruntime.Pod, erro
 	}
 	var pods []podruntime.Pod
 	for _, f := range folders {
-		if !withKept && f.has(keptFile) && !f.has(handoff.StopFile) {
+		if !withKept && f.has(keptFile) && !f.has(startup.StopFile) {
 			continue
 		}
 		var pod podruntime.Pod
@@ -175,7 +175,7 @@ func (r *Runtime) Keep(_ context.Context, ref podruntime.Ref) error {
 func (r *Runtime) Delete(_ context.Context, ref podruntime.Ref) error {
 	f, err := r.find(ref)
 	if err == nil {
-		err = f.mark(handoff.StopFile)
+		err = f.mark(startup.StopFile)
 	}
 	if err == nil {
 		r.watched.add(ref)

@@ -11,7 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // volume is where a volume's content is on this machine.
@@ -37,13 +37,13 @@ func (p *planner) makeVolume(spec corev1.Volume) (volume, error) {
 		return volume{}, errors.New("that is no valid name")
 	}
 	if spec.HostPath != nil {
-		source := corev1.HostPathVolumeSource{Path: handoff.LocalPath(spec.HostPath.Path), Type: spec.HostPath.Type}
+		source := corev1.HostPathVolumeSource{Path: startup.LocalPath(spec.HostPath.Path), Type: spec.HostPath.Type}
 		return volume{path: filepath.Clean(source.Path)}, prepareHostPath(source)
 	}
 	if spec.PersistentVolumeClaim != nil {
 		return p.claimed(spec.PersistentVolumeClaim)
 	}
-	dir := p.folder.path(handoff.DataDir, "volumes", spec.Name)
+	dir := p.folder.path(startup.DataDir, "volumes", spec.Name)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return volume{}, err
 	}
@@ -100,8 +100,8 @@ func prepareHostPath(source corev1.HostPathVolumeSource) error {
 	return nil
 }
 
-func (p *planner) mounts(c *corev1.Container, env variables) ([]handoff.Mount, error) {
-	var mounts []handoff.Mount
+func (p *planner) mounts(c *corev1.Container, env variables) ([]startup.Mount, error) {
+	var mounts []startup.Mount
 	for _, spec := range c.VolumeMounts {
 		m, err := p.mount(spec, env)
 		if err != nil {
@@ -112,13 +112,13 @@ func (p *planner) mounts(c *corev1.Container, env variables) ([]handoff.Mount, e
 	return mounts, nil
 }
 
-func (p *planner) mount(spec corev1.VolumeMount, env variables) (handoff.Mount, error) {
+func (p *planner) mount(spec corev1.VolumeMount, env variables) (startup.Mount, error) {
 	v, found := p.volumes[spec.Name]
 	subPath := spec.SubPath
 	if spec.SubPathExpr != "" {
-		subPath = handoff.Expand(spec.SubPathExpr, env.lookup)
+		subPath = startup.Expand(spec.SubPathExpr, env.lookup)
 	}
-	m := handoff.Mount{Source: filepath.Join(v.path, subPath), Target: mountPoint(spec.MountPath), ReadOnly: spec.ReadOnly || v.readOnly}
+	m := startup.Mount{Source: filepath.Join(v.path, subPath), Target: mountPoint(spec.MountPath), ReadOnly: spec.ReadOnly || v.readOnly}
 	switch {
 	case !found:
 		return m, errors.New("there is no volume by that name")
@@ -140,8 +140,8 @@ func (p *planner) mount(spec corev1.VolumeMount, env variables) (handoff.Mount, 
 
 // mountPoint takes a relative path to start at the root, as the kubelet does.
 func mountPoint(path string) string {
-	if path = handoff.LocalPath(path); !filepath.IsAbs(path) {
-		path = handoff.LocalPath("/" + path)
+	if path = startup.LocalPath(path); !filepath.IsAbs(path) {
+		path = startup.LocalPath("/" + path)
 	}
 	return filepath.Clean(path)
 }

@@ -9,7 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -17,7 +17,7 @@ const (
 	// inputsVolume holds the inputs that are in none of the user's volumes.
 	inputsVolume = "landfall-inputs"
 	// stageDir is where the init container mounts what it needs.
-	stageDir = handoff.SharedDir + "-stage"
+	stageDir = startup.SharedDir + "-stage"
 )
 
 // place is a path within a volume.

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/pkg/handoff"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
@@ -14,7 +14,7 @@ const secretsVolume = "landfall-secrets"
 
 // addSecrets has the kubelet read the secrets, so no service of ours needs the right to.
 func (p *plan) addSecrets() error {
-	needed := make(map[string]handoff.SecretRef)
+	needed := make(map[string]startup.SecretRef)
 	for _, m := range p.mains {
 		work := m.task.GetArtifacts()
 		for _, t := range slices.Concat(work.GetInputs(), work.GetOutputs(), []*executorv1.Transfer{work.GetLog()}) {
@@ -22,7 +22,7 @@ func (p *plan) addSecrets() error {
 				continue
 			}
 			p.stage.Kit = p.stage.Kit || !t.GetStaged()
-			refs, err := handoff.SecretsIn([]byte(t.GetArtifact().GetDefinition()))
+			refs, err := startup.SecretsIn([]byte(t.GetArtifact().GetDefinition()))
 			if err != nil {
 				return err
 			}

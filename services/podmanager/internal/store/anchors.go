@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Anchor notes that a run's anchor is about to be created, or returns ErrRunEnded if the run is deleted.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // RateLimit is a bucket of tokens, one for each pod, which all replicas share.

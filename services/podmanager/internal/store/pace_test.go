@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database/databasetest"
+	"github.com/landfall-workflows/landfall/pkg/platform/database/databasetest"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 

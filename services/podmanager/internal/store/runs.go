@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Run reports whether any order or question has come for a run, and whether one was for its deletion.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 // Unshare notes that a launch's pod takes no further attempt, and which was its last, if it had any.

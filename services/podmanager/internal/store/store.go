@@ -10,7 +10,7 @@ import (
 	"embed"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/database"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
 //go:embed migrations

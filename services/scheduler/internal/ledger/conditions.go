@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"github.com/landfall-workflows/landfall/pkg/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 )
 
 func (c *Cron) when() (bool, error) {

@@ -16,8 +16,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/expression"
-	"github.com/landfall-workflows/landfall/pkg/schedule"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
+	"github.com/landfall-workflows/landfall/pkg/language/schedule"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"

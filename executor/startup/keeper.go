@@ -1,0 +1,93 @@
+package startup
+
+import "time"
+
+// KeepCommand stands in for the kubelet on a machine that has none. It reads a gob-encoded Plan
+// from standard input, starts the plan's executors, and exits once they and all their descendants
+// are gone. It inherits the pod's locked lock file (on Unix as descriptor 3), and holds it for its life.
+const KeepCommand = "keep"
+
+// EnvKeeper is the descriptor on which RunCommand asks its keeper to write back the files beside its
+// declared paths. It is unset unless the container is isolated.
+const EnvKeeper = "LANDFALL_KEEPER"
+
+// Files in a Plan's Dir.
+const (
+	// StatusFile is a Status as JSON, which the keeper replaces in one step.
+	StatusFile = "status.json"
+	// StopFile asks the keeper to end the pod. Removing Dir does so too.
+	StopFile = "stop"
+	// KillFile cuts short the grace period that StopFile began.
+	KillFile = "kill"
+	// DataDir holds what is of no use once the pod has ended.
+	DataDir = "data"
+)
+
+// Plan is a pod of local processes. Its paths are absolute and clean.
+type Plan struct {
+	Dir string
+	// Executor is the executor's command line, but for the subcommand.
+	Executor []string
+	// Init containers run one after the other, before Containers.
+	Init        []Container
+	Containers  []Container
+	GracePeriod time.Duration
+	// Isolate gives each container a mount namespace. Otherwise the pod waits for its turn at its paths.
+	Isolate bool
+	// Stage, if set, runs before any container.
+	Stage *Stage
+}
+
+// Stage is a run of StageCommand.
+type Stage struct {
+	Command []string
+	Env     []string
+	// Sources are those of mounts. One that it leaves missing becomes an empty folder, as the kubelet has it.
+	Sources []string
+}
+
+// Container is one executor, and the paths that it declares.
+type Container struct {
+	Name    string
+	Scratch string
+	Env     []string
+	// WorkingDir is made if it is missing. If it is empty, the keeper's own folder is used.
+	WorkingDir string
+	Mounts     []Mount
+	// Outputs are files or folders that must not exist when the command starts, unless a mount holds them.
+	Outputs []string
+	// Errand is an init container's command, or another container's probes if it has any.
+	Errand *Errand
+}
+
+// Mount makes a file or folder appear at another path.
+type Mount struct {
+	Source   string
+	Target   string
+	ReadOnly bool
+}
+
+// Status is what a keeper has seen so far.
+type Status struct {
+	// WaitingFor is a path that another pod has the turn at.
+	WaitingFor string `json:"waitingFor,omitempty"`
+	Staging    bool   `json:"staging,omitempty"`
+	// Init is the init container that runs, or that failed with InitCode.
+	Init     string `json:"init,omitempty"`
+	InitCode int64  `json:"initCode,omitempty"`
+	Started  bool   `json:"started,omitempty"`
+	// Unready names the containers whose probes have yet to pass.
+	Unready []string `json:"unready,omitempty"`
+	Exits   []Exit   `json:"exits,omitempty"`
+	// Failure is why the pod could not start.
+	Failure string `json:"failure,omitempty"`
+	// Done says that no process of the pod is left.
+	Done bool `json:"done,omitempty"`
+}
+
+// Exit is how an executor ended.
+type Exit struct {
+	Container string    `json:"container"`
+	Code      int64     `json:"code"`
+	Time      time.Time `json:"time"`
+}

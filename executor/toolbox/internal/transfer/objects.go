@@ -1,0 +1,190 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+)
+
+// objects is a key in a bucket: one object, or else a folder of those whose keys go on from it.
+type objects struct {
+	bucket bucket.Bucket
+	key    string
+}
+
+func openObjects(location *spec.ArtifactLocation, secrets bucket.Secrets) (objects, error) {
+	key, ok := bucket.Key(location)
+	if !ok {
+		return objects{}, errNoDriver
+	}
+	b, err := bucket.Open(location, secrets)
+	return objects{bucket: b, key: key}, err
+}
+
+func (o objects) prefix() string {
+	if folder := strings.TrimRight(o.key, "/"); folder != "" {
+		return folder + "/"
+	}
+	return ""
+}
+
+func (o objects) onlyFolder() bool {
+	return o.key == "" || strings.HasSuffix(o.key, "/")
+}
+
+// below leaves out the empty objects with which consoles mark folders.
+func (o objects) below(ctx context.Context) (keys []string, err error) {
+	err = retry(ctx, func() error {
+		keys = []string{}
+		for object, err := range o.bucket.List(ctx, o.prefix()) {
+			if err != nil {
+				return err
+			}
+			if !strings.HasSuffix(object.Key, "/") {
+				keys = append(keys, object.Key)
+			}
+		}
+		return nil
+	})
+	return keys, err
+}
+
+func (o objects) get(ctx context.Context, path string) error {
+	if !o.onlyFolder() {
+		if err := o.download(ctx, o.key, path); !absent(err) {
+			return err
+		}
+	}
+	keys, err := o.below(ctx)
+	if err != nil {
+		return err
+	}
+	if len(keys) == 0 {
+		return o.notFound()
+	}
+	return each(ctx, keys, 8, func(ctx context.Context, key string) error {
+		name := filepath.FromSlash(strings.TrimLeft(strings.TrimPrefix(key, o.prefix()), "/"))
+		if !filepath.IsLocal(name) {
+			return fmt.Errorf("the key %q would be written outside the artifact's folder", key)
+		}
+		file := filepath.Join(path, name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+			return err
+		}
+		return o.download(ctx, key, file)
+	})
+}
+
+func (o objects) notFound() error {
+	return fmt.Errorf("%w: the bucket has no object or folder %q", ErrNotFound, o.key)
+}
+
+func (o objects) download(ctx context.Context, key, path string) error {
+	return download(ctx, path, func() (io.ReadCloser, error) { return o.bucket.Get(ctx, key) })
+}
+
+func (o objects) put(ctx context.Context, path string) error {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return err
+	case !info.IsDir() && o.onlyFolder():
+		return fmt.Errorf("the key %q names a folder, but the artifact is stored as one file", o.key)
+	case !info.IsDir():
+		return o.upload(ctx, o.key, path)
+	}
+	var names []string
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	// Each upload holds a part in memory.
+	return each(ctx, names, 2, func(ctx context.Context, name string) error {
+		return o.upload(ctx, o.prefix()+name, filepath.Join(path, filepath.FromSlash(name)))
+	})
+}
+
+func (o objects) upload(ctx context.Context, key, path string) error {
+	return upload(ctx, path, func(content *io.SectionReader) error { return o.bucket.Put(ctx, key, content, content.Size()) })
+}
+
+// List returns the keys below a location in a bucket.
+func List(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.Secrets) ([]string, error) {
+	if _, ok := bucket.Key(location); !ok {
+		return nil, errors.New("only s3, gcs and azure locations can be listed")
+	}
+	o, err := openObjects(location, secrets)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := o.below(ctx)
+	if err != nil || len(keys) > 0 || o.onlyFolder() {
+		return keys, err
+	}
+	// A file has nothing below it, but a key that is nothing at all is probably a mistake.
+	content, err := o.bucket.Get(ctx, o.key)
+	if absent(err) {
+		return nil, o.notFound()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return keys, content.Close()
+}
+
+// Delete removes an output artifact from its bucket. What is absent already is no error.
+func Delete(ctx context.Context, artifact *spec.Artifact, secrets bucket.Secrets) error {
+	if _, ok := bucket.Key(&artifact.ArtifactLocation); !ok {
+		return errors.New("only s3, gcs and azure artifacts can be deleted")
+	}
+	o, err := openObjects(&artifact.ArtifactLocation, secrets)
+	if err != nil {
+		return err
+	}
+	if o.prefix() == "" {
+		return errors.New("the artifact has no key, and a whole bucket is never deleted")
+	}
+	var keys []string
+	// A packed artifact is one object, so whatever is below its key belongs to others.
+	if o.onlyFolder() || artifact.Archive != nil && artifact.Archive.None != nil {
+		if keys, err = o.below(ctx); err != nil {
+			return err
+		}
+	}
+	if len(keys) == 0 && !o.onlyFolder() {
+		keys = []string{o.key}
+	}
+	return each(ctx, keys, 8, func(ctx context.Context, key string) error {
+		return retry(ctx, func() error { return o.bucket.Delete(ctx, key) })
+	})
+}
+
+// each works on some items at a time, and stops at the first error.
+func each(ctx context.Context, items []string, atOnce int, work func(context.Context, string) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, item := range items {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return work(ctx, item)
+		})
+	}
+	return group.Wait()
+}

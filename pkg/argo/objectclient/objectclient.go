@@ -1,0 +1,133 @@
+// Package objectclient owns one way to read and write what a server keeps by name: templates, cluster
+// templates and cron workflows. Errors are the API's.
+package objectclient
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/landfall-workflows/landfall/pkg/argo/crd"
+	"github.com/landfall-workflows/landfall/pkg/client"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+)
+
+// Kinds are those that a catalog holds, each before any that may refer to it.
+var Kinds = []string{spec.KindClusterWorkflowTemplate, spec.KindWorkflowTemplate, spec.KindCronWorkflow}
+
+// Client is one server's.
+type Client struct{ API *client.Client }
+
+// Entry is something that is stored.
+type Entry struct {
+	crd.Manifest
+
+	// Revision is a template's, and Cron is nil for one.
+	Revision int64
+	Cron     *landfallv1.Cron
+}
+
+// MadeFrom is the UID of the object that the intake made it from, or empty. The entry may be nil.
+func (e *Entry) MadeFrom() string {
+	if e == nil {
+		return ""
+	}
+	m := e.Metadata
+	return crd.MadeFrom(crd.Key{Kind: e.Kind, Namespace: m.Namespace, Name: m.Name}, m.Labels, m.Annotations)
+}
+
+// Get gives nil if there is nothing of that name.
+func (c Client) Get(ctx context.Context, key crd.Key) (_ *Entry, err error) {
+	entry := &Entry{}
+	var manifest string
+	if key.Kind == spec.KindCronWorkflow {
+		entry.Cron, err = c.API.GetCron(ctx, key.Namespace, key.Name)
+		manifest = entry.Cron.GetManifest()
+	} else {
+		var found *landfallv1.GetTemplateResponse
+		found, err = c.API.Template(ctx, key.Namespace, key.Name, 0)
+		entry.Revision, manifest = found.GetTemplate().GetRevision(), found.GetManifest()
+	}
+	if status.Code(err) == codes.NotFound {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal([]byte(manifest), &entry.Manifest); err != nil {
+		return nil, fmt.Errorf("read the stored %s: %w", key, err)
+	}
+	return entry, nil
+}
+
+// Save stores a manifest in place of an entry, or as a new one if that is nil. It gives the server's
+// warnings or, with an error, the faults for which it was refused.
+func (c Client) Save(ctx context.Context, m crd.Manifest, replaced *Entry) (spec.Problems, error) {
+	namespace := m.Metadata.Namespace
+	switch {
+	case m.Kind != spec.KindCronWorkflow:
+		request := &landfallv1.SaveTemplateRequest{Namespace: namespace, Manifest: m.String(), Mode: landfallv1.SaveMode_SAVE_MODE_CREATE}
+		if replaced != nil {
+			request.Mode = landfallv1.SaveMode_SAVE_MODE_UPDATE
+		}
+		return Verdict(c.API.Templates().SaveTemplate(ctx, request))
+	case replaced == nil:
+		return Verdict(c.API.CreateCron(ctx, &landfallv1.CreateCronRequest{Namespace: namespace, Manifest: m.String()}))
+	}
+	return Verdict(c.API.Crons.UpdateCron(ctx, &landfallv1.UpdateCronRequest{Namespace: namespace, Name: m.Metadata.Name, Manifest: m.String()}))
+}
+
+// Check is [Client.Save], but stores nothing.
+func (c Client) Check(ctx context.Context, m crd.Manifest) (spec.Problems, error) {
+	if m.Kind == spec.KindCronWorkflow {
+		return Verdict(c.API.CreateCron(ctx, &landfallv1.CreateCronRequest{Namespace: m.Metadata.Namespace, Manifest: m.String(), DryRun: true}))
+	}
+	return Verdict(c.API.Templates().SaveTemplate(ctx, &landfallv1.SaveTemplateRequest{Namespace: m.Metadata.Namespace, Manifest: m.String(), DryRun: true}))
+}
+
+// Verdict gives the problems in the reply to a manifest that was made from an object, and so has no
+// lines that anyone has seen. They refuse it if, and only if, the fault is the manifest's.
+func Verdict(reply interface{ GetWarnings() []*landfallv1.Problem }, err error) (spec.Problems, error) {
+	problems := append(client.Refusal(err), client.Problems(reply.GetWarnings())...)
+	if status.Code(err) == codes.InvalidArgument && !problems.Refuse() {
+		problems = append(problems, spec.Problem{Message: status.Convert(err).Message()})
+	}
+	for i := range problems {
+		problems[i].Line = 0
+	}
+	return problems, err
+}
+
+// Delete removes an entry, if it is there.
+func (c Client) Delete(ctx context.Context, key crd.Key) (err error) {
+	if key.Kind == spec.KindCronWorkflow {
+		_, err = c.API.Crons.DeleteCron(ctx, &landfallv1.DeleteCronRequest{Namespace: key.Namespace, Name: key.Name})
+	} else {
+		_, err = c.API.Templates().DeleteTemplate(ctx, &landfallv1.DeleteTemplateRequest{Namespace: key.Namespace, Name: key.Name})
+	}
+	if status.Code(err) == codes.NotFound {
+		return nil
+	}
+	return err
+}
+
+// List names the entries of a kind, in all namespaces, whose labels match a selector.
+func (c Client) List(ctx context.Context, kind, selector string) (keys []crd.Key, _ error) {
+	if kind == spec.KindCronWorkflow {
+		for cron, err := range c.API.ListCrons(ctx, "", selector) {
+			if err != nil {
+				return nil, err
+			}
+			keys = append(keys, crd.Key{Kind: kind, Namespace: cron.GetNamespace(), Name: cron.GetName()})
+		}
+		return keys, nil
+	}
+	templates, err := c.API.ListTemplates(ctx, &landfallv1.ListTemplatesRequest{AllNamespaces: kind == spec.KindWorkflowTemplate, LabelSelector: selector})
+	for _, template := range templates {
+		keys = append(keys, crd.Key{Kind: kind, Namespace: template.GetNamespace(), Name: template.GetName()})
+	}
+	return keys, err
+}
