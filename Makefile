@@ -114,7 +114,7 @@ fuzz: ## Run each fuzz test for FUZZTIME; make test runs only their seeds
 BENCH = go test -run='^$$' -benchtime=3x -timeout=3h ./test/bench
 
 # The cluster comes last, because even an idle one takes processor time.
-bench: bench-services bench-cluster ## Take the figures of docs/performance.md
+bench: bench-services bench-cluster ## Take the figures of docs/reference/performance.md
 
 bench-services: ## Those that need no cluster
 	$(BENCH) -bench='Laptop|Services' $(TESTFLAGS)
@@ -126,7 +126,7 @@ bench-cluster: modules ## Those against bare pods, and against Argo if ARGO is a
 modules:
 	@go list -deps -test work >/dev/null
 
-docs: ## Generate the tables of docs/configuration.md from the config's Go types
+docs: ## Generate the tables of docs/reference/configuration.md from the config's Go types
 	go test ./cmd/landfall/internal/server -count=1 -run ConfigurationPage -rewrite
 
 generate: buf ## Generate Go code from the protos

@@ -1,4 +1,4 @@
-# Prometheus rules for one installation of Landfall. See docs/observability.md.
+# Prometheus rules for one installation of Landfall. See docs/operate/observability.md.
 # Gauges are read from the database, so every replica gives the same value: take the max, not the sum.
 groups:
   - name: landfall

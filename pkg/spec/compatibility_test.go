@@ -12,7 +12,7 @@ import (
 	"testing"
 )
 
-const compatibilityPage = "../../docs/argo-compatibility.md"
+const compatibilityPage = "../../docs/reference/argo-compatibility.md"
 
 func TestTheCompatibilityPageListsEveryFieldOnce(t *testing.T) {
 	listed := listedFields(t)

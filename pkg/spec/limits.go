@@ -1,6 +1,6 @@
 package spec
 
-// Limits that hold while a workflow runs. docs/limits.md states them for users.
+// Limits that hold while a workflow runs. docs/reference/limits.md states them for users.
 const (
 	// MaxLoopWidth is the most items that one loop may have.
 	MaxLoopWidth = 100_000

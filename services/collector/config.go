@@ -17,7 +17,7 @@ const minLease = 500 * time.Millisecond
 
 // Config is the collector's part of the config file. A zero value means the default.
 type Config struct {
-	// Lease is how long an executor may be silent before its attempt is lost. The default is 45s. See docs/reliability.md#no-wait-without-a-reason-and-a-timer.
+	// Lease is how long an executor may be silent before its attempt is lost. The default is 45s. See docs/learn/reliability.md#no-wait-without-a-reason-and-a-timer.
 	Lease metav1.Duration `json:"lease,omitzero"`
 	// ClaimDeadline is how long a pod that should be starting may make no progress. The default is 5m.
 	ClaimDeadline metav1.Duration `json:"claimDeadline,omitzero"`
@@ -25,15 +25,15 @@ type Config struct {
 	BlockedDeadline metav1.Duration `json:"blockedDeadline,omitzero"`
 	// StopSlack is how long after its grace period a stopping executor may report. The default is 30s.
 	StopSlack metav1.Duration `json:"stopSlack,omitzero"`
-	// PodIdleTime is how long a reused pod waits for another step. The default is 5s. See docs/pod-reuse.md.
+	// PodIdleTime is how long a reused pod waits for another step. The default is 5s. See docs/write/pod-reuse.md.
 	PodIdleTime metav1.Duration `json:"podIdleTime,omitzero"`
-	// LogSize is how much of the end of each container's log is kept. The default is 10Mi. See docs/reliability.md#logs.
+	// LogSize is how much of the end of each container's log is kept. The default is 10Mi. See docs/learn/reliability.md#logs.
 	LogSize resource.Quantity `json:"logSize,omitzero"`
 	// LogAge is how long after its end a workflow's logs are kept. The default is 720h, and no limit for a cron workflow's runs and those that the archive takes.
 	LogAge metav1.Duration `json:"logAge,omitzero"`
-	// ArtifactStore is where artifacts go that name no repository. See docs/artifacts.md#landfalls-own-store.
+	// ArtifactStore is where artifacts go that name no repository. See docs/write/artifacts.md#landfalls-own-store.
 	ArtifactStore ArtifactStore `json:"artifactStore,omitzero"`
-	// ArtifactAge is how long after its end a workflow keeps its files in that store. By default it does until it is deleted. See docs/artifacts.md#how-long-files-are-kept.
+	// ArtifactAge is how long after its end a workflow keeps its files in that store. By default it does until it is deleted. See docs/write/artifacts.md#how-long-files-are-kept.
 	ArtifactAge metav1.Duration `json:"artifactAge,omitzero"`
 }
 

@@ -27,19 +27,19 @@ type Config struct {
 	InstanceID string `json:"instanceID,omitempty"`
 	// Namespace, if set, is the only one in which pods are created and watched.
 	Namespace string `json:"namespace,omitempty"`
-	// Reserved names what no workflow may use in the namespace that Landfall runs in. The chart fills it in. See docs/security.md#landfalls-own-namespace.
+	// Reserved names what no workflow may use in the namespace that Landfall runs in. The chart fills it in. See docs/operate/security.md#landfalls-own-namespace.
 	Reserved reserved.Objects `json:"reserved,omitzero"`
 	// MainContainer holds defaults for every step's main container.
 	MainContainer *corev1.Container `json:"mainContainer,omitempty"`
 	// Executor holds settings, such as resources, for the init container that delivers the executor. --executor-image wins over its image.
 	Executor *corev1.Container `json:"executor,omitempty"`
-	// ExecutorImageVolume has Linux pods mount the executor's image in place of running the init container. See docs/pod-reuse.md#image-volumes.
+	// ExecutorImageVolume has Linux pods mount the executor's image in place of running the init container. See docs/write/pod-reuse.md#image-volumes.
 	ExecutorImageVolume bool `json:"executorImageVolume,omitempty"`
-	// WindowsExecutorImages names the executor's image for pods that select a Windows build, such as 10.0.17763. See docs/windows.md#the-executors-image.
+	// WindowsExecutorImages names the executor's image for pods that select a Windows build, such as 10.0.17763. See docs/write/windows.md#the-executors-image.
 	WindowsExecutorImages map[string]string `json:"windowsExecutorImages,omitempty"`
 	// PodGCDeleteDelayDuration is how long a pod stays after a podGC has given it up. The default is 5s.
 	PodGCDeleteDelayDuration *metav1.Duration `json:"podGCDeleteDelayDuration,omitempty"`
-	// ResourceRateLimit limits how fast all replicas together create pods. By default nothing does. See docs/clusters.md#limits-on-the-pace.
+	// ResourceRateLimit limits how fast all replicas together create pods. By default nothing does. See docs/operate/clusters.md#limits-on-the-pace.
 	ResourceRateLimit *RateLimit `json:"resourceRateLimit,omitempty"`
 }
 

@@ -23,7 +23,7 @@ import (
 
 // Config is the scheduler's part of the config file.
 type Config struct {
-	// LedgerSize is how many slots of each cron workflow are kept: 10,000 by default. See docs/cron.md#pruning.
+	// LedgerSize is how many slots of each cron workflow are kept: 10,000 by default. See docs/write/cron.md#pruning.
 	LedgerSize int `json:"cronLedgerSize"`
 }
 

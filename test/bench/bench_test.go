@@ -1,5 +1,5 @@
 // Package bench_test measures Landfall: against bare pods and Argo on the test cluster, and by itself
-// on a simulated one. docs/performance.md has the figures. Each is the median over -benchtime's rounds.
+// on a simulated one. docs/reference/performance.md has the figures. Each is the median over -benchtime's rounds.
 package bench_test
 
 import (

@@ -24,7 +24,7 @@ func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
 			harness.Lack(t, "there is no "+program+": run make test-clients")
 		}
 	}
-	page, err := os.ReadFile("../../docs/api.md")
+	page, err := os.ReadFile("../../docs/reference/api.md")
 	harness.Check(t, err)
 	blocks := shellBlock.FindAllStringSubmatch(strings.ReplaceAll(string(page), "localhost:2746", harness.StartLocal(t)), -1)
 	if len(blocks) == 0 {

@@ -24,7 +24,7 @@ import (
 const (
 	alertsFile    = "../../deploy/monitoring/alerts.yaml"
 	dashboardFile = "../../deploy/monitoring/dashboard.json"
-	manualFile    = "../../docs/observability.md"
+	manualFile    = "../../docs/operate/observability.md"
 )
 
 // scraped is an installation, and the metrics port of each of its services.

@@ -18,7 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-var rewrite = flag.Bool("rewrite", false, "write the tables of docs/configuration.md")
+var rewrite = flag.Bool("rewrite", false, "write the tables of docs/reference/configuration.md")
 
 const (
 	module          = "github.com/landfall-workflows/landfall/"
@@ -27,7 +27,7 @@ const (
 )
 
 func TestConfigurationPageIsCurrent(t *testing.T) {
-	path := filepath.Join(root, "docs", "configuration.md")
+	path := filepath.Join(root, "docs", "reference", "configuration.md")
 	page, err := os.ReadFile(path)
 	check(t, err)
 	introduction, _, _ := strings.Cut(string(page), generatedMarker)
@@ -35,7 +35,7 @@ func TestConfigurationPageIsCurrent(t *testing.T) {
 	if *rewrite {
 		check(t, os.WriteFile(path, []byte(want), 0o600))
 	} else if diff := cmp.Diff(string(page), want); diff != "" {
-		t.Errorf("docs/configuration.md is not current; run `make docs`:\n%s", diff)
+		t.Errorf("docs/reference/configuration.md is not current; run `make docs`:\n%s", diff)
 	}
 }
 
@@ -149,7 +149,7 @@ func describe(name, comment string) string {
 			text = text[len(start):]
 		}
 	}
-	text = flagName.ReplaceAllString(pageLink.ReplaceAllString(text[1:], "[$2]($1)"), "$1`$2`")
+	text = flagName.ReplaceAllString(pageLink.ReplaceAllString(text[1:], "[$2](../$1)"), "$1`$2`")
 	return strings.ToUpper(text[:1]) + strings.ReplaceAll(text[1:], "|", `\|`)
 }
 
