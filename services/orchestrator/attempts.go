@@ -15,9 +15,9 @@ const maxConcurrentRuns = 64
 
 // UpdateAttempts gives each run one turn, with all of its snapshots.
 func (s *peerServer) UpdateAttempts(ctx context.Context, request *orchestratorv1.UpdateAttemptsRequest) (*orchestratorv1.UpdateAttemptsResponse, error) {
-	events := map[string][]*orchestratorv1.Mail{}
+	events := map[string][]*orchestratorv1.InboxEvent{}
 	for _, snapshot := range request.Snapshots {
-		events[snapshot.RunUid] = append(events[snapshot.RunUid], &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Snapshot{Snapshot: snapshot}})
+		events[snapshot.RunUid] = append(events[snapshot.RunUid], &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Snapshot{Snapshot: snapshot}})
 	}
 	var turns errgroup.Group
 	turns.SetLimit(maxConcurrentRuns)

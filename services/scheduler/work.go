@@ -99,13 +99,13 @@ func (s *Service) plan(tx *database.Tx, evaluator expression.Evaluator, cron sto
 // chores finds the work other than questions. It reads the slots as they are stored.
 func (t *turn) chores() (work, error) {
 	next := work{uid: t.uid, namespace: t.Manifest.Namespace, forget: t.Record.Deleted}
-	if t.Record.Tidied != t.Record.Stirs {
+	if t.Record.Tidied != t.Record.RunChanges {
 		var err error
 		if next.surplus, err = t.surplus(); err != nil {
 			return next, err
 		}
 		if len(next.surplus) == 0 {
-			t.Record.Tidied = t.Record.Stirs
+			t.Record.Tidied = t.Record.RunChanges
 		}
 	}
 	if !t.Record.PruneUntold {

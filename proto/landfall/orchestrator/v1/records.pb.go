@@ -30,7 +30,7 @@ type Limit int32
 
 const (
 	Limit_LIMIT_UNSPECIFIED Limit = 0
-	// The workflow's `parallelism`, or the work that one turn of the engine may do.
+	// The workflow's `parallelism`, or the work that one reconciliation may do.
 	Limit_LIMIT_RUN Limit = 1
 	// The `parallelism` of the Steps or DAG template.
 	Limit_LIMIT_TEMPLATE Limit = 2
@@ -95,9 +95,9 @@ type RunRecord struct {
 	// What it needs from outside has been read, and its metadata has been set.
 	Resolved bool `protobuf:"varint,8,opt,name=resolved,proto3" json:"resolved,omitempty"`
 	// It also has its locks and its volume claims, so its nodes may run.
-	Ready   bool     `protobuf:"varint,9,opt,name=ready,proto3" json:"ready,omitempty"`
-	Inquiry *Inquiry `protobuf:"bytes,10,opt,name=inquiry,proto3" json:"inquiry,omitempty"`
-	Ticket  *Ticket  `protobuf:"bytes,11,opt,name=ticket,proto3" json:"ticket,omitempty"`
+	Ready      bool        `protobuf:"varint,9,opt,name=ready,proto3" json:"ready,omitempty"`
+	LookupList *LookupList `protobuf:"bytes,10,opt,name=lookup_list,json=lookupList,proto3" json:"lookup_list,omitempty"`
+	Ticket     *Ticket     `protobuf:"bytes,11,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	// The workflow's parameters that come from ConfigMaps.
 	Parameters *v1.Values `protobuf:"bytes,12,opt,name=parameters,proto3" json:"parameters,omitempty"`
 	// Its artifact repository, as JSON. Empty for Landfall's own store.
@@ -210,9 +210,9 @@ func (x *RunRecord) GetReady() bool {
 	return false
 }
 
-func (x *RunRecord) GetInquiry() *Inquiry {
+func (x *RunRecord) GetLookupList() *LookupList {
 	if x != nil {
-		return x.Inquiry
+		return x.LookupList
 	}
 	return nil
 }
@@ -280,35 +280,35 @@ func (x *RunRecord) GetRetriedAt() *timestamppb.Timestamp {
 	return nil
 }
 
-// Mail is an event for a run, stored by a transaction that is not one of the run's own turns.
-type Mail struct {
+// InboxEvent is an event that waits in a run's inbox for its next reconciliation.
+type InboxEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
 	//
-	//	*Mail_Terminate
-	//	*Mail_Grant
-	//	*Mail_Deadlock
-	//	*Mail_Snapshot
-	//	*Mail_Reply
-	Kind          isMail_Kind `protobuf_oneof:"kind"`
+	//	*InboxEvent_Terminate
+	//	*InboxEvent_Grant
+	//	*InboxEvent_Deadlock
+	//	*InboxEvent_Snapshot
+	//	*InboxEvent_LookupResult
+	Kind          isInboxEvent_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Mail) Reset() {
-	*x = Mail{}
+func (x *InboxEvent) Reset() {
+	*x = InboxEvent{}
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Mail) String() string {
+func (x *InboxEvent) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Mail) ProtoMessage() {}
+func (*InboxEvent) ProtoMessage() {}
 
-func (x *Mail) ProtoReflect() protoreflect.Message {
+func (x *InboxEvent) ProtoReflect() protoreflect.Message {
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -320,122 +320,122 @@ func (x *Mail) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Mail.ProtoReflect.Descriptor instead.
-func (*Mail) Descriptor() ([]byte, []int) {
+// Deprecated: Use InboxEvent.ProtoReflect.Descriptor instead.
+func (*InboxEvent) Descriptor() ([]byte, []int) {
 	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{1}
 }
 
-func (x *Mail) GetKind() isMail_Kind {
+func (x *InboxEvent) GetKind() isInboxEvent_Kind {
 	if x != nil {
 		return x.Kind
 	}
 	return nil
 }
 
-func (x *Mail) GetTerminate() string {
+func (x *InboxEvent) GetTerminate() string {
 	if x != nil {
-		if x, ok := x.Kind.(*Mail_Terminate); ok {
+		if x, ok := x.Kind.(*InboxEvent_Terminate); ok {
 			return x.Terminate
 		}
 	}
 	return ""
 }
 
-func (x *Mail) GetGrant() *Grant {
+func (x *InboxEvent) GetGrant() *Grant {
 	if x != nil {
-		if x, ok := x.Kind.(*Mail_Grant); ok {
+		if x, ok := x.Kind.(*InboxEvent_Grant); ok {
 			return x.Grant
 		}
 	}
 	return nil
 }
 
-func (x *Mail) GetDeadlock() *Deadlock {
+func (x *InboxEvent) GetDeadlock() *Deadlock {
 	if x != nil {
-		if x, ok := x.Kind.(*Mail_Deadlock); ok {
+		if x, ok := x.Kind.(*InboxEvent_Deadlock); ok {
 			return x.Deadlock
 		}
 	}
 	return nil
 }
 
-func (x *Mail) GetSnapshot() *AttemptSnapshot {
+func (x *InboxEvent) GetSnapshot() *AttemptSnapshot {
 	if x != nil {
-		if x, ok := x.Kind.(*Mail_Snapshot); ok {
+		if x, ok := x.Kind.(*InboxEvent_Snapshot); ok {
 			return x.Snapshot
 		}
 	}
 	return nil
 }
 
-func (x *Mail) GetReply() *Reply {
+func (x *InboxEvent) GetLookupResult() *LookupResult {
 	if x != nil {
-		if x, ok := x.Kind.(*Mail_Reply); ok {
-			return x.Reply
+		if x, ok := x.Kind.(*InboxEvent_LookupResult); ok {
+			return x.LookupResult
 		}
 	}
 	return nil
 }
 
-type isMail_Kind interface {
-	isMail_Kind()
+type isInboxEvent_Kind interface {
+	isInboxEvent_Kind()
 }
 
-type Mail_Terminate struct {
+type InboxEvent_Terminate struct {
 	// Terminate the run, with this message.
 	Terminate string `protobuf:"bytes,1,opt,name=terminate,proto3,oneof"`
 }
 
-type Mail_Grant struct {
+type InboxEvent_Grant struct {
 	Grant *Grant `protobuf:"bytes,2,opt,name=grant,proto3,oneof"`
 }
 
-type Mail_Deadlock struct {
+type InboxEvent_Deadlock struct {
 	Deadlock *Deadlock `protobuf:"bytes,3,opt,name=deadlock,proto3,oneof"`
 }
 
-type Mail_Snapshot struct {
-	// These two come as mail only while the run's expressions are slow, so that their senders need not wait.
+type InboxEvent_Snapshot struct {
+	// These two go through the inbox only while the run's expressions are slow, so that their senders need not wait.
 	Snapshot *AttemptSnapshot `protobuf:"bytes,4,opt,name=snapshot,proto3,oneof"`
 }
 
-type Mail_Reply struct {
-	Reply *Reply `protobuf:"bytes,5,opt,name=reply,proto3,oneof"`
+type InboxEvent_LookupResult struct {
+	LookupResult *LookupResult `protobuf:"bytes,5,opt,name=lookup_result,json=lookupResult,proto3,oneof"`
 }
 
-func (*Mail_Terminate) isMail_Kind() {}
+func (*InboxEvent_Terminate) isInboxEvent_Kind() {}
 
-func (*Mail_Grant) isMail_Kind() {}
+func (*InboxEvent_Grant) isInboxEvent_Kind() {}
 
-func (*Mail_Deadlock) isMail_Kind() {}
+func (*InboxEvent_Deadlock) isInboxEvent_Kind() {}
 
-func (*Mail_Snapshot) isMail_Kind() {}
+func (*InboxEvent_Snapshot) isInboxEvent_Kind() {}
 
-func (*Mail_Reply) isMail_Kind() {}
+func (*InboxEvent_LookupResult) isInboxEvent_Kind() {}
 
-// Reply is the answer to an Ask.
-type Reply struct {
+// LookupResult is the answer to a LookupRequest.
+type LookupResult struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Ask           *Ask                   `protobuf:"bytes,1,opt,name=ask,proto3" json:"ask,omitempty"`
+	Request       *LookupRequest         `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
 	Answer        *v11.Answer            `protobuf:"bytes,2,opt,name=answer,proto3" json:"answer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Reply) Reset() {
-	*x = Reply{}
+func (x *LookupResult) Reset() {
+	*x = LookupResult{}
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Reply) String() string {
+func (x *LookupResult) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Reply) ProtoMessage() {}
+func (*LookupResult) ProtoMessage() {}
 
-func (x *Reply) ProtoReflect() protoreflect.Message {
+func (x *LookupResult) ProtoReflect() protoreflect.Message {
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -447,19 +447,19 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
-func (*Reply) Descriptor() ([]byte, []int) {
+// Deprecated: Use LookupResult.ProtoReflect.Descriptor instead.
+func (*LookupResult) Descriptor() ([]byte, []int) {
 	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{2}
 }
 
-func (x *Reply) GetAsk() *Ask {
+func (x *LookupResult) GetRequest() *LookupRequest {
 	if x != nil {
-		return x.Ask
+		return x.Request
 	}
 	return nil
 }
 
-func (x *Reply) GetAnswer() *v11.Answer {
+func (x *LookupResult) GetAnswer() *v11.Answer {
 	if x != nil {
 		return x.Answer
 	}
@@ -706,28 +706,28 @@ func (x *Lock) GetLimit() int32 {
 	return 0
 }
 
-// Inquiry is what a node, or the workflow, has asked since it last had all its answers.
-type Inquiry struct {
+// LookupList is what a node, or the workflow, has asked since it last had all its answers.
+type LookupList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Lookups       []*Lookup              `protobuf:"bytes,1,rep,name=lookups,proto3" json:"lookups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Inquiry) Reset() {
-	*x = Inquiry{}
+func (x *LookupList) Reset() {
+	*x = LookupList{}
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Inquiry) String() string {
+func (x *LookupList) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Inquiry) ProtoMessage() {}
+func (*LookupList) ProtoMessage() {}
 
-func (x *Inquiry) ProtoReflect() protoreflect.Message {
+func (x *LookupList) ProtoReflect() protoreflect.Message {
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -739,12 +739,12 @@ func (x *Inquiry) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Inquiry.ProtoReflect.Descriptor instead.
-func (*Inquiry) Descriptor() ([]byte, []int) {
+// Deprecated: Use LookupList.ProtoReflect.Descriptor instead.
+func (*LookupList) Descriptor() ([]byte, []int) {
 	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{7}
 }
 
-func (x *Inquiry) GetLookups() []*Lookup {
+func (x *LookupList) GetLookups() []*Lookup {
 	if x != nil {
 		return x.Lookups
 	}
@@ -1000,8 +1000,8 @@ func (x *MemoKey) GetMaxAge() *durationpb.Duration {
 	return nil
 }
 
-// Ask is a question on its way to be answered.
-type Ask struct {
+// LookupRequest is a question on its way to be answered.
+type LookupRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	RunUid    string                 `protobuf:"bytes,1,opt,name=run_uid,json=runUid,proto3" json:"run_uid,omitempty"`
 	Namespace string                 `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
@@ -1012,20 +1012,20 @@ type Ask struct {
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Ask) Reset() {
-	*x = Ask{}
+func (x *LookupRequest) Reset() {
+	*x = LookupRequest{}
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Ask) String() string {
+func (x *LookupRequest) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Ask) ProtoMessage() {}
+func (*LookupRequest) ProtoMessage() {}
 
-func (x *Ask) ProtoReflect() protoreflect.Message {
+func (x *LookupRequest) ProtoReflect() protoreflect.Message {
 	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -1037,33 +1037,33 @@ func (x *Ask) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Ask.ProtoReflect.Descriptor instead.
-func (*Ask) Descriptor() ([]byte, []int) {
+// Deprecated: Use LookupRequest.ProtoReflect.Descriptor instead.
+func (*LookupRequest) Descriptor() ([]byte, []int) {
 	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
 }
 
-func (x *Ask) GetRunUid() string {
+func (x *LookupRequest) GetRunUid() string {
 	if x != nil {
 		return x.RunUid
 	}
 	return ""
 }
 
-func (x *Ask) GetNamespace() string {
+func (x *LookupRequest) GetNamespace() string {
 	if x != nil {
 		return x.Namespace
 	}
 	return ""
 }
 
-func (x *Ask) GetNodeId() string {
+func (x *LookupRequest) GetNodeId() string {
 	if x != nil {
 		return x.NodeId
 	}
 	return ""
 }
 
-func (x *Ask) GetQuestion() *Question {
+func (x *LookupRequest) GetQuestion() *Question {
 	if x != nil {
 		return x.Question
 	}
@@ -1161,7 +1161,7 @@ type NodeRecord struct {
 	// For a Retry: how long after the first try's start the later ones must have ended.
 	RetryWindow *durationpb.Duration `protobuf:"bytes,13,opt,name=retry_window,json=retryWindow,proto3" json:"retry_window,omitempty"`
 	Pod         *PodRecord           `protobuf:"bytes,14,opt,name=pod,proto3" json:"pod,omitempty"`
-	Inquiry     *Inquiry             `protobuf:"bytes,15,opt,name=inquiry,proto3" json:"inquiry,omitempty"`
+	LookupList  *LookupList          `protobuf:"bytes,15,opt,name=lookup_list,json=lookupList,proto3" json:"lookup_list,omitempty"`
 	Ticket      *Ticket              `protobuf:"bytes,16,opt,name=ticket,proto3" json:"ticket,omitempty"`
 	// It has its locks, and no memoized result stands in for it.
 	Cleared bool `protobuf:"varint,17,opt,name=cleared,proto3" json:"cleared,omitempty"`
@@ -1309,9 +1309,9 @@ func (x *NodeRecord) GetPod() *PodRecord {
 	return nil
 }
 
-func (x *NodeRecord) GetInquiry() *Inquiry {
+func (x *NodeRecord) GetLookupList() *LookupList {
 	if x != nil {
-		return x.Inquiry
+		return x.LookupList
 	}
 	return nil
 }
@@ -1562,7 +1562,7 @@ var File_landfall_orchestrator_v1_records_proto protoreflect.FileDescriptor
 
 const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"&landfall/orchestrator/v1/records.proto\x12\x18landfall.orchestrator.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a3landfall/orchestrator/v1/orchestrator_service.proto\x1a+landfall/orchestrator/v1/slot_service.proto\x1a0landfall/podmanager/v1/pod_manager_service.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\x8c\a\n" +
+	"&landfall/orchestrator/v1/records.proto\x12\x18landfall.orchestrator.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a3landfall/orchestrator/v1/orchestrator_service.proto\x1a+landfall/orchestrator/v1/slot_service.proto\x1a0landfall/podmanager/v1/pod_manager_service.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\x96\a\n" +
 	"\tRunRecord\x121\n" +
 	"\bworkflow\x18\x01 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12-\n" +
 	"\aoutputs\x18\x02 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12#\n" +
@@ -1572,9 +1572,10 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\vinterrupted\x18\x06 \x01(\bR\vinterrupted\x125\n" +
 	"\x04slot\x18\a \x01(\v2!.landfall.orchestrator.v1.SlotKeyR\x04slot\x12\x1a\n" +
 	"\bresolved\x18\b \x01(\bR\bresolved\x12\x14\n" +
-	"\x05ready\x18\t \x01(\bR\x05ready\x12;\n" +
-	"\ainquiry\x18\n" +
-	" \x01(\v2!.landfall.orchestrator.v1.InquiryR\ainquiry\x128\n" +
+	"\x05ready\x18\t \x01(\bR\x05ready\x12E\n" +
+	"\vlookup_list\x18\n" +
+	" \x01(\v2$.landfall.orchestrator.v1.LookupListR\n" +
+	"lookupList\x128\n" +
 	"\x06ticket\x18\v \x01(\v2 .landfall.orchestrator.v1.TicketR\x06ticket\x123\n" +
 	"\n" +
 	"parameters\x18\f \x01(\v2\x13.landfall.v1.ValuesR\n" +
@@ -1588,16 +1589,17 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x05chore\x18\x14 \x01(\bR\x05chore\x12 \n" +
 	"\vtraceparent\x18\x1e \x01(\tR\vtraceparent\x129\n" +
 	"\n" +
-	"retried_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\tretriedAt\"\xab\x02\n" +
-	"\x04Mail\x12\x1e\n" +
+	"retried_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\tretriedAt\"\xc7\x02\n" +
+	"\n" +
+	"InboxEvent\x12\x1e\n" +
 	"\tterminate\x18\x01 \x01(\tH\x00R\tterminate\x127\n" +
 	"\x05grant\x18\x02 \x01(\v2\x1f.landfall.orchestrator.v1.GrantH\x00R\x05grant\x12@\n" +
 	"\bdeadlock\x18\x03 \x01(\v2\".landfall.orchestrator.v1.DeadlockH\x00R\bdeadlock\x12G\n" +
-	"\bsnapshot\x18\x04 \x01(\v2).landfall.orchestrator.v1.AttemptSnapshotH\x00R\bsnapshot\x127\n" +
-	"\x05reply\x18\x05 \x01(\v2\x1f.landfall.orchestrator.v1.ReplyH\x00R\x05replyB\x06\n" +
-	"\x04kind\"p\n" +
-	"\x05Reply\x12/\n" +
-	"\x03ask\x18\x01 \x01(\v2\x1d.landfall.orchestrator.v1.AskR\x03ask\x126\n" +
+	"\bsnapshot\x18\x04 \x01(\v2).landfall.orchestrator.v1.AttemptSnapshotH\x00R\bsnapshot\x12M\n" +
+	"\rlookup_result\x18\x05 \x01(\v2&.landfall.orchestrator.v1.LookupResultH\x00R\flookupResultB\x06\n" +
+	"\x04kind\"\x89\x01\n" +
+	"\fLookupResult\x12A\n" +
+	"\arequest\x18\x01 \x01(\v2'.landfall.orchestrator.v1.LookupRequestR\arequest\x126\n" +
 	"\x06answer\x18\x02 \x01(\v2\x1e.landfall.podmanager.v1.AnswerR\x06answer\"U\n" +
 	"\bDeadlock\x12\x17\n" +
 	"\anode_id\x18\x01 \x01(\tR\x06nodeId\x12\x16\n" +
@@ -1614,8 +1616,9 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x04Lock\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x19\n" +
 	"\x05limit\x18\x02 \x01(\x05H\x00R\x05limit\x88\x01\x01B\b\n" +
-	"\x06_limit\"E\n" +
-	"\aInquiry\x12:\n" +
+	"\x06_limit\"H\n" +
+	"\n" +
+	"LookupList\x12:\n" +
 	"\alookups\x18\x01 \x03(\v2 .landfall.orchestrator.v1.LookupR\alookups\"\xee\x01\n" +
 	"\x06Lookup\x12>\n" +
 	"\bquestion\x18\x01 \x01(\v2\".landfall.orchestrator.v1.QuestionR\bquestion\x126\n" +
@@ -1631,8 +1634,8 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\aMemoKey\x12\x14\n" +
 	"\x05cache\x18\x01 \x01(\tR\x05cache\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x122\n" +
-	"\amax_age\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06maxAge\"\x95\x01\n" +
-	"\x03Ask\x12\x17\n" +
+	"\amax_age\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x06maxAge\"\x9f\x01\n" +
+	"\rLookupRequest\x12\x17\n" +
 	"\arun_uid\x18\x01 \x01(\tR\x06runUid\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12\x17\n" +
 	"\anode_id\x18\x03 \x01(\tR\x06nodeId\x12>\n" +
@@ -1640,7 +1643,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x04Halt\x12(\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12!\n" +
-	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\xeb\b\n" +
+	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\xf5\b\n" +
 	"\n" +
 	"NodeRecord\x12%\n" +
 	"\x04node\x18\x01 \x01(\v2\x11.landfall.v1.NodeR\x04node\x12\x1a\n" +
@@ -1658,8 +1661,9 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\atargets\x18\v \x03(\tR\atargets\x125\n" +
 	"\bretry_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\aretryAt\x12<\n" +
 	"\fretry_window\x18\r \x01(\v2\x19.google.protobuf.DurationR\vretryWindow\x125\n" +
-	"\x03pod\x18\x0e \x01(\v2#.landfall.orchestrator.v1.PodRecordR\x03pod\x12;\n" +
-	"\ainquiry\x18\x0f \x01(\v2!.landfall.orchestrator.v1.InquiryR\ainquiry\x128\n" +
+	"\x03pod\x18\x0e \x01(\v2#.landfall.orchestrator.v1.PodRecordR\x03pod\x12E\n" +
+	"\vlookup_list\x18\x0f \x01(\v2$.landfall.orchestrator.v1.LookupListR\n" +
+	"lookupList\x128\n" +
 	"\x06ticket\x18\x10 \x01(\v2 .landfall.orchestrator.v1.TicketR\x06ticket\x12\x18\n" +
 	"\acleared\x18\x11 \x01(\bR\acleared\x12\x16\n" +
 	"\x06passed\x18\x12 \x01(\bR\x06passed\x12\x18\n" +
@@ -1713,17 +1717,17 @@ var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.Mess
 var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(Limit)(0),                    // 0: landfall.orchestrator.v1.Limit
 	(*RunRecord)(nil),             // 1: landfall.orchestrator.v1.RunRecord
-	(*Mail)(nil),                  // 2: landfall.orchestrator.v1.Mail
-	(*Reply)(nil),                 // 3: landfall.orchestrator.v1.Reply
+	(*InboxEvent)(nil),            // 2: landfall.orchestrator.v1.InboxEvent
+	(*LookupResult)(nil),          // 3: landfall.orchestrator.v1.LookupResult
 	(*Deadlock)(nil),              // 4: landfall.orchestrator.v1.Deadlock
 	(*Grant)(nil),                 // 5: landfall.orchestrator.v1.Grant
 	(*Ticket)(nil),                // 6: landfall.orchestrator.v1.Ticket
 	(*Lock)(nil),                  // 7: landfall.orchestrator.v1.Lock
-	(*Inquiry)(nil),               // 8: landfall.orchestrator.v1.Inquiry
+	(*LookupList)(nil),            // 8: landfall.orchestrator.v1.LookupList
 	(*Lookup)(nil),                // 9: landfall.orchestrator.v1.Lookup
 	(*Question)(nil),              // 10: landfall.orchestrator.v1.Question
 	(*MemoKey)(nil),               // 11: landfall.orchestrator.v1.MemoKey
-	(*Ask)(nil),                   // 12: landfall.orchestrator.v1.Ask
+	(*LookupRequest)(nil),         // 12: landfall.orchestrator.v1.LookupRequest
 	(*Halt)(nil),                  // 13: landfall.orchestrator.v1.Halt
 	(*NodeRecord)(nil),            // 14: landfall.orchestrator.v1.NodeRecord
 	(*StepPlan)(nil),              // 15: landfall.orchestrator.v1.StepPlan
@@ -1751,20 +1755,20 @@ var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
 	13, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
 	13, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
 	21, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
-	8,  // 5: landfall.orchestrator.v1.RunRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
+	8,  // 5: landfall.orchestrator.v1.RunRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
 	6,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
 	20, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
 	22, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
 	23, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
 	24, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
-	5,  // 11: landfall.orchestrator.v1.Mail.grant:type_name -> landfall.orchestrator.v1.Grant
-	4,  // 12: landfall.orchestrator.v1.Mail.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
-	25, // 13: landfall.orchestrator.v1.Mail.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
-	3,  // 14: landfall.orchestrator.v1.Mail.reply:type_name -> landfall.orchestrator.v1.Reply
-	12, // 15: landfall.orchestrator.v1.Reply.ask:type_name -> landfall.orchestrator.v1.Ask
-	26, // 16: landfall.orchestrator.v1.Reply.answer:type_name -> landfall.podmanager.v1.Answer
+	5,  // 11: landfall.orchestrator.v1.InboxEvent.grant:type_name -> landfall.orchestrator.v1.Grant
+	4,  // 12: landfall.orchestrator.v1.InboxEvent.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
+	25, // 13: landfall.orchestrator.v1.InboxEvent.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
+	3,  // 14: landfall.orchestrator.v1.InboxEvent.lookup_result:type_name -> landfall.orchestrator.v1.LookupResult
+	12, // 15: landfall.orchestrator.v1.LookupResult.request:type_name -> landfall.orchestrator.v1.LookupRequest
+	26, // 16: landfall.orchestrator.v1.LookupResult.answer:type_name -> landfall.podmanager.v1.Answer
 	7,  // 17: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
-	9,  // 18: landfall.orchestrator.v1.Inquiry.lookups:type_name -> landfall.orchestrator.v1.Lookup
+	9,  // 18: landfall.orchestrator.v1.LookupList.lookups:type_name -> landfall.orchestrator.v1.Lookup
 	10, // 19: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
 	26, // 20: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
 	24, // 21: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
@@ -1773,7 +1777,7 @@ var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
 	11, // 24: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
 	28, // 25: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
 	29, // 26: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
-	10, // 27: landfall.orchestrator.v1.Ask.question:type_name -> landfall.orchestrator.v1.Question
+	10, // 27: landfall.orchestrator.v1.LookupRequest.question:type_name -> landfall.orchestrator.v1.Question
 	30, // 28: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
 	31, // 29: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
 	0,  // 30: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
@@ -1782,7 +1786,7 @@ var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
 	24, // 33: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
 	29, // 34: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
 	16, // 35: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
-	8,  // 36: landfall.orchestrator.v1.NodeRecord.inquiry:type_name -> landfall.orchestrator.v1.Inquiry
+	8,  // 36: landfall.orchestrator.v1.NodeRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
 	6,  // 37: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
 	17, // 38: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
 	18, // 39: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
@@ -1808,11 +1812,11 @@ func file_landfall_orchestrator_v1_records_proto_init() {
 	file_landfall_orchestrator_v1_orchestrator_service_proto_init()
 	file_landfall_orchestrator_v1_slot_service_proto_init()
 	file_landfall_orchestrator_v1_records_proto_msgTypes[1].OneofWrappers = []any{
-		(*Mail_Terminate)(nil),
-		(*Mail_Grant)(nil),
-		(*Mail_Deadlock)(nil),
-		(*Mail_Snapshot)(nil),
-		(*Mail_Reply)(nil),
+		(*InboxEvent_Terminate)(nil),
+		(*InboxEvent_Grant)(nil),
+		(*InboxEvent_Deadlock)(nil),
+		(*InboxEvent_Snapshot)(nil),
+		(*InboxEvent_LookupResult)(nil),
 	}
 	file_landfall_orchestrator_v1_records_proto_msgTypes[6].OneofWrappers = []any{}
 	file_landfall_orchestrator_v1_records_proto_msgTypes[9].OneofWrappers = []any{

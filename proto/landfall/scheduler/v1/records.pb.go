@@ -36,8 +36,8 @@ type CronRecord struct {
 	// How many slots were added since the ledger was last pruned.
 	Added int64 `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
 	// Counts the events after which a slot that waits may start, or the history may be over its limits.
-	Stirs int64 `protobuf:"varint,6,opt,name=stirs,proto3" json:"stirs,omitempty"`
-	// What `stirs` was when the history limits were last applied.
+	RunChanges int64 `protobuf:"varint,6,opt,name=run_changes,json=runChanges,proto3" json:"run_changes,omitempty"`
+	// What `run_changes` was when the history limits were last applied.
 	Tidied  int64 `protobuf:"varint,7,opt,name=tidied,proto3" json:"tidied,omitempty"`
 	Deleted bool  `protobuf:"varint,8,opt,name=deleted,proto3" json:"deleted,omitempty"`
 	// The digest of the request that created it, if that had an idempotency key.
@@ -113,9 +113,9 @@ func (x *CronRecord) GetAdded() int64 {
 	return 0
 }
 
-func (x *CronRecord) GetStirs() int64 {
+func (x *CronRecord) GetRunChanges() int64 {
 	if x != nil {
-		return x.Stirs
+		return x.RunChanges
 	}
 	return 0
 }
@@ -292,11 +292,11 @@ func (x *SlotRecord) GetCountsAsMissed() bool {
 	return false
 }
 
-// Blocked says when a slot is asked about again: at a time, or once CronRecord.stirs has changed.
+// Blocked says when a slot is asked about again: at a time, or once CronRecord.run_changes has changed.
 type Blocked struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Until         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`
-	Stirs         int64                  `protobuf:"varint,2,opt,name=stirs,proto3" json:"stirs,omitempty"`
+	RunChanges    int64                  `protobuf:"varint,2,opt,name=run_changes,json=runChanges,proto3" json:"run_changes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -338,9 +338,9 @@ func (x *Blocked) GetUntil() *timestamppb.Timestamp {
 	return nil
 }
 
-func (x *Blocked) GetStirs() int64 {
+func (x *Blocked) GetRunChanges() int64 {
 	if x != nil {
-		return x.Stirs
+		return x.RunChanges
 	}
 	return 0
 }
@@ -349,15 +349,16 @@ var File_landfall_scheduler_v1_records_proto protoreflect.FileDescriptor
 
 const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\n" +
-	"#landfall/scheduler/v1/records.proto\x12\x15landfall.scheduler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1elandfall/v1/cron_service.proto\x1a\"landfall/v1/workflow_service.proto\"\xfa\x02\n" +
+	"#landfall/scheduler/v1/records.proto\x12\x15landfall.scheduler.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1elandfall/v1/cron_service.proto\x1a\"landfall/v1/workflow_service.proto\"\x85\x03\n" +
 	"\n" +
 	"CronRecord\x12/\n" +
 	"\x06status\x18\x01 \x01(\v2\x17.landfall.v1.CronStatusR\x06status\x128\n" +
 	"\twatermark\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\twatermark\x12+\n" +
 	"\x06pruned\x18\x03 \x01(\v2\x13.landfall.v1.PeriodR\x06pruned\x12!\n" +
 	"\fprune_untold\x18\x04 \x01(\bR\vpruneUntold\x12\x14\n" +
-	"\x05added\x18\x05 \x01(\x03R\x05added\x12\x14\n" +
-	"\x05stirs\x18\x06 \x01(\x03R\x05stirs\x12\x16\n" +
+	"\x05added\x18\x05 \x01(\x03R\x05added\x12\x1f\n" +
+	"\vrun_changes\x18\x06 \x01(\x03R\n" +
+	"runChanges\x12\x16\n" +
 	"\x06tidied\x18\a \x01(\x03R\x06tidied\x12\x18\n" +
 	"\adeleted\x18\b \x01(\bR\adeleted\x12%\n" +
 	"\x0erequest_digest\x18\t \x01(\fR\rrequestDigest\x12\x1f\n" +
@@ -378,10 +379,11 @@ const file_landfall_scheduler_v1_records_proto_rawDesc = "" +
 	"\brun_gone\x18\n" +
 	" \x01(\bR\arunGone\x12%\n" +
 	"\x0erequest_digest\x18\v \x01(\fR\rrequestDigest\x12(\n" +
-	"\x10counts_as_missed\x18\f \x01(\bR\x0ecountsAsMissed\"Q\n" +
+	"\x10counts_as_missed\x18\f \x01(\bR\x0ecountsAsMissed\"\\\n" +
 	"\aBlocked\x120\n" +
-	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x14\n" +
-	"\x05stirs\x18\x02 \x01(\x03R\x05stirsBPZNgithub.com/landfall-workflows/landfall/proto/landfall/scheduler/v1;schedulerv1b\x06proto3"
+	"\x05until\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1f\n" +
+	"\vrun_changes\x18\x02 \x01(\x03R\n" +
+	"runChangesBPZNgithub.com/landfall-workflows/landfall/proto/landfall/scheduler/v1;schedulerv1b\x06proto3"
 
 var (
 	file_landfall_scheduler_v1_records_proto_rawDescOnce sync.Once

@@ -35,7 +35,7 @@ func (n *node) share() share {
 		settled:  n.record.Settled,
 		progress: n.work(),
 		attempt:  n.openAttempt().GetId(),
-		wakeAt:   earliest(timeOf(n.record.WakeAt), timeOf(openLookup(n.record.Inquiry).GetAgainAt())),
+		wakeAt:   earliest(timeOf(n.record.WakeAt), timeOf(openLookup(n.record.LookupList).GetAgainAt())),
 
 		ownBytes: own, largeBytes: large, unclaimedBytes: n.unclaimedBytes(),
 	}

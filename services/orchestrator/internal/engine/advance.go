@@ -19,7 +19,7 @@ func (r *Run) advance(n *node) {
 	}
 	if !n.ended() {
 		if err := r.work(n); errors.Is(err, errUnanswered) {
-			r.wait(n, lookupWait(n.record.Inquiry), noLimit)
+			r.wait(n, lookupWait(n.record.LookupList), noLimit)
 		} else if err != nil {
 			r.endWithMembers(n, invalid(err))
 		}
@@ -102,7 +102,7 @@ func (r *Run) settle(n *node) {
 	if !r.finishHooks(r.stepHooks(n)) {
 		return
 	}
-	n.record.Settled, n.record.Inquiry = true, nil
+	n.record.Settled, n.record.LookupList = true, nil
 	r.changes.Settled = append(r.changes.Settled, n.Node)
 	r.touch(n)
 	r.wakeAround(n)

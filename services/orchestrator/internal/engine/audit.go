@@ -25,7 +25,7 @@ func (r *Run) stranded() []*node {
 // willBeWoken reports whether something is bound to look at an unsettled node again.
 func (r *Run) willBeWoken(n *node) bool {
 	switch {
-	case n.record.Reopened || openLookup(n.record.Inquiry) != nil:
+	case n.record.Reopened || openLookup(n.record.LookupList) != nil:
 		return true
 	case n.ended():
 		return !allSettled(n.hooks)

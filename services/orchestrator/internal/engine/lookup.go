@@ -41,7 +41,7 @@ func noOracle(*orchestratorv1.Question) (string, error) {
 
 // Answer is the reply to an Ask. One that nobody waits for changes nothing.
 type Answer struct {
-	Ask    *orchestratorv1.Ask
+	Ask    *orchestratorv1.LookupRequest
 	Answer *podmanagerv1.Answer
 }
 
@@ -66,14 +66,14 @@ func (a Answer) apply(r *Run) {
 }
 
 // inquiry is where a node keeps its questions or, for nil, where the workflow does.
-func (r *Run) inquiry(asker *node) **orchestratorv1.Inquiry {
+func (r *Run) inquiry(asker *node) **orchestratorv1.LookupList {
 	if asker == nil {
-		return &r.record.Inquiry
+		return &r.record.LookupList
 	}
-	return &asker.record.Inquiry
+	return &asker.record.LookupList
 }
 
-func findLookup(inquiry *orchestratorv1.Inquiry, question *orchestratorv1.Question) *orchestratorv1.Lookup {
+func findLookup(inquiry *orchestratorv1.LookupList, question *orchestratorv1.Question) *orchestratorv1.Lookup {
 	for _, lookup := range inquiry.GetLookups() {
 		if proto.Equal(lookup.Question, question) {
 			return lookup
@@ -88,7 +88,7 @@ func (r *Run) oracle(asker *node) oracle {
 		lookup := findLookup(*inquiry, question)
 		if lookup == nil {
 			lookup = &orchestratorv1.Lookup{Question: question, AskedAt: r.stamp()}
-			*inquiry = &orchestratorv1.Inquiry{Lookups: append((*inquiry).GetLookups(), lookup)}
+			*inquiry = &orchestratorv1.LookupList{Lookups: append((*inquiry).GetLookups(), lookup)}
 			r.send(asker, lookup)
 		}
 		switch answer := lookup.Answer.GetKind().(type) {
@@ -104,7 +104,7 @@ func (r *Run) oracle(asker *node) oracle {
 }
 
 func (r *Run) send(asker *node, lookup *orchestratorv1.Lookup) {
-	ask := &orchestratorv1.Ask{RunUid: r.workflow.Uid, Namespace: r.workflow.Namespace, Question: lookup.Question}
+	ask := &orchestratorv1.LookupRequest{RunUid: r.workflow.Uid, Namespace: r.workflow.Namespace, Question: lookup.Question}
 	if asker != nil {
 		ask.NodeId = asker.Id
 	}
@@ -144,7 +144,7 @@ func (r *Run) forgetAnswers(asker *node) {
 }
 
 // openLookup returns the open question that is next to be asked again, or nil.
-func openLookup(inquiry *orchestratorv1.Inquiry) (next *orchestratorv1.Lookup) {
+func openLookup(inquiry *orchestratorv1.LookupList) (next *orchestratorv1.Lookup) {
 	for _, lookup := range inquiry.GetLookups() {
 		if lookup.AgainAt != nil && (next == nil || lookup.AgainAt.AsTime().Before(next.AgainAt.AsTime())) {
 			next = lookup
@@ -153,7 +153,7 @@ func openLookup(inquiry *orchestratorv1.Inquiry) (next *orchestratorv1.Lookup) {
 	return next
 }
 
-func lookupWait(inquiry *orchestratorv1.Inquiry) *landfallv1.Wait {
+func lookupWait(inquiry *orchestratorv1.LookupList) *landfallv1.Wait {
 	lookup := openLookup(inquiry)
 	wait := &landfallv1.Wait{
 		Reason: landfallv1.WaitReason_WAIT_REASON_LOOKUP, Message: "it needs " + subject(lookup.Question),

@@ -7,20 +7,20 @@ import (
 
 // Mail is an event that another transaction has left for the run.
 type Mail struct {
-	*orchestratorv1.Mail
+	*orchestratorv1.InboxEvent
 }
 
 func (m Mail) apply(r *Run) {
 	switch kind := m.Kind.(type) {
-	case *orchestratorv1.Mail_Snapshot:
+	case *orchestratorv1.InboxEvent_Snapshot:
 		AttemptUpdate{kind.Snapshot}.apply(r)
-	case *orchestratorv1.Mail_Reply:
-		Answer{kind.Reply.Ask, kind.Reply.Answer}.apply(r)
-	case *orchestratorv1.Mail_Grant:
+	case *orchestratorv1.InboxEvent_LookupResult:
+		Answer{kind.LookupResult.Request, kind.LookupResult.Answer}.apply(r)
+	case *orchestratorv1.InboxEvent_Grant:
 		r.grant(kind.Grant)
-	case *orchestratorv1.Mail_Deadlock:
+	case *orchestratorv1.InboxEvent_Deadlock:
 		r.breakDeadlock(kind.Deadlock)
-	case *orchestratorv1.Mail_Terminate:
+	case *orchestratorv1.InboxEvent_Terminate:
 		Shutdown{Strategy: landfallv1.Shutdown_SHUTDOWN_TERMINATE, Message: kind.Terminate}.apply(r)
 	}
 }

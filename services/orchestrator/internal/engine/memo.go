@@ -54,7 +54,7 @@ func (r *Run) recall(n *node, declared *spec.Memoize) (bool, error) {
 // memoKeyOf keeps to a key that has been asked about, since one with a random part would be a new
 // question each time.
 func (r *Run) memoKeyOf(n *node, declared *spec.Memoize) (*orchestratorv1.MemoKey, error) {
-	for _, lookup := range n.record.Inquiry.GetLookups() {
+	for _, lookup := range n.record.LookupList.GetLookups() {
 		if key := lookup.Question.GetMemo(); key != nil {
 			return key, nil
 		}

@@ -102,6 +102,6 @@ func (o *outside) Grant(ticket locks.Ticket) error {
 	o.waiting = slices.DeleteFunc(o.waiting, func(t locks.Ticket) bool { return t.Number == ticket.Number })
 	o.holding = append(o.holding, ticket)
 	grant := &orchestratorv1.Grant{NodeId: ticket.NodeID, Ticket: ticket.Number}
-	o.replies = append(o.replies, engine.Mail{Mail: &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Grant{Grant: grant}}})
+	o.replies = append(o.replies, engine.Mail{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}}})
 	return nil
 }

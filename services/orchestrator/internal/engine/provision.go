@@ -39,7 +39,7 @@ func (r *Run) provision(ask oracle) error {
 		return nil
 	}
 	// The question is kept, since tags such as {{workflow.duration}} would make it a new one each time.
-	for _, lookup := range r.record.Inquiry.GetLookups() {
+	for _, lookup := range r.record.LookupList.GetLookups() {
 		if lookup.Question.GetCluster().GetProvision() != nil {
 			_, err := ask(lookup.Question)
 			return err

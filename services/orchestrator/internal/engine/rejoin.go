@@ -20,7 +20,7 @@ func (r *Run) rejoin(n *node) bool {
 		held, err := r.rebind(n)
 		switch {
 		case errors.Is(err, errUnanswered):
-			r.wait(n, lookupWait(n.record.Inquiry), noLimit)
+			r.wait(n, lookupWait(n.record.LookupList), noLimit)
 			return false
 		case err != nil:
 			r.haltRunaway(err, false)

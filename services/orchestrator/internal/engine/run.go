@@ -97,7 +97,7 @@ type Changes struct {
 	// Removed are the nodes to delete, before Nodes are stored.
 	Removed []*landfallv1.Node
 	Orders  []*podmanagerv1.Order
-	Asks    []*orchestratorv1.Ask
+	Asks    []*orchestratorv1.LookupRequest
 	// Tickets join their queues, and then those with the numbers in Returned leave them.
 	Tickets  []*orchestratorv1.Ticket
 	Returned []int64

@@ -86,7 +86,7 @@ func (r *Run) nextWake() time.Time {
 		return r.now
 	}
 	first, _ := r.timers.first()
-	return earliest(earliest(first.at, r.deadline()), timeOf(openLookup(r.record.Inquiry).GetAgainAt()))
+	return earliest(earliest(first.at, r.deadline()), timeOf(openLookup(r.record.LookupList).GetAgainAt()))
 }
 
 // timeOf gives the zero time for nil.

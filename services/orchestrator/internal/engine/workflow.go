@@ -48,7 +48,7 @@ func (r *Run) entryEnded() bool {
 func (r *Run) getReady() bool {
 	switch ready, err := r.prepare(); {
 	case errors.Is(err, errUnanswered):
-		r.waitAsWorkflow(lookupWait(r.record.Inquiry))
+		r.waitAsWorkflow(lookupWait(r.record.LookupList))
 		return false
 	case err != nil && r.root == nil:
 		r.endWorkflow(invalid(err))
@@ -72,8 +72,8 @@ func (r *Run) waitForNodes() {
 	wait := &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "its nodes are running", Next: "it ends when they have"}
 	if r.paused() {
 		wait = pausedWait()
-	} else if openLookup(r.record.Inquiry) != nil {
-		wait = lookupWait(r.record.Inquiry)
+	} else if openLookup(r.record.LookupList) != nil {
+		wait = lookupWait(r.record.LookupList)
 	}
 	r.waitAsWorkflow(wait)
 }
@@ -119,7 +119,7 @@ func (r *Run) endWorkflow(how outcome) {
 func (r *Run) closeWorkflow(how outcome) {
 	w := r.workflow
 	w.Phase, w.Cause, w.Message, w.FinishedAt, w.Wait = how.phase, how.cause, how.shortMessage(), r.stamp(), nil
-	w.StartedAt, r.record.Inquiry, r.changed, r.changes.Ended = cmp.Or(w.StartedAt, w.FinishedAt), nil, true, true
+	w.StartedAt, r.record.LookupList, r.changed, r.changes.Ended = cmp.Or(w.StartedAt, w.FinishedAt), nil, true, true
 	r.returnTicket(&r.record.Ticket)
 }
 

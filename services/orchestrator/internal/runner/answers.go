@@ -22,15 +22,15 @@ import (
 const maxConcurrentAsks = 16
 
 // answerAll is the delivery of the outbox of questions: each is answered, and its run is told.
-func (r *Runner) answerAll(ctx context.Context, asks []*orchestratorv1.Ask) error {
+func (r *Runner) answerAll(ctx context.Context, asks []*orchestratorv1.LookupRequest) error {
 	var group errgroup.Group
 	group.SetLimit(maxConcurrentAsks)
 	for _, ask := range asks {
 		group.Go(func() error {
 			answer, err := r.answerAndRefer(ctx, ask)
 			if err == nil {
-				reply := &orchestratorv1.Reply{Ask: ask, Answer: answer}
-				err = r.Deliver(ctx, ask.RunUid, &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Reply{Reply: reply}})
+				reply := &orchestratorv1.LookupResult{Request: ask, Answer: answer}
+				err = r.Deliver(ctx, ask.RunUid, &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_LookupResult{LookupResult: reply}})
 			}
 			if errors.Is(err, store.ErrNotFound) {
 				return nil // The run is gone.
@@ -42,7 +42,7 @@ func (r *Runner) answerAll(ctx context.Context, asks []*orchestratorv1.Ask) erro
 }
 
 // answerAndRefer has the run refer to the artifacts in the answer, which it may not use for a long time.
-func (r *Runner) answerAndRefer(ctx context.Context, ask *orchestratorv1.Ask) (*podmanagerv1.Answer, error) {
+func (r *Runner) answerAndRefer(ctx context.Context, ask *orchestratorv1.LookupRequest) (*podmanagerv1.Answer, error) {
 	answer, err := r.answer(ctx, ask)
 	find := references.InText
 	if ask.Question.GetMemo() != nil {
@@ -55,7 +55,7 @@ func (r *Runner) answerAndRefer(ctx context.Context, ask *orchestratorv1.Ask) (*
 	return answer, r.db.Write(ctx, func(tx *database.Tx) error { return retention.Refer(r.db, tx, ask.RunUid, ask.Namespace, keys) })
 }
 
-func (r *Runner) answer(ctx context.Context, ask *orchestratorv1.Ask) (*podmanagerv1.Answer, error) {
+func (r *Runner) answer(ctx context.Context, ask *orchestratorv1.LookupRequest) (*podmanagerv1.Answer, error) {
 	switch kind := ask.Question.GetKind().(type) {
 	case *orchestratorv1.Question_Memo:
 		maxAge := r.options.MemoAge
@@ -82,7 +82,7 @@ func valueOrAbsent(value string, err error, absence string) (*podmanagerv1.Answe
 	return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Value{Value: value}}, err
 }
 
-func (r *Runner) findTemplate(ctx context.Context, ask *orchestratorv1.Ask, ref definition.Ref) (*podmanagerv1.Answer, error) {
+func (r *Runner) findTemplate(ctx context.Context, ask *orchestratorv1.LookupRequest, ref definition.Ref) (*podmanagerv1.Answer, error) {
 	p, err := store.Program(r.db.Read(ctx), ask.RunUid)
 	if err != nil {
 		return nil, err

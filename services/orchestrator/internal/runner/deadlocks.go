@@ -129,7 +129,7 @@ func (r *Runner) endVictims(tx *database.Tx, board *store.Board, deadlock locks.
 	for _, victim := range deadlock.Victims {
 		numbers = append(numbers, victim.Number)
 		word := &orchestratorv1.Deadlock{NodeId: victim.NodeID, Ticket: victim.Number, Message: message}
-		if err := r.post(tx, uid, &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Deadlock{Deadlock: word}}); err != nil {
+		if err := r.post(tx, uid, &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Deadlock{Deadlock: word}}); err != nil {
 			return err
 		}
 	}

@@ -13,14 +13,14 @@ import (
 )
 
 // post leaves an event for another run, which gets a turn as soon as tx has committed.
-func (r *Runner) post(tx *database.Tx, uid string, mail *orchestratorv1.Mail) error {
+func (r *Runner) post(tx *database.Tx, uid string, mail *orchestratorv1.InboxEvent) error {
 	tx.AfterCommit(r.alarm.ring)
 	return store.Post(tx, uid, mail)
 }
 
 // Deliver gives a run a turn with some events. If its expressions are slow they are left as mail
 // instead, so that the sender's other runs do not wait. A run that is gone takes them too.
-func (r *Runner) Deliver(ctx context.Context, uid string, events ...*orchestratorv1.Mail) error {
+func (r *Runner) Deliver(ctx context.Context, uid string, events ...*orchestratorv1.InboxEvent) error {
 	err := worker.ErrSlow
 	if !r.cache.isSlow(uid) {
 		err = r.applyEvents(ctx, uid, events, r.quickTurn)
@@ -45,9 +45,9 @@ func (r *Runner) applyMail(ctx context.Context, uid string) error {
 	if err != nil {
 		return err
 	}
-	events, take := make([]*orchestratorv1.Mail, len(letters)), r.takeTurn
+	events, take := make([]*orchestratorv1.InboxEvent, len(letters)), r.takeTurn
 	for i, letter := range letters {
-		events[i] = letter.Mail
+		events[i] = letter.InboxEvent
 	}
 	if r.cache.isSlow(uid) {
 		take = r.slowTurn
@@ -58,11 +58,11 @@ func (r *Runner) applyMail(ctx context.Context, uid string) error {
 	return r.db.Write(ctx, func(tx *database.Tx) error { return store.Discard(tx, uid, letters) })
 }
 
-func (r *Runner) applyEvents(ctx context.Context, uid string, mail []*orchestratorv1.Mail, take turnTaker) error {
+func (r *Runner) applyEvents(ctx context.Context, uid string, mail []*orchestratorv1.InboxEvent, take turnTaker) error {
 	var events []engine.Event
 	var ended []string
 	for _, event := range mail {
-		events = append(events, engine.Mail{Mail: event})
+		events = append(events, engine.Mail{InboxEvent: event})
 		if snapshot := event.GetSnapshot(); snapshot.GetEnding() != nil {
 			ended = append(ended, snapshot.AttemptId)
 		}

@@ -41,7 +41,7 @@ type Options struct {
 type Runner struct {
 	db      *database.DB
 	options Options
-	asks    *outbox.Outbox[*orchestratorv1.Ask]
+	asks    *outbox.Outbox[*orchestratorv1.LookupRequest]
 	orders  *outbox.Outbox[*podmanagerv1.Order]
 	endings *outbox.Outbox[*orchestratorv1.RunEnding]
 	cache   cache

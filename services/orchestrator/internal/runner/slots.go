@@ -72,7 +72,7 @@ func (r *Runner) judge(tx *database.Tx, request *orchestratorv1.StartSlotRequest
 	}
 	verdict.RunName, verdict.RunUid = workflow.Name, workflow.Uid
 	for _, run := range replaced {
-		mail := &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Terminate{Terminate: "replaced by " + workflow.Name}}
+		mail := &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Terminate{Terminate: "replaced by " + workflow.Name}}
 		if err := r.post(tx, run.UID, mail); err != nil {
 			return nil, err
 		}

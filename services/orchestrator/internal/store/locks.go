@@ -86,7 +86,7 @@ func (b *Board) Grant(ticket locks.Ticket) error {
 	}
 	b.Granted++
 	grant := &orchestratorv1.Grant{NodeId: ticket.NodeID, Ticket: ticket.Number}
-	return Post(b.tx, ticket.RunUID, &orchestratorv1.Mail{Kind: &orchestratorv1.Mail_Grant{Grant: grant}})
+	return Post(b.tx, ticket.RunUID, &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}})
 }
 
 // Join puts a ticket in its locks' queues, and returns the locks whose limits it has changed.

@@ -9,13 +9,13 @@ import (
 
 // Letter is a piece of mail with the ID of its row.
 type Letter struct {
-	*orchestratorv1.Mail
+	*orchestratorv1.InboxEvent
 
 	ID string
 }
 
 // Post leaves an event for a run's next turn.
-func Post(tx *database.Tx, uid string, mail *orchestratorv1.Mail) error {
+func Post(tx *database.Tx, uid string, mail *orchestratorv1.InboxEvent) error {
 	id, err := uuid.NewV7()
 	if err != nil {
 		return err
@@ -29,8 +29,8 @@ const maxLetters = 100
 // Letters returns a run's oldest mail, in order.
 func Letters(r database.Reader, uid string) ([]Letter, error) {
 	return database.All(r, func(row database.Row) (Letter, error) {
-		letter := Letter{Mail: &orchestratorv1.Mail{}}
-		err := row.Scan(&letter.ID, letter.Mail)
+		letter := Letter{InboxEvent: &orchestratorv1.InboxEvent{}}
+		err := row.Scan(&letter.ID, letter.InboxEvent)
 		return letter, err
 	}, `SELECT id, mail FROM orchestrator_mail WHERE run_uid = $1 ORDER BY id LIMIT $2`, uid, maxLetters)
 }

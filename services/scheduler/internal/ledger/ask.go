@@ -69,7 +69,7 @@ func (c *Cron) Due() time.Time {
 
 func (c *Cron) waits(slot *Slot) bool {
 	if blocked := slot.Blocked; blocked != nil {
-		return blocked.Stirs == c.Record.Stirs && c.now.Before(blocked.Until.AsTime())
+		return blocked.RunChanges == c.Record.RunChanges && c.now.Before(blocked.Until.AsTime())
 	}
 	return slot.Slot.Origin == bySchedule && c.Manifest.Spec.Suspend && !slot.Asked
 }
@@ -115,7 +115,7 @@ func (c *Cron) question(slot *Slot) Question {
 	if slot.Overlaps {
 		request.Overlap = orchestratorv1.Overlap_OVERLAP_UNSPECIFIED
 	}
-	return Question{request, c.Workflow(slot), c.Record.Stirs}
+	return Question{request, c.Workflow(slot), c.Record.RunChanges}
 }
 
 // Workflow is what a slot runs.
@@ -173,7 +173,7 @@ func (c *Cron) block(slot *Slot, stirs int64) {
 	if deadline := c.deadline(slot); deadline.Before(until) {
 		until = deadline
 	}
-	slot.Blocked = &schedulerv1.Blocked{Until: timestamppb.New(until), Stirs: stirs}
+	slot.Blocked = &schedulerv1.Blocked{Until: timestamppb.New(until), RunChanges: stirs}
 	slot.Slot.Reason = "it waits for an earlier run to end"
 	c.touch(slot)
 }
@@ -187,7 +187,7 @@ func (c *Cron) start(slot *Slot, verdict *orchestratorv1.Verdict) {
 		c.Lateness = append(c.Lateness, verdict.DecidedAt.AsTime().Sub(instantOf(slot)))
 	}
 	if slot.Endings > 0 {
-		c.Record.Stirs++ // Its run has ended already, and only now joins the history.
+		c.Record.RunChanges++ // Its run has ended already, and only now joins the history.
 	}
 	for _, instant := range verdict.Replaced {
 		if replaced := c.at(instant.AsTime()); replaced != nil && replaced.Slot.ReplacedBy == "" {

@@ -113,7 +113,7 @@ func (c *Cron) Edit(manifest *spec.CronWorkflow) {
 	c.Record.Status.Stopped = false
 	c.checkStop()
 	c.readSchedule()
-	c.Record.Stirs++
+	c.Record.RunChanges++
 }
 
 func (c *Cron) at(instant time.Time) *Slot { return c.slots[instant.UnixMicro()] }

@@ -27,7 +27,7 @@ func (c *Cron) NoteEnding(ending *orchestratorv1.RunEnding) {
 		c.Record.Status.Failed++
 	}
 	c.touch(slot)
-	c.Record.Stirs++
+	c.Record.RunChanges++
 	c.checkStop()
 }
 
