@@ -40,12 +40,12 @@ func runProbes() error {
 }
 
 // takeErrand leaves the container's own environment.
-func takeErrand() (errand startup.Errand, err error) {
+func takeErrand() (errand startup.LocalTask, err error) {
 	if err := proc.TakeCharge(); err != nil {
 		return errand, err
 	}
-	if err := json.Unmarshal([]byte(os.Getenv(startup.EnvErrand)), &errand); err != nil {
-		return errand, fmt.Errorf("read %s, which Landfall's process runtime sets: %w", startup.EnvErrand, err)
+	if err := json.Unmarshal([]byte(os.Getenv(startup.EnvLocalTask)), &errand); err != nil {
+		return errand, fmt.Errorf("read %s, which Landfall's process runtime sets: %w", startup.EnvLocalTask, err)
 	}
 	return errand, unsetOurs()
 }

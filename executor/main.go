@@ -57,7 +57,7 @@ func Main(args []string) int {
 		code, err = stage(log, args[1:])
 	case len(args) == 1 && args[0] == startup.RunCommand:
 		code, err = run(log)
-	case len(args) == 1 && args[0] == startup.KeepCommand:
+	case len(args) == 1 && args[0] == startup.SuperviseCommand:
 		err = keeper.Run(os.Stdin)
 	case len(args) == 1 && args[0] == startup.InitCommand:
 		code, err = runInit()

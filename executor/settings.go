@@ -39,7 +39,7 @@ func takeSettings() (settings, error) {
 			CA:          os.Getenv(startup.EnvCollectorCA),
 		},
 		scratch: cmp.Or(os.Getenv(startup.EnvScratch), defaultScratch),
-		shared:  os.Getenv(startup.EnvShared) != "",
+		shared:  os.Getenv(startup.EnvSharedPod) != "",
 		claim: &executorv1.ClaimRequest{
 			AttemptId: os.Getenv(startup.EnvAttempt),
 			Container: os.Getenv(startup.EnvContainer),
@@ -47,7 +47,7 @@ func takeSettings() (settings, error) {
 			Nonce:     []byte(rand.Text()),
 		},
 	}
-	s.kit = cmp.Or(os.Getenv(startup.EnvKit), filepath.Join(s.scratch, startup.KitName))
+	s.kit = cmp.Or(os.Getenv(startup.EnvToolsDir), filepath.Join(s.scratch, startup.ToolsDirName))
 	var err error
 	s.keeper, err = inheritKeeper()
 	return s, cmp.Or(err, unsetOurs())

@@ -37,7 +37,7 @@ func (r *rig) ClaimNext(ctx context.Context, _ *executorv1.ClaimNextRequest) (*e
 
 func newSharedRig(t *testing.T, tasks ...*executorv1.Task) *rig {
 	r := newRig(t, tasks[0])
-	r.queue, r.cmd.Env = tasks, append(r.cmd.Env, startup.EnvShared+"=true", "POD=pod")
+	r.queue, r.cmd.Env = tasks, append(r.cmd.Env, startup.EnvSharedPod+"=true", "POD=pod")
 	return r
 }
 
@@ -63,7 +63,7 @@ func TestNextAttemptFindsNoVariableProcessOrScriptOfTheLast(t *testing.T) {
 	first := writing(`[ "$OWN $POD" = "pod-1 changed" ]; echo "$0" >script; echo 1/2 >$ARGO_PROGRESS_FILE
 		sleep 600 >/dev/null 2>&1 & echo $! >pid`)
 	first.Env = []*executorv1.Variable{{Name: "OWN", Value: "$(POD)-1"}, {Name: "POD", Value: "once"}, {Name: "POD", Value: "changed"}}
-	second := writing(`[ "${OWN-unset} $POD ${` + startup.EnvShared + `-unset}" = "unset pod unset" ]
+	second := writing(`[ "${OWN-unset} $POD ${` + startup.EnvSharedPod + `-unset}" = "unset pod unset" ]
 		[ ! -e "$(cat script)" ]; [ ! -e $ARGO_PROGRESS_FILE ]; if kill -0 $(cat pid); then exit 1; fi`)
 	newSharedRig(t, first, second).expectStays(0, true, true)
 }

@@ -15,7 +15,7 @@ import (
 
 // inheritKeeper takes over the connection to the keeper, if there is one, so that no command inherits it.
 func inheritKeeper() (net.Conn, error) {
-	descriptor, err := strconv.ParseUint(os.Getenv(startup.EnvKeeper), 10, 16)
+	descriptor, err := strconv.ParseUint(os.Getenv(startup.EnvSupervisor), 10, 16)
 	if err != nil {
 		return nil, nil //nolint:nilerr // There is none.
 	}

@@ -5,21 +5,21 @@ import (
 	"strings"
 )
 
-// ActCommand is the toolbox's subcommand that carries out a template such as `http`. It takes the
+// ActionCommand is the toolbox's subcommand that carries out a template such as `http`. It takes the
 // path of the template as JSON, and leaves an Outcome as JSON at that path plus OutcomeSuffix.
 const (
-	ActCommand    = "act"
+	ActionCommand = "act"
 	OutcomeSuffix = ".outcome"
 )
 
-// SecretVariable names the variable that gives ActCommand the i-th of SecretsIn(template).
+// SecretVariable names the variable that gives ActionCommand the i-th of SecretsIn(template).
 func SecretVariable(i int) string {
 	return "LANDFALL_SECRET_" + strconv.Itoa(i)
 }
 
-// Outcome is what came of an action. It may have outputs even though it failed.
+// Outcome is the result of an action. It may have outputs even though it failed.
 type Outcome struct {
-	// Failure is in words for the user.
+	// Failure is a message for the user.
 	Failure    string      `json:"failure,omitempty"`
 	Result     *string     `json:"result,omitempty"`
 	Parameters []Parameter `json:"parameters,omitempty"`
@@ -31,10 +31,11 @@ type Parameter struct {
 	Value string `json:"value"`
 }
 
-// EnvOwner gives ActCommand the Owner for a template with setOwnerReference.
+// EnvOwner gives ActionCommand the Owner for a template with setOwnerReference.
 const EnvOwner = "LANDFALL_OWNER"
 
-// Owner is a ConfigMap that lives as long as its workflow, which is no object in the cluster.
+// Owner is a ConfigMap that lives as long as its workflow, and stands in for it in ownerReferences,
+// since the workflow is not an object in the cluster.
 type Owner struct {
 	Namespace, Name, UID string
 }

@@ -4,7 +4,7 @@ import "strings"
 
 // Expand applies the rules that Kubernetes has for a container's command, arguments and variables:
 // $(NAME) becomes the variable's value, or stays as it is if there is none, and $$ becomes $.
-// Values are not expanded in their turn.
+// Values are not expanded recursively.
 func Expand(text string, lookup func(name string) (string, bool)) string {
 	var out strings.Builder
 	for {

@@ -3,7 +3,7 @@ package startup
 // StageCommand puts input artifacts in place before any command starts. It reads the variables of
 // RunCommand, for one of the main containers, and takes these arguments:
 //
-//	KIT        the folder to leave the kit in, or "" for none
+//	TOOLS      the tools folder to fill, or "" for none
 //	SECRETS    a folder that has each secret as the file NAME/KEY, or "" for none
 //	TARGET...  where to put each of the task's staged inputs, in their order
 //
@@ -13,14 +13,14 @@ const StageCommand = "stage"
 // ExitUnreachable is StageCommand's exit code when it has given up waiting for the collector.
 const ExitUnreachable = 124
 
-// The kit is what a main container needs for the toolbox's drivers: the toolbox, the CA bundle, and
-// the secrets, sealed with a key that only the claim returns. A pod mounts it read-only, so that no
-// command can swap the program that is later given the secrets.
+// The tools folder holds what a main container needs for the toolbox's drivers: the toolbox, the CA
+// bundle, and the secrets, encrypted with a key that only the claim returns. A pod mounts it read-only,
+// so that no command can replace the program that is later given the secrets.
 const (
-	// EnvKit is the kit's folder. If it is unset, that is KitName in the scratch folder.
-	EnvKit  = "LANDFALL_KIT"
-	KitName = "kit"
-	// CABundleName is a file in the kit.
+	// EnvToolsDir is the tools folder. If it is unset, that is ToolsDirName in the scratch folder.
+	EnvToolsDir  = "LANDFALL_KIT"
+	ToolsDirName = "kit"
+	// CABundleName is a file in the tools folder.
 	CABundleName = "ca-certificates.crt"
 )
 

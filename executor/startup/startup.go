@@ -20,7 +20,7 @@ const (
 	EnvCollectorIPs = "LANDFALL_COLLECTOR_IPS"
 	// EnvNameServers lists, in the same form, the cluster's DNS servers, for a pod that has others.
 	EnvNameServers = "LANDFALL_NAME_SERVERS"
-	// EnvCollectorCA is the authorities of the collector's certificate, as PEM in base64. If it is
+	// EnvCollectorCA is the CA of the collector's certificate, as PEM in base64. If it is
 	// empty, the collector speaks no TLS.
 	EnvCollectorCA = "LANDFALL_COLLECTOR_CA"
 	// EnvAttempt is the attempt's ID.
@@ -38,7 +38,7 @@ const (
 func Variables() []string {
 	return []string{
 		EnvCollector, EnvCollectorIPs, EnvNameServers, EnvCollectorCA,
-		EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvErrand, EnvKit, EnvShared, EnvKeeper,
+		EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvLocalTask, EnvToolsDir, EnvSharedPod, EnvSupervisor,
 	}
 }
 

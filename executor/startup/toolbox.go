@@ -15,7 +15,7 @@ const (
 const EnvToolbox = "LANDFALL_TOOLBOX"
 
 // TransferCommand is the toolbox's subcommand that carries out the Transfer on its standard input.
-// If it fails, its standard error is the reason, in words for the user. It retries passing faults itself.
+// If it fails, its standard error is a message for the user. It retries transient errors itself.
 const TransferCommand = "transfer"
 
 // ExitNotFound is TransferCommand's exit code when there is nothing to get.

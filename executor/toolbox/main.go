@@ -40,7 +40,7 @@ func Main(args []string) int {
 	switch ctx := context.Background(); {
 	case len(args) == 1 && args[0] == startup.TransferCommand:
 		err = runTransfer(ctx, os.Stdin)
-	case len(args) == 2 && args[0] == startup.ActCommand:
+	case len(args) == 2 && args[0] == startup.ActionCommand:
 		err = runAction(ctx, args[1])
 	default:
 		fmt.Fprint(os.Stderr, usage)

@@ -88,7 +88,7 @@ func startSecondExecutor(ctx context.Context, in *installation, s *subject) erro
 		startup.EnvCollector+"="+in.executors, startup.EnvAttempt+"="+first.attempt, startup.EnvToken+"="+first.token,
 		startup.EnvContainer+"=main", startup.EnvScratch+"="+in.dir)
 	if first.shared {
-		second.Env = append(second.Env, startup.EnvShared+"=true")
+		second.Env = append(second.Env, startup.EnvSharedPod+"=true")
 	}
 	if err := second.Start(); err != nil {
 		return err

@@ -31,7 +31,7 @@ func newAction(t *testing.T, cluster *harness.Cluster, resource spec.Resource, j
 	document, err := json.Marshal(template)
 	harness.Check(t, err)
 	path := writeFile(t, document)
-	return action{command(t, startup.ActCommand, path), t, path}
+	return action{command(t, startup.ActionCommand, path), t, path}
 }
 
 // expect waits for the action, which must give the output, or fail with words that follow "!".

@@ -105,5 +105,5 @@ func environment(c startup.Container) []string {
 		return c.Env
 	}
 	errand, _ := json.Marshal(c.Errand) // It holds nothing that JSON cannot.
-	return append(c.Env, startup.EnvErrand+"="+string(errand))
+	return append(c.Env, startup.EnvLocalTask+"="+string(errand))
 }

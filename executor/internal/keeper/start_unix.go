@@ -71,7 +71,7 @@ func (l launch) fork(subcommand string) (int, error) {
 			return 0, err
 		}
 		defer conn.Close()
-		env, files = append(env, startup.EnvKeeper+"="+strconv.Itoa(len(files))), append(files, conn.Fd())
+		env, files = append(env, startup.EnvSupervisor+"="+strconv.Itoa(len(files))), append(files, conn.Fd())
 	}
 	sys := &syscall.SysProcAttr{}
 	proc.SignalWhenOrphaned(sys, syscall.SIGTERM)

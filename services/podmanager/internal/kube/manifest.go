@@ -76,7 +76,7 @@ func wrap(container *corev1.Container, launch podruntime.Launch) {
 	container.VolumeMounts = append(container.VolumeMounts, paths.sharedMount())
 	container.Env = append(container.Env, executorEnv(launch, container.Name)...)
 	if launch.Shared {
-		container.Env = append(container.Env, corev1.EnvVar{Name: startup.EnvShared, Value: "true"})
+		container.Env = append(container.Env, corev1.EnvVar{Name: startup.EnvSharedPod, Value: "true"})
 	}
 	if paths.scratch != "" {
 		container.Env = append(container.Env, corev1.EnvVar{Name: startup.EnvScratch, Value: paths.scratch})

@@ -47,7 +47,7 @@ func shareKit(pod *corev1.PodSpec, tasks []*executorv1.Task) {
 	for i, task := range tasks {
 		if c := &pod.Containers[i]; task.GetArtifacts() != nil {
 			c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: kitVolume, MountPath: mountPath(pod, kitDir), ReadOnly: true})
-			c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvKit, Value: seenPath(pod, kitPath(pod))})
+			c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvToolsDir, Value: seenPath(pod, kitPath(pod))})
 		}
 	}
 }

@@ -40,7 +40,7 @@ func (b *Built) addAction(launch *podmanagerv1.Launch, toolbox []string) error {
 	}
 	secrets, err := startup.SecretsIn(b.Action.document)
 	main := &b.Pod.Spec.Containers[i]
-	main.Command, main.Args = slices.Concat(toolbox, []string{startup.ActCommand}), nil
+	main.Command, main.Args = slices.Concat(toolbox, []string{startup.ActionCommand}), nil
 	for n, ref := range secrets {
 		main.Env = append(main.Env, corev1.EnvVar{Name: startup.SecretVariable(n), ValueFrom: &corev1.EnvVarSource{
 			SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: ref.Key, Optional: &ref.Optional},

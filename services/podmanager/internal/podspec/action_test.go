@@ -20,7 +20,7 @@ func TestAnActionRunsTheToolboxWhateverAPatchSays(t *testing.T) {
 	}
 	tasks, containers := podspec.Tasks(order, built.Pod), built.Pod.Spec.Containers
 	built.Action.Assign(tasks)
-	if !slices.Equal(tasks[0].GetCommand(), []string{"/tools", startup.ActCommand}) || !tasks[0].GetAction() || tasks[1].GetAction() {
+	if !slices.Equal(tasks[0].GetCommand(), []string{"/tools", startup.ActionCommand}) || !tasks[0].GetAction() || tasks[1].GetAction() {
 		t.Errorf("got the tasks %v", tasks)
 	}
 	if env := containers[0].Env; len(env) != 1 || env[0].ValueFrom.SecretKeyRef.Name != "api" || len(containers[1].Env) > 0 {

@@ -28,7 +28,7 @@ func (p *planner) planStage(command []string) (*startup.Stage, error) {
 	}
 	var kit, secrets string
 	if stage.Kit {
-		kit = p.folder.path(startup.DataDir, "scratch", startup.KitName)
+		kit = p.folder.path(startup.DataDir, "scratch", startup.ToolsDirName)
 	}
 	if stage.Secrets != "" {
 		if secrets, err = p.locate(stage.Secrets, env); err != nil {

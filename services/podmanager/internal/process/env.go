@@ -65,7 +65,7 @@ func (p *planner) environment(container string, declared variables) []string {
 		envPodUID:              string(p.pod.UID),
 	})
 	if p.launch.Shared {
-		env[startup.EnvShared] = "true"
+		env[startup.EnvSharedPod] = "true"
 	}
 	return env.list()
 }

@@ -31,7 +31,7 @@ func (p *planner) initContainers() ([]startup.Container, error) {
 		if err != nil {
 			return nil, fmt.Errorf("init container %q: %w", spec.Name, err)
 		}
-		c.Errand = &startup.Errand{Command: spec.Command, Args: spec.Args}
+		c.Errand = &startup.LocalTask{Command: spec.Command, Args: spec.Args}
 		all = append(all, c)
 	}
 	return all, nil
@@ -57,7 +57,7 @@ func lastWords(path string) string {
 }
 
 // probes returns what must pass for a container to be ready, or nil if nothing must.
-func probes(c *corev1.Container) (*startup.Errand, error) {
+func probes(c *corev1.Container) (*startup.LocalTask, error) {
 	var all []startup.Probe
 	for _, declared := range []struct {
 		field string
@@ -75,7 +75,7 @@ func probes(c *corev1.Container) (*startup.Errand, error) {
 	if len(all) == 0 {
 		return nil, nil
 	}
-	return &startup.Errand{Probes: all}, nil
+	return &startup.LocalTask{Probes: all}, nil
 }
 
 func probe(spec *corev1.Probe, ports []corev1.ContainerPort) (p startup.Probe, err error) {

@@ -29,7 +29,7 @@ func (r *Runtime) startKeeper(plan startup.Plan, lock *os.File) (*exec.Cmd, erro
 		return nil, err
 	}
 	defer stderr.Close()
-	argv := r.commandLine(startup.KeepCommand)
+	argv := r.commandLine(startup.SuperviseCommand)
 	keeper := exec.Command(argv[0], argv[1:]...)
 	keeper.Stdin, keeper.Stderr = &encoded, stderr
 	detach(keeper, lock, plan.Isolate)

@@ -2,20 +2,20 @@ package startup
 
 import "time"
 
-// The subcommands with which a keeper does the kubelet's work inside a container, that is, with its
-// paths and its variables. Both read an Errand.
+// The subcommands with which a supervisor does the kubelet's work inside a container, that is, with its
+// paths and its variables. Both read a LocalTask.
 const (
-	// InitCommand runs the errand's command, and exits with its code.
+	// InitCommand runs the task's command, and exits with its code.
 	InitCommand = "init"
-	// ProbeCommand exits with 0 once each of the errand's probes has passed, one after the other.
+	// ProbeCommand exits with 0 once each of the task's probes has passed, one after the other.
 	ProbeCommand = "probe"
 )
 
-// EnvErrand holds an Errand as JSON.
-const EnvErrand = "LANDFALL_ERRAND"
+// EnvLocalTask holds a LocalTask as JSON.
+const EnvLocalTask = "LANDFALL_ERRAND"
 
-// Errand is work in a container that no collector hears of.
-type Errand struct {
+// LocalTask is a task that comes from the supervisor, not from the collector, and is not reported.
+type LocalTask struct {
 	Command []string `json:"command,omitempty"`
 	Args    []string `json:"args,omitempty"`
 	Probes  []Probe  `json:"probes,omitempty"`
@@ -25,7 +25,7 @@ type Errand struct {
 type Probe struct {
 	Delay   time.Duration `json:"delay,omitempty"`
 	Timeout time.Duration `json:"timeout"`
-	// Passes is how often in a row it must pass.
+	// Passes is the probe's successThreshold: how often in a row it must pass.
 	Passes int32 `json:"passes"`
 
 	Exec    []string            `json:"exec,omitempty"`

@@ -6,11 +6,11 @@ import (
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
-// EnvShared, if it is set, says that the pod serves one attempt after another. EnvAttempt and
+// EnvSharedPod, if it is set, says that the pod serves one attempt after another. EnvAttempt and
 // EnvToken then stand for the pod, whichever attempts it is given.
-const EnvShared = "LANDFALL_SHARED_POD"
+const EnvSharedPod = "LANDFALL_SHARED_POD"
 
-// DeclaredPaths lists, in order and once each, where a task has its inputs and its outputs.
+// DeclaredPaths lists, in order and once each, the paths of a task's inputs and outputs.
 func DeclaredPaths(task *executorv1.Task) (paths []string) {
 	for _, file := range task.GetOutputParameters() {
 		paths = append(paths, file.GetPath())

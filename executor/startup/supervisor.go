@@ -2,37 +2,39 @@ package startup
 
 import "time"
 
-// KeepCommand stands in for the kubelet on a machine that has none. It reads a gob-encoded Plan
-// from standard input, starts the plan's executors, and exits once they and all their descendants
-// are gone. It inherits the pod's locked lock file (on Unix as descriptor 3), and holds it for its life.
-const KeepCommand = "keep"
+// SuperviseCommand runs a supervisor, which does the kubelet's work for one pod of the process runtime.
+// It reads a gob-encoded Plan from standard input, starts the plan's executors, and exits once they
+// and all their descendants are gone. It inherits the pod's locked lock file (on Unix as descriptor 3),
+// and holds it until it exits.
+const SuperviseCommand = "keep"
 
-// EnvKeeper is the descriptor on which RunCommand asks its keeper to write back the files beside its
+// EnvSupervisor is the descriptor on which RunCommand asks its supervisor to write back the files beside its
 // declared paths. It is unset unless the container is isolated.
-const EnvKeeper = "LANDFALL_KEEPER"
+const EnvSupervisor = "LANDFALL_KEEPER"
 
 // Files in a Plan's Dir.
 const (
-	// StatusFile is a Status as JSON, which the keeper replaces in one step.
+	// StatusFile is a Status as JSON, which the supervisor replaces atomically.
 	StatusFile = "status.json"
-	// StopFile asks the keeper to end the pod. Removing Dir does so too.
+	// StopFile asks the supervisor to end the pod. Removing Dir does so too.
 	StopFile = "stop"
 	// KillFile cuts short the grace period that StopFile began.
 	KillFile = "kill"
-	// DataDir holds what is of no use once the pod has ended.
+	// DataDir holds what can be deleted once the pod has ended.
 	DataDir = "data"
 )
 
 // Plan is a pod of local processes. Its paths are absolute and clean.
+// The names of its fields, at any depth, are part of the encoding: a running server may start a newer program.
 type Plan struct {
 	Dir string
-	// Executor is the executor's command line, but for the subcommand.
+	// Executor is the executor's command line, without the subcommand.
 	Executor []string
 	// Init containers run one after the other, before Containers.
 	Init        []Container
 	Containers  []Container
 	GracePeriod time.Duration
-	// Isolate gives each container a mount namespace. Otherwise the pod waits for its turn at its paths.
+	// Isolate gives each container a mount namespace. Otherwise the pod locks its paths.
 	Isolate bool
 	// Stage, if set, runs before any container.
 	Stage *Stage
@@ -42,7 +44,7 @@ type Plan struct {
 type Stage struct {
 	Command []string
 	Env     []string
-	// Sources are those of mounts. One that it leaves missing becomes an empty folder, as the kubelet has it.
+	// Sources are those of mounts. Any that the command leaves missing becomes an empty folder, as under the kubelet.
 	Sources []string
 }
 
@@ -51,13 +53,13 @@ type Container struct {
 	Name    string
 	Scratch string
 	Env     []string
-	// WorkingDir is made if it is missing. If it is empty, the keeper's own folder is used.
+	// WorkingDir is made if it is missing. If it is empty, the supervisor's own folder is used.
 	WorkingDir string
 	Mounts     []Mount
 	// Outputs are files or folders that must not exist when the command starts, unless a mount holds them.
 	Outputs []string
 	// Errand is an init container's command, or another container's probes if it has any.
-	Errand *Errand
+	Errand *LocalTask
 }
 
 // Mount makes a file or folder appear at another path.
@@ -67,9 +69,9 @@ type Mount struct {
 	ReadOnly bool
 }
 
-// Status is what a keeper has seen so far.
+// Status is what a supervisor has seen so far.
 type Status struct {
-	// WaitingFor is a path that another pod has the turn at.
+	// WaitingFor is a path that another pod has locked.
 	WaitingFor string `json:"waitingFor,omitempty"`
 	Staging    bool   `json:"staging,omitempty"`
 	// Init is the init container that runs, or that failed with InitCode.
