@@ -1,6 +1,10 @@
 package spec
 
-import "k8s.io/apimachinery/pkg/util/intstr"
+import (
+	"iter"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
 
 // Step is a call of a template from a steps template, or the common part of a DAG's Task.
 type Step struct {
@@ -74,4 +78,22 @@ type Hook struct {
 	TemplateRef *TemplateRef `json:"templateRef,omitempty"`
 	Arguments   Arguments    `json:"arguments,omitzero"`
 	Expression  string       `json:"expression,omitempty"`
+}
+
+// Calls yields a template's steps, group by group, or its DAG's tasks.
+func (t *Template) Calls() iter.Seq[*Step] {
+	return func(yield func(*Step) bool) {
+		for _, group := range t.Steps {
+			for i := range group {
+				if !yield(&group[i]) {
+					return
+				}
+			}
+		}
+		for i := 0; t.DAG != nil && i < len(t.DAG.Tasks); i++ {
+			if !yield(&t.DAG.Tasks[i].Step) {
+				return
+			}
+		}
+	}
 }

@@ -10,6 +10,14 @@ func (r WorkflowTemplateRef) Kind() string {
 	return KindWorkflowTemplate
 }
 
+// Label is the key of the label under which a workflow names the stored template that it is an instance of.
+func (r WorkflowTemplateRef) Label() string {
+	if r.ClusterScope {
+		return LabelClusterWorkflowTemplate
+	}
+	return LabelWorkflowTemplate
+}
+
 // String gives the kind and the name, for messages.
 func (r WorkflowTemplateRef) String() string { return fmt.Sprintf("%s %.140q", r.Kind(), r.Name) }
 

@@ -29,7 +29,7 @@ func (s *Service) restrict(ctx context.Context, manifest *spec.Workflow) (revisi
 	}
 	template := &definition.Revision{}
 	if ref := manifest.Spec.WorkflowTemplateRef; ref != nil {
-		switch found, err := templates.Source(s.db, manifest.Namespace)(ctx, definition.Ref(*ref)); {
+		switch found, err := templates.Source(s.db, manifest.Namespace)(ctx, *ref); {
 		case err == nil:
 			template = found
 		case !errors.Is(err, definition.ErrNotFound):

@@ -37,7 +37,7 @@ func TestOnAServerThatOthersHaveSetUp(t *testing.T) {
 	t.Run("what waiting cannot mend is refused at once", func(t *testing.T) {
 		url := role(t, "poor", `REVOKE CREATE ON DATABASE poor FROM poor`, `\connect poor`, `REVOKE CREATE ON SCHEMA public FROM PUBLIC`)
 		for url, want := range map[string]string{url: "the role poor may not create tables", url + "er": `"poorer" does not exist`} {
-			if _, err := database.Open(harness.Context(t), database.Options{URL: url, Patience: time.Hour}); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := database.Open(harness.Context(t), database.Options{URL: url, StartTimeout: time.Hour}); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %s", err, want)
 			}
 		}

@@ -58,7 +58,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	t.Run("statement", func(t *testing.T) {
 		t.Parallel()
 		url := server.URLThrough(server.StartPgBouncer(t, server.Address, "statement"))
-		_, err := database.Open(t.Context(), database.Options{URL: url, Patience: time.Hour})
+		_, err := database.Open(t.Context(), database.Options{URL: url, StartTimeout: time.Hour})
 		if err == nil || !strings.Contains(err.Error(), "set its pool_mode to transaction") {
 			t.Errorf("got %v", err)
 		}
@@ -106,7 +106,7 @@ func startTogether(t *testing.T, url string, count int) {
 	var starts errgroup.Group
 	for i := range replicas {
 		starts.Go(func() (err error) {
-			replicas[i], err = database.Open(harness.Context(t), database.Options{URL: url, Patience: harness.Patience})
+			replicas[i], err = database.Open(harness.Context(t), database.Options{URL: url, StartTimeout: harness.Patience})
 			if err == nil {
 				t.Cleanup(func() { replicas[i].Close() })
 			}

@@ -7,23 +7,23 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// finishAll returns the templates with templateDefaults applied. The originals are not changed.
-func finishAll(templates []spec.Template, defaults *spec.Template) ([]spec.Template, error) {
+// withTemplateDefaults returns the templates with templateDefaults applied. The originals are not changed.
+func withTemplateDefaults(templates []spec.Template, defaults *spec.Template) ([]spec.Template, error) {
 	if defaults == nil {
 		return templates, nil
 	}
 	finished := make([]spec.Template, len(templates))
 	for i := range templates {
 		var err error
-		if finished[i], err = finish(templates[i], defaults); err != nil {
+		if finished[i], err = withDefaults(templates[i], defaults); err != nil {
 			return nil, fmt.Errorf("template %.140q: %w", templates[i].Name, err)
 		}
 	}
 	return finished, nil
 }
 
-func finish(t spec.Template, defaults *spec.Template) (spec.Template, error) {
-	fitting, steps, dag := fit(*defaults, t.Body()), slices.Clone(t.Steps), t.DAG
+func withDefaults(t spec.Template, defaults *spec.Template) (spec.Template, error) {
+	fitting, steps, dag := defaultsFor(*defaults, t.Body()), slices.Clone(t.Steps), t.DAG
 	t.Steps = nil
 	if dag != nil {
 		t.DAG = &spec.DAG{Target: dag.Target, FailFast: dag.FailFast}
@@ -40,9 +40,9 @@ func finish(t spec.Template, defaults *spec.Template) (spec.Template, error) {
 	if dag != nil {
 		merged.DAG.Tasks = slices.Clone(dag.Tasks)
 	}
-	for step := range stepsOf(&merged) {
+	for step := range merged.Calls() {
 		if step.Inline != nil {
-			inline, err := finish(*step.Inline, defaults)
+			inline, err := withDefaults(*step.Inline, defaults)
 			if err != nil {
 				return merged, err
 			}
@@ -52,8 +52,8 @@ func finish(t spec.Template, defaults *spec.Template) (spec.Template, error) {
 	return merged, nil
 }
 
-// fit leaves of the defaults what applies to a template with that body.
-func fit(d spec.Template, body spec.Body) spec.Template {
+// defaultsFor leaves of the defaults what applies to a template with that body.
+func defaultsFor(d spec.Template, body spec.Body) spec.Template {
 	d.Name, d.Steps, d.Plugin, d.Chore = "", nil, nil, nil
 	d.Container, d.Script = only(d.Container, body == spec.BodyContainer), only(d.Script, body == spec.BodyScript)
 	d.ContainerSet, d.Resource = only(d.ContainerSet, body == spec.BodyContainerSet), only(d.Resource, body == spec.BodyResource)

@@ -1,5 +1,5 @@
 // Package definition owns what a run is made from: its workflow, merged with the stored template and
-// the defaults behind it, and every stored template that it calls. A program is frozen when the run
+// the defaults behind it, and every stored template that it calls. A definition is frozen when the run
 // starts, so that later edits cannot reach it.
 package definition
 
@@ -17,7 +17,7 @@ type Resolved struct {
 	Frozen
 }
 
-// Frozen is what a program has beside its workflow.
+// Frozen is what a definition has beside its workflow.
 type Frozen struct {
 	// Merged is the spec to run, with templateDefaults applied to its templates. It is nil if that
 	// is the workflow's own.
@@ -34,17 +34,19 @@ type Frozen struct {
 }
 
 // Spec returns the spec to run.
-func (p *Resolved) Spec() *spec.WorkflowSpec {
-	if p.Merged != nil {
-		return p.Merged
+func (d *Resolved) Spec() *spec.WorkflowSpec {
+	if d.Merged != nil {
+		return d.Merged
 	}
-	return &p.Workflow.Spec
+	return &d.Workflow.Spec
 }
 
 // Ref names a ClusterWorkflowTemplate, or a WorkflowTemplate in the workflow's namespace.
-type Ref struct {
-	Name         string `json:"name"`
-	ClusterScope bool   `json:"clusterScope,omitempty"`
+type Ref = spec.WorkflowTemplateRef
+
+// RefTo names a WorkflowTemplate or ClusterWorkflowTemplate.
+func RefTo(stored *spec.Workflow) Ref {
+	return Ref{Name: stored.Name, ClusterScope: stored.Kind == spec.KindClusterWorkflowTemplate}
 }
 
 // Stored is one revision of a stored template.

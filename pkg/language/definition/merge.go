@@ -13,12 +13,12 @@ import (
 
 // overlay is Kubernetes' strategic merge. It passes through untyped JSON, which would respell the
 // numbers of loop items, so its callers keep steps and tasks out of it.
-func overlay[T any](strong, weak T) (merged T, err error) {
-	patch, err := json.Marshal(strong)
+func overlay[T any](override, base T) (merged T, err error) {
+	patch, err := json.Marshal(override)
 	if err != nil {
 		return merged, err
 	}
-	original, err := json.Marshal(weak)
+	original, err := json.Marshal(base)
 	if err != nil {
 		return merged, err
 	}
@@ -30,37 +30,37 @@ func overlay[T any](strong, weak T) (merged T, err error) {
 	return merged, err
 }
 
-// mergeSpecs fills what strong leaves open from weak. Neither is changed.
-func mergeSpecs(strong, weak *spec.WorkflowSpec) (*spec.WorkflowSpec, error) {
+// mergeSpecs fills what override leaves open from base. Neither is changed.
+func mergeSpecs(override, base *spec.WorkflowSpec) (*spec.WorkflowSpec, error) {
 	plain := func(s spec.WorkflowSpec) spec.WorkflowSpec {
 		s.Templates, s.Hooks, s.Arguments = nil, nil, spec.Arguments{}
 		return s
 	}
-	merged, err := overlay(plain(*strong), plain(*weak))
+	merged, err := overlay(plain(*override), plain(*base))
 	if err != nil {
 		return nil, err
 	}
-	merged.Templates = union(strong.Templates, weak.Templates, func(t *spec.Template) string { return t.Name })
-	merged.Tolerations = mergeTolerations(strong.Tolerations, weak.Tolerations)
-	merged.Hooks = mergeMaps(strong.Hooks, weak.Hooks)
-	merged.Arguments, err = mergeArguments(&strong.Arguments, &weak.Arguments)
+	merged.Templates = union(override.Templates, base.Templates, func(t *spec.Template) string { return t.Name })
+	merged.Tolerations = mergeTolerations(override.Tolerations, base.Tolerations)
+	merged.Hooks = mergeMaps(override.Hooks, base.Hooks)
+	merged.Arguments, err = mergeArguments(&override.Arguments, &base.Arguments)
 	return &merged, err
 }
 
 // mergeArguments takes each argument whole, so that none ends up with two sources.
-func mergeArguments(strong, weak *spec.Arguments) (spec.Arguments, error) {
+func mergeArguments(override, base *spec.Arguments) (spec.Arguments, error) {
 	merged := spec.Arguments{
-		Parameters: union(strong.Parameters, weak.Parameters, func(p *spec.Parameter) string { return p.Name }),
-		Artifacts:  union(strong.Artifacts, weak.Artifacts, func(a *spec.Artifact) string { return a.Name }),
+		Parameters: union(override.Parameters, base.Parameters, func(p *spec.Parameter) string { return p.Name }),
+		Artifacts:  union(override.Artifacts, base.Artifacts, func(a *spec.Artifact) string { return a.Name }),
 	}
-	for i, p := range strong.Parameters {
-		if p.Value == nil && p.ValueFrom == nil && p.Default == nil && weak.Parameter(p.Name) != nil {
-			merged.Parameters[i] = *weak.Parameter(p.Name)
+	for i, p := range override.Parameters {
+		if p.Value == nil && p.ValueFrom == nil && p.Default == nil && base.Parameter(p.Name) != nil {
+			merged.Parameters[i] = *base.Parameter(p.Name)
 		}
 	}
-	for i := range strong.Artifacts {
+	for i := range override.Artifacts {
 		a := &merged.Artifacts[i]
-		if other := weak.Artifact(a.Name); other != nil && sameDriver(&a.ArtifactLocation, &other.ArtifactLocation) {
+		if other := base.Artifact(a.Name); other != nil && sameDriver(&a.ArtifactLocation, &other.ArtifactLocation) {
 			var err error
 			if a.ArtifactLocation, err = overlay(a.ArtifactLocation, other.ArtifactLocation); err != nil {
 				return merged, err
@@ -76,30 +76,30 @@ func sameDriver(a, b *spec.ArtifactLocation) bool {
 }
 
 // mergeTolerations goes by key, which the strategic merge cannot, since a toleration need not have one.
-func mergeTolerations(strong, weak []corev1.Toleration) []corev1.Toleration {
-	return union(strong, weak, func(t *corev1.Toleration) string { return t.Key })
+func mergeTolerations(override, base []corev1.Toleration) []corev1.Toleration {
+	return union(override, base, func(t *corev1.Toleration) string { return t.Key })
 }
 
-// union gives strong's items, and then those of weak's whose keys are new.
-func union[T any](strong, weak []T, key func(*T) string) []T {
-	taken := make(map[string]bool, len(strong))
-	for i := range strong {
-		taken[key(&strong[i])] = true
+// union gives override's items, and then those of base's whose keys are new.
+func union[T any](override, base []T, key func(*T) string) []T {
+	taken := make(map[string]bool, len(override))
+	for i := range override {
+		taken[key(&override[i])] = true
 	}
-	all := slices.Clone(strong)
-	for i := range weak {
-		if !taken[key(&weak[i])] {
-			all = append(all, weak[i])
+	all := slices.Clone(override)
+	for i := range base {
+		if !taken[key(&base[i])] {
+			all = append(all, base[i])
 		}
 	}
 	return all
 }
 
-func mergeMaps[M ~map[string]V, V any](strong, weak M) M {
-	if len(weak) == 0 {
-		return strong
+func mergeMaps[M ~map[string]V, V any](override, base M) M {
+	if len(base) == 0 {
+		return override
 	}
-	merged := maps.Clone(weak)
-	maps.Copy(merged, strong)
+	merged := maps.Clone(base)
+	maps.Copy(merged, override)
 	return merged
 }

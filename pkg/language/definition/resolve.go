@@ -20,25 +20,25 @@ type Revision struct {
 	Spec   *spec.WorkflowSpec
 }
 
-// Resolve makes and checks the program of a workflow, which it does not change. defaults may be nil.
-// The program must not run if the problems refuse it. An error is the source's, and worth another try.
+// Resolve makes and checks the definition of a workflow, which it does not change. defaults may be nil.
+// The definition must not run if the problems refuse it. An error is the source's, and worth another try.
 //
 // Given a stored template in place of a workflow, it finds the problems that saving it would have.
 func Resolve(ctx context.Context, workflow, defaults *spec.Workflow, source Source) (*Resolved, spec.Problems, error) {
-	p, problems, err := resolve(workflow, defaults, func(ref Ref) (*Revision, error) { return source(ctx, ref) }, onServer)
-	if p != nil && !workflow.IsStored() {
-		markFaults(p.Library, nil)
+	d, problems, err := resolve(workflow, defaults, func(ref Ref) (*Revision, error) { return source(ctx, ref) }, onServer)
+	if d != nil && !workflow.IsStored() {
+		markFaults(d.Library, nil)
 	}
-	return p, problems, err
+	return d, problems, err
 }
 
-func resolve(workflow, defaults *spec.Workflow, load func(Ref) (*Revision, error), how lint.Setting) (*Resolved, spec.Problems, error) {
-	p := &Resolved{Workflow: withMetadata(*workflow, defaults)}
-	if err := p.assemble(defaults, load); err != nil {
-		problems, err := sortOut(err)
+func resolve(workflow, defaults *spec.Workflow, load func(Ref) (*Revision, error), options lint.Options) (*Resolved, spec.Problems, error) {
+	d := &Resolved{Workflow: withMetadata(*workflow, defaults)}
+	if err := d.assemble(defaults, load); err != nil {
+		problems, err := splitProblems(err)
 		return nil, problems, err
 	}
-	return p, p.check(how), nil
+	return d, d.check(options), nil
 }
 
 func withMetadata(workflow spec.Workflow, defaults *spec.Workflow) *spec.Workflow {
@@ -49,84 +49,84 @@ func withMetadata(workflow spec.Workflow, defaults *spec.Workflow) *spec.Workflo
 	return &workflow
 }
 
-func (p *Resolved) assemble(defaults *spec.Workflow, load func(Ref) (*Revision, error)) error {
-	w := p.Workflow
+func (d *Resolved) assemble(defaults *spec.Workflow, load func(Ref) (*Revision, error)) error {
+	w := d.Workflow
 	// A stored template that is being checked, or that is the base, may call itself: it gets that same revision.
 	if w.IsStored() {
 		load = pinned(load, RefTo(w), &Revision{Spec: &w.Spec})
 	} else if ref := w.Spec.WorkflowTemplateRef; ref != nil && len(w.Spec.Templates) == 0 {
-		base, err := load(Ref(*ref))
+		base, err := load(*ref)
 		if errors.Is(err, ErrNotFound) {
 			return nil // for lint to report
 		} else if err != nil {
 			return err
 		}
-		if err := p.inherit(Ref(*ref), base); err != nil {
+		if err := d.inherit(*ref, base); err != nil {
 			return unmergeable("spec.workflowTemplateRef", err)
 		}
-		load = pinned(load, Ref(*ref), base)
+		load = pinned(load, *ref, base)
 	}
-	if err := p.applyDefaults(defaults); err != nil {
+	if err := d.applyDefaults(defaults); err != nil {
 		return err
 	}
-	s := p.Spec()
-	c := &closure{load: load, defaults: s.TemplateDefaults, shelves: map[Ref]*shelf{}}
-	c.hooks(nil, s.Hooks)
+	s := d.Spec()
+	l := &loader{load: load, defaults: s.TemplateDefaults, libraries: map[Ref]*library{}}
+	l.hooks(nil, s.Hooks)
 	for i := range s.Templates {
-		c.pending = append(c.pending, shelved{template: &s.Templates[i]})
+		l.pending = append(l.pending, pendingTemplate{template: &s.Templates[i]})
 	}
 	var err error
-	p.Library, err = c.complete()
+	d.Library, err = l.complete()
 	return err
 }
 
-func (p *Resolved) inherit(ref Ref, base *Revision) (err error) {
-	if p.Merged, err = mergeSpecs(&p.Workflow.Spec, base.Spec); err != nil {
+func (d *Resolved) inherit(ref Ref, base *Revision) (err error) {
+	if d.Merged, err = mergeSpecs(&d.Workflow.Spec, base.Spec); err != nil {
 		return err
 	}
-	p.Merged.Suspend, p.Merged.WorkflowTemplateRef = p.Workflow.Spec.Suspend, p.Workflow.Spec.WorkflowTemplateRef
-	p.Base = &Stored{Ref: ref, Revision: base.Number}
-	p.Workflow.Labels = mergeMaps(map[string]string{ref.Label(): ref.Name}, p.Workflow.Labels)
+	d.Merged.Suspend, d.Merged.WorkflowTemplateRef = d.Workflow.Spec.Suspend, d.Workflow.Spec.WorkflowTemplateRef
+	d.Base = &Stored{Ref: ref, Revision: base.Number}
+	d.Workflow.Labels = mergeMaps(map[string]string{ref.Label(): ref.Name}, d.Workflow.Labels)
 	return nil
 }
 
-func (p *Resolved) applyDefaults(defaults *spec.Workflow) (err error) {
+func (d *Resolved) applyDefaults(defaults *spec.Workflow) (err error) {
 	if defaults != nil {
-		if p.Merged, err = mergeSpecs(p.Spec(), &defaults.Spec); err != nil {
+		if d.Merged, err = mergeSpecs(d.Spec(), &defaults.Spec); err != nil {
 			return unmergeable("spec", err)
 		}
 	}
-	if s := *p.Spec(); s.TemplateDefaults != nil {
-		if s.Templates, err = finishAll(s.Templates, s.TemplateDefaults); err != nil {
+	if s := *d.Spec(); s.TemplateDefaults != nil {
+		if s.Templates, err = withTemplateDefaults(s.Templates, s.TemplateDefaults); err != nil {
 			return unmergeable("spec.templateDefaults", err)
 		}
-		p.Merged = &s
+		d.Merged = &s
 	}
 	return nil
 }
 
-// Extend gives what a running program lacks to call the templates of ref, whose name it has only now
-// learnt. What the program has already stays at its revision, and p is not changed.
-func Extend(ctx context.Context, p *Resolved, ref Ref, source Source) ([]Stored, spec.Problems, error) {
+// Extend gives what a running definition lacks to call the templates of ref, whose name it has only now
+// learnt. What the definition has already stays at its revision, and d is not changed.
+func Extend(ctx context.Context, d *Resolved, ref Ref, source Source) ([]Stored, spec.Problems, error) {
 	load := func(ref Ref) (*Revision, error) { return source(ctx, ref) }
-	if p.Base != nil {
-		load = pinned(load, p.Base.Ref, &Revision{Number: p.Base.Revision, Spec: p.Spec()})
+	if d.Base != nil {
+		load = pinned(load, d.Base.Ref, &Revision{Number: d.Base.Revision, Spec: d.Spec()})
 	}
-	c := &closure{load: load, defaults: p.Spec().TemplateDefaults, shelves: map[Ref]*shelf{}}
-	for _, stored := range p.Library {
-		c.shelves[stored.Ref] = newShelf(stored)
+	l := &loader{load: load, defaults: d.Spec().TemplateDefaults, libraries: map[Ref]*library{}}
+	for _, stored := range d.Library {
+		l.libraries[stored.Ref] = newLibrary(stored)
 	}
-	if s := c.open(ref); s != nil {
-		c.reachAll(s)
-	} else if c.err == nil {
+	if s := l.open(ref); s != nil {
+		l.reachAll(s)
+	} else if l.err == nil {
 		return nil, spec.Problems{{Message: "there is no " + ref.String()}}, nil
 	}
-	added, err := c.complete()
+	added, err := l.complete()
 	if err != nil {
-		problems, err := sortOut(err)
+		problems, err := splitProblems(err)
 		return nil, problems, err
 	}
-	markFaults(added, p.Library)
+	markFaults(added, d.Library)
 	return added, nil, nil
 }
 
@@ -143,8 +143,8 @@ func unmergeable(field string, err error) error {
 	return spec.Problems{{Field: field, Message: "cannot be merged: " + err.Error()}}
 }
 
-// sortOut tells a fault of the documents from a failure of the source.
-func sortOut(err error) (spec.Problems, error) {
+// splitProblems tells a problem of the documents from a failure of the source.
+func splitProblems(err error) (spec.Problems, error) {
 	if problems, ok := errors.AsType[spec.Problems](err); ok {
 		return problems, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
+	"k8s.io/utils/lru"
 )
 
 // Check reports whether an expression compiles.
@@ -27,40 +28,25 @@ type parsedExpression struct {
 	program func() (*vm.Program, error)
 }
 
-// A loop evaluates one source many times. The cache is emptied whenever it is full.
-const (
-	maxCached       = 1024
-	maxCachedSource = 16 << 10
-)
+const maxCachedSource = 16 << 10
 
-var cache = struct {
-	sync.Mutex
-
-	parsed map[string]*parsedExpression
-}{parsed: map[string]*parsedExpression{}}
+// cache holds each *parsedExpression by its source, since a loop evaluates one many times.
+var cache = lru.New(1024)
 
 func parse(source string) (*parsedExpression, error) {
-	cache.Lock()
-	parsed, ok := cache.parsed[source]
-	cache.Unlock()
-	if ok {
-		return parsed, nil
+	if parsed, ok := cache.Get(source); ok {
+		return parsed.(*parsedExpression), nil
 	}
 	tree, err := parser.Parse(source)
 	if err != nil {
 		return nil, compileError(source, err)
 	}
-	parsed = &parsedExpression{
+	parsed := &parsedExpression{
 		references: referencesOf(tree.Node), quick: isQuickExpression(source, tree.Node),
 		program: sync.OnceValues(func() (*vm.Program, error) { return compile(source) }),
 	}
 	if len(source) <= maxCachedSource {
-		cache.Lock()
-		defer cache.Unlock()
-		if len(cache.parsed) >= maxCached {
-			clear(cache.parsed)
-		}
-		cache.parsed[source] = parsed
+		cache.Add(source, parsed)
 	}
 	return parsed, nil
 }

@@ -57,12 +57,12 @@ func newJob(source string, scope Scope) (Job, error) {
 	variables := map[string]any{}
 	for _, path := range parsed.references {
 		if len(path) > 0 {
-			gather(variables, scope, path)
+			copyPath(variables, scope, path)
 		} else {
-			maps.Copy(variables, gatherAll(scope))
+			maps.Copy(variables, copyScope(scope))
 		}
 	}
-	quick := parsed.quick && len(parsed.references)*weight(variables) <= maxQuickVariables // Each may be to the largest.
+	quick := parsed.quick && len(parsed.references)*sizeInMemory(variables) <= maxQuickVariables // Each may be to the largest.
 	return Job{Source: source, Variables: variables, Quick: quick}, failureAmong(variables)
 }
 
@@ -99,9 +99,9 @@ func execute(source string, variables map[string]any) (any, error) {
 	return value, nil
 }
 
-// gather copies into env just the part of scope that a path leads to, so that an expression costs
+// copyPath copies into env just the part of scope that a path leads to, so that an expression costs
 // what it reads rather than what the workflow holds.
-func gather(env map[string]any, scope Scope, path []string) {
+func copyPath(env map[string]any, scope Scope, path []string) {
 	name := path[0]
 	value, found := scope.Lookup(name)
 	inner, isGroup := value.(Scope)
@@ -110,21 +110,21 @@ func gather(env map[string]any, scope Scope, path []string) {
 	case !isGroup:
 		env[name] = value
 	case len(path) == 1:
-		env[name] = gatherAll(inner)
+		env[name] = copyScope(inner)
 	default:
 		group, ok := env[name].(map[string]any)
 		if !ok {
 			group = map[string]any{}
 			env[name] = group
 		}
-		gather(group, inner, path[1:])
+		copyPath(group, inner, path[1:])
 	}
 }
 
-func gatherAll(scope Scope) map[string]any {
+func copyScope(scope Scope) map[string]any {
 	all := map[string]any{}
 	for _, name := range scope.Names() {
-		gather(all, scope, []string{name})
+		copyPath(all, scope, []string{name})
 	}
 	return all
 }

@@ -9,7 +9,7 @@ import (
 // that it took. No default may stand in for its value.
 var ErrLimit = errors.New("was stopped")
 
-// Job is one evaluation with all that it reads, so that another process can carry it out.
+// Job is one evaluation with all that it reads, so that another process can run it.
 type Job struct {
 	Source string
 	// IsCondition says that Source is a `when` condition, which has no variables.
@@ -25,11 +25,11 @@ type Result struct {
 	Text    string
 	IsBool  bool
 	NoValue bool
-	// Fault says what is wrong with the expression, if anything.
-	Fault string
+	// Error says what is wrong with the expression, if anything.
+	Error string
 }
 
-// Evaluator carries out jobs, and holds those that are not quick to limits.
+// Evaluator runs jobs, and holds those that are not quick to limits.
 type Evaluator interface {
 	Evaluate(Job) (Result, error)
 }
@@ -58,7 +58,7 @@ func evaluatorOf(scope Scope) Evaluator {
 	return nil
 }
 
-// Run carries the job out in this process.
+// Run runs the job in this process.
 func (j Job) Run() Result {
 	value, err := j.value()
 	var text string
@@ -67,9 +67,9 @@ func (j Job) Run() Result {
 	}
 	switch {
 	case err != nil:
-		return Result{Fault: err.Error()}
+		return Result{Error: err.Error()}
 	case len(text) > MaxText:
-		return Result{Fault: fmt.Sprintf("%#.200q gives more than %d MiB", j.Source, MaxText>>20)}
+		return Result{Error: fmt.Sprintf("%#.200q gives more than %d MiB", j.Source, MaxText>>20)}
 	}
 	_, isBool := value.(bool)
 	return Result{Text: text, IsBool: isBool, NoValue: value == nil}
@@ -82,7 +82,7 @@ func (j Job) value() (any, error) {
 	return execute(j.Source, j.Variables)
 }
 
-// runIn carries the job out where a scope wants it.
+// runIn runs the job where a scope wants it.
 func (j Job) runIn(scope Scope) (result Result, err error) {
 	if evaluator := evaluatorOf(scope); evaluator == nil {
 		result = j.Run()
@@ -90,8 +90,8 @@ func (j Job) runIn(scope Scope) (result Result, err error) {
 		return Result{}, fmt.Errorf("%#.200q %w", j.Source, err)
 	}
 	switch {
-	case result.Fault != "":
-		return Result{}, errors.New(result.Fault)
+	case result.Error != "":
+		return Result{}, errors.New(result.Error)
 	case result.NoValue:
 		return Result{}, noValue(j.Source)
 	}

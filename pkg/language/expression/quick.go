@@ -64,19 +64,19 @@ func isQuickCondition(condition string) bool {
 	return len(condition) <= maxQuickSource && !strings.Contains(condition, "~")
 }
 
-// weight is about how many bytes a variable takes.
-func weight(value any) int {
+// sizeInMemory is about how many bytes a variable takes.
+func sizeInMemory(value any) int {
 	total := bytesPerItem
 	switch value := value.(type) {
 	case string:
 		total += len(value)
 	case []any:
 		for _, item := range value {
-			total += weight(item)
+			total += sizeInMemory(item)
 		}
 	case map[string]any:
 		for key, item := range value {
-			total += len(key) + weight(item)
+			total += len(key) + sizeInMemory(item)
 		}
 	}
 	return total

@@ -33,8 +33,11 @@ type Tag struct {
 	start, end int
 }
 
+// HasTags reports whether a text has any, so that its value is known only at run time.
+func HasTags(text string) bool { return len(Tags(text)) > 0 }
+
 // Nested reports whether the tag holds other tags, so that its meaning is known only at run time.
-func (t Tag) Nested() bool { return len(Tags(t.Body)) > 0 }
+func (t Tag) Nested() bool { return HasTags(t.Body) }
 
 // Reserved reports whether the tag is certainly meant for us, so that failing to resolve it is an
 // error. Any other tag that is unknown stays as text: it may belong to Helm or Jinja.

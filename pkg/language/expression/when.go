@@ -12,17 +12,15 @@ const maxCheckedCondition = 4 << 10
 
 // CheckWhen reports whether a `when` condition that has no tags can be decided, as far as that is
 // quick to tell.
-func CheckWhen(condition string) (err error) {
-	switch {
-	case isQuickCondition(condition):
-		_, err = When(condition, nil)
-	case len(condition) <= maxCheckedCondition:
-		defer recoverCondition(condition, &err)
-		if _, err = govaluate.NewEvaluableExpression(condition); err != nil {
-			err = whenError(condition, err)
-		}
+func CheckWhen(condition string) error {
+	if isQuickCondition(condition) {
+		_, err := When(condition, nil)
+		return err
 	}
-	return err
+	if len(condition) > maxCheckedCondition {
+		return nil
+	}
+	return whenError(condition, parseWhen(condition))
 }
 
 // When decides a `when` condition whose tags have been substituted in a scope. An empty one holds.
@@ -35,7 +33,11 @@ func When(condition string, scope Scope) (bool, error) {
 }
 
 func decide(condition string) (holds bool, err error) {
-	defer recoverCondition(condition, &err)
+	defer func() {
+		if cause := recover(); cause != nil { // govaluate panics on some malformed input, and conditions hold what steps printed.
+			err = whenError(condition, fmt.Errorf("%v", cause))
+		}
+	}()
 	parsed, err := govaluate.NewEvaluableExpression(condition)
 	if err != nil {
 		return false, whenError(condition, err)
@@ -51,14 +53,10 @@ func decide(condition string) (holds bool, err error) {
 	return holds, nil
 }
 
-// recoverCondition is deferred: govaluate panics on some malformed input, and conditions hold what steps printed.
-func recoverCondition(condition string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = whenError(condition, fmt.Errorf("%v", cause))
-	}
-}
-
 func whenError(condition string, err error) error {
+	if err == nil {
+		return nil
+	}
 	return fmt.Errorf("cannot decide the condition %.200q: %.200s; put quotes around values that hold spaces or punctuation",
 		condition, strings.TrimSpace(err.Error()))
 }

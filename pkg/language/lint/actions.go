@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -31,19 +32,19 @@ func (l *linter) resource(field string, r *spec.Resource, inputs *spec.Arguments
 	l.oneOf(field+".mergeStrategy", r.MergeStrategy, "strategic", "merge", "json")
 	l.condition(field+".successCondition", r.SuccessCondition)
 	l.condition(field+".failureCondition", r.FailureCondition)
-	flagsMayDo := r.Action == "get" || r.Action == "delete" || hasTags(r.Action)
+	flagsMayDo := r.Action == "get" || r.Action == "delete" || expression.HasTags(r.Action)
 	switch from := r.ManifestFrom; {
 	case from != nil && r.Manifest != "":
 		l.fail(field, "has both manifest and manifestFrom", "keep one")
 	case from != nil && from.Artifact == nil:
 		l.fail(field+".manifestFrom.artifact", "is missing", "name an input artifact")
 	case from != nil:
-		if name := from.Artifact.Name; inputs.Artifact(name) == nil && !hasTags(name) {
+		if name := from.Artifact.Name; inputs.Artifact(name) == nil && !expression.HasTags(name) {
 			l.fail(field+".manifestFrom.artifact.name", "no input artifact is named "+quoted(name), "declare it under the template's inputs.artifacts")
 		}
 	case r.Manifest == "" && (!flagsMayDo || len(r.Flags) == 0):
 		l.fail(field, "does not say which object to act on", "set manifest or manifestFrom; for get and delete, flags will do")
-	case !hasTags(r.Manifest):
+	case !expression.HasTags(r.Manifest):
 		if _, err := yaml.YAMLToJSON([]byte(r.Manifest)); err != nil {
 			l.fail(field+".manifest", "is not YAML: "+err.Error(), "")
 		}
@@ -51,7 +52,7 @@ func (l *linter) resource(field string, r *spec.Resource, inputs *spec.Arguments
 }
 
 func (l *linter) condition(field, condition string) {
-	if hasTags(condition) {
+	if expression.HasTags(condition) {
 		return
 	}
 	if _, err := labels.Parse(condition); err != nil {
@@ -61,7 +62,7 @@ func (l *linter) condition(field, condition string) {
 
 func (l *linter) request(field string, request *spec.HTTP, s scope) {
 	l.required(field+".url", request.URL, "give the address to call")
-	if request.URL != "" && !hasTags(request.URL) {
+	if request.URL != "" && !expression.HasTags(request.URL) {
 		if address, err := url.Parse(request.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 			l.fail(field+".url", "is not an address of HTTP", "write it as in https://example.com/path")
 		}
@@ -79,7 +80,7 @@ func (l *linter) request(field string, request *spec.HTTP, s scope) {
 			l.fail(at+".valueFrom", "does not say where the value comes from", "set secretKeyRef, with a name and a key")
 		}
 	}
-	l.bareExpression(field+".successCondition", request.SuccessCondition, s.with(exchangeVariables))
+	l.bareExpression(field+".successCondition", request.SuccessCondition, s.with(httpVariables))
 }
 
 func (l *linter) data(field string, data *spec.Data, s scope) {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -14,11 +15,11 @@ func (l *linter) artifacts(field string, values *spec.Arguments, check func(fiel
 	names := uniqueNames{}
 	for i := range values.Artifacts {
 		a, at := &values.Artifacts[i], index(field+".artifacts", i)
-		if !hasTags(a.Name) {
+		if !expression.HasTags(a.Name) {
 			l.name(at, a.Name, valueName, names)
 		}
 		l.location(at, &a.ArtifactLocation)
-		l.packing(at, a)
+		l.modeAndArchive(at, a)
 		l.artifactGC(at+".artifactGC", a.ArtifactGC)
 		check(at, a)
 	}
@@ -71,14 +72,14 @@ func (l *linter) artifactSource(field string, a *spec.Artifact, s scope) bool {
 	return a.From != "" || a.FromExpression != "" || len(driversOf(&a.ArtifactLocation)) > 0
 }
 
-// requireArtifacts checks that the arguments, which the user knows by the name list, feed the target.
+// requireArtifacts checks that the arguments, which the user knows by the name list, supply the inputs of the target.
 func (l *linter) requireArtifacts(field string, target *spec.Template, arguments *spec.Arguments, list string) {
 	if len(target.Inputs.Artifacts) == 0 || l.tally.Full(false) {
 		return
 	}
 	given := map[string]bool{}
 	for i := range arguments.Artifacts {
-		if hasTags(arguments.Artifacts[i].Name) {
+		if expression.HasTags(arguments.Artifacts[i].Name) {
 			return
 		}
 		given[arguments.Artifacts[i].Name] = true
@@ -134,7 +135,7 @@ func driversOf(location *spec.ArtifactLocation) []string {
 	})
 }
 
-func (l *linter) packing(field string, a *spec.Artifact) {
+func (l *linter) modeAndArchive(field string, a *spec.Artifact) {
 	switch {
 	case a.Mode == nil:
 	case *a.Mode < 0 || *a.Mode > 0o7777:

@@ -16,11 +16,11 @@ type callee struct {
 	required []string
 	// results are the variables under steps.X or tasks.X for a call X.
 	results *variables
-	// fedByWorkflow is set once the inputs have been checked against the workflow's arguments.
-	fedByWorkflow bool
+	// checkedWithWorkflowArguments is set once the inputs have been checked against the workflow's arguments.
+	checkedWithWorkflowArguments bool
 
-	// unit and position say where a named template is.
-	unit     *unit
+	// document and position say where a named template is.
+	document *document
 	position int
 	// via is, for a template of the library, the field that first led to it.
 	via string
@@ -38,12 +38,12 @@ func newCallee(t *spec.Template) *callee {
 
 // findTemplate gives nil if the template is missing, or if a tag chooses it.
 func (l *linter) findTemplate(field, name string) *callee {
-	target := l.unit.callees[name]
-	if target == nil && !hasTags(name) {
-		l.fail(field, "no template is named "+quoted(name), l.suggest(name, maps.Keys(l.unit.callees), "add it to spec.templates"))
+	target := l.document.callees[name]
+	if target == nil && !expression.HasTags(name) {
+		l.fail(field, "no template is named "+quoted(name), l.suggest(name, maps.Keys(l.document.callees), "add it to spec.templates"))
 	}
 	if l.via != "" {
-		l.borrow(field, target)
+		l.queueLibraryTemplate(field, target)
 	}
 	return target
 }
@@ -120,13 +120,13 @@ func (l *linter) when(field, condition string, s scope) {
 }
 
 func checkWhen(condition string) error {
-	if hasTags(condition) {
+	if expression.HasTags(condition) {
 		return expression.CheckWhenSyntax(condition)
 	}
 	return expression.CheckWhen(condition)
 }
 
-// requireInputs checks that the arguments, which the user knows by the name list, feed the target.
+// requireInputs checks that the arguments, which the user knows by the name list, supply the inputs of the target.
 func (l *linter) requireInputs(field string, target *callee, arguments *spec.Arguments, list string) {
 	l.requireArtifacts(field, target.template, arguments, list+".artifacts")
 	if len(target.required) == 0 {
@@ -134,7 +134,7 @@ func (l *linter) requireInputs(field string, target *callee, arguments *spec.Arg
 	}
 	given := map[string]bool{}
 	for _, p := range arguments.Parameters {
-		if hasTags(p.Name) {
+		if expression.HasTags(p.Name) {
 			return
 		}
 		given[p.Name] = true

@@ -5,24 +5,25 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// helpers checks init containers or sidecars. taken holds the names of the pod's other containers.
-func (l *linter) helpers(field string, helpers []spec.HelperContainer, t *spec.Template, taken uniqueNames) {
-	if len(helpers) > 0 && !t.Body().InPod() {
+// extraContainers checks init containers or sidecars. taken holds the names of the pod's other containers.
+func (l *linter) extraContainers(field string, containers []spec.HelperContainer, t *spec.Template, taken uniqueNames) {
+	if len(containers) > 0 && !t.Body().InPod() {
 		l.warn(field, onlyInPod, "set them on the templates that do the work")
 		return
 	}
-	for i := range helpers {
-		l.containerName(index(field, i), helpers[i].Name, taken)
-		l.container(index(field, i), &helpers[i].Container, t)
+	for i := range containers {
+		l.containerName(index(field, i), containers[i].Name, taken)
+		l.container(index(field, i), &containers[i].Container, t)
 	}
 }
 
 func (l *linter) containerName(field, name string, taken uniqueNames) {
 	switch {
-	case hasTags(name):
+	case expression.HasTags(name):
 	case name == "init" || name == "wait":
 		l.fail(field+".name", quoted(name)+" is kept for the executor's own container", "choose another name")
 	case name != "" && len(validation.IsDNS1123Label(name)) > 0:

@@ -38,7 +38,7 @@ func InCron(problems spec.Problems) spec.Problems {
 	return problems
 }
 
-// CronSettings gives the faults of a CronWorkflow outside its workflow.
+// CronSettings gives the problems of a CronWorkflow outside its workflow.
 func CronSettings(cron *spec.CronWorkflow) spec.Problems {
 	l := &linter{wf: &spec.Workflow{ObjectMeta: cron.ObjectMeta}}
 	if len(cron.Name) > maxCronName {

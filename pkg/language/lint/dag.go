@@ -26,7 +26,7 @@ type dagLinter struct {
 // dag checks a dag template's body, and gives what its outputs may see.
 func (l *linter) dag(field string, dag *spec.DAG, outer scope) siblings {
 	d := &dagLinter{linter: l, field: field, tasks: dag.Tasks}
-	d.all = siblings{family: &family{root: "tasks", calls: make(map[string]*call, len(dag.Tasks)), sees: d.ask}}
+	d.all = siblings{callSet: &callSet{root: "tasks", calls: make(map[string]*call, len(dag.Tasks)), sees: d.ask}}
 	d.usesDepends = slices.ContainsFunc(dag.Tasks, func(t spec.Task) bool { return t.Depends != "" })
 	if len(dag.Tasks) == 0 {
 		l.fail(field+".tasks", "is empty", "add a task")
@@ -56,7 +56,7 @@ func (d *dagLinter) taskField(i int) string { return index(d.field+".tasks", i) 
 // findTask gives nil if the task is missing, or if a tag chooses it.
 func (d *dagLinter) findTask(field, name string) *call {
 	task := d.all.calls[name]
-	if task == nil && (d.all.uncertain || hasTags(name)) {
+	if task == nil && (d.all.uncertain || expression.HasTags(name)) {
 		d.all.uncertain = true
 	} else if task == nil {
 		d.fail(field, "no task is named "+quoted(name), d.suggest(name, maps.Keys(d.all.calls), "name a task of this dag"))
@@ -88,7 +88,7 @@ func (d *dagLinter) depends(field string, task *spec.Task, s scope) (parents []i
 		return nil
 	}
 	field += ".depends"
-	if hasTags(task.Depends) {
+	if expression.HasTags(task.Depends) {
 		d.tags(field, task.Depends, s)
 		d.all.uncertain = true
 		return nil
@@ -113,7 +113,7 @@ func (d *dagLinter) depends(field string, task *spec.Task, s scope) (parents []i
 }
 
 func (d *dagLinter) targets(targets string, s scope) {
-	if hasTags(targets) {
+	if expression.HasTags(targets) {
 		d.tags(d.field+".target", targets, s.with(d.all))
 		return
 	}
@@ -154,13 +154,13 @@ func (d *dagLinter) checkOrder(parents graph) {
 // that may skip the task, unless the results are an argument by themselves.
 func (d *dagLinter) unseen(task int, ref reference, why, fix string) {
 	if ref.mayBeSkipped && !ref.optional {
-		ref.optional = !handsOn(&d.tasks[task].Arguments, strings.TrimPrefix(ref.field, d.taskField(task)))
+		ref.optional = !passesResult(&d.tasks[task].Arguments, strings.TrimPrefix(ref.field, d.taskField(task)))
 	}
 	d.unresolved(ref, why, fix)
 }
 
-// handsOn reports whether a field, counted from its task, is an argument that starts with a task's result.
-func handsOn(arguments *spec.Arguments, field string) bool {
+// passesResult reports whether a field, counted from its task, is an argument that starts with a task's result.
+func passesResult(arguments *spec.Arguments, field string) bool {
 	const result = "{{tasks."
 	var i int
 	if _, err := fmt.Sscanf(field, ".arguments.parameters[%d].value", &i); err == nil {

@@ -10,7 +10,7 @@ import (
 
 var eventVariables = []string{"payload", "metadata", "discriminator", "namespace"}
 
-// EventBinding gives the faults of a WorkflowEventBinding. Its template is looked up at each event.
+// EventBinding gives the problems of a WorkflowEventBinding. Its template is looked up at each event.
 func EventBinding(binding *spec.EventBinding) spec.Problems {
 	l := &linter{wf: &spec.Workflow{ObjectMeta: binding.ObjectMeta}}
 	l.metadata()

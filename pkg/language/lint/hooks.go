@@ -37,7 +37,7 @@ func (l *linter) hookTemplate(field, name string, hook *spec.Hook) {
 		l.fail(field, "calls more than one template", "keep one of template and templateRef")
 	case hook.TemplateRef != nil:
 		if target := l.findByRef(field+".templateRef", hook.TemplateRef); target != nil && takesWorkflowArguments(name, hook) {
-			l.feedWorkflowArguments(field, target)
+			l.requireWorkflowArguments(field, target)
 		} else if target != nil {
 			l.requireInputs(field, target, &hook.Arguments, "arguments")
 		}

@@ -5,55 +5,55 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// Setting is what is known of the world around a document.
-type Setting struct {
+// Options say how a document is checked.
+type Options struct {
 	// Library holds the templates of the stored templates that the document leads to.
 	Library map[spec.WorkflowTemplateRef][]spec.Template
-	Outlook Outlook
+	Mode    Mode
 	Purpose Purpose
 }
 
-// Purpose says why a document is checked, and so which of its faults are more than warnings.
+// Purpose says why a document is checked, and so which of its problems are more than warnings.
 type Purpose int
 
 const (
-	// Review counts every fault, but lets a workflow leave its parameters to whoever submits it.
+	// Review counts every problem, but lets a workflow leave its parameters to whoever submits it.
 	Review Purpose = iota
 	// ReviewScheduled is Review for a workflow that nobody submits.
 	ReviewScheduled
-	// Use counts the faults that a run reaches. Storing a template runs nothing, so only its metadata counts.
-	Use
+	// Submit counts the problems that a run reaches. Storing a template runs nothing, so only its metadata counts.
+	Submit
 )
 
-// Outlook says what to make of a stored template that the library lacks.
-type Outlook int
+// Mode says where the check runs, and so what it means if the library lacks a stored template.
+type Mode int
 
 const (
 	// Offline means that some server may have it. A warning says what went unchecked.
-	Offline Outlook = iota
-	// Complete means that there is no such thing.
-	Complete
-	// Preliminary means that a server checks next. Whatever its templates or its workflowDefaults
-	// may supply is left to it.
-	Preliminary
+	Offline Mode = iota
+	// ServerSide means that it does not exist.
+	ServerSide
+	// ClientSide means that a server checks next, with its stored templates and its workflowDefaults.
+	ClientSide
 )
 
-// unit is the templates of one document, among which a plain name is looked up.
-type unit struct {
+// document is the templates of one workflow or stored template, among which a plain name is looked up.
+type document struct {
 	// title is empty for the document that is being checked.
 	title   string
 	callees map[string]*callee
 }
 
-func newUnit(title string, templates []spec.Template) *unit {
-	u := &unit{title: title, callees: make(map[string]*callee, len(templates))}
+func newDocument(title string, templates []spec.Template) *document {
+	u := &document{title: title, callees: make(map[string]*callee, len(templates))}
 	for i := range templates {
 		if name := templates[i].Name; u.callees[name] == nil {
 			u.callees[name] = newCallee(&templates[i])
-			u.callees[name].unit, u.callees[name].position = u, i
+			u.callees[name].document, u.callees[name].position = u, i
 		}
 	}
 	return u
@@ -65,24 +65,24 @@ func Inside(title, field string, p spec.Problem) spec.Problem {
 	return p
 }
 
-// storedUnit gives nil if the stored template is not at hand.
-func (l *linter) storedUnit(ref spec.WorkflowTemplateRef) *unit {
-	if templates, ok := l.Library[ref]; ok && l.units[ref] == nil {
-		l.units[ref] = newUnit(ref.String(), templates)
+// storedDocument gives nil if the stored template is not at hand.
+func (l *linter) storedDocument(ref spec.WorkflowTemplateRef) *document {
+	if templates, ok := l.Library[ref]; ok && l.documents[ref] == nil {
+		l.documents[ref] = newDocument(ref.String(), templates)
 	}
-	return l.units[ref]
+	return l.documents[ref]
 }
 
-// findStored is storedUnit, and reports one that is missing.
-func (l *linter) findStored(field string, ref spec.WorkflowTemplateRef) *unit {
-	if stored := l.storedUnit(ref); stored != nil {
+// findStored is storedDocument, and reports one that is missing.
+func (l *linter) findStored(field string, ref spec.WorkflowTemplateRef) *document {
+	if stored := l.storedDocument(ref); stored != nil {
 		return stored
 	}
 	switch {
 	case ref.Name == "":
 		l.fail(field+".name", "is missing", "name the stored template")
-	case hasTags(ref.Name) || l.Outlook == Preliminary:
-	case l.Outlook == Offline:
+	case expression.HasTags(ref.Name) || l.Mode == ClientSide:
+	case l.Mode == Offline:
 		l.warn(field+".name", ref.String()+" is not among the files, so its use is not checked", "give its file too")
 	case ref.ClusterScope:
 		l.missing(field+".name", "there is no "+ref.String(), "create it, or for a WorkflowTemplate remove clusterScope")
@@ -103,36 +103,36 @@ func (l *linter) findByRef(field string, ref *spec.TemplateRef) *callee {
 	stored := l.findStored(field, spec.WorkflowTemplateRef{Name: ref.Name, ClusterScope: ref.ClusterScope})
 	if ref.Template == "" {
 		l.fail(field+".template", "is missing", "name one of the stored template's templates")
-	} else if stored != nil && !hasTags(ref.Template) {
+	} else if stored != nil && !expression.HasTags(ref.Template) {
 		if target = stored.callees[ref.Template]; target == nil {
 			l.missing(field+".template", stored.title+" has no template named "+quoted(ref.Template),
 				l.suggest(ref.Template, maps.Keys(stored.callees), "add it there"))
 		}
 	}
-	l.borrow(field, target)
+	l.queueLibraryTemplate(field, target)
 	return target
 }
 
-// borrow queues a stored template's template, to be checked against this workflow's variables and volumes.
-func (l *linter) borrow(field string, target *callee) {
+// queueLibraryTemplate queues a stored template's template, to be checked against this workflow's variables and volumes.
+func (l *linter) queueLibraryTemplate(field string, target *callee) {
 	if target == nil {
 		l.usage.all = true
 	} else if target.via == "" && !l.stored {
 		target.via = cmp.Or(l.via, field)
-		l.borrowed = append(l.borrowed, target)
+		l.libraryQueue = append(l.libraryQueue, target)
 	}
 }
 
-func (l *linter) checkBorrowed() {
-	for len(l.borrowed) > 0 {
-		next := l.borrowed[0]
-		l.borrowed, l.unit, l.via = l.borrowed[1:], next.unit, next.via
+func (l *linter) checkLibraryTemplates() {
+	for len(l.libraryQueue) > 0 {
+		next := l.libraryQueue[0]
+		l.libraryQueue, l.document, l.via = l.libraryQueue[1:], next.document, next.via
 		l.namedTemplate(index("spec.templates", next.position), next.template)
 	}
 }
 
-// borrowedName checks the name of a library's template only where it becomes part of a pod's.
-func (l *linter) borrowedName(field string, t *spec.Template) {
+// libraryTemplateName checks the name of a library's template only where it becomes part of a pod's.
+func (l *linter) libraryTemplateName(field string, t *spec.Template) {
 	if !callsOthers(t) && t.Suspend == nil {
 		l.spelling(field+".name", t.Name, nodeName)
 	}
@@ -146,7 +146,7 @@ func (l *linter) base(ref spec.WorkflowTemplateRef) {
 		l.warn(field, "has no effect in a stored template", "call the other's templates with templateRef")
 	case len(l.wf.Spec.Templates) > 0:
 		l.fail("spec.templates", "cannot be used beside workflowTemplateRef", "remove one of the two")
-	case hasTags(ref.Name):
+	case expression.HasTags(ref.Name):
 		l.fail(field+".name", "takes no tags", "call the template from a step, with templateRef")
 	default:
 		l.findStored(field, ref)

@@ -12,7 +12,7 @@ func (l *linter) lifetime(s *spec.WorkflowSpec) {
 	l.oneOf("spec.shutdown", s.Shutdown, "Stop", "Terminate")
 	names := uniqueNames{}
 	for i := range s.VolumeClaimTemplates {
-		if name := s.VolumeClaimTemplates[i].Name; !hasTags(name) {
+		if name := s.VolumeClaimTemplates[i].Name; !expression.HasTags(name) {
 			l.name(index("spec.volumeClaimTemplates", i)+".metadata", name, nodeName, names)
 		}
 	}
@@ -24,7 +24,7 @@ func (l *linter) lifetime(s *spec.WorkflowSpec) {
 	}
 	if s.ArtifactGC != nil {
 		l.artifactGC("spec.artifactGC", &s.ArtifactGC.ArtifactGC)
-		if patch := s.ArtifactGC.PodSpecPatch; patch != "" && !hasTags(patch) {
+		if patch := s.ArtifactGC.PodSpecPatch; patch != "" && !expression.HasTags(patch) {
 			l.podSpecPatch("spec.artifactGC.podSpecPatch", patch)
 		}
 	}

@@ -1,9 +1,9 @@
 // Package lint owns the checks of a workflow's meaning that can be made before it runs: names,
 // calls, dependencies, tags and expressions, and fields that are not supported.
 //
-// A review fails on every fault. A run is refused only for one that it reaches: see [Purpose].
+// A review fails on every problem. A run is refused only for one that it reaches: see [Purpose].
 //
-// It does no I/O. What holds a tag is known only at run time, and so is given the benefit of the doubt.
+// It does no I/O. A field that holds a tag is known only at run time, so its value is not checked.
 package lint
 
 import (
@@ -17,16 +17,16 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// Workflow is [Setting.Workflow] for a document that stands alone.
-func Workflow(wf *spec.Workflow) spec.Problems { return Setting{}.Workflow(wf) }
+// Workflow is [Options.Workflow] for a document that stands alone.
+func Workflow(wf *spec.Workflow) spec.Problems { return Options{}.Workflow(wf) }
 
-// Workflow gives every fault of a Workflow, WorkflowTemplate or ClusterWorkflowTemplate, whose
-// templateDefaults must have been applied, as package program does. The last two kinds need no
+// Workflow gives every problem of a Workflow, WorkflowTemplate or ClusterWorkflowTemplate, whose
+// templateDefaults must have been applied, as package definition does. The last two kinds need no
 // entrypoint, and may leave parameters to the workflow that uses them.
-func (s Setting) Workflow(wf *spec.Workflow) spec.Problems { return s.run(wf).problems }
+func (o Options) Workflow(wf *spec.Workflow) spec.Problems { return o.run(wf).problems }
 
 type linter struct {
-	Setting
+	Options
 
 	wf *spec.Workflow
 	// stored marks a WorkflowTemplate or ClusterWorkflowTemplate.
@@ -40,38 +40,38 @@ type linter struct {
 	reach reach
 	// inHandler is set in a template that may run once the workflow's status is settled.
 	inHandler bool
-	// lenient makes a warning of each fault.
+	// lenient makes a warning of each problem.
 	lenient bool
 
-	// unit holds the template that is being checked. If it is of the library, via is the field of wf that leads to it.
-	unit     *unit
-	via      string
-	units    map[spec.WorkflowTemplateRef]*unit
-	borrowed []*callee
+	// document holds the template that is being checked. If it is of the library, via is the field of wf that leads to it.
+	document     *document
+	via          string
+	documents    map[spec.WorkflowTemplateRef]*document
+	libraryQueue []*callee
 
 	problems    spec.Problems
 	tally       spec.Tally
 	suggestions int
 }
 
-func (s Setting) newLinter(wf *spec.Workflow) *linter {
+func (o Options) newLinter(wf *spec.Workflow) *linter {
 	return &linter{
-		Setting: s,
-		wf:      wf,
-		stored:  wf.IsStored(),
-		globals: globalVariables(wf, s.Outlook),
-		volumes: workflowVolumes(&wf.Spec),
-		usage:   usage{names: map[string]bool{}, all: wf.Spec.WorkflowTemplateRef != nil},
-		unit:    newUnit("", wf.Spec.Templates),
-		units:   map[spec.WorkflowTemplateRef]*unit{},
+		Options:   o,
+		wf:        wf,
+		stored:    wf.IsStored(),
+		globals:   globalVariables(wf, o.Mode),
+		volumes:   workflowVolumes(&wf.Spec),
+		usage:     usage{names: map[string]bool{}, all: wf.Spec.WorkflowTemplateRef != nil},
+		document:  newDocument("", wf.Spec.Templates),
+		documents: map[spec.WorkflowTemplateRef]*document{},
 	}
 }
 
-func (s Setting) run(wf *spec.Workflow) *linter {
-	l, templates := s.newLinter(wf), wf.Spec.Templates
+func (o Options) run(wf *spec.Workflow) *linter {
+	l, templates := o.newLinter(wf), wf.Spec.Templates
 	l.routes = l.findRoutes()
 	l.metadata()
-	l.lenient = l.stored && l.Purpose == Use
+	l.lenient = l.stored && l.Purpose == Submit
 	l.workflowSpec()
 	names := uniqueNames{}
 	for i := range templates {
@@ -79,22 +79,22 @@ func (s Setting) run(wf *spec.Workflow) *linter {
 		l.name(field, templates[i].Name, nodeName, names)
 		l.namedTemplate(field, &templates[i])
 	}
-	l.checkBorrowed()
+	l.checkLibraryTemplates()
 	return l
 }
 
-// Faults gives, by name, the first fault of each of a stored template's templates that is unfit to
-// run for any caller. It is for the calls that a tag decides, which [Setting.Workflow] cannot follow.
-func (s Setting) Faults(ref spec.WorkflowTemplateRef) map[string]spec.Problem {
-	wf := &spec.Workflow{Spec: spec.WorkflowSpec{Templates: s.Library[ref]}}
-	wf.Kind, s.Purpose = ref.Kind(), Use
-	l := s.newLinter(wf)
-	l.reach = perhaps
+// Faults gives, by name, the first problem of each of a stored template's templates that is unfit to
+// run for any caller. It is for the calls that a tag decides, which [Options.Workflow] cannot follow.
+func (o Options) Faults(ref spec.WorkflowTemplateRef) map[string]spec.Problem {
+	wf := &spec.Workflow{Spec: spec.WorkflowSpec{Templates: o.Library[ref]}}
+	wf.Kind, o.Purpose = ref.Kind(), Submit
+	l := o.newLinter(wf)
+	l.reach = maybe
 	faults := map[string]spec.Problem{}
-	for name, c := range l.unit.callees {
+	for name, c := range l.document.callees {
 		l.problems, l.tally, l.suggestions = nil, spec.Tally{}, 0
 		field := index("spec.templates", c.position)
-		l.borrowedName(field, c.template)
+		l.libraryTemplateName(field, c.template)
 		l.template(field, c.template, scope{l.globals})
 		if i := slices.IndexFunc(l.problems, func(p spec.Problem) bool { return !p.Warning }); i >= 0 {
 			faults[name] = l.problems[i]
@@ -108,7 +108,7 @@ func (l *linter) report(p spec.Problem) {
 		return
 	}
 	if l.via != "" {
-		p = Inside(l.unit.title, l.via, p)
+		p = Inside(l.document.title, l.via, p)
 	}
 	l.problems = append(l.problems, l.tally.Count(p))
 }
@@ -135,13 +135,13 @@ func (l *linter) required(field, value, fix string) {
 
 // oneOf checks a word that may also be left out, or left to a tag.
 func (l *linter) oneOf(field, word string, allowed ...string) {
-	if word != "" && !slices.Contains(allowed, word) && !hasTags(word) {
+	if word != "" && !slices.Contains(allowed, word) && !expression.HasTags(word) {
 		choices := strings.Join(allowed, ", ")
 		l.fail(field, quoted(word)+" is not one of "+choices, l.suggest(word, slices.Values(allowed), ""))
 	}
 }
 
-// maxSuggestions keeps a large workflow with many faults quick: each suggestion reads every candidate.
+// maxSuggestions keeps a large workflow with many problems quick: each suggestion reads every candidate.
 const maxSuggestions = 20
 
 func (l *linter) suggest(word string, candidates iter.Seq[string], otherwise string) string {
@@ -154,8 +154,6 @@ func (l *linter) suggest(word string, candidates iter.Seq[string], otherwise str
 }
 
 func index(field string, i int) string { return field + "[" + strconv.Itoa(i) + "]" }
-
-func hasTags(text string) bool { return len(expression.Tags(text)) > 0 }
 
 // quoted keeps a message short, whatever the user's text.
 func quoted(text string) string { return fmt.Sprintf("%.140q", text) }

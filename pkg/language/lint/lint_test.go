@@ -74,12 +74,12 @@ spec:
 	names := []string{"patch", "fed", "try-again", "message", "mesage", "idle"}
 	want := `warning: spec.arguments.parameters: the workflow never uses the parameter "mesage" (did you mean "message"?)
 warning: spec.arguments.parameters: the workflow never uses the parameter "idle" (those that it uses include ["fed" "message" "patch" "try-again"])`
-	if diff := cmp.Diff(want, lint.Setting{}.UnusedParameters(load(t, text).Workflow, names).Error()); diff != "" {
+	if diff := cmp.Diff(want, lint.Options{}.UnusedParameters(load(t, text).Workflow, names).Error()); diff != "" {
 		t.Error(diff)
 	}
 	for _, all := range []string{"workflow.parameters.json", "=workflow.parameters[pod.name]", "workflow.parameters.{{pod.name}}"} {
 		wf := load(t, strings.Replace(text, "workflow.parameters.message", all, 1)).Workflow
-		if problems := (lint.Setting{}).UnusedParameters(wf, names); len(problems) > 0 {
+		if problems := (lint.Options{}).UnusedParameters(wf, names); len(problems) > 0 {
 			t.Errorf("with {{%s}}: %v", all, problems)
 		}
 	}

@@ -1,6 +1,9 @@
 package lint
 
-import "github.com/landfall-workflows/landfall/pkg/spec"
+import (
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+)
 
 func (l *linter) locks(field string, locks *spec.Synchronization) {
 	if locks == nil {
@@ -30,7 +33,7 @@ func (l *linter) memoize(field string, memoize *spec.Memoize) {
 		return
 	}
 	l.required(field+".key", memoize.Key, "build it from the inputs that decide the outputs")
-	if memoize.Key != "" && !hasTags(memoize.Key) {
+	if memoize.Key != "" && !expression.HasTags(memoize.Key) {
 		l.spelling(field+".key", memoize.Key, memoKey)
 	}
 	l.duration(field+".maxAge", memoize.MaxAge)

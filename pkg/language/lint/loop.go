@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -39,7 +40,7 @@ func (l *linter) itemTags(field string, item spec.Item, s scope) {
 }
 
 func (l *linter) withParam(field, list string, s scope) {
-	if hasTags(list) {
+	if expression.HasTags(list) {
 		l.tags(field, list, s)
 		return
 	}

@@ -6,25 +6,26 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 var isMetricName = regexp.MustCompile(`^[a-zA-Z_]\w*$`).MatchString
 
-// metrics checks custom metrics. A faulty one does not fail its run, so only what Argo refuses goes
+// metrics checks custom metrics. An invalid one does not fail its run, so only what Argo refuses goes
 // to refuse, and the rest are warnings.
 func (l *linter) metrics(field string, metrics *spec.Metrics, refuse func(field, message, fix string)) {
 	const nameFix = `use letters, digits and "_", and do not start with a digit`
 	for i := 0; metrics != nil && i < len(metrics.Prometheus); i++ {
 		m, at := &metrics.Prometheus[i], index(field+".prometheus", i)
-		if !isMetricName(m.Name) && !hasTags(m.Name) {
+		if !isMetricName(m.Name) && !expression.HasTags(m.Name) {
 			refuse(at+".name", quoted(m.Name)+" is not a valid name of a metric", nameFix)
 		}
 		if m.Help == "" {
 			refuse(at+".help", "is missing", "say what the metric measures")
 		}
 		for i, label := range m.Labels {
-			if !isMetricName(label.Key) && !hasTags(label.Key) {
+			if !isMetricName(label.Key) && !expression.HasTags(label.Key) {
 				refuse(index(at+".labels", i)+".key", quoted(label.Key)+" is not a valid key of a metric's label", nameFix)
 			}
 		}
@@ -37,7 +38,7 @@ func (l *linter) metrics(field string, metrics *spec.Metrics, refuse func(field,
 
 func (l *linter) metricTags(field string, metrics *spec.Metrics, s scope) {
 	if metrics != nil {
-		defer l.leniently(l.Purpose == Use)()
+		defer l.leniently(l.Purpose == Submit)()
 		checkTags(l, field, metrics, s)
 	}
 }
@@ -52,7 +53,7 @@ func (l *linter) measure(field string, m *spec.Metric, refuse func(field, messag
 		field, value = field+".counter", m.Counter.Value
 	case m.Gauge != nil:
 		field, value = field+".gauge", m.Gauge.Value
-		if op := m.Gauge.Operation; op != "" && op != "Set" && op != "Add" && op != "Sub" && !hasTags(op) {
+		if op := m.Gauge.Operation; op != "" && op != "Set" && op != "Add" && op != "Sub" && !expression.HasTags(op) {
 			l.warn(field+".operation", quoted(op)+" is not one of Set, Add, Sub", "")
 		}
 		if m.Gauge.Realtime != nil && *m.Gauge.Realtime && strings.Contains(value, "resourcesDuration.") {
@@ -64,7 +65,7 @@ func (l *linter) measure(field string, m *spec.Metric, refuse func(field, messag
 	}
 	if value == "" {
 		refuse(field+".value", "is missing", "give a number, or a tag that gives one")
-	} else if _, err := strconv.ParseFloat(value, 64); err != nil && !hasTags(value) {
+	} else if _, err := strconv.ParseFloat(value, 64); err != nil && !expression.HasTags(value) {
 		l.warn(field+".value", quoted(value)+" is not a number", "give a number, or a tag that gives one")
 	}
 }

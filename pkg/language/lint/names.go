@@ -10,6 +10,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -48,7 +49,7 @@ func (l *linter) name(field, name string, rule nameRule, taken uniqueNames) {
 
 // callName is name for a step or a task, which may take part of its name from a tag.
 func (l *linter) callName(field, name string, taken uniqueNames) {
-	if !hasTags(name) || taken[name] {
+	if !expression.HasTags(name) || taken[name] {
 		l.name(field, name, nodeName, taken)
 	}
 	taken[name] = true
@@ -117,7 +118,7 @@ func (l *linter) labels(field string, labels map[string]string, takesTags bool) 
 	const rule = `use up to 63 letters, digits, "-", "_" and ".", with a letter or a digit at each end`
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		switch value := labels[key]; {
-		case takesTags && hasTags(key+" "+value):
+		case takesTags && expression.HasTags(key+" "+value):
 		case len(validation.IsQualifiedName(key)) > 0:
 			l.fail(field+"."+key, "is not a valid key of a label", rule+`, after an optional "example.com/"`)
 		case len(validation.IsValidLabelValue(value)) > 0:

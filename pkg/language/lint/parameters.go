@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -14,7 +15,7 @@ func (l *linter) parameters(field string, values *spec.Arguments, check func(fie
 	names := uniqueNames{}
 	for i := range values.Parameters {
 		p, at := &values.Parameters[i], index(field+".parameters", i)
-		if !hasTags(p.Name) {
+		if !expression.HasTags(p.Name) {
 			l.name(at, p.Name, valueName, names)
 		}
 		if p.ValueFrom != nil && p.ValueFrom.Event != "" {
@@ -55,8 +56,8 @@ func (l *linter) fallback(t *spec.Template, in input, check func()) {
 	if replaced && l.via != "" {
 		return
 	}
-	sure := l.routes.sure[t]
-	defer l.leniently(replaced || l.Purpose == Use && (sure == nil || sure[in]))()
+	sure := l.routes.always[t]
+	defer l.leniently(replaced || l.Purpose == Submit && (sure == nil || sure[in]))()
 	check()
 }
 
@@ -75,7 +76,7 @@ func (l *linter) arguments(field string, arguments *spec.Arguments, s scope) {
 				fix += ", or pass -p " + p.Name + "=VALUE"
 			}
 			l.fail(at, "the parameter "+quoted(p.Name)+" has no value", fix)
-		case p.Value != nil && p.Enum != nil && !slices.Contains(p.Enum, *p.Value) && !hasTags(string(*p.Value)):
+		case p.Value != nil && p.Enum != nil && !slices.Contains(p.Enum, *p.Value) && !expression.HasTags(string(*p.Value)):
 			l.fail(at+".value", quoted(string(*p.Value))+" is not in the enum of "+quoted(p.Name),
 				fmt.Sprintf("use one of %.60q", p.Enum[:min(len(p.Enum), 20)]))
 		}
@@ -161,7 +162,7 @@ func namesOfSet(options []option) (names []string) {
 }
 
 func (l *linter) globalName(field, name string) {
-	if name != "" && !hasTags(name) {
+	if name != "" && !expression.HasTags(name) {
 		l.spelling(field, name, valueName)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -29,15 +30,15 @@ func (l *linter) pod(field string, t *spec.Template) {
 	if t.ContainerSet != nil {
 		l.containerSet(field+".containerSet", t, names)
 	}
-	l.helpers(field+".initContainers", t.InitContainers, t, names)
-	l.helpers(field+".sidecars", t.Sidecars, t, names)
+	l.extraContainers(field+".initContainers", t.InitContainers, t, names)
+	l.extraContainers(field+".sidecars", t.Sidecars, t, names)
 	if t.Daemon != nil && *t.Daemon && !t.Body().InPod() {
 		l.warn(field+".daemon", onlyInPod, "set it on the template that runs the server")
 	}
 }
 
 func (l *linter) container(field string, c *corev1.Container, t *spec.Template) {
-	if c.Image == "" && l.Outlook != Preliminary {
+	if c.Image == "" && l.Mode != ClientSide {
 		l.fail(field+".image", "is missing", "name the image to run")
 	}
 	l.mounts(field+".volumeMounts", c.VolumeMounts, t)
@@ -53,7 +54,7 @@ func (l *linter) mounts(field string, mounts []corev1.VolumeMount, t *spec.Templ
 		}
 		paths[mount.MountPath] = true
 		// Only a warning: a volume may have a tag for a name, and the template may never run.
-		if !l.stored && l.Outlook != Preliminary && !own[mount.Name] && !l.volumes[mount.Name] && !hasTags(mount.Name) {
+		if !l.stored && l.Mode != ClientSide && !own[mount.Name] && !l.volumes[mount.Name] && !expression.HasTags(mount.Name) {
 			l.warn(at+".name", "no volume is named "+quoted(mount.Name), l.suggest(mount.Name, maps.Keys(l.volumes), "add it to volumes"))
 		}
 	}
@@ -79,7 +80,7 @@ func (l *linter) podSettings(field string, settings *spec.PodSettings) {
 	if settings.Executor != nil && settings.Executor.ServiceAccountName != "" {
 		l.warn(field+".executor.serviceAccountName", "is not needed: the executor uses no Kubernetes rights", "remove it")
 	}
-	if patch := settings.PodSpecPatch; patch != "" && !hasTags(patch) {
+	if patch := settings.PodSpecPatch; patch != "" && !expression.HasTags(patch) {
 		l.podSpecPatch(field+".podSpecPatch", patch)
 	}
 	if resources := settings.PodResources; resources != nil {

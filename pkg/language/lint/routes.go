@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -15,28 +16,28 @@ type input struct {
 // called holds the templates that some calls lead to, each with the inputs that all of those calls pass.
 type called map[*spec.Template]map[input]bool
 
-// routes says which templates a run can get to. The engine trusts that it calls no other, unless a
-// tag chooses one in a library: those are held back by their [Setting.Faults].
+// routes says which templates a run can reach. The engine relies on calling no other, except where a
+// tag chooses one in a library. For those it has [Options.Faults].
 type routes struct {
-	// all follows every call, and sure only those that have no condition.
-	all, sure called
+	// all follows every call, and always only those that have no condition.
+	all, always called
 	// ofHandlers follows the calls of the workflow's own exit handler and hooks.
 	ofHandlers called
 }
 
 func (r routes) reach(t *spec.Template) reach {
 	switch {
-	case r.sure[t] != nil:
-		return surely
+	case r.always[t] != nil:
+		return always
 	case r.all[t] != nil:
-		return perhaps
+		return maybe
 	}
 	return never
 }
 
-// route is one call of a template, as it is written in a unit.
+// route is one call of a template, as it is written in a document.
 type route struct {
-	unit      *unit
+	document  *document
 	name      string
 	ref       *spec.TemplateRef
 	inline    *spec.Template
@@ -47,21 +48,21 @@ type route struct {
 func (l *linter) findRoutes() routes {
 	s := &l.wf.Spec
 	own := []*spec.Arguments{&s.Arguments}
-	handlers := []route{{unit: l.unit, name: s.OnExit, arguments: own}}
+	handlers := []route{{document: l.document, name: s.OnExit, arguments: own}}
 	for _, hook := range s.Hooks {
-		handlers = append(handlers, hookRoute(l.unit, hook, surely, own...))
+		handlers = append(handlers, hookRoute(l.document, hook, always, own...))
 	}
-	found := routes{ofHandlers: l.follow(handlers, perhaps)}
-	if l.stored && l.Purpose == Use {
+	found := routes{ofHandlers: l.follow(handlers, maybe)}
+	if l.stored && l.Purpose == Submit {
 		return found
 	}
-	starts := append([]route{{unit: l.unit, name: s.Entrypoint, arguments: own}}, handlers...)
-	if l.Purpose != Use { // A review takes any template for a start.
+	starts := append([]route{{document: l.document, name: s.Entrypoint, arguments: own}}, handlers...)
+	if l.Purpose != Submit { // A review takes any template for a start.
 		for i := range s.Templates {
-			starts = append(starts, routesIn(l.unit, &s.Templates[i])...)
+			starts = append(starts, routesIn(l.document, &s.Templates[i])...)
 		}
 	}
-	found.all, found.sure = l.follow(starts, perhaps), l.follow(starts, surely)
+	found.all, found.always = l.follow(starts, maybe), l.follow(starts, always)
 	return found
 }
 
@@ -74,10 +75,10 @@ func (l *linter) follow(starts []route, worst reach) called {
 		if next.reach > worst {
 			continue
 		}
-		if next.unit == l.unit && next.ref == nil && hasTags(next.name) && !anyOwn {
+		if next.document == l.document && next.ref == nil && expression.HasTags(next.name) && !anyOwn {
 			anyOwn = true
-			for name := range l.unit.callees {
-				pending = append(pending, route{unit: l.unit, name: name, reach: perhaps})
+			for name := range l.document.callees {
+				pending = append(pending, route{document: l.document, name: name, reach: maybe})
 			}
 		}
 		if home, t := l.destination(next); t != nil {
@@ -91,12 +92,12 @@ func (l *linter) follow(starts []route, worst reach) called {
 }
 
 // destination chooses among a route's template, templateRef and inline as the engine does.
-func (l *linter) destination(r route) (*unit, *spec.Template) {
-	home, name := r.unit, r.name
+func (l *linter) destination(r route) (*document, *spec.Template) {
+	home, name := r.document, r.name
 	if r.inline != nil {
 		return home, r.inline
 	} else if r.ref != nil {
-		home, name = l.storedUnit(spec.WorkflowTemplateRef{Name: r.ref.Name, ClusterScope: r.ref.ClusterScope}), r.ref.Template
+		home, name = l.storedDocument(spec.WorkflowTemplateRef{Name: r.ref.Name, ClusterScope: r.ref.ClusterScope}), r.ref.Template
 	}
 	if home == nil || name == "" || home.callees[name] == nil {
 		return nil, nil
@@ -123,13 +124,13 @@ func alsoPassed(inputs map[input]bool, arguments []*spec.Arguments) map[input]bo
 	return kept
 }
 
-func routesIn(u *unit, t *spec.Template) []route {
+func routesIn(u *document, t *spec.Template) []route {
 	var all []route
 	add := func(step *spec.Step, r reach) {
 		r = max(r, stepReach(step))
 		all = append(all, route{u, step.Template, step.TemplateRef, step.Inline, []*spec.Arguments{&step.Arguments}, r})
 		if step.OnExit != "" {
-			all = append(all, route{unit: u, name: step.OnExit, reach: r})
+			all = append(all, route{document: u, name: step.OnExit, reach: r})
 		}
 		for _, hook := range step.Hooks {
 			all = append(all, hookRoute(u, hook, r))
@@ -137,7 +138,7 @@ func routesIn(u *unit, t *spec.Template) []route {
 	}
 	for _, group := range t.Steps {
 		for i := range group {
-			add(&group[i], surely)
+			add(&group[i], always)
 		}
 	}
 	for i := 0; t.DAG != nil && i < len(t.DAG.Tasks); i++ {
@@ -146,7 +147,7 @@ func routesIn(u *unit, t *spec.Template) []route {
 	return all
 }
 
-func hookRoute(u *unit, hook spec.Hook, r reach, given ...*spec.Arguments) route {
+func hookRoute(u *document, hook spec.Hook, r reach, given ...*spec.Arguments) route {
 	arguments := append([]*spec.Arguments{&hook.Arguments}, given...)
-	return route{unit: u, name: hook.Template, ref: hook.TemplateRef, arguments: arguments, reach: max(r, hookReach(hook))}
+	return route{document: u, name: hook.Template, ref: hook.TemplateRef, arguments: arguments, reach: max(r, hookReach(hook))}
 }

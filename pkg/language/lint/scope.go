@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 )
 
 // reference is one use of a variable.
@@ -117,8 +119,8 @@ func (v *variables) values(prefix string) iter.Seq[string] {
 	}
 }
 
-// family is the steps, or the tasks, of one template.
-type family struct {
+// callSet is the steps, or the tasks, of one template.
+type callSet struct {
 	// root is "steps" or "tasks".
 	root  string
 	calls map[string]*call
@@ -128,24 +130,24 @@ type family struct {
 	sees func(from, to *call, ref reference) string
 }
 
-func (f *family) add(name string, c *call) *call {
-	f.uncertain = f.uncertain || hasTags(name)
+func (f *callSet) add(name string, c *call) *call {
+	f.uncertain = f.uncertain || expression.HasTags(name)
 	if f.calls[name] == nil {
 		f.calls[name] = c
 	}
 	return c
 }
 
-// siblings is the layer of a family's results, as one member sees them.
+// siblings is the layer of a callSet's results, as one member sees them.
 type siblings struct {
-	*family
+	*callSet
 
 	// self is nil for the template's outputs, which see all.
 	self   *call
 	inHook bool
 }
 
-func (s siblings) seenBy(self *call) siblings { return siblings{family: s.family, self: self} }
+func (s siblings) seenBy(self *call) siblings { return siblings{callSet: s.callSet, self: self} }
 
 // split takes "steps.a.outputs.result" apart into "a" and "outputs.result".
 func (s siblings) split(ref reference) (name, result string, ours bool) {

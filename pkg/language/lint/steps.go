@@ -4,7 +4,7 @@ import "github.com/landfall-workflows/landfall/pkg/spec"
 
 // steps checks a steps template's body, and gives what its outputs may see.
 func (l *linter) steps(field string, groups [][]spec.Step, outer scope) siblings {
-	all := siblings{family: &family{root: "steps", calls: map[string]*call{}}}
+	all := siblings{callSet: &callSet{root: "steps", calls: map[string]*call{}}}
 	all.sees = func(from, to *call, ref reference) string {
 		const why = "a step sees only the steps of earlier groups"
 		switch {

@@ -35,7 +35,7 @@ func (l *linter) tags(field, text string, s scope) {
 
 // bareExpression checks a field that is an expression without braces. Its tags are checked elsewhere.
 func (l *linter) bareExpression(field, source string, s scope) {
-	if hasTags(source) {
+	if expression.HasTags(source) {
 		l.usage.all = l.usage.all || strings.Contains(source, "workflow")
 		l.functions(field, source)
 	} else if source != "" {
@@ -62,7 +62,7 @@ func (l *linter) functions(field, source string) bool {
 	return len(unknown) == 0
 }
 
-// compile gives the variables that an expression reads, or none if it is at fault.
+// compile gives the variables that an expression reads, or none if it is invalid.
 func (l *linter) compile(field, source string) [][]string {
 	paths, err := expression.References(source)
 	if err == nil {
@@ -84,7 +84,7 @@ func (l *linter) expression(field, source string, s scope) {
 	}
 	branches := mayBranch.MatchString(source)
 	for _, path := range paths {
-		ref := reference{field: field, name: strings.Join(path, "."), inExpression: true, optional: branches || l.lenient, mayBeSkipped: l.reach != surely}
+		ref := reference{field: field, name: strings.Join(path, "."), inExpression: true, optional: branches || l.lenient, mayBeSkipped: l.reach != always}
 		l.usage.note(ref.name)
 		found, why := s.resolve(ref)
 		if found || len(path) == 0 || l.tally.Full(ref.optional) {
@@ -106,7 +106,7 @@ func inKnownGroup(path []string, s scope) bool {
 
 func (l *linter) variable(field, name string, s scope) {
 	l.usage.note(name)
-	ref := reference{field: field, name: name, mayBeSkipped: l.reach != surely}
+	ref := reference{field: field, name: name, mayBeSkipped: l.reach != always}
 	if found, why := s.resolve(ref); !found {
 		l.unresolved(ref, why, l.fixFor(ref, s))
 	}

@@ -9,13 +9,13 @@ import (
 
 // namedTemplate checks one of spec.templates as strictly as its place in the run calls for.
 func (l *linter) namedTemplate(field string, t *spec.Template) {
-	defer l.leniently(l.Purpose == Use && l.routes.reach(t) == never)()
-	l.reach, l.inHandler = surely, l.routes.ofHandlers[t] != nil
-	if l.Purpose == Use {
+	defer l.leniently(l.Purpose == Submit && l.routes.reach(t) == never)()
+	l.reach, l.inHandler = always, l.routes.ofHandlers[t] != nil
+	if l.Purpose == Submit {
 		l.reach = l.routes.reach(t)
 	}
 	if l.via != "" {
-		l.borrowedName(field, t)
+		l.libraryTemplateName(field, t)
 	}
 	l.template(field, t, scope{l.globals})
 }

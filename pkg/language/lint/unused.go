@@ -12,11 +12,11 @@ import (
 
 // UnusedParameters warns of each name, as given with -p, that the workflow never uses.
 // It is silent where it cannot tell, as when the workflow reads all of its parameters at once.
-func (s Setting) UnusedParameters(wf *spec.Workflow, names []string) spec.Problems {
+func (o Options) UnusedParameters(wf *spec.Workflow, names []string) spec.Problems {
 	if len(names) == 0 {
 		return nil
 	}
-	used := s.run(wf).usage
+	used := o.run(wf).usage
 	if used.all {
 		return nil
 	}

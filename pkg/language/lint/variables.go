@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
@@ -14,14 +15,14 @@ var (
 				allow("inputs.", "outputs.", "item.", "pod.", "node.", "steps.", "tasks.", "lastRetry.", "resourcesDuration.")
 	metricVariables = newVariables("status", "duration", "exitCode").allow("resourcesDuration.")
 	anyItem         = newVariables("item").allow("item.")
-	// exchangeVariables are those of an http template's successCondition.
-	exchangeVariables = newVariables("request.method", "request.url", "request.body", "request.bodyBytes",
+	// httpVariables are those of an http template's successCondition.
+	httpVariables = newVariables("request.method", "request.url", "request.body", "request.bodyBytes",
 		"response.statusCode", "response.body").allow("request.headers.", "response.headers.")
 	dataVariables = newVariables("data").allow("data.")
 	plainItem     = newVariables("item")
 )
 
-func globalVariables(wf *spec.Workflow, outlook Outlook) *variables {
+func globalVariables(wf *spec.Workflow, mode Mode) *variables {
 	v := newVariables()
 	v.add("workflow.", "name", "namespace", "uid", "mainEntrypoint", "serviceAccountName", "priority",
 		"duration", "scheduledTime", "creationTimestamp", "status", "failures",
@@ -31,7 +32,7 @@ func globalVariables(wf *spec.Workflow, outlook Outlook) *variables {
 	if wf.IsStored() || wf.Spec.WorkflowTemplateRef != nil {
 		v.allow("workflow.parameters.", "workflow.labels.", "workflow.annotations.", "workflow.outputs.")
 	}
-	if outlook == Preliminary {
+	if mode == ClientSide {
 		v.allow("workflow.parameters.", "workflow.labels.", "workflow.annotations.")
 	}
 	for _, p := range wf.Spec.Arguments.Parameters {
@@ -57,7 +58,7 @@ func addKeys[V any](v *variables, prefix string, values map[string]V) {
 
 // addName admits any name if a tag decides it.
 func (v *variables) addName(prefix, name string) {
-	if hasTags(name) {
+	if expression.HasTags(name) {
 		v.allow(prefix)
 	} else if name != "" {
 		v.add(prefix, name)
@@ -71,21 +72,13 @@ func (v *variables) addGlobalOutputs(t *spec.Template) {
 	for i := range t.Outputs.Artifacts {
 		v.addName("workflow.outputs.artifacts.", t.Outputs.Artifacts[i].GlobalName)
 	}
-	add := func(step *spec.Step) {
+	for step := range t.Calls() {
 		if step.Inline != nil {
 			v.addGlobalOutputs(step.Inline)
 		} else if step.TemplateRef != nil {
 			v.allow("workflow.outputs.")
 		}
 		v.addHookOutputs(step.Hooks)
-	}
-	for _, group := range t.Steps {
-		for i := range group {
-			add(&group[i])
-		}
-	}
-	for i := 0; t.DAG != nil && i < len(t.DAG.Tasks); i++ {
-		add(&t.DAG.Tasks[i].Step)
 	}
 }
 

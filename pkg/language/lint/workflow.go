@@ -44,7 +44,7 @@ func (l *linter) entrypoint() {
 		return
 	}
 	if target := l.findTemplate(field, name); target != nil {
-		l.feedWorkflowArguments("spec.arguments", target)
+		l.requireWorkflowArguments("spec.arguments", target)
 	}
 }
 
@@ -53,20 +53,20 @@ func (l *linter) exitHandler(field, name string) {
 		return
 	}
 	if target := l.findTemplate(field, name); target != nil {
-		l.feedWorkflowArguments(field, target)
+		l.requireWorkflowArguments(field, target)
 	}
 }
 
-// feedWorkflowArguments checks a template whose inputs are the workflow's own parameters.
-func (l *linter) feedWorkflowArguments(field string, target *callee) {
-	if target.fedByWorkflow {
+// requireWorkflowArguments checks a template whose inputs are the workflow's own parameters.
+func (l *linter) requireWorkflowArguments(field string, target *callee) {
+	if target.checkedWithWorkflowArguments {
 		return
 	}
-	target.fedByWorkflow = true
+	target.checkedWithWorkflowArguments = true
 	for _, input := range target.template.Inputs.Parameters {
 		l.usage.names[input.Name] = true
 	}
-	if !l.stored && l.Outlook != Preliminary {
+	if !l.stored && l.Mode != ClientSide {
 		l.requireInputs(field, target, &l.wf.Spec.Arguments, "spec.arguments")
 	}
 }

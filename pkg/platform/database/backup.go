@@ -39,8 +39,8 @@ func Backup(ctx context.Context, path, target string) error {
 
 // Restore is the replacement of an SQLite database by a backup. No service can start until it is closed.
 type Restore struct {
-	path, draftFolder string
-	unlock            func()
+	path, tempDir string
+	unlock        func()
 }
 
 // BeginRestore fails if a service is running on the database at path.
@@ -51,22 +51,22 @@ func BeginRestore(path string) (*Restore, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	unlock, err := lockOut(path)
+	unlock, err := lockServices(path)
 	if err != nil {
 		return nil, err
 	}
-	return &Restore{path: path, draftFolder: path + ".restoring", unlock: unlock}, nil
+	return &Restore{path: path, tempDir: path + ".restoring", unlock: unlock}, nil
 }
 
-func (r *Restore) draft() string { return filepath.Join(r.draftFolder, "draft.db") }
+func (r *Restore) tempFile() string { return filepath.Join(r.tempDir, "draft.db") }
 
 // Receive reads what [Backup] wrote, and fails if it is damaged.
 func (r *Restore) Receive(ctx context.Context, backup io.Reader) error {
 	// A restore that was killed has left its folder.
-	if err := cmp.Or(os.RemoveAll(r.draftFolder), os.Mkdir(r.draftFolder, 0o700)); err != nil {
+	if err := cmp.Or(os.RemoveAll(r.tempDir), os.Mkdir(r.tempDir, 0o700)); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(r.draft(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(r.tempFile(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (r *Restore) Receive(ctx context.Context, backup io.Reader) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return fmt.Errorf("copy the database: %w", err)
 	}
-	if err := inspect(r.draft(), func(db *sql.DB) error { return checkWhole(ctx, db, size) }); err != nil {
+	if err := inspect(r.tempFile(), func(db *sql.DB) error { return checkIntegrity(ctx, db, size) }); err != nil {
 		return fmt.Errorf("the backup cannot be used: %w", err)
 	}
 	return nil
@@ -91,12 +91,12 @@ func (r *Restore) Commit(suffix string) (replaced string, _ error) {
 			return replaced, fmt.Errorf("set the old database aside: %w", err)
 		}
 	}
-	return replaced, os.Rename(r.draft(), r.path)
+	return replaced, os.Rename(r.tempFile(), r.path)
 }
 
 // Close discards what was not committed, and lets services start.
 func (r *Restore) Close() {
-	_ = os.RemoveAll(r.draftFolder) // The next restore tries again.
+	_ = os.RemoveAll(r.tempDir) // The next restore tries again.
 	r.unlock()
 }
 
@@ -121,27 +121,27 @@ func checkOurs(ctx context.Context, db *sql.DB) error {
 	return nil
 }
 
-// checkWhole compares sizes too, since SQLite reads a last page that was cut short as zeros.
-func checkWhole(ctx context.Context, db *sql.DB, size int64) error {
+// checkIntegrity compares sizes too, since SQLite reads a last page that was cut short as zeros.
+func checkIntegrity(ctx context.Context, db *sql.DB, size int64) error {
 	if err := checkOurs(ctx, db); err != nil {
 		return err
 	}
-	var verdict string
+	var result string
 	var fullSize int64
-	err := db.QueryRowContext(ctx, `SELECT integrity_check, page_count * page_size FROM pragma_integrity_check, pragma_page_count, pragma_page_size LIMIT 1`).Scan(&verdict, &fullSize)
+	err := db.QueryRowContext(ctx, `SELECT integrity_check, page_count * page_size FROM pragma_integrity_check, pragma_page_count, pragma_page_size LIMIT 1`).Scan(&result, &fullSize)
 	switch {
 	case err != nil:
 		return fmt.Errorf("it is damaged: %w", err)
 	case size < fullSize:
 		return fmt.Errorf("it is damaged: it has %d bytes of %d", size, fullSize)
-	case verdict != "ok":
-		return fmt.Errorf("it is damaged: %s", verdict)
+	case result != "ok":
+		return fmt.Errorf("it is damaged: %s", result)
 	}
 	return nil
 }
 
-// lockOut takes the lock of each service that has run on a database, and the one that a start needs.
-func lockOut(path string) (unlock func(), err error) {
+// lockServices takes the lock of each service that has run on a database, and the one that a start needs.
+func lockServices(path string) (unlock func(), err error) {
 	entries, err := os.ReadDir(filepath.Dir(path))
 	if err != nil {
 		return nil, err

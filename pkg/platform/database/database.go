@@ -30,10 +30,10 @@ var libpqKeywords = regexp.MustCompile(`^\s*[a-z_]+\s*=`)
 type Options struct {
 	// URL is "postgres://...", or the path of an SQLite file.
 	URL string
-	// Volatile skips SQLite's flushes and its reserve of room, for a database that is thrown away when the process ends.
-	Volatile bool
-	// Patience is how long Open waits for a PostgreSQL that is not up yet, is full or takes no writes.
-	Patience time.Duration
+	// Temporary skips SQLite's flushes and its reserve of room, for a database that is thrown away when the process ends.
+	Temporary bool
+	// StartTimeout is how long Open waits for a PostgreSQL that is not up yet, is full or takes no writes.
+	StartTimeout time.Duration
 }
 
 // DB is an open database. It is safe for concurrent use.
@@ -52,8 +52,8 @@ type backend interface {
 	exclusive(service string) error
 	// place names where the database is. A copy of it has another.
 	place(ctx context.Context) (string, error)
-	// isVacant reports whether a place is known to hold no other database.
-	isVacant(place string) bool
+	// isGone reports whether a place is known to hold no other database.
+	isGone(place string) bool
 	// migrating calls migrate while no other process does.
 	migrating(ctx context.Context, migrate func(*sql.DB) error) error
 	close() error
@@ -116,7 +116,7 @@ func (db *DB) Writable(ctx context.Context) error {
 }
 
 // ForUpdate ends a SELECT that must lock its rows until the transaction ends.
-// It is empty on SQLite, where transactions take turns.
+// It is empty on SQLite, where transactions run one at a time.
 func (db *DB) ForUpdate() string {
 	if db.Shared() {
 		return " FOR UPDATE"
@@ -128,7 +128,7 @@ func (db *DB) ForUpdate() string {
 func (db *DB) Now(ctx context.Context) (time.Time, error) { return db.backend.now(ctx) }
 
 // Exclusive fails if the database is SQLite and another process runs the service on it.
-// The claim lasts until Close, or until the process dies.
+// The lock lasts until Close, or until the process dies.
 func (db *DB) Exclusive(service string) error { return db.backend.exclusive(service) }
 
 // Read gives a Reader outside any transaction: each query sees what was committed before it.
@@ -145,8 +145,8 @@ func (db *DB) Write(ctx context.Context, change func(tx *Tx) error) error {
 // Decide reads and thinks for as long as it needs, and returns the change to make, or nil.
 type Decide func(Reader) (change func(*Tx) error, err error)
 
-// Update is Write for a change that takes time to work out. Replicas that update one key take
-// turns, from the start of decide to the commit; callers in one process must take turns by themselves.
+// Update is Write for a change that takes time to work out. Updates of one key are serialized
+// across replicas, from the start of decide to the commit. Within a process, the caller must serialize them.
 func (db *DB) Update(ctx context.Context, key string, decide Decide) error {
 	return db.committed(db.backend.update(ctx, key, decide))
 }

@@ -69,8 +69,8 @@ func (db *DB) installationID(here installation, known []installation) string {
 		return known[i].id
 	}
 	// A database that has left nothing behind was moved, not copied.
-	mayLiveOn := func(other installation) bool { return other.id != known[0].id || !db.backend.isVacant(other.place) }
-	if len(known) > 0 && !slices.ContainsFunc(known, mayLiveOn) {
+	mayStillExist := func(other installation) bool { return other.id != known[0].id || !db.backend.isGone(other.place) }
+	if len(known) > 0 && !slices.ContainsFunc(known, mayStillExist) {
 		return known[0].id
 	}
 	// Not random, so that a second installation knows its pods after it has restored another copy.

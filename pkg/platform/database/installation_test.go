@@ -69,7 +69,7 @@ func TestAMovedDataFolderIsTheSameInstallation(t *testing.T) {
 	root := t.TempDir()
 	in := func(folder string) string {
 		t.Helper()
-		db, err := database.Open(t.Context(), database.Options{URL: filepath.Join(root, folder, "landfall.db"), Volatile: true})
+		db, err := database.Open(t.Context(), database.Options{URL: filepath.Join(root, folder, "landfall.db"), Temporary: true})
 		must(t, err)
 		defer db.Close()
 		id, err := db.Installation(t.Context(), folder, func() bool { return false })

@@ -28,21 +28,21 @@ func encode(args []any) ([]any, error) {
 type decodingRow struct{ row Row }
 
 func (d decodingRow) Scan(targets ...any) error {
-	var damage error
+	var decodeErr error
 	targets = slices.Clone(targets)
 	for i, target := range targets {
 		if message, ok := target.(proto.Message); ok {
-			targets[i] = messageScanner{message, &damage}
+			targets[i] = messageScanner{message, &decodeErr}
 		}
 	}
 	err := d.row.Scan(targets...)
-	return cmp.Or(err, damage)
+	return cmp.Or(err, decodeErr)
 }
 
 // messageScanner keeps a message that cannot be decoded from the driver, since pgx would fail the whole query for it.
 type messageScanner struct {
-	message proto.Message
-	damage  *error
+	message   proto.Message
+	decodeErr *error
 }
 
 func (m messageScanner) Scan(value any) error {
@@ -50,6 +50,6 @@ func (m messageScanner) Scan(value any) error {
 	if !ok && value != nil {
 		return fmt.Errorf("cannot decode a %T from a column of %T", m.message, value)
 	}
-	*m.damage = cmp.Or(*m.damage, proto.Unmarshal(data, m.message))
+	*m.decodeErr = cmp.Or(*m.decodeErr, proto.Unmarshal(data, m.message))
 	return nil
 }

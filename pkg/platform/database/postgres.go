@@ -28,12 +28,12 @@ const (
 var idleLimit = fmt.Sprint(transactionLimit.Milliseconds())
 
 type postgres struct {
-	patience time.Duration
-	hosts    []*pgxpool.Config
-	current  atomic.Pointer[serverPool]
-	notifier *notifier
-	stop     context.CancelFunc
-	running  sync.WaitGroup
+	startTimeout time.Duration
+	hosts        []*pgxpool.Config
+	current      atomic.Pointer[serverPool]
+	notifier     *notifier
+	stop         context.CancelFunc
+	running      sync.WaitGroup
 }
 
 func openPostgres(ctx context.Context, options Options, topics *topics) (*postgres, error) {
@@ -41,8 +41,8 @@ func openPostgres(ctx context.Context, options Options, topics *topics) (*postgr
 	if err != nil {
 		return nil, err
 	}
-	p := &postgres{patience: options.Patience, hosts: hosts, notifier: newNotifier(topics)}
-	found, err := awaitServer(ctx, p.hosts, options.Patience)
+	p := &postgres{startTimeout: options.StartTimeout, hosts: hosts, notifier: newNotifier(topics)}
+	found, err := awaitServer(ctx, p.hosts, options.StartTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func openPostgres(ctx context.Context, options Options, topics *topics) (*postgr
 	}
 	p.current.Store(first)
 	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
-	p.running.Go(func() { p.follow(ctx) })
+	p.running.Go(func() { p.followPrimary(ctx) })
 	p.running.Go(func() { p.endAbandonedLoop(ctx) })
 	p.running.Go(func() { p.notifier.send(ctx, p.current.Load) })
 	return p, nil
@@ -84,7 +84,7 @@ func (p *postgres) writable(ctx context.Context) error {
 		return err
 	}
 	defer conn.Release()
-	_, err = examine(ctx, conn.Conn().PgConn())
+	_, err = queryBackend(ctx, conn.Conn().PgConn())
 	return err
 }
 
@@ -121,7 +121,7 @@ func (p *postgres) transact(ctx context.Context, change func(*Tx) error) (*Tx, e
 	statements := begin(conn.Conn(), sp.server)
 	defer statements.rollBack(ctx)
 	tx := newTx(ctx, statements)
-	if err := guarded(change, tx); err != nil {
+	if err := recovering(change, tx); err != nil {
 		return nil, err
 	}
 	defer p.notifier.add(tx.topics) // A commit that fails may have happened.
@@ -149,7 +149,7 @@ func (p *postgres) place(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%s %d %s %d", first.Host, first.Port, first.Database, oid), err
 }
 
-func (p *postgres) isVacant(string) bool { return false }
+func (p *postgres) isGone(string) bool { return false }
 
 func (p *postgres) exclusive(string) error { return nil }
 

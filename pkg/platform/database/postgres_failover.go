@@ -19,8 +19,8 @@ const (
 	searchGrace = 4 * time.Second
 )
 
-// follow keeps the process connected to whichever server takes writes, and receives notifications from it.
-func (p *postgres) follow(ctx context.Context) {
+// followPrimary keeps the process connected to whichever server takes writes, and receives notifications from it.
+func (p *postgres) followPrimary(ctx context.Context) {
 	for ctx.Err() == nil {
 		sp, watch := p.current.Load(), p.watchDirectly
 		if sp.poolMode != noPooler {

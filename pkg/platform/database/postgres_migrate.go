@@ -19,7 +19,7 @@ func (p *postgres) migrating(ctx context.Context, migrate func(*sql.DB) error) e
 	// A process that waited in the server would hold one of a pooler's connections, and enough of them leave none for the migration.
 	for began := time.Now(); ; {
 		ran, err := p.tryMigrating(ctx, migrate)
-		if ran || err != nil && (!isFull(err) || time.Since(began) > p.patience) {
+		if ran || err != nil && (!isFull(err) || time.Since(began) > p.startTimeout) {
 			return err
 		}
 		select {

@@ -38,7 +38,7 @@ func newNotifier(topics *topics) *notifier {
 	sender := rand.Text()
 	return &notifier{
 		topics: topics, sender: sender, unsent: map[string]bool{}, added: make(chan struct{}, 1),
-		table: notificationTable{topics: topics, sender: sender, heard: map[string]heard{}},
+		table: notificationTable{topics: topics, sender: sender, received: map[string]received{}},
 	}
 }
 

@@ -27,11 +27,11 @@ type notificationTable struct {
 	// These belong to the goroutine that sends.
 	sent     int64
 	prunedAt time.Time
-	// heard belongs to the one that polls.
-	heard map[string]heard
+	// received belongs to the one that polls.
+	received map[string]received
 }
 
-type heard struct {
+type received struct {
 	number int64
 	at     time.Time
 }
@@ -53,10 +53,10 @@ func (t *notificationTable) queue(batch *pgx.Batch, topics []string) {
 
 // poll publishes what the other processes have stored since the last poll.
 func (t *notificationTable) poll(ctx context.Context, conn *pgxpool.Conn) error {
-	maps.DeleteFunc(t.heard, func(_ string, last heard) bool { return time.Since(last.at) > time.Hour })
+	maps.DeleteFunc(t.received, func(_ string, last received) bool { return time.Since(last.at) > time.Hour })
 	var senders []string
 	var numbers []int64
-	for sender, last := range t.heard {
+	for sender, last := range t.received {
 		senders, numbers = append(senders, sender), append(numbers, last.number)
 	}
 	rows, err := conn.Query(ctx, `SELECT sender, number, topics FROM landfall_notifications
@@ -69,8 +69,8 @@ func (t *notificationTable) poll(ctx context.Context, conn *pgxpool.Conn) error 
 	var number int64
 	missed := false
 	_, err = pgx.ForEachRow(rows, []any{&sender, &number, &topics}, func() error {
-		missed = missed || number != t.heard[sender].number+1
-		t.heard[sender] = heard{number, time.Now()}
+		missed = missed || number != t.received[sender].number+1
+		t.received[sender] = received{number, time.Now()}
 		t.topics.publishLines(topics)
 		return nil
 	})

@@ -13,9 +13,9 @@ import (
 
 const postgresConnections = 8
 
-// silenceLimits hold the server to transactionLimit. The first covers a client that stops between
+// sessionTimeouts hold the server to transactionLimit. The first covers a client that stops between
 // two messages, and the others one whose machine is lost in the middle of one.
-var silenceLimits = map[string]string{
+var sessionTimeouts = map[string]string{
 	"idle_in_transaction_session_timeout": idleLimit,
 	"tcp_user_timeout":                    idleLimit,
 	"tcp_keepalives_idle":                 "15",
@@ -44,7 +44,7 @@ func newServerPool(ctx context.Context, host *pgxpool.Config, to server) (*serve
 	config.PingTimeout = answerTimeout
 	config.ConnConfig.DialFunc = sp.dialing(config.ConnConfig.DialFunc)
 	if to.poolMode == noPooler {
-		maps.Copy(config.ConnConfig.RuntimeParams, silenceLimits)
+		maps.Copy(config.ConnConfig.RuntimeParams, sessionTimeouts)
 		config.ConnConfig.ValidateConnect = sp.check
 	} else {
 		configureForPooler(config, to.poolMode)
@@ -56,7 +56,7 @@ func newServerPool(ctx context.Context, host *pgxpool.Config, to server) (*serve
 
 // check fails unless a connection leads to the pool's server, and that still takes writes.
 func (sp *serverPool) check(ctx context.Context, conn *pgconn.PgConn) error {
-	found, err := examine(ctx, conn)
+	found, err := queryBackend(ctx, conn)
 	if err == nil && found.startTime != sp.startTime {
 		return errOtherServer
 	}

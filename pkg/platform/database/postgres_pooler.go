@@ -31,7 +31,7 @@ const (
 	// startTimeColumn tells any two servers apart, and a server from itself before a restart.
 	startTimeColumn = `(extract(epoch FROM pg_postmaster_start_time()) * 1000000)::bigint`
 
-	// beginBehindPooler stands in for silenceLimits. The lock excludes nobody: it marks the transaction for endAbandoned.
+	// beginBehindPooler stands in for sessionTimeouts. The lock excludes nobody: it marks the transaction for endAbandoned.
 	// It asks for the start time too, as a pooler may lead each transaction to another server.
 	beginBehindPooler = `SELECT set_config('idle_in_transaction_session_timeout', $1, true), pg_advisory_xact_lock_shared(` + markKey + `, 0), ` + startTimeColumn
 	markKey           = "1818324582"
@@ -46,9 +46,9 @@ type backendState struct {
 	startTime int64
 }
 
-// examine fails if a connection is of no use. It leaves such a one in a transaction, so that when it
+// queryBackend fails if a connection is of no use. It leaves such a one in a transaction, so that when it
 // is closed, a pooler drops its own connection too. That might otherwise lead to a former primary for an hour.
-func examine(ctx context.Context, conn *pgconn.PgConn) (backendState, error) {
+func queryBackend(ctx context.Context, conn *pgconn.PgConn) (backendState, error) {
 	results, err := conn.Exec(ctx, `BEGIN ISOLATION LEVEL READ COMMITTED;
 		SELECT pg_backend_pid(), `+startTimeColumn+`, current_setting('transaction_read_only'), current_setting('search_path')`).ReadAll()
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && strings.Contains(refusal.Message, "statement pooling") {
@@ -87,8 +87,8 @@ func detectPoolMode(ctx context.Context, config *pgx.ConnConfig, conn *pgx.Conn,
 	}
 	defer second.Close(ctx)
 	for range 3 {
-		other, otherErr := examine(ctx, second.PgConn())
-		own, err := examine(ctx, conn.PgConn())
+		other, otherErr := queryBackend(ctx, second.PgConn())
+		own, err := queryBackend(ctx, conn.PgConn())
 		if otherErr != nil || err != nil {
 			break
 		}

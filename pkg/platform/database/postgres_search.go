@@ -43,20 +43,21 @@ type server struct {
 }
 
 // awaitServer is the search at a process's start. It gives up at once on what waiting cannot mend.
-func awaitServer(ctx context.Context, hosts []*pgxpool.Config, patience time.Duration) (server, error) {
-	deadline, logged := time.Now().Add(patience), false
+func awaitServer(ctx context.Context, hosts []*pgxpool.Config, startTimeout time.Duration) (server, error) {
+	deadline, logged := time.Now().Add(startTimeout), false
 	return search(ctx, hosts, 0, func(failures []error) bool {
-		goOn := time.Now().Before(deadline) && slices.ContainsFunc(failures, isTemporary)
-		if goOn && !logged {
+		keepTrying := time.Now().Before(deadline) && slices.ContainsFunc(failures, isTemporary)
+		if keepTrying && !logged {
 			logged = true
-			slog.WarnContext(ctx, "waiting for PostgreSQL", "for", patience.String(), "error", errors.Join(failures...))
+			slog.WarnContext(ctx, "waiting for PostgreSQL", "for", startTimeout.String(), "error", errors.Join(failures...))
 		}
-		return goOn
+		return keepTrying
 	})
 }
 
-// search tries the hosts in turn until one takes writes. Once all have failed, each failure has goOn asked, with every host's latest.
-func search(ctx context.Context, hosts []*pgxpool.Config, first int, goOn func(failures []error) bool) (server, error) {
+// search tries one host after another until one takes writes. Once all have failed, it calls keepTrying
+// after each failure, with every host's latest error.
+func search(ctx context.Context, hosts []*pgxpool.Config, first int, keepTrying func(failures []error) bool) (server, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	type outcome struct {
@@ -82,7 +83,7 @@ func search(ctx context.Context, hosts []*pgxpool.Config, first int, goOn func(f
 			if tried.err == nil {
 				return tried.server, nil
 			}
-			if failures[tried.server.host] = tried.err; !slices.Contains(failures, nil) && !goOn(failures) {
+			if failures[tried.server.host] = tried.err; !slices.Contains(failures, nil) && !keepTrying(failures) {
 				return server{}, errors.Join(failures...)
 			}
 		}
@@ -97,7 +98,7 @@ func probe(ctx context.Context, config *pgx.ConnConfig) (server, error) {
 	defer conn.Close(ctx)
 	ctx, cancel := context.WithTimeout(ctx, config.ConnectTimeout)
 	defer cancel()
-	found, err := examine(ctx, conn.PgConn())
+	found, err := queryBackend(ctx, conn.PgConn())
 	if err != nil {
 		return server{}, fmt.Errorf("%s: %w", addressOf(config), err)
 	}

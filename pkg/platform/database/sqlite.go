@@ -29,8 +29,8 @@ type sqlite struct {
 	writer  *groupWriter
 	reserve *reserve
 
-	mu     sync.Mutex
-	claims []*flock.Flock
+	mu    sync.Mutex
+	locks []*flock.Flock
 }
 
 func openSQLite(ctx context.Context, options Options) (*sqlite, error) {
@@ -38,19 +38,19 @@ func openSQLite(ctx context.Context, options Options) (*sqlite, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool, err := sql.Open("sqlite", sqliteURI(path, options.Volatile))
+	pool, err := sql.Open("sqlite", sqliteURI(path, options.Temporary))
 	if err != nil {
 		return nil, err
 	}
 	pool.SetMaxOpenConns(sqliteReaders + 1)
 	pool.SetMaxIdleConns(sqliteReaders + 1)
 	s := &sqlite{path: path, pool: pool, readers: newStatementCache(pool), reserve: &reserve{}}
-	if !options.Volatile {
+	if !options.Temporary {
 		s.reserve = newReserve(path)
 	}
 	// The first connection turns WAL on, which fails, rather than waits, if another process does too.
 	err = s.migrating(ctx, func(pool *sql.DB) (err error) {
-		if !options.Volatile {
+		if !options.Temporary {
 			err = allowShrinking(ctx, pool, s.reserve)
 		}
 		if err == nil {
@@ -85,9 +85,9 @@ func createPrivately(path string) (string, error) {
 	return path, file.Close()
 }
 
-func sqliteURI(path string, volatile bool) string {
+func sqliteURI(path string, temporary bool) string {
 	synchronous := "synchronous(FULL)"
-	if volatile {
+	if temporary {
 		synchronous = "synchronous(OFF)"
 	}
 	pragmas := []string{fmt.Sprintf("busy_timeout(%d)", busyTimeout.Milliseconds()), synchronous, "journal_mode(WAL)", "foreign_keys(ON)", "temp_store(MEMORY)"}
@@ -121,7 +121,7 @@ func (s *sqlite) place(context.Context) (string, error) {
 	return host + " " + s.path, err
 }
 
-func (s *sqlite) isVacant(place string) bool {
+func (s *sqlite) isGone(place string) bool {
 	host, err := os.Hostname()
 	path, onThisHost := strings.CutPrefix(place, host+" ")
 	if err != nil || !onThisHost {
@@ -133,10 +133,10 @@ func (s *sqlite) isVacant(place string) bool {
 }
 
 func (s *sqlite) exclusive(service string) error {
-	claim := flock.New(s.path + "." + service + ".lock")
-	locked, err := claim.TryLock()
+	lock := flock.New(s.path + "." + service + ".lock")
+	locked, err := lock.TryLock()
 	if err != nil {
-		return fmt.Errorf("lock %s: %w", claim.Path(), err)
+		return fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
 	if !locked {
 		return fmt.Errorf("another %s is running on %s, and SQLite allows one replica of each service: "+
@@ -144,7 +144,7 @@ func (s *sqlite) exclusive(service string) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.claims = append(s.claims, claim)
+	s.locks = append(s.locks, lock)
 	return nil
 }
 
@@ -153,15 +153,15 @@ func (s *sqlite) migrating(ctx context.Context, migrate func(*sql.DB) error) err
 	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
 		return fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
-	return errors.Join(s.reserve.lend(func() error { return migrate(s.pool) }), lock.Close())
+	return errors.Join(s.reserve.withReserve(func() error { return migrate(s.pool) }), lock.Close())
 }
 
 func (s *sqlite) close() error {
 	err := errors.Join(s.writer.close(), s.readers.close(), s.pool.Close())
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, claim := range s.claims {
-		err = errors.Join(err, claim.Close())
+	for _, lock := range s.locks {
+		err = errors.Join(err, lock.Close())
 	}
 	return err
 }

@@ -21,8 +21,8 @@ const (
 type reserve struct {
 	path string
 	size int64
-	// lent is held while the file must not be refilled.
-	lent sync.Mutex
+	// inUse is held while the file must not be refilled.
+	inUse sync.Mutex
 }
 
 func newReserve(database string) *reserve {
@@ -38,18 +38,18 @@ func (r *reserve) space() disk.Space { return disk.SpaceAt(filepath.Dir(r.path))
 // diskIsFull leaves a margin, so that the log's pages still fit into the database when it turns true.
 func (r *reserve) diskIsFull() bool { return r.size > 0 && r.space().Lacks(r.size/8) }
 
-// spend gives some bytes back to the disk, but keeps others. It reports whether there were any to give.
-func (r *reserve) spend(bytes, keep int64) bool {
+// release gives some bytes back to the disk, but keeps others. It reports whether there were any to give.
+func (r *reserve) release(bytes, keep int64) bool {
 	info, err := os.Stat(r.path)
 	return err == nil && info.Size() > keep && os.Truncate(r.path, max(info.Size()-bytes, keep)) == nil
 }
 
-// lend runs do, and again with all of the reserve's room if it needs that.
-func (r *reserve) lend(do func() error) error {
-	r.lent.Lock()
-	defer r.lent.Unlock()
+// withReserve runs do, and again with all of the reserve's room if it needs that.
+func (r *reserve) withReserve(do func() error) error {
+	r.inUse.Lock()
+	defer r.inUse.Unlock()
 	err := do()
-	if ranOutOfRoom(err) && r.spend(r.size, 0) {
+	if ranOutOfRoom(err) && r.release(r.size, 0) {
 		err = do()
 	}
 	return explainFull(err)
@@ -57,10 +57,10 @@ func (r *reserve) lend(do func() error) error {
 
 // refill gives the file a length, or as much of it as the disk has room for.
 func (r *reserve) refill(length int64) {
-	if r.size == 0 || !r.lent.TryLock() {
+	if r.size == 0 || !r.inUse.TryLock() {
 		return
 	}
-	defer r.lent.Unlock()
+	defer r.inUse.Unlock()
 	file, err := os.OpenFile(r.path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return
@@ -68,7 +68,7 @@ func (r *reserve) refill(length int64) {
 	defer file.Close()
 	end, err := file.Seek(0, io.SeekEnd)
 	if err != nil || end >= length {
-		r.spend(r.size, length)
+		r.release(r.size, length)
 		return
 	}
 	// Zeros would take no room on a file system that compresses.

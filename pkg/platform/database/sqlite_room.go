@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	tidyInterval = time.Second
-	// tidyPause leaves most of the writer's time to others while a large deletion's room is given back.
-	tidyPause = 20 * time.Millisecond
+	vacuumInterval = time.Second
+	// vacuumPause leaves most of the writer's time to others while a large deletion's room is given back.
+	vacuumPause = 20 * time.Millisecond
 	// reserveSteps is in how many parts a reserve is spent. Free pages are given back in parts of the same size.
 	reserveSteps = 32
 	// incrementalVacuum is the value of auto_vacuum with which a file can shrink.
@@ -69,9 +69,9 @@ func withoutGrowth(change func(*Tx) error) func(*Tx) error {
 	}
 }
 
-// squeeze commits one write on a full disk, with room from the reserve for its log. Half of that is for
+// commitOnFullDisk commits one write on a full disk, with room from the reserve for its log. Half of that is for
 // deletions alone. The other half lets work go on that needs no new page, such as heartbeats.
-func (w *groupWriter) squeeze(ctx context.Context, request *writeRequest) {
+func (w *groupWriter) commitOnFullDisk(ctx context.Context, request *writeRequest) {
 	defer w.reserve.refill(w.reserveLength)
 	request.change = withoutGrowth(request.change)
 	for step, mayHelp := w.reserve.size/reserveSteps, true; ; step *= 2 {
@@ -82,7 +82,7 @@ func (w *groupWriter) squeeze(ctx context.Context, request *writeRequest) {
 		if request.tx != nil && request.tx.makesRoom {
 			keep = 0
 		}
-		mayHelp = w.reserve.spend(step, keep) && step <= w.reserve.size
+		mayHelp = w.reserve.release(step, keep) && step <= w.reserve.size
 		w.checkpoint(ctx)
 	}
 }
@@ -94,11 +94,11 @@ func (w *groupWriter) checkpoint(ctx context.Context) {
 	_, _ = w.conn.ExecContext(ctx, fmt.Sprint(`PRAGMA busy_timeout = `, busyTimeout.Milliseconds()))
 }
 
-// tidy gives some of the file's free pages back to the disk and refills the reserve. It returns when to do so again.
-func (w *groupWriter) tidy(ctx context.Context) time.Duration {
+// vacuum gives some of the file's free pages back to the disk and refills the reserve. It returns when to do so again.
+func (w *groupWriter) vacuum(ctx context.Context) time.Duration {
 	u, err := usageOf(Reader{ctx, w.statements})
 	if err != nil {
-		return tidyInterval
+		return vacuumInterval
 	}
 	full, step := w.reserve.diskIsFull(), max(w.reserve.size/reserveSteps/u.pageSize, 1)
 	wasShrinking := w.shrinking
@@ -112,7 +112,7 @@ func (w *groupWriter) tidy(ctx context.Context) time.Duration {
 			tx.MakesRoom()
 			return tx.Each(func(Row) error { return nil }, fmt.Sprintf(`PRAGMA incremental_vacuum(%d)`, step))
 		}}
-		w.squeeze(ctx, request)
+		w.commitOnFullDisk(ctx, request)
 		w.shrinking = request.err == nil
 	}
 	if full || wasShrinking && !w.shrinking {
@@ -120,14 +120,14 @@ func (w *groupWriter) tidy(ctx context.Context) time.Duration {
 	}
 	w.reserve.refill(w.reserveLength)
 	if w.shrinking {
-		return tidyPause
+		return vacuumPause
 	}
-	w.announce(ctx)
-	return tidyInterval
+	w.logIfFull(ctx)
+	return vacuumInterval
 }
 
-// announce logs when the disk becomes full, and when it has room again.
-func (w *groupWriter) announce(ctx context.Context) {
+// logIfFull logs when the disk becomes full, and when it has room again.
+func (w *groupWriter) logIfFull(ctx context.Context) {
 	full := w.reserve.diskIsFull()
 	if full && !w.wasFull {
 		slog.ErrorContext(ctx, "work is waiting for room", "error", ErrFull)

@@ -69,16 +69,16 @@ func (w *groupWriter) write(ctx context.Context, change func(*Tx) error) (*Tx, e
 }
 
 func (w *groupWriter) run(ctx context.Context) {
-	var untidy <-chan time.Time
+	var vacuumDue <-chan time.Time
 	if w.reserve.size > 0 {
-		untidy = time.After(tidyInterval)
+		vacuumDue = time.After(vacuumInterval)
 	}
 	for {
 		select {
 		case first := <-w.requests:
 			w.serve(ctx, first)
-		case <-untidy:
-			untidy = time.After(w.tidy(ctx))
+		case <-vacuumDue:
+			vacuumDue = time.After(w.vacuum(ctx))
 		case <-w.stopping:
 			return
 		}
@@ -93,7 +93,7 @@ func (w *groupWriter) serve(ctx context.Context, first *writeRequest) {
 	}
 	for _, request := range group {
 		if full || ranOutOfRoom(request.err) {
-			w.squeeze(ctx, request)
+			w.commitOnFullDisk(ctx, request)
 		}
 		close(request.done)
 	}
@@ -138,7 +138,7 @@ func (w *groupWriter) inSavepoint(ctx context.Context, request *writeRequest) er
 		return err
 	}
 	request.tx = newTx(ctx, w.statements)
-	if request.err = guarded(request.change, request.tx); ranOutOfRoom(request.err) {
+	if request.err = recovering(request.change, request.tx); ranOutOfRoom(request.err) {
 		return request.err // SQLite may have rolled all of the group back.
 	} else if request.err != nil {
 		if err := w.exec(ctx, "ROLLBACK TO change"); err != nil {
@@ -148,8 +148,8 @@ func (w *groupWriter) inSavepoint(ctx context.Context, request *writeRequest) er
 	return w.exec(ctx, "RELEASE change")
 }
 
-// guarded keeps one caller's panic from ending the writer, and the process with it.
-func guarded(change func(*Tx) error, tx *Tx) (err error) {
+// recovering keeps one caller's panic from ending the writer, and the process with it.
+func recovering(change func(*Tx) error, tx *Tx) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())

@@ -16,7 +16,7 @@ const (
 // Point is one way to misbehave.
 type Point string
 
-// Accidents that Landfall must survive.
+// Faults that Landfall must survive.
 const (
 	// AmbiguousCommit fails a write with a timeout after it has committed.
 	AmbiguousCommit Point = "ambiguous-commit"

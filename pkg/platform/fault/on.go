@@ -20,7 +20,7 @@ var (
 	draws = rand.New(rand.NewChaCha8(sha256.Sum256([]byte(os.Getenv(SeedVariable)))))
 )
 
-// Hit reports whether to misbehave at a point. It logs each accident, so that a test can count them.
+// Hit reports whether to misbehave at a point. It logs each fault, so that a test can count them.
 func Hit(point Point) bool {
 	probability := probabilities[point]
 	if probability >= 1 {

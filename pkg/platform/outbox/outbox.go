@@ -53,17 +53,17 @@ func New[M proto.Message](db *database.DB, table string, deliver Deliver[M]) *Ou
 // Put stores messages, which must not be changed afterwards, and sends them once tx has committed.
 func (o *Outbox[M]) Put(tx *database.Tx, messages ...M) error {
 	now := time.Now()
-	letters := make([]letter[M], len(messages))
+	rows := make([]row[M], len(messages))
 	for i, message := range messages {
 		// IDs that start with the time keep the table's index compact.
-		letters[i] = letter[M]{fmt.Sprintf("%x-%.12s", now.UnixNano()+int64(i), rand.Text()), message}
+		rows[i] = row[M]{fmt.Sprintf("%x-%.12s", now.UnixNano()+int64(i), rand.Text()), message}
 		err := tx.Exec(`INSERT INTO `+o.table+` (id, created_at, due_at, message) VALUES ($1, $2, $3, $4)`,
-			letters[i].id, now.UnixMicro(), now.Add(resendAfter).UnixMicro(), message)
+			rows[i].id, now.UnixMicro(), now.Add(resendAfter).UnixMicro(), message)
 		if err != nil {
 			return err
 		}
 	}
-	tx.AfterCommit(func() { o.queue.add(letters) })
+	tx.AfterCommit(func() { o.queue.add(rows) })
 	return nil
 }
 
@@ -84,7 +84,7 @@ func (o *Outbox[M]) Run(ctx context.Context) {
 }
 
 // send leaves the rows of what it could not deliver for resendOverdue.
-func (o *Outbox[M]) send(ctx context.Context, batch []letter[M]) {
+func (o *Outbox[M]) send(ctx context.Context, batch []row[M]) {
 	err := o.call(ctx, batch)
 	if err == nil {
 		err = o.remove(ctx, batch)
@@ -99,20 +99,20 @@ func (o *Outbox[M]) send(ctx context.Context, batch []letter[M]) {
 	}
 }
 
-func (o *Outbox[M]) call(ctx context.Context, batch []letter[M]) error {
+func (o *Outbox[M]) call(ctx context.Context, batch []row[M]) error {
 	messages := make([]M, len(batch))
-	for i, letter := range batch {
-		messages[i] = letter.message
+	for i, stored := range batch {
+		messages[i] = stored.message
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
 	return o.deliver(ctx, messages)
 }
 
-func (o *Outbox[M]) remove(ctx context.Context, batch []letter[M]) error {
+func (o *Outbox[M]) remove(ctx context.Context, batch []row[M]) error {
 	return o.db.Write(ctx, func(tx *database.Tx) error {
-		for _, letter := range batch {
-			if err := tx.Exec(`DELETE FROM `+o.table+` WHERE id = $1`, letter.id); err != nil {
+		for _, stored := range batch {
+			if err := tx.Exec(`DELETE FROM `+o.table+` WHERE id = $1`, stored.id); err != nil {
 				return err
 			}
 		}

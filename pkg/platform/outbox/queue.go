@@ -14,16 +14,16 @@ const (
 	maxHeld = 20_000
 )
 
-// letter is a message with the ID of its row.
-type letter[M proto.Message] struct {
+// row is a message with the ID of its row.
+type row[M proto.Message] struct {
 	id      string
 	message M
 }
 
-// queue holds the letters that this process is about to send, or is sending.
+// queue holds the rows that this process is about to send, or is sending.
 type queue[M proto.Message] struct {
 	mu      sync.Mutex
-	waiting []letter[M]
+	waiting []row[M]
 	held    map[string]bool
 	added   chan struct{}
 }
@@ -32,13 +32,13 @@ func newQueue[M proto.Message]() *queue[M] {
 	return &queue[M]{held: map[string]bool{}, added: make(chan struct{}, 1)}
 }
 
-func (q *queue[M]) add(letters []letter[M]) {
+func (q *queue[M]) add(rows []row[M]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, letter := range letters {
-		if !q.held[letter.id] && len(q.held) < maxHeld {
-			q.held[letter.id] = true
-			q.waiting = append(q.waiting, letter)
+	for _, stored := range rows {
+		if !q.held[stored.id] && len(q.held) < maxHeld {
+			q.held[stored.id] = true
+			q.waiting = append(q.waiting, stored)
 		}
 	}
 	q.signal()
@@ -54,41 +54,41 @@ func (q *queue[M]) signal() {
 }
 
 // take waits for a batch. It returns nil once ctx has ended.
-func (q *queue[M]) take(ctx context.Context) []letter[M] {
+func (q *queue[M]) take(ctx context.Context) []row[M] {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-q.added:
-			if batch := q.cut(); len(batch) > 0 {
+			if batch := q.nextBatch(); len(batch) > 0 {
 				return batch
 			}
 		}
 	}
 }
 
-func (q *queue[M]) cut() []letter[M] {
+func (q *queue[M]) nextBatch() []row[M] {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	var batch []letter[M]
+	var batch []row[M]
 	for size := 0; len(q.waiting) > 0 && len(batch) < maxBatch && size < maxBatchBytes; q.waiting = q.waiting[1:] {
 		size += proto.Size(q.waiting[0].message)
 		batch = append(batch, q.waiting[0])
-		q.waiting[0] = letter[M]{}
+		q.waiting[0] = row[M]{}
 	}
 	q.signal()
 	return batch
 }
 
-func (q *queue[M]) forget(batch []letter[M]) {
+func (q *queue[M]) forget(batch []row[M]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, letter := range batch {
-		delete(q.held, letter.id)
+	for _, stored := range batch {
+		delete(q.held, stored.id)
 	}
 }
 
-// backlogged reports whether letters are waiting for a sender.
+// backlogged reports whether rows are waiting for a sender.
 func (q *queue[M]) backlogged() bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()

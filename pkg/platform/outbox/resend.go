@@ -19,12 +19,12 @@ func (o *Outbox[M]) resendOverdue(ctx context.Context) {
 	for {
 		pause := scanInterval
 		if !o.queue.backlogged() {
-			letters, err := o.adoptOverdue(ctx)
+			rows, err := o.adoptOverdue(ctx)
 			if err != nil && ctx.Err() == nil {
 				slog.WarnContext(ctx, "cannot look for undelivered messages", "outbox", o.table, "error", err)
 			}
-			o.queue.add(letters)
-			if len(letters) == maxBatch {
+			o.queue.add(rows)
+			if len(rows) == maxBatch {
 				pause = busyScanInterval
 			}
 		}
@@ -38,16 +38,16 @@ func (o *Outbox[M]) resendOverdue(ctx context.Context) {
 
 // adoptOverdue puts off the rows that it returns, so that other replicas leave them alone and so
 // that rows which cannot be delivered do not hide those behind them.
-func (o *Outbox[M]) adoptOverdue(ctx context.Context) ([]letter[M], error) {
+func (o *Outbox[M]) adoptOverdue(ctx context.Context) ([]row[M], error) {
 	now := time.Now()
-	letters, err := database.All(o.db.Read(ctx), o.scan,
+	rows, err := database.All(o.db.Read(ctx), o.scan,
 		`SELECT id, message FROM `+o.table+` WHERE due_at <= $1 ORDER BY due_at, id LIMIT $2`, now.UnixMicro(), maxBatch)
-	if err != nil || len(letters) == 0 {
+	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	return letters, o.db.Write(ctx, func(tx *database.Tx) error {
-		for _, letter := range letters {
-			if err := tx.Exec(`UPDATE `+o.table+` SET due_at = $1 WHERE id = $2`, now.Add(resendAfter).UnixMicro(), letter.id); err != nil {
+	return rows, o.db.Write(ctx, func(tx *database.Tx) error {
+		for _, stored := range rows {
+			if err := tx.Exec(`UPDATE `+o.table+` SET due_at = $1 WHERE id = $2`, now.Add(resendAfter).UnixMicro(), stored.id); err != nil {
 				return err
 			}
 		}
@@ -55,9 +55,9 @@ func (o *Outbox[M]) adoptOverdue(ctx context.Context) ([]letter[M], error) {
 	})
 }
 
-func (o *Outbox[M]) scan(row database.Row) (letter[M], error) {
+func (o *Outbox[M]) scan(from database.Row) (row[M], error) {
 	var none M
-	found := letter[M]{message: none.ProtoReflect().New().Interface().(M)} // New keeps the type
-	err := row.Scan(&found.id, found.message)
+	found := row[M]{message: none.ProtoReflect().New().Interface().(M)} // New keeps the type
+	err := from.Scan(&found.id, found.message)
 	return found, err
 }

@@ -57,7 +57,7 @@ func (o Objects) CheckName(kind, name string) error {
 func (o Objects) Check(object any) error {
 	for _, use := range usesIn(object) {
 		err := o.CheckName(use.kind, use.name)
-		if err == nil && o.poses(use.labels) {
+		if err == nil && o.hasPodLabels(use.labels) {
 			err = fmt.Errorf("the labels %s are those of Landfall's own pods, and no workflow may use them together", strings.Join(slices.Sorted(maps.Keys(o.PodLabels)), " and "))
 		}
 		if err != nil {
@@ -67,7 +67,7 @@ func (o Objects) Check(object any) error {
 	return nil
 }
 
-func (o Objects) poses(labels map[string]any) bool {
+func (o Objects) hasPodLabels(labels map[string]any) bool {
 	for key, value := range o.PodLabels {
 		if labels[key] != value {
 			return false

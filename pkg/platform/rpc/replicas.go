@@ -48,7 +48,7 @@ func (r replicas) OverrideAuthority(resolver.Target) string {
 
 func (r replicas) Build(_ resolver.Target, conn resolver.ClientConn, _ resolver.BuildOptions) (resolver.Resolver, error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	w := &replicaWatch{cancel: cancel, hurry: make(chan struct{}, 1)}
+	w := &replicaWatch{cancel: cancel, resolveNow: make(chan struct{}, 1)}
 	go func() {
 		for ctx.Err() == nil {
 			if err := r.publish(ctx, conn); err != nil {
@@ -85,8 +85,8 @@ func (r replicas) publish(ctx context.Context, conn resolver.ClientConn) error {
 
 // replicaWatch paces the look-ups of one client.
 type replicaWatch struct {
-	cancel context.CancelFunc
-	hurry  chan struct{}
+	cancel     context.CancelFunc
+	resolveNow chan struct{}
 }
 
 func (w *replicaWatch) pause(ctx context.Context) {
@@ -96,14 +96,14 @@ func (w *replicaWatch) pause(ctx context.Context) {
 	}
 	select {
 	case <-ctx.Done():
-	case <-w.hurry:
+	case <-w.resolveNow:
 	case <-time.After(lookupInterval - minLookupInterval):
 	}
 }
 
 func (w *replicaWatch) ResolveNow(resolver.ResolveNowOptions) {
 	select {
-	case w.hurry <- struct{}{}:
+	case w.resolveNow <- struct{}{}:
 	default:
 	}
 }

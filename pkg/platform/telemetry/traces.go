@@ -11,7 +11,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 )
 
-// spanQueue replaces the standard 2,048, which one turn of a wide workflow would overflow.
+// spanQueue replaces the standard 2,048, which one reconciliation of a wide workflow would overflow.
 const spanQueue = 16384
 
 func (t *Telemetry) startTraces(ctx context.Context) {

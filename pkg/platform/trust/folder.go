@@ -33,13 +33,13 @@ func LoadPublic(dir string) (*Identity, error) {
 type folder struct {
 	dir   string
 	names []string
-	parse func(files [][]byte) (*material, error)
+	parse func(files [][]byte) (*credentials, error)
 
 	mu sync.Mutex
 	// good is the last that could be used, and files is what it was parsed from.
-	good      *material
-	files     [][]byte
-	complaint string
+	good    *credentials
+	files   [][]byte
+	warning string
 }
 
 func follow(f *folder) (*Identity, error) {
@@ -50,11 +50,11 @@ func follow(f *folder) (*Identity, error) {
 }
 
 // current keeps the last good files while the folder is broken, as it is between two writes.
-func (f *folder) current() *material {
+func (f *folder) current() *credentials {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.refresh(); err != nil && err.Error() != f.complaint {
-		f.complaint = err.Error()
+	if err := f.refresh(); err != nil && err.Error() != f.warning {
+		f.warning = err.Error()
 		slog.Warn("keeping the earlier certificate", "folder", f.dir, "error", err)
 	}
 	return f.good
@@ -72,21 +72,21 @@ func (f *folder) refresh() (err error) {
 	}
 	parsed, err := f.parse(files)
 	if err == nil {
-		f.good, f.files, f.complaint = parsed, files, ""
+		f.good, f.files, f.warning = parsed, files, ""
 	}
 	return err
 }
 
-func parsePair(files [][]byte) (*material, error) {
+func parsePair(files [][]byte) (*credentials, error) {
 	pair, err := tls.X509KeyPair(files[0], files[1])
 	if err != nil {
 		return nil, fmt.Errorf("%s and %s: %w", CertificateFile, KeyFile, err)
 	}
-	return &material{pair: pair}, nil
+	return &credentials{pair: pair}, nil
 }
 
 // parseOwn refuses a certificate that the other services would.
-func parseOwn(files [][]byte) (*material, error) {
+func parseOwn(files [][]byte) (*credentials, error) {
 	m, err := parsePair(files)
 	if err != nil {
 		return nil, err

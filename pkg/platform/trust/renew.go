@@ -78,7 +78,7 @@ func hostsOf(certificate *x509.Certificate) []string {
 }
 
 // Holder has the services' certificate in memory, for a process that renews it itself.
-type Holder struct{ held atomic.Pointer[material] }
+type Holder struct{ held atomic.Pointer[credentials] }
 
 // Set applies from the next connection. It refuses a certificate that the other services would.
 func (h *Holder) Set(certificate Pair, authorities string) error {

@@ -19,8 +19,8 @@ import (
 // Name is the DNS name that the services' certificate must have.
 const Name = "landfall.internal"
 
-// material is a key pair and, for the services' own, the authorities that they trust.
-type material struct {
+// credentials is a key pair and, for the services' own, the authorities that they trust.
+type credentials struct {
 	pair        tls.Certificate
 	authorities []byte
 	roots       *x509.CertPool
@@ -28,12 +28,12 @@ type material struct {
 
 // Identity is a certificate, which may be replaced while it is in use.
 type Identity struct {
-	current   func() *material
-	complaint rate.Sometimes
+	current func() *credentials
+	warning rate.Sometimes
 }
 
-func newIdentity(current func() *material) *Identity {
-	return &Identity{current: current, complaint: rate.Sometimes{Interval: time.Minute}}
+func newIdentity(current func() *credentials) *Identity {
+	return &Identity{current: current, warning: rate.Sometimes{Interval: time.Minute}}
 }
 
 // Authorities gives the certificates of the authorities, as PEM.
@@ -69,7 +69,7 @@ func (i *Identity) verifier(usage x509.ExtKeyUsage) func(tls.ConnectionState) er
 		err := i.current().verify(state.PeerCertificates, usage)
 		if err != nil {
 			// gRPC would only go on reconnecting, in silence.
-			i.complaint.Do(func() {
+			i.warning.Do(func() {
 				slog.Warn("refused a peer's certificate: all services need the same --tls-dir, or else the same --data-dir", "error", err)
 			})
 		}
@@ -77,7 +77,7 @@ func (i *Identity) verifier(usage x509.ExtKeyUsage) func(tls.ConnectionState) er
 	}
 }
 
-func (m *material) verify(chain []*x509.Certificate, usage x509.ExtKeyUsage) error {
+func (m *credentials) verify(chain []*x509.Certificate, usage x509.ExtKeyUsage) error {
 	if len(chain) == 0 {
 		return errors.New("there is no certificate")
 	}

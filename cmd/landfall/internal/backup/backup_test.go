@@ -33,7 +33,7 @@ func emptyState(t *testing.T) backup.State {
 // idOf makes the database if there is none.
 func idOf(t *testing.T, state backup.State) string {
 	t.Helper()
-	db, err := database.Open(t.Context(), database.Options{URL: state.Database, Volatile: true})
+	db, err := database.Open(t.Context(), database.Options{URL: state.Database, Temporary: true})
 	must(t, err)
 	must(t, db.Close())
 	return db.ID()

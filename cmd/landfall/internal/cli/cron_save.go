@@ -78,7 +78,7 @@ func (c *cronSaveCommand) prepare(g *globals, cron *spec.CronWorkflow, options *
 	if c.schedule != "" {
 		cron.Spec.Schedules = []string{c.schedule}
 	}
-	problems := append(definition.CheckCron(cron, nil, lint.Preliminary), g.namespaceClash(cron.Namespace)...)
+	problems := append(definition.CheckCron(cron, nil, lint.ClientSide), g.namespaceClash(cron.Namespace)...)
 	cron.Namespace = cmp.Or(cron.Namespace, g.namespace())
 	return problems
 }

@@ -114,9 +114,9 @@ func (c *runCommand) prepare(con console, paths []string) (*submission, error) {
 		return nil, err
 	}
 	documents, loading := con.load(paths, c.strict)
-	around := surroundings{storedAmong(documents), lint.Complete}
+	around := surroundings{storedAmong(documents), lint.ServerSide}
 	if c.local.ConfigFile != "" {
-		around.outlook = lint.Preliminary
+		around.outlook = lint.ClientSide
 	}
 	var sub *submission
 	var problems spec.Problems

@@ -31,7 +31,7 @@ type submission struct {
 // surroundings are the stored templates that a document is checked against.
 type surroundings struct {
 	stored  []*spec.Workflow
-	outlook lint.Outlook
+	outlook lint.Mode
 }
 
 func storedAmong(documents []*spec.Document) (stored []*spec.Workflow) {

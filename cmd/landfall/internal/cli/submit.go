@@ -104,7 +104,7 @@ func (c *submitCommand) prepare(ctx context.Context, s session, paths []string) 
 	if err != nil {
 		return nil, err
 	}
-	around := surroundings{outlook: lint.Preliminary}
+	around := surroundings{outlook: lint.ClientSide}
 	if c.dryRun {
 		around = surroundings{storedAmong(documents), lint.Offline}
 	}

@@ -45,7 +45,7 @@ func (c *templateSaveCommand) run(ctx context.Context, s session, paths []string
 	documents, problems := ofKind(documents, c.kind.String(), "this command")
 	subs := make([]*submission, len(documents))
 	for i, document := range documents {
-		subs[i] = s.prepare(document, nil, surroundings{storedAmong(documents), lint.Preliminary})
+		subs[i] = s.prepare(document, nil, surroundings{storedAmong(documents), lint.ClientSide})
 		problems = append(problems, subs[i].problems...)
 	}
 	if err := s.report(inOrder(loading, append(problems, nameClashes(subs)...))); err != nil {

@@ -106,7 +106,7 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
-	if s.db, err = database.Open(ctx, database.Options{URL: s.options.DatabaseURL(), Volatile: s.options.volatile, Patience: databasePatience}); err != nil {
+	if s.db, err = database.Open(ctx, database.Options{URL: s.options.DatabaseURL(), Temporary: s.options.volatile, StartTimeout: databasePatience}); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.db)

@@ -11,7 +11,7 @@ import (
 // ErrSlow says that an Evaluator's jobs need more than its Allowance.
 var ErrSlow = errors.New("the expressions are slow")
 
-// Evaluator carries out the jobs of one piece of work, one at a time.
+// Evaluator runs the jobs of one piece of work, one at a time.
 type Evaluator struct {
 	// Allowance is how long the jobs may take together, unless it is 0.
 	Allowance time.Duration

@@ -34,7 +34,7 @@ func NewPool() *Pool { return &Pool{make(chan struct{}, poolSize), &idleWorkers{
 // Sibling returns a Pool that shares p's idle workers, and whose callers never wait for p's.
 func (p *Pool) Sibling() *Pool { return &Pool{make(chan struct{}, poolSize), p.idle} }
 
-// Evaluate carries a job out, and stops computing if ctx ends. An error that wraps
+// Evaluate runs a job, and stops computing if ctx ends. An error that wraps
 // [expression.ErrLimit] is the expression's fault. After any other, the job is yet to be done.
 func (p *Pool) Evaluate(ctx context.Context, job expression.Job) (expression.Result, error) {
 	select {
@@ -78,7 +78,7 @@ func (i *idleWorkers) take() *process {
 	}
 	w := i.workers[len(i.workers)-1]
 	i.workers = i.workers[:len(i.workers)-1]
-	w.retirement.Stop()
+	w.idleTimer.Stop()
 	return w
 }
 
@@ -86,7 +86,7 @@ func (i *idleWorkers) put(w *process) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.workers = append(i.workers, w)
-	w.retirement = time.AfterFunc(idleLimit, func() {
+	w.idleTimer = time.AfterFunc(idleLimit, func() {
 		if i.remove(w) {
 			w.stop()
 		}

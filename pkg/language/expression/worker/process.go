@@ -21,10 +21,10 @@ var (
 
 // process is a worker, as the program that started it sees it.
 type process struct {
-	command    *exec.Cmd
-	jobs       *gob.Encoder
-	results    *gob.Decoder
-	retirement *time.Timer
+	command   *exec.Cmd
+	jobs      *gob.Encoder
+	results   *gob.Decoder
+	idleTimer *time.Timer
 }
 
 func start() (*process, error) {
@@ -46,11 +46,11 @@ func start() (*process, error) {
 
 // evaluate leaves the worker stopped if it fails.
 func (p *process) evaluate(ctx context.Context, job expression.Job) (result expression.Result, err error) {
-	spare := context.AfterFunc(ctx, func() { _ = p.command.Process.Kill() })
+	stopKilling := context.AfterFunc(ctx, func() { _ = p.command.Process.Kill() })
 	if err = p.jobs.Encode(job); err == nil {
 		err = p.results.Decode(&result)
 	}
-	if spare() && err == nil {
+	if stopKilling() && err == nil {
 		return result, nil
 	}
 	switch code := p.stop(); {

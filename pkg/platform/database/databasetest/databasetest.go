@@ -28,7 +28,7 @@ func New(t testing.TB) *database.DB {
 // Open opens a database until the test ends. Opening one URL again is how a test restarts a service.
 func Open(t testing.TB, url string) *database.DB {
 	t.Helper()
-	db, err := database.Open(t.Context(), database.Options{URL: url, Volatile: true})
+	db, err := database.Open(t.Context(), database.Options{URL: url, Temporary: true})
 	if err != nil {
 		t.Fatal(err)
 	}

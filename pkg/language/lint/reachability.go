@@ -10,8 +10,8 @@ import (
 type reach int
 
 const (
-	surely reach = iota
-	perhaps
+	always reach = iota
+	maybe
 	never
 )
 
@@ -22,31 +22,31 @@ func (l *linter) narrow(r reach) (restore func()) {
 	return func() { l.reach = before }
 }
 
-// leniently makes warnings of faults, if asked to, until the returned function is called.
+// leniently makes warnings of problems, if asked to, until the returned function is called.
 func (l *linter) leniently(lenient bool) (restore func()) {
 	before := l.lenient
 	l.lenient = before || lenient
 	return func() { l.lenient = before }
 }
 
-// atRunTime is leniently for faults that Argo meets only when a run gets to them, and on which the
+// atRunTime is leniently for problems that Argo meets only when a run gets to them, and on which the
 // engine ends just that step in Error. They do not refuse a run that may pass them by.
 func (l *linter) atRunTime() (restore func()) {
-	return l.leniently(l.Purpose == Use && l.reach != surely)
+	return l.leniently(l.Purpose == Submit && l.reach != always)
 }
 
-func perhapsIf(conditional bool) reach {
+func maybeIf(conditional bool) reach {
 	if conditional {
-		return perhaps
+		return maybe
 	}
-	return surely
+	return always
 }
 
-func stepReach(step *spec.Step) reach { return perhapsIf(step.When != "") }
-func hookReach(hook spec.Hook) reach  { return perhapsIf(hook.Expression != "") }
+func stepReach(step *spec.Step) reach { return maybeIf(step.When != "") }
+func hookReach(hook spec.Hook) reach  { return maybeIf(hook.Expression != "") }
 
-var asksForMishap = regexp.MustCompile(`!|\.(Failed|Errored|Skipped|Omitted|AllFailed)\b`).MatchString
+var dependsOnFailure = regexp.MustCompile(`!|\.(Failed|Errored|Skipped|Omitted|AllFailed)\b`).MatchString
 
 func taskReach(dag *spec.DAG, task *spec.Task) reach {
-	return perhapsIf(dag.Target != "" || asksForMishap(task.Depends))
+	return maybeIf(dag.Target != "" || dependsOnFailure(task.Depends))
 }
