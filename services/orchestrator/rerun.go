@@ -94,9 +94,9 @@ func (s *Service) prepareSuccessor(ctx context.Context, request *landfallv1.Resu
 		return nil, err
 	}
 	if request.Memoized {
-		var bequest engine.Bequest
-		bequest, err = s.runner.Bequest(ctx, run.RunRecord)
-		p.Inherited, p.InheritedValues = bequest.Steps, bequest.LargeValues
+		var reusable engine.Reusable
+		reusable, err = s.runner.Reusable(ctx, run.RunRecord)
+		p.Inherited, p.InheritedValues = reusable.Steps, reusable.LargeValues
 	}
 	return p, toStatus(err, request)
 }

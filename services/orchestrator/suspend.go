@@ -48,7 +48,7 @@ func (s *workflowServer) SetNodes(ctx context.Context, request *landfallv1.SetNo
 	case !slices.Contains(phases, request.Phase):
 		return nil, status.Error(codes.InvalidArgument, "phase: a node can be set to Succeeded, Failed or Error")
 	}
-	setting := engine.Setting{Selector: selector, Phase: request.Phase, Message: request.Message, Outputs: request.OutputParameters}
+	setting := engine.NodeUpdate{Selector: selector, Phase: request.Phase, Message: request.Message, Outputs: request.OutputParameters}
 	workflow, err := s.command(ctx, request, request.IfRetries, "Update", func(run *engine.Run, now time.Time) (engine.Changes, error) {
 		return run.SetNodes(now, setting)
 	})

@@ -25,16 +25,16 @@ type earlierSuccess struct {
 	SharedKey string `json:"sharedKey,omitempty"`
 }
 
-// Bequest is what a memoized resubmission may take over from a run.
-type Bequest struct {
+// Reusable is what a memoized resubmission may take over from a run.
+type Reusable struct {
 	// Steps are by their names less the workflow's. Their outputs give keys for the LargeValues.
 	Steps       map[string]json.RawMessage
 	LargeValues largevalue.Texts
 }
 
-// Bequest returns the steps that succeeded in pods. Daemons and hooks have to run again, and a cache is asked again.
-func (r *Run) Bequest() Bequest {
-	bequest, keys := Bequest{map[string]json.RawMessage{}, largevalue.Texts{}}, map[string]string{}
+// Reusable returns the steps that succeeded in pods. Daemons and hooks have to run again, and a cache is asked again.
+func (r *Run) Reusable() Reusable {
+	bequest, keys := Reusable{map[string]json.RawMessage{}, largevalue.Texts{}}, map[string]string{}
 	sharedKeys := r.sharedKeys()
 	for _, n := range r.inOrder() {
 		if !n.mayBeCarried() || !n.succeeded() || n.record.Passed || n.Memoization.GetHit() || !r.template(n).Body().InPod() {

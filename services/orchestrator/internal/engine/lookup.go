@@ -39,18 +39,18 @@ func noOracle(*orchestratorv1.Question) (string, error) {
 	return "", errors.New("nothing can be looked up here")
 }
 
-// Answer is the reply to an Ask. One that nobody waits for changes nothing.
-type Answer struct {
-	Ask    *orchestratorv1.LookupRequest
-	Answer *podmanagerv1.Answer
+// LookupResult answers a LookupRequest. One that nobody waits for changes nothing.
+type LookupResult struct {
+	Request *orchestratorv1.LookupRequest
+	Answer  *podmanagerv1.Answer
 }
 
-func (a Answer) apply(r *Run) {
-	asker := r.nodes[a.Ask.NodeId]
-	if asker == nil && a.Ask.NodeId != "" {
+func (a LookupResult) apply(r *Run) {
+	asker := r.nodes[a.Request.NodeId]
+	if asker == nil && a.Request.NodeId != "" {
 		return
 	}
-	lookup := findLookup(*r.inquiry(asker), a.Ask.Question)
+	lookup := findLookup(*r.inquiry(asker), a.Request.Question)
 	if lookup.GetAgainAt() == nil {
 		return
 	}
@@ -108,7 +108,7 @@ func (r *Run) send(asker *node, lookup *orchestratorv1.Lookup) {
 	if asker != nil {
 		ask.NodeId = asker.Id
 	}
-	r.changes.Asks = append(r.changes.Asks, ask)
+	r.changes.Lookups = append(r.changes.Lookups, ask)
 	lookup.AgainAt = timestamppb.New(r.now.Add(askAgainAfter))
 	r.touch(asker)
 }

@@ -5,17 +5,17 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// Mail is an event that another transaction has left for the run.
-type Mail struct {
+// InboxEvent is an event that another transaction has left for the run.
+type InboxEvent struct {
 	*orchestratorv1.InboxEvent
 }
 
-func (m Mail) apply(r *Run) {
+func (m InboxEvent) apply(r *Run) {
 	switch kind := m.Kind.(type) {
 	case *orchestratorv1.InboxEvent_Snapshot:
 		AttemptUpdate{kind.Snapshot}.apply(r)
 	case *orchestratorv1.InboxEvent_LookupResult:
-		Answer{kind.LookupResult.Request, kind.LookupResult.Answer}.apply(r)
+		LookupResult{kind.LookupResult.Request, kind.LookupResult.Answer}.apply(r)
 	case *orchestratorv1.InboxEvent_Grant:
 		r.grant(kind.Grant)
 	case *orchestratorv1.InboxEvent_Deadlock:

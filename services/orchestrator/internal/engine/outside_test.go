@@ -47,8 +47,8 @@ func (w *world) serve(changes engine.Changes) {
 	for _, memo := range changes.Memos {
 		w.memos[memo.Key] = memo.Outputs
 	}
-	for _, ask := range changes.Asks {
-		w.replies = append(w.replies, engine.Answer{Ask: ask, Answer: w.answer(ask.Question)})
+	for _, ask := range changes.Lookups {
+		w.replies = append(w.replies, engine.LookupResult{Request: ask, Answer: w.answer(ask.Question)})
 	}
 	for _, drawn := range changes.Tickets {
 		ticket := locks.Ticket{Number: drawn.Number, NodeID: drawn.NodeId}
@@ -102,6 +102,6 @@ func (o *outside) Grant(ticket locks.Ticket) error {
 	o.waiting = slices.DeleteFunc(o.waiting, func(t locks.Ticket) bool { return t.Number == ticket.Number })
 	o.holding = append(o.holding, ticket)
 	grant := &orchestratorv1.Grant{NodeId: ticket.NodeID, Ticket: ticket.Number}
-	o.replies = append(o.replies, engine.Mail{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}}})
+	o.replies = append(o.replies, engine.InboxEvent{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}}})
 	return nil
 }

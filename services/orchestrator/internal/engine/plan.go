@@ -16,7 +16,7 @@ import (
 // plan is the program, with what has been worked out from it so far.
 type plan struct {
 	spec      *spec.WorkflowSpec
-	inherited Bequest
+	inherited Reusable
 	// libraries holds the workflow's own templates under the zero Ref.
 	libraries map[definition.Ref]*library
 	revisions []*landfallv1.TemplateRevision
@@ -32,7 +32,7 @@ type library struct {
 }
 
 func newPlan(p *definition.Resolved) *plan {
-	made := &plan{spec: p.Spec(), inherited: Bequest{p.Inherited, p.InheritedValues}, libraries: map[definition.Ref]*library{}, outlines: map[*spec.Template]*outline{}}
+	made := &plan{spec: p.Spec(), inherited: Reusable{p.Inherited, p.InheritedValues}, libraries: map[definition.Ref]*library{}, outlines: map[*spec.Template]*outline{}}
 	if p.Base != nil {
 		made.revisions = append(made.revisions, revisionOf(*p.Base))
 	}

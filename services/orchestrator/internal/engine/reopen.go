@@ -76,7 +76,7 @@ func (s *surgery) operate() {
 	record.RetriedAt = r.stamp()
 	record.Halt, record.HandlerHalt, record.Interrupted, record.Resolved, record.Ready = nil, nil, false, false, false
 	r.index, r.changed = newIndex(), true
-	r.Absorb(record, kept)
+	r.Restore(record, kept)
 	for _, n := range s.changed {
 		r.touch(r.nodes[n.Id])
 	}

@@ -97,7 +97,7 @@ type Changes struct {
 	// Removed are the nodes to delete, before Nodes are stored.
 	Removed []*landfallv1.Node
 	Orders  []*podmanagerv1.Order
-	Asks    []*orchestratorv1.LookupRequest
+	Lookups []*orchestratorv1.LookupRequest
 	// Tickets join their queues, and then those with the numbers in Returned leave them.
 	Tickets  []*orchestratorv1.Ticket
 	Returned []int64
@@ -131,8 +131,8 @@ func New(p *definition.Resolved, record *orchestratorv1.RunRecord, settings Sett
 // Record returns the run's record, which belongs to the Run.
 func (r *Run) Record() *orchestratorv1.RunRecord { return r.record }
 
-// Absorb brings the run up to date with stored records: all of them, or those newer than its revision.
-func (r *Run) Absorb(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) {
+// Restore brings the run up to date with stored records: all of them, or those newer than its revision.
+func (r *Run) Restore(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) {
 	r.record, r.workflow = record, record.GetWorkflow()
 	r.plan.learn(record.LateTemplates)
 	// Parents come before their children, and siblings in the order of their creation.

@@ -32,7 +32,7 @@ func (s *story) doAsUser(words []string) {
 			return run.Resume(now, s.selector(words[1:]))
 		})
 	case "set": // set SELECTOR NAME=VALUE, or set SELECTOR PHASE
-		setting := engine.Setting{Selector: s.selector(words[1:2]), Phase: landfallv1.Phase(landfallv1.Phase_value["PHASE_"+strings.ToUpper(words[2])])}
+		setting := engine.NodeUpdate{Selector: s.selector(words[1:2]), Phase: landfallv1.Phase(landfallv1.Phase_value["PHASE_"+strings.ToUpper(words[2])])}
 		if name, value, found := strings.Cut(words[2], "="); found {
 			setting.Outputs = []*landfallv1.Parameter{{Name: name, Value: value}}
 		}
@@ -66,11 +66,11 @@ func (s *story) doAsUser(words []string) {
 }
 
 // resubmit starts a memoized successor. A change is NAME=VALUE for a parameter, OLD>NEW for an edit of the
-// templates, or "unchecked" for a bequest as the first release stored it.
+// templates, or "unchecked" for a reusable as the first release stored it.
 func (s *story) resubmit(name string, changes []string) {
 	earlier := s.record.Workflow.Name
-	bequest := s.catchUp(nil).Bequest()
-	s.program.Inherited, s.program.InheritedValues = bequest.Steps, bequest.LargeValues
+	reusable := s.catchUp(nil).Reusable()
+	s.program.Inherited, s.program.InheritedValues = reusable.Steps, reusable.LargeValues
 	for _, change := range changes {
 		if parameter, value, found := strings.Cut(change, "="); found {
 			overrides.SetParameter(&s.program.Spec().Arguments, parameter, value)
@@ -125,7 +125,7 @@ func (s *story) command(command func(*engine.Run, time.Time) (engine.Changes, er
 }
 
 func (s *story) tellChanges(changes engine.Changes) {
-	for _, ask := range changes.Asks {
+	for _, ask := range changes.Lookups {
 		if wanted := ask.Question.GetCluster().GetProvision(); wanted != nil {
 			// A long wait repeats the question many times.
 			if line := fmt.Sprintf("provision %s %s", wanted.VolumeClaims, wanted.DisruptionBudget); !strings.HasSuffix(s.told.String(), line+"\n") {

@@ -61,17 +61,17 @@ func (r *Run) Resume(now time.Time, selector nodeselector.Selector) (Changes, er
 		return Changes{}, refuse("workflow %q has already ended", r.workflow.Name)
 	}
 	if !selector.Empty() {
-		return r.SetNodes(now, Setting{Selector: selector, Phase: succeeded})
+		return r.SetNodes(now, NodeUpdate{Selector: selector, Phase: succeeded})
 	}
-	set, err := r.checkSetting(r.suspendedNodes(selector), Setting{Phase: succeeded})
+	set, err := r.checkSetting(r.suspendedNodes(selector), NodeUpdate{Phase: succeeded})
 	if err != nil {
 		return Changes{}, err
 	}
 	return r.Apply(now, set, eventFunc(func() { r.setSuspended(false) })), nil
 }
 
-// Setting is what a user gives to Suspend nodes.
-type Setting struct {
+// NodeUpdate is what a user gives to Suspend nodes.
+type NodeUpdate struct {
 	Selector nodeselector.Selector
 	// Phase ends the nodes, if it is final.
 	Phase   landfallv1.Phase
@@ -80,7 +80,7 @@ type Setting struct {
 }
 
 // SetNodes applies a setting to the Suspend nodes that are waiting.
-func (r *Run) SetNodes(now time.Time, setting Setting) (Changes, error) {
+func (r *Run) SetNodes(now time.Time, setting NodeUpdate) (Changes, error) {
 	nodes := r.suspendedNodes(setting.Selector)
 	if len(nodes) == 0 {
 		return Changes{}, refuse("the selector matches no suspend step of %q that is waiting", r.workflow.Name)
@@ -99,7 +99,7 @@ func (r *Run) suspendedNodes(selector nodeselector.Selector) []*node {
 }
 
 // checkSetting works out every node's outputs before any node changes.
-func (r *Run) checkSetting(nodes []*node, setting Setting) (Event, error) {
+func (r *Run) checkSetting(nodes []*node, setting NodeUpdate) (Event, error) {
 	outputs := make([]*landfallv1.Values, len(nodes))
 	for i, n := range nodes {
 		var err error

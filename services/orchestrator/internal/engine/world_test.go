@@ -96,7 +96,7 @@ func (w *world) catchUp(run *engine.Run) *engine.Run {
 			newer = append(newer, proto.CloneOf(record))
 		}
 	}
-	run.Absorb(proto.CloneOf(w.record), newer)
+	run.Restore(proto.CloneOf(w.record), newer)
 	return run
 }
 

@@ -46,7 +46,7 @@ func readPastRun(r database.Reader, evaluator *worker.Evaluator, uid string) (pa
 	}
 	run := engine.New(p, stored.RunRecord, engine.Settings{})
 	run.Evaluator = evaluator
-	run.Absorb(stored.RunRecord, nodes)
+	run.Restore(stored.RunRecord, nodes)
 	past.found = references.InTurn(run.History())
 	past.found.Keys.Join(InProgram(p, documents))
 	past.found.Keys.Join(references.InText(strings.Join(stored.LateTemplates, "\n")))

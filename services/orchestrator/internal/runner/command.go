@@ -129,7 +129,7 @@ func absorb(reader database.Reader, run *engine.Run, record *orchestratorv1.RunR
 		err = store.FillValues(reader, record.Workflow.Uid, store.RunValues(record), largevalue.Texts{})
 	}
 	if err == nil {
-		run.Absorb(record, nodes)
+		run.Restore(record, nodes)
 	}
 	return err
 }

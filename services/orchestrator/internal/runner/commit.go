@@ -34,7 +34,7 @@ func (r *Runner) commit(tx *database.Tx, was store.Baseline, changes engine.Chan
 	if err := r.orders.Put(tx, changes.Orders...); err != nil {
 		return err
 	}
-	if err := r.asks.Put(tx, changes.Asks...); err != nil {
+	if err := r.asks.Put(tx, changes.Lookups...); err != nil {
 		return err
 	}
 	if err := r.trackGarbage(tx, changes); err != nil {

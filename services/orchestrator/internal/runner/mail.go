@@ -62,7 +62,7 @@ func (r *Runner) applyEvents(ctx context.Context, uid string, mail []*orchestrat
 	var events []engine.Event
 	var ended []string
 	for _, event := range mail {
-		events = append(events, engine.Mail{InboxEvent: event})
+		events = append(events, engine.InboxEvent{InboxEvent: event})
 		if snapshot := event.GetSnapshot(); snapshot.GetEnding() != nil {
 			ended = append(ended, snapshot.AttemptId)
 		}

@@ -75,13 +75,13 @@ func programWith(reader database.Reader, uid string, parameters []*landfallv1.Pa
 	return p, documents, err
 }
 
-// Bequest returns what a memoized resubmission takes over from a run.
-func (r *Runner) Bequest(ctx context.Context, record *orchestratorv1.RunRecord) (engine.Bequest, error) {
+// Reusable returns what a memoized resubmission takes over from a run.
+func (r *Runner) Reusable(ctx context.Context, record *orchestratorv1.RunRecord) (engine.Reusable, error) {
 	run, err := r.catchUp(r.db.Read(ctx), nil, record)
 	if err != nil {
-		return engine.Bequest{}, err
+		return engine.Reusable{}, err
 	}
 	evaluator := r.slowWorkers.Evaluator(ctx) // A step that has no stored fingerprint is resolved again.
 	run.Evaluator = evaluator
-	return run.Bequest(), evaluator.Err()
+	return run.Reusable(), evaluator.Err()
 }
