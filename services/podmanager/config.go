@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -55,11 +55,11 @@ type (
 var windowsBuild = regexp.MustCompile(`^\d+\.\d+\.\d+$`)
 
 func (c Config) validate() error {
-	if faults := validation.IsValidLabelValue(c.InstanceID); len(faults) > 0 {
-		return fmt.Errorf("the config's instanceID %q is not valid: %s", c.InstanceID, strings.Join(faults, "; "))
+	if problems := validation.IsValidLabelValue(c.InstanceID); len(problems) > 0 {
+		return fmt.Errorf("the config's instanceID %q is not valid: %s", c.InstanceID, strings.Join(problems, "; "))
 	}
-	if faults := validation.IsDNS1123Label(c.Namespace); c.Namespace != "" && len(faults) > 0 {
-		return fmt.Errorf("the config's namespace %q is not valid: %s", c.Namespace, strings.Join(faults, "; "))
+	if problems := validation.IsDNS1123Label(c.Namespace); c.Namespace != "" && len(problems) > 0 {
+		return fmt.Errorf("the config's namespace %q is not valid: %s", c.Namespace, strings.Join(problems, "; "))
 	}
 	if delay := c.timing().DeleteDelay; delay < 0 {
 		return fmt.Errorf("the config's podGCDeleteDelayDuration is %s, and must not be negative", delay)

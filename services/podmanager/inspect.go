@@ -5,7 +5,7 @@ import (
 
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/inspection"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/kube"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube"
 )
 
 func (s *server) Inspect(ctx context.Context, request *podmanagerv1.InspectRequest) (*podmanagerv1.InspectResponse, error) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/kube"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube"
 )
 
 func (s *server) ListNamespaceLimits(ctx context.Context, _ *podmanagerv1.ListNamespaceLimitsRequest) (*podmanagerv1.ListNamespaceLimitsResponse, error) {
@@ -30,21 +30,21 @@ func (s *server) ListNamespaceLimits(ctx context.Context, _ *podmanagerv1.ListNa
 	} else if err != nil {
 		return nil, status.Error(codes.Unavailable, err.Error())
 	}
-	limits, faults := parseLimits(labels)
-	s.noteIgnoredLabels(ctx, faults)
+	limits, problems := parseLimits(labels)
+	s.noteIgnoredLabels(ctx, problems)
 	return &podmanagerv1.ListNamespaceLimitsResponse{Limits: limits}, nil
 }
 
-func parseLimits(labels map[string]string) (limits map[string]int32, faults string) {
+func parseLimits(labels map[string]string) (limits map[string]int32, problems string) {
 	limits = map[string]int32{}
 	for _, namespace := range slices.Sorted(maps.Keys(labels)) {
 		if limit, err := strconv.ParseInt(labels[namespace], 10, 32); err == nil {
 			limits[namespace] = int32(limit)
 		} else {
-			faults += fmt.Sprintf("In %s it is %q, and not a whole number. ", namespace, labels[namespace])
+			problems += fmt.Sprintf("In %s it is %q, and not a whole number. ", namespace, labels[namespace])
 		}
 	}
-	return limits, faults
+	return limits, problems
 }
 
 // noteIgnoredLabels logs a reason once, though it is found every few seconds.

@@ -20,9 +20,9 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/process"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/provision"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/supplies"
 )
 
 // Options configure a Service.
@@ -51,8 +51,8 @@ type Options struct {
 	ConfigMaps []corev1.ConfigMap
 }
 
-// supplyTimeout outlasts the longest that an admission webhook may take.
-const supplyTimeout = 45 * time.Second
+// provisionTimeout outlasts the longest that an admission webhook may take.
+const provisionTimeout = 45 * time.Second
 
 // processStagger is launches.Timing.Stagger for pods that start in milliseconds.
 const processStagger = 200 * time.Millisecond
@@ -85,7 +85,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		Store:       tables,
 		Collector:   options.Collector,
 		Runtime:     runtime,
-		Supplies:    supplies.Supplies{Store: tables, Supplier: runtime, Timeout: supplyTimeout},
+		Provisions:  provision.Service{Store: tables, Provisioner: runtime, Timeout: provisionTimeout},
 		EntryPoints: entryPoints,
 		Defaults:    options.Config.defaults(toolboxCommand(options)),
 		Timing:      timing,
@@ -137,5 +137,5 @@ func (s *server) Ask(ctx context.Context, request *podmanagerv1.AskRequest) (*po
 	if request.GetNamespace() == "" || question.GetConfigMapKey() == nil && (question.GetProvision() == nil || request.GetRunUid() == "") {
 		return nil, status.Error(codes.InvalidArgument, "the question lacks its namespace or its run, or is of a kind that this build does not know")
 	}
-	return &podmanagerv1.AskResponse{Answer: s.manager.Supplies.Answer(ctx, request)}, nil
+	return &podmanagerv1.AskResponse{Answer: s.manager.Provisions.Answer(ctx, request)}, nil
 }

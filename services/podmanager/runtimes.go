@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/entrypoint"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/kube"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/process"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
 )
 
 // The values of Options.Runtime.
@@ -26,7 +26,7 @@ func toolboxCommand(options Options) []string {
 
 type fullRuntime interface {
 	podruntime.Runtime
-	podruntime.Supplier
+	podruntime.Provisioner
 }
 
 func newRuntime(ctx context.Context, options Options) (fullRuntime, entrypoint.Finder, error) {

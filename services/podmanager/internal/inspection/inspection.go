@@ -20,8 +20,8 @@ type Facts struct {
 	// Pod is a step's, as admission left it, and Node is where it ran.
 	Pod  *corev1.Pod
 	Node corev1.Node
-	// Denied has those of [Rights] that the pod-manager lacks.
-	Denied []Right
+	// Denied has those of [Permissions] that the pod-manager lacks.
+	Denied []Permission
 	// LabelsUnread says that the pod-manager may not list namespaces, which is how it finds their labels.
 	LabelsUnread bool
 	// IsOwn says that Landfall itself runs in the namespace, and IsGuarded that its objects there are reserved.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/startup"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/mesh"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/mesh"
 )
 
 // expiryNotice is shorter than the time for which Landfall renews ahead, so its own authority never earns the warning.

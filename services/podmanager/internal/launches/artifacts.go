@@ -5,7 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/placement"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/placement"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 

@@ -20,8 +20,8 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/provision"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/supplies"
 )
 
 const (
@@ -34,7 +34,7 @@ type world struct {
 	launches.Options
 	t         *testing.T
 	pods      *memoryRuntime
-	objects   *memorySupplier
+	objects   *memoryProvisioner
 	collector *recordingCollector
 }
 
@@ -45,7 +45,7 @@ func newWorld(t *testing.T) *world {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := &world{t: t, pods: newMemoryRuntime(), objects: newMemorySupplier(), collector: &recordingCollector{}}
+	w := &world{t: t, pods: newMemoryRuntime(), objects: newMemoryProvisioner(), collector: &recordingCollector{}}
 	pipe, server := rpc.NewPipe(), grpc.NewServer()
 	collectorv1.RegisterCollectorServiceServer(server, w.collector)
 	go func() { _ = server.Serve(pipe) }()
@@ -57,7 +57,7 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(func() { _ = conn.Close() })
 	w.Options = launches.Options{
 		Store: tables, Runtime: w.pods, Collector: collectorv1.NewCollectorServiceClient(conn),
-		Supplies: supplies.Supplies{Store: tables, Supplier: w.objects, Timeout: never},
+		Provisions: provision.Service{Store: tables, Provisioner: w.objects, Timeout: never},
 		Timing: launches.Timing{
 			Takeover: never, Sweep: never, Compare: never, Follow: never, Linger: never,
 			FirstRetry: soon, LastRetry: soon, LastCleanUpRetry: soon,

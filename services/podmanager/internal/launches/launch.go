@@ -15,8 +15,8 @@ import (
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -50,7 +50,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 		measureHandOver(ctx, launch)
 		return nil
 	case opened.GetCreateIn() != nil:
-		return putOffError(opened.GetCreateIn().AsDuration())
+		return postponedError(opened.GetCreateIn().AsDuration())
 	case opened.GetClaimed():
 		return m.reunite(ctx, launch)
 	case lookUpErr != nil:
@@ -64,7 +64,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	return m.start(ctx, launch, podruntime.Launch{
 		AttemptID:        launch.AttemptID,
 		RunUID:           launch.RunUID,
-		NeedsAnchor:      built.Action != nil && built.Action.NeedsAnchor,
+		NeedsOwner:       built.Action != nil && built.Action.NeedsOwner,
 		Shared:           request.GetPool() != "",
 		Token:            launch.Token,
 		CollectorAddress: opened.GetCollectorAddress(),
@@ -121,9 +121,9 @@ func (m *Manager) start(ctx context.Context, launch store.Launch, wanted podrunt
 	if err := m.takeTurn(ctx, launch); err != nil {
 		return err
 	}
-	if wanted.NeedsAnchor {
+	if wanted.NeedsOwner {
 		// It is noted first, so that it cannot be forgotten.
-		if err := m.Store.Anchor(ctx, launch.RunUID, launch.Namespace, launch.Order.GetRetries(), time.Now().Add(2*callTimeout)); err != nil {
+		if err := m.Store.RecordOwner(ctx, launch.RunUID, launch.Namespace, launch.Order.GetRetries(), time.Now().Add(2*callTimeout)); err != nil {
 			return err
 		}
 	}

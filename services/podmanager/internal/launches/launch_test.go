@@ -12,9 +12,9 @@ import (
 
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/entrypoint"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
 )
 
 var errFault = errors.New("injected fault")

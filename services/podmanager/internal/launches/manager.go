@@ -26,12 +26,12 @@ import (
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/keyed"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/provision"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/supplies"
 )
 
 // callTimeout bounds a few calls to the collector and the runtime. It outlasts the longest that an
@@ -86,7 +86,7 @@ type Options struct {
 	Store       *store.Store
 	Collector   collectorv1.CollectorServiceClient
 	Runtime     podruntime.Runtime
-	Supplies    supplies.Supplies
+	Provisions  provision.Service
 	EntryPoints entrypoint.Finder
 	Defaults    podspec.Defaults
 	Timing      Timing
@@ -118,7 +118,7 @@ func New(options Options) *Manager {
 	m.attempts = keyed.New(m.advance)
 	m.limiter = m.newRateLimiter()
 	m.deletedRuns = keyed.New(m.removeRun)
-	m.provisions = keyed.New(m.withdraw)
+	m.provisions = keyed.New(m.deprovision)
 	m.observations = keyed.New(m.observe)
 	m.strays = keyed.New(m.removeStray)
 	return m

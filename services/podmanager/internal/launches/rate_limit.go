@@ -9,8 +9,8 @@ import (
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/pace"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/ratelimit"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -22,7 +22,7 @@ var errRateLimited = errors.New("the pod is waiting its turn under the config's 
 
 // rateLimiter is nil where there is no limit.
 type rateLimiter struct {
-	*pace.Line
+	*ratelimit.Line
 
 	// tried has the attempts whose pods have been asked for, and blocked those whose last try met a fault of the cluster.
 	tried, blocked sync.Map
@@ -37,7 +37,7 @@ func (m *Manager) newRateLimiter() *rateLimiter {
 		defer cancel()
 		return m.Store.TakeToken(ctx, *m.RateLimit, time.Now())
 	}
-	return &rateLimiter{Line: pace.New(bucket, m.RateLimit.Burst, m.attempts.Wake)}
+	return &rateLimiter{Line: ratelimit.New(bucket, m.RateLimit.Burst, m.attempts.Wake)}
 }
 
 // takeTurn returns nil if a launch may ask for its pod now.
@@ -66,7 +66,7 @@ func (m *Manager) takeTurn(ctx context.Context, launch store.Launch) error {
 		}
 	}
 	pause := min(max(time.Duration(m.limiter.Len())*renewalGap, m.Timing.LastRetry), m.Timing.LastCleanUpRetry)
-	return errors.Join(errRateLimited, putOffError(pause))
+	return errors.Join(errRateLimited, postponedError(pause))
 }
 
 // settle takes a launch out of the line, unless its try has ended in waiting there.

@@ -14,9 +14,9 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
-// patience is how many looks at a deleted pod come before it is logged: with the default timing,
+// quietTries is how many looks at a deleted pod come before it is logged: with the default timing,
 // enough for Kubernetes' usual grace period.
-const patience = 8
+const quietTries = 8
 
 // release keeps or deletes the pod of an attempt that is over.
 func (m *Manager) release(ctx context.Context, launch store.Launch) (again time.Duration, err error) {

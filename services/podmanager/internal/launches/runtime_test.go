@@ -24,7 +24,7 @@ type memoryRuntime struct {
 	pods     map[string]podruntime.Pod
 	watchers []func(podruntime.Pod)
 	counts   map[string]int
-	faults   map[string]error
+	failures map[string]error
 	last     podruntime.Launch
 	// beginWatch tells the newest replica that its watch has begun.
 	beginWatch func()
@@ -33,7 +33,7 @@ type memoryRuntime struct {
 }
 
 func newMemoryRuntime() *memoryRuntime {
-	return &memoryRuntime{pods: map[string]podruntime.Pod{}, counts: map[string]int{}, faults: map[string]error{}, beforeCreate: func() {}}
+	return &memoryRuntime{pods: map[string]podruntime.Pod{}, counts: map[string]int{}, failures: map[string]error{}, beforeCreate: func() {}}
 }
 
 func (r *memoryRuntime) with(change func()) {
@@ -46,14 +46,14 @@ func (r *memoryRuntime) with(change func()) {
 func (r *memoryRuntime) call(name string, change func() error) (err error) {
 	r.with(func() {
 		r.counts[name]++
-		if err = r.faults[name]; err == nil {
+		if err = r.failures[name]; err == nil {
 			err = change()
 		}
 	})
 	return err
 }
 
-func (r *memoryRuntime) fail(call string, err error) { r.with(func() { r.faults[call] = err }) }
+func (r *memoryRuntime) fail(call string, err error) { r.with(func() { r.failures[call] = err }) }
 func (r *memoryRuntime) vanish(name string)          { r.with(func() { delete(r.pods, name) }) }
 
 func (r *memoryRuntime) count(what string) (n int) {
@@ -140,7 +140,7 @@ func (r *memoryRuntime) Get(_ context.Context, ref podruntime.Ref) (pod podrunti
 
 func (r *memoryRuntime) List(context.Context, bool) (pods []podruntime.Pod, err error) {
 	err = r.call("list", func() error {
-		if r.faults["stale list"] == nil {
+		if r.failures["stale list"] == nil {
 			pods = slices.Collect(maps.Values(r.pods))
 		}
 		return nil
@@ -154,7 +154,7 @@ func (r *memoryRuntime) Keep(context.Context, podruntime.Ref) error {
 
 func (r *memoryRuntime) Delete(_ context.Context, ref podruntime.Ref) error {
 	return r.call("delete", func() error {
-		if r.pods[ref.Name].UID == ref.UID && r.faults["slow to go"] == nil {
+		if r.pods[ref.Name].UID == ref.UID && r.failures["slow to go"] == nil {
 			delete(r.pods, ref.Name)
 		}
 		return nil

@@ -14,17 +14,17 @@ import (
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/sharing"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/staging"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podspec"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/sharing"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/staging"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
-// putOffError is how long a launch waits for an earlier pod to take its attempt, before it makes its own.
-type putOffError time.Duration
+// postponedError is how long a launch waits for an earlier pod to take its attempt, before it makes its own.
+type postponedError time.Duration
 
-func (e putOffError) Error() string { return "the pod is put off for " + time.Duration(e).String() }
+func (e postponedError) Error() string { return "the pod is put off for " + time.Duration(e).String() }
 
 // stage fits a pod and its request for their artifacts, and for a pool if they may join one. That takes
 // a pod that is complete.
@@ -39,7 +39,7 @@ func (m *Manager) stage(launch store.Launch, built podspec.Built, request *colle
 	if err != nil {
 		return nil, err
 	}
-	likeness := sharing.Likeness{Kit: stage != nil}
+	likeness := sharing.Likeness{Toolbox: stage != nil}
 	if _, hasNodes := m.Runtime.(podruntime.Placer); hasNodes {
 		task.KnownMounts = sharing.KnownMounts(built.Pod)
 	} else {

@@ -33,7 +33,7 @@ func (m *Manager) launchInSpan(ctx context.Context, launch store.Launch) error {
 	ctx, span := tracing.PodManager.Start(tracing.Within(ctx, parent), "create pod", trace.WithAttributes(
 		attribute.String("landfall.attempt.id", launch.AttemptID), attribute.Int("landfall.launch.try", launch.Failures+1)))
 	err := m.launch(ctx, launch)
-	if _, putOff := errors.AsType[putOffError](err); putOff {
+	if _, putOff := errors.AsType[postponedError](err); putOff {
 		span.End()
 	} else {
 		tracing.End(span, err)

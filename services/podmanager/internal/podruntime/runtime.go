@@ -13,7 +13,7 @@ import (
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/staging"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/staging"
 )
 
 // LabelRun has the UID of the run that a pod or another object was made for.
@@ -58,8 +58,8 @@ type Host interface {
 type Launch struct {
 	AttemptID string
 	RunUID    string
-	// NeedsAnchor says that the step makes objects, and needs one to own them that stands for its run.
-	NeedsAnchor bool
+	// NeedsOwner says that the step makes objects, and needs one to own them that stands for its run.
+	NeedsOwner bool
 	// Shared says that the pod serves one attempt after another.
 	Shared bool
 	// Token and CollectorAddress are what the executors claim the attempt with.
@@ -67,7 +67,7 @@ type Launch struct {
 	CollectorAddress string
 	// CollectorReplica is the IP:PORT of one collector, behind whatever CollectorAddress names. It may be empty.
 	CollectorReplica string
-	// CollectorCA is the value of handoff.EnvCollectorCA.
+	// CollectorCA is the value of startup.EnvCollectorCA.
 	CollectorCA string
 	// Pod is patched, and has nothing of the executor in it. Every container has a command.
 	Pod *corev1.Pod

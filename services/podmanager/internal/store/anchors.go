@@ -8,7 +8,7 @@ import (
 )
 
 // Anchor notes that a run's anchor is about to be created, or returns ErrRunEnded if the run is deleted.
-func (s *Store) Anchor(ctx context.Context, runUID, namespace string, retries int32, busyUntil time.Time) error {
+func (s *Store) RecordOwner(ctx context.Context, runUID, namespace string, retries int32, busyUntil time.Time) error {
 	var deleted bool
 	err := s.db.Write(ctx, func(tx *database.Tx) (err error) {
 		if deleted, err = lockRun(tx, runUID); deleted || err != nil {
@@ -26,13 +26,13 @@ func (s *Store) Anchor(ctx context.Context, runUID, namespace string, retries in
 	return err
 }
 
-// endAnchor gives up the anchor of an archived run, whose provision has a row by now.
-func (in *intake) endAnchor(runUID string, retries int32) error {
-	return in.tx.Exec(`UPDATE podmanager_provisions SET anchor_ended = $2 WHERE run_uid = $1 AND anchor_ended < $2`, runUID, retries)
+// endOwner gives up the anchor of an archived run, whose provision has a row by now.
+func (b *batch) endOwner(runUID string, retries int32) error {
+	return b.tx.Exec(`UPDATE podmanager_provisions SET anchor_ended = $2 WHERE run_uid = $1 AND anchor_ended < $2`, runUID, retries)
 }
 
-// DropsAnchor reports whether the run has an anchor, and is deleted or has not needed that since it
+// DropsOwner reports whether the run has an anchor, and is deleted or has not needed that since it
 // was archived. Until then its objects stay.
-func (p Provision) DropsAnchor() bool {
+func (p Provision) DropsOwner() bool {
 	return p.anchored && (p.ClaimsEnded == endedForGood || p.anchorEnded)
 }

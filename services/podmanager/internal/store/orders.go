@@ -21,20 +21,21 @@ func (s *Store) Accept(ctx context.Context, orders []*podmanagerv1.Order, now, d
 		return cmp.Compare(a.GetRunUid(), b.GetRunUid())
 	})
 	err = s.db.Write(ctx, func(tx *database.Tx) error {
-		batch := intake{tx: tx, now: now.UnixMicro(), due: due.UnixMicro(), deleted: map[string]bool{}}
+		b := batch{tx: tx, now: now.UnixMicro(), due: due.UnixMicro(), deleted: map[string]bool{}}
 		for _, order := range orders {
-			if err := batch.add(order); err != nil {
+			if err := b.add(order); err != nil {
 				return err
 			}
 		}
-		err := batch.wakeHosts()
-		work = batch.work
+		err := b.wakeHosts()
+		work = b.work
 		return err
 	})
 	return work, err
 }
 
-type intake struct {
+// batch is the orders of one transaction.
+type batch struct {
 	tx       *database.Tx
 	now, due int64
 	// deleted has an entry for each run that is locked.
@@ -42,24 +43,24 @@ type intake struct {
 	work    Work
 }
 
-func (in *intake) add(order *podmanagerv1.Order) error {
-	if deleted, err := in.lockRun(order.GetRunUid()); deleted || err != nil {
+func (b *batch) add(order *podmanagerv1.Order) error {
+	if deleted, err := b.lockRun(order.GetRunUid()); deleted || err != nil {
 		return err
 	}
 	switch kind := order.GetKind().(type) {
 	case *podmanagerv1.Order_Launch:
 		// A row that exists is that of a repeat, or the tombstone of a Stop or Release that came first.
-		return in.upsert(order, kind.Launch.GetAttemptId(), `
+		return b.upsert(order, kind.Launch.GetAttemptId(), `
 			INSERT INTO podmanager_launches (attempt_id, run_uid, namespace, due_at, launch, token, shared)
 			VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`, kind.Launch, rand.Text(), kind.Launch.GetReusePod())
 	case *podmanagerv1.Order_Stop:
-		return in.stop(order, kind.Stop)
+		return b.stop(order, kind.Stop)
 	case *podmanagerv1.Order_Release:
-		return in.release(order, kind.Release, false)
+		return b.release(order, kind.Release, false)
 	case *podmanagerv1.Order_EndRun:
-		return in.endRun(order, kind.EndRun)
+		return b.endRun(order, kind.EndRun)
 	case *podmanagerv1.Order_DeleteRun:
-		return cmp.Or(in.deleteRun(order), in.endProvision(order, endedForGood, endedForGood))
+		return cmp.Or(b.deleteRun(order), b.endProvision(order, endedForGood, endedForGood))
 	}
 	return nil
 }
@@ -68,12 +69,12 @@ func (in *intake) add(order *podmanagerv1.Order) error {
 const newWork = `launch = NULL, version = l.version + 1, failures = 0, due_at = excluded.due_at`
 
 // lockRun keeps a launch from slipping in beside its run's deletion.
-func (in *intake) lockRun(uid string) (deleted bool, err error) {
-	if deleted, locked := in.deleted[uid]; locked {
+func (b *batch) lockRun(uid string) (deleted bool, err error) {
+	if deleted, locked := b.deleted[uid]; locked {
 		return deleted, nil
 	}
-	in.deleted[uid], err = lockRun(in.tx, uid)
-	return in.deleted[uid], err
+	b.deleted[uid], err = lockRun(b.tx, uid)
+	return b.deleted[uid], err
 }
 
 func lockRun(tx *database.Tx, uid string) (deleted bool, err error) {
@@ -84,17 +85,17 @@ func lockRun(tx *database.Tx, uid string) (deleted bool, err error) {
 	return deletedAt.Valid, err
 }
 
-func (in *intake) upsert(order *podmanagerv1.Order, attemptID, statement string, rest ...any) error {
-	in.work.Attempts = append(in.work.Attempts, attemptID)
-	return in.tx.Exec(statement, append([]any{attemptID, order.GetRunUid(), order.GetNamespace(), in.due}, rest...)...)
+func (b *batch) upsert(order *podmanagerv1.Order, attemptID, statement string, rest ...any) error {
+	b.work.Attempts = append(b.work.Attempts, attemptID)
+	return b.tx.Exec(statement, append([]any{attemptID, order.GetRunUid(), order.GetNamespace(), b.due}, rest...)...)
 }
 
-func (in *intake) stop(order *podmanagerv1.Order, stop *podmanagerv1.Stop) error {
+func (b *batch) stop(order *podmanagerv1.Order, stop *podmanagerv1.Stop) error {
 	kept := `excluded.stop`
 	if stop.GetIfUnclaimed() { // It gives way to any other, in whichever order they come.
 		kept = `COALESCE(l.stop, excluded.stop)`
 	}
-	return in.upsert(order, stop.GetAttemptId(), `
+	return b.upsert(order, stop.GetAttemptId(), `
 		INSERT INTO podmanager_launches AS l (attempt_id, run_uid, namespace, due_at, stop)
 		VALUES ($1, $2, $3, $4, $5) ON CONFLICT (attempt_id) DO UPDATE
 		SET stop = `+kept+`, `+newWork, stop)
@@ -102,20 +103,20 @@ func (in *intake) stop(order *podmanagerv1.Order, stop *podmanagerv1.Stop) error
 
 // release adds to what an earlier one said, and takes nothing back. An earlier wish to delete the pod
 // stands, unless it is overruled.
-func (in *intake) release(order *podmanagerv1.Order, release *podmanagerv1.Release, overrule bool) error {
-	deletionAt := sql.NullInt64{Int64: in.now, Valid: release.GetDeletion() != nil}
-	return in.upsert(order, release.GetAttemptId(), `
+func (b *batch) release(order *podmanagerv1.Order, release *podmanagerv1.Release, overrule bool) error {
+	deletionAt := sql.NullInt64{Int64: b.now, Valid: release.GetDeletion() != nil}
+	return b.upsert(order, release.GetAttemptId(), `
 		INSERT INTO podmanager_launches AS l (attempt_id, run_uid, namespace, due_at, released_at, abandoned, deletion, deletion_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (attempt_id) DO UPDATE
 		SET released_at = COALESCE(l.released_at, excluded.released_at), abandoned = l.abandoned OR excluded.abandoned,
 		    deletion = CASE WHEN l.deletion_at IS NULL OR $9 THEN excluded.deletion ELSE l.deletion END,
 		    deletion_at = COALESCE(l.deletion_at, excluded.deletion_at), `+newWork,
-		in.now, release.GetAbandoned(), release.GetDeletion(), deletionAt, overrule)
+		b.now, release.GetAbandoned(), release.GetDeletion(), deletionAt, overrule)
 }
 
-func (in *intake) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) error {
+func (b *batch) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) error {
 	for _, attemptID := range end.GetAttemptIds() {
-		if err := in.release(order, &podmanagerv1.Release{AttemptId: attemptID, Deletion: end.GetDeletion()}, end.GetArchived()); err != nil {
+		if err := b.release(order, &podmanagerv1.Release{AttemptId: attemptID, Deletion: end.GetDeletion()}, end.GetArchived()); err != nil {
 			return err
 		}
 	}
@@ -123,10 +124,10 @@ func (in *intake) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) er
 	if end.GetDeleteVolumeClaims() {
 		claims = end.GetRetries()
 	}
-	if err := in.endProvision(order, end.GetRetries(), claims); err != nil || !end.GetArchived() {
+	if err := b.endProvision(order, end.GetRetries(), claims); err != nil || !end.GetArchived() {
 		return err
 	}
-	return in.endAnchor(order.GetRunUid(), end.GetRetries())
+	return b.endOwner(order.GetRunUid(), end.GetRetries())
 }
 
 // DeletionStop is why the attempts of a deleted run are stopped.
@@ -134,18 +135,18 @@ func DeletionStop(attemptID string, holdsLock bool) *podmanagerv1.Stop {
 	return &podmanagerv1.Stop{AttemptId: attemptID, Cause: landfallv1.Cause_CAUSE_CANCELLED, Message: "the workflow was deleted", HoldsLock: holdsLock}
 }
 
-func (in *intake) deleteRun(order *podmanagerv1.Order) error {
-	in.tx.MakesRoom()
+func (b *batch) deleteRun(order *podmanagerv1.Order) error {
+	b.tx.MakesRoom()
 	for _, attemptID := range order.GetDeleteRun().GetAwaitedAttemptIds() {
-		if err := in.stop(order, DeletionStop(attemptID, true)); err != nil {
+		if err := b.stop(order, DeletionStop(attemptID, true)); err != nil {
 			return err
 		}
 	}
 	uid := order.GetRunUid()
-	in.deleted[uid] = true
-	in.work.Runs = append(in.work.Runs, uid)
-	if err := in.tx.Exec(`UPDATE podmanager_runs SET deleted_at = $2, due_at = $3 WHERE run_uid = $1`, uid, in.now, in.due); err != nil {
+	b.deleted[uid] = true
+	b.work.Runs = append(b.work.Runs, uid)
+	if err := b.tx.Exec(`UPDATE podmanager_runs SET deleted_at = $2, due_at = $3 WHERE run_uid = $1`, uid, b.now, b.due); err != nil {
 		return err
 	}
-	return in.tx.Exec(`UPDATE podmanager_launches SET launch = NULL WHERE run_uid = $1 AND launch IS NOT NULL`, uid)
+	return b.tx.Exec(`UPDATE podmanager_launches SET launch = NULL WHERE run_uid = $1 AND launch IS NOT NULL`, uid)
 }

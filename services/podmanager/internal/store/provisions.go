@@ -31,8 +31,8 @@ type Provision struct {
 	version                  int64
 }
 
-// Provide stores a provision whose objects are about to be created, or returns ErrRunEnded.
-func (s *Store) Provide(ctx context.Context, request *podmanagerv1.AskRequest, busyUntil time.Time) error {
+// Provision stores a provision whose objects are about to be created, or returns ErrRunEnded.
+func (s *Store) Provision(ctx context.Context, request *podmanagerv1.AskRequest, busyUntil time.Time) error {
 	asked := request.GetQuestion().GetProvision()
 	var stored int64
 	err := s.db.Write(ctx, func(tx *database.Tx) error {
@@ -55,17 +55,17 @@ func (s *Store) Provide(ctx context.Context, request *podmanagerv1.AskRequest, b
 }
 
 // endProvision leaves a row even for a run that has asked for nothing, since its question may be on its way.
-func (in *intake) endProvision(order *podmanagerv1.Order, budget, claims int32) error {
+func (b *batch) endProvision(order *podmanagerv1.Order, budget, claims int32) error {
 	var asked bool
-	err := in.tx.Get(`
+	err := b.tx.Get(`
 		INSERT INTO podmanager_provisions AS p (run_uid, namespace, budget_ended, claims_ended) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (run_uid) DO UPDATE SET
 			budget_ended = CASE WHEN p.budget_ended > $3 THEN p.budget_ended ELSE $3 END,
 			claims_ended = CASE WHEN p.claims_ended > $4 THEN p.claims_ended ELSE $4 END,
 			due_at = CASE WHEN p.asked IS NOT NULL OR p.anchored THEN CAST($5 AS BIGINT) END, version = p.version + 1
-		RETURNING asked IS NOT NULL OR anchored`, order.GetRunUid(), order.GetNamespace(), budget, claims, in.due).Scan(&asked)
+		RETURNING asked IS NOT NULL OR anchored`, order.GetRunUid(), order.GetNamespace(), budget, claims, b.due).Scan(&asked)
 	if asked {
-		in.work.Provisions = append(in.work.Provisions, order.GetRunUid())
+		b.work.Provisions = append(b.work.Provisions, order.GetRunUid())
 	}
 	return err
 }

@@ -32,11 +32,11 @@ func (s *Store) Unshare(ctx context.Context, launch Launch, lastAttemptID string
 
 // wakeHosts gives work to the launches in whose pods the batch's released attempts were the last.
 // It finds those by the batch's due time, in one statement, since other batches wait for its runs.
-func (in *intake) wakeHosts() error {
-	hosts, err := database.All(in.tx.Reader, database.Column[string], `
+func (b *batch) wakeHosts() error {
+	hosts, err := database.All(b.tx.Reader, database.Column[string], `
 		UPDATE podmanager_launches SET version = version + 1, failures = 0, due_at = $1 WHERE attempt_id IN (
 			SELECT host_attempt_id FROM podmanager_launches WHERE due_at = $1 AND released_at IS NOT NULL AND host_attempt_id <> '')
-		RETURNING attempt_id`, in.due)
-	in.work.Attempts = append(in.work.Attempts, hosts...)
+		RETURNING attempt_id`, b.due)
+	b.work.Attempts = append(b.work.Attempts, hosts...)
 	return err
 }

@@ -1,0 +1,64 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/kubeapi"
+)
+
+// Place adds the node selector of a pod's runtime class to its own. The API server would do the
+// same, but too late for the pod to be made for that kind of node.
+func (r *Runtime) Place(ctx context.Context, pod *corev1.Pod) error {
+	name := pod.Spec.RuntimeClassName
+	if name == nil || *name == "" {
+		return nil
+	}
+	class, err := r.client.RuntimeClasses().Get(ctx, *name)
+	switch {
+	case apierrors.IsForbidden(err):
+		slog.WarnContext(ctx, "a runtime class may not be read, so only its pod's own spec can mark it as Windows'", "class", *name)
+	case apierrors.IsNotFound(err): // The API server will refuse the pod, and say so.
+	case err != nil:
+		return fmt.Errorf("read runtime class %q: %w", *name, err)
+	case class.Scheduling != nil && len(class.Scheduling.NodeSelector) > 0:
+		// The pod's own values stay, so that the API server refuses a conflict.
+		maps.Copy(class.Scheduling.NodeSelector, pod.Spec.NodeSelector)
+		pod.Spec.NodeSelector = class.Scheduling.NodeSelector
+	}
+	return nil
+}
+
+const (
+	nodeTimeout  = 3 * time.Second
+	nodeLifetime = time.Minute
+	nodesKept    = 256
+)
+
+// nodeLabels looks up the few nodes that a message has to describe.
+type nodeLabels struct {
+	client *kubeapi.Client
+	known  *cache.LRUExpireCache
+}
+
+// of returns nil if the node cannot be read. The message then goes without.
+func (n nodeLabels) of(ctx context.Context, name string) map[string]string {
+	if labels, ok := n.known.Get(name); ok {
+		return labels.(map[string]string)
+	}
+	ctx, cancel := context.WithTimeout(ctx, nodeTimeout)
+	defer cancel()
+	var labels map[string]string
+	if node, err := n.client.Nodes().Get(ctx, name); err == nil {
+		labels = node.Labels
+	}
+	n.known.Add(name, labels, nodeLifetime)
+	return labels
+}

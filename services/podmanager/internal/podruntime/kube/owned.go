@@ -1,0 +1,110 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+)
+
+// labelRetries tells the clean-up after one try of a run from the objects of its next.
+const labelRetries = "landfall.io/retries"
+
+// objectClient is what kubeapi offers for every kind.
+type objectClient[T metav1.Object] interface {
+	Create(context.Context, T) (T, error)
+	Get(context.Context, string) (T, error)
+	Update(context.Context, T) error
+	Delete(context.Context, string, *metav1.DeleteOptions) error
+}
+
+// owned are one run's objects of one kind. No workflow object exists in Kubernetes to own them, so labels do.
+type owned[T metav1.Object] struct {
+	client       objectClient[T]
+	kind         string
+	installation string
+	owner        podruntime.Run
+}
+
+func (o owned[T]) provide(ctx context.Context, wanted T) error {
+	title := fmt.Sprintf("%s %q", o.kind, wanted.GetName())
+	wanted.SetNamespace(o.owner.Namespace)
+	o.mark(wanted)
+	_, createErr := o.client.Create(ctx, wanted)
+	if createErr == nil {
+		return nil
+	}
+	// A quota is checked before the name is, so any error may hide an object that exists.
+	existing, err := o.client.Get(ctx, wanted.GetName())
+	switch {
+	case err != nil:
+		return classifyCreation(title+" cannot be created", createErr, err)
+	case existing.GetDeletionTimestamp() != nil:
+		return fmt.Errorf("%s cannot be created yet: an earlier one of that name is being removed", title)
+	case o.isPredecessor(existing, wanted):
+		return fmt.Errorf("%s cannot be created: %w", title, podruntime.TakenError{RunUID: existing.GetLabels()[podruntime.LabelRun]})
+	case existing.GetLabels()[podruntime.LabelRun] != o.owner.RunUID:
+		return &podruntime.Refusal{Message: title + " exists already and is not this workflow's: delete it, or name the workflow differently"}
+	case !o.owns(existing):
+		// The run came in a copy of another installation's database. It may use the object, which stays the other's.
+	case retriesOf(existing) < o.owner.Retries:
+		o.mark(existing)
+		if err := o.client.Update(ctx, existing); err != nil {
+			return fmt.Errorf("%s cannot be taken over yet: %w", title, err)
+		}
+	}
+	return nil
+}
+
+// deprovision calls hasten, unless that is nil, for an object that is being deleted.
+func (o owned[T]) deprovision(ctx context.Context, name string, hasten func(context.Context, T) error) error {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil // It was never created, and cannot even be asked for.
+	}
+	existing, err := o.client.Get(ctx, name)
+	switch {
+	case err != nil:
+	case !o.owns(existing) || retriesOf(existing) > o.owner.Retries:
+		return nil
+	case existing.GetDeletionTimestamp() == nil:
+		// The version spares an object that a retry has just taken over.
+		err = o.client.Delete(ctx, name, metav1.NewRVDeletionPrecondition(existing.GetResourceVersion()))
+	case hasten != nil:
+		err = hasten(ctx, existing)
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil
+	case apierrors.IsConflict(err):
+		err = nil
+	}
+	return fmt.Errorf("%s %s/%s: %w", o.kind, o.owner.Namespace, name, cmp.Or(err, podruntime.ErrStillThere))
+}
+
+func (o owned[T]) mark(object T) {
+	marks := map[string]string{labelInstallation: o.installation, podruntime.LabelRun: o.owner.RunUID, labelRetries: strconv.Itoa(int(o.owner.Retries))}
+	object.SetLabels(labels.Merge(object.GetLabels(), marks))
+}
+
+func (o owned[T]) owns(object T) bool {
+	return object.GetLabels()[labelInstallation] == o.installation && object.GetLabels()[podruntime.LabelRun] == o.owner.RunUID
+}
+
+// isPredecessor reports whether an object is left from a deleted workflow of the same name.
+func (o owned[T]) isPredecessor(existing, wanted T) bool {
+	has := existing.GetLabels()
+	return !o.owns(existing) && has[labelInstallation] == o.installation && has[spec.LabelWorkflow] == wanted.GetLabels()[spec.LabelWorkflow]
+}
+
+func retriesOf(object metav1.Object) int32 {
+	retries, _ := strconv.ParseInt(object.GetLabels()[labelRetries], 10, 32) // A damaged label counts as 0.
+	return int32(retries)
+}

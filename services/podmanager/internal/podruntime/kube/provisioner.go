@@ -1,0 +1,99 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+)
+
+// ConfigMap implements podruntime.Provisioner.
+func (r *Runtime) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
+	if err := cmp.Or(r.checkNamespace(namespace), r.checkReservedConfigMap(namespace, name)); err != nil {
+		return nil, err
+	}
+	configMap, err := r.client.ConfigMaps(namespace).Get(ctx, name)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, classify(fmt.Sprintf("ConfigMap %q cannot be read", name), err)
+	}
+	return configMap, nil
+}
+
+// Provision implements podruntime.Provisioner.
+func (r *Runtime) Provision(ctx context.Context, owner podruntime.Run, objects podruntime.Objects) error {
+	if err := r.checkNamespace(owner.Namespace); err != nil {
+		return err
+	}
+	for _, claim := range objects.Claims {
+		if err := r.checkReserved(ctx, owner.Namespace, claim); err != nil {
+			return fmt.Errorf("volume claim %q: %w", claim.Name, err)
+		}
+		if err := r.claims(owner).provide(ctx, claim.DeepCopy()); err != nil {
+			return err
+		}
+	}
+	if objects.Budget == nil {
+		return nil
+	}
+	return r.budgets(owner).provide(ctx, objects.Budget.DeepCopy())
+}
+
+// Deprovision implements podruntime.Provisioner.
+func (r *Runtime) Deprovision(ctx context.Context, owner podruntime.Run, objects podruntime.Objects) (err error) {
+	if r.checkNamespace(owner.Namespace) != nil {
+		return nil // Nothing was made there.
+	}
+	for _, claim := range objects.Claims {
+		err = errors.Join(err, r.claims(owner).deprovision(ctx, claim.Name, r.unprotect))
+	}
+	if objects.Budget != nil {
+		err = errors.Join(err, r.budgets(owner).deprovision(ctx, objects.Budget.Name, nil))
+	}
+	if objects.Owner {
+		err = errors.Join(err, r.anchors(owner).deprovision(ctx, ownerName(owner.RunUID), nil))
+	}
+	return err
+}
+
+func (r *Runtime) claims(owner podruntime.Run) owned[*corev1.PersistentVolumeClaim] {
+	return owned[*corev1.PersistentVolumeClaim]{r.client.PersistentVolumeClaims(owner.Namespace), "volume claim", r.options.InstallationID, owner}
+}
+
+func (r *Runtime) budgets(owner podruntime.Run) owned[*policyv1.PodDisruptionBudget] {
+	return owned[*policyv1.PodDisruptionBudget]{r.client.PodDisruptionBudgets(owner.Namespace), "disruption budget", r.options.InstallationID, owner}
+}
+
+const claimProtection = "kubernetes.io/pvc-protection"
+
+// unprotect lets a deleted claim go once no pod that may still run has it. Kubernetes would hold
+// it for finished pods too, and those are kept.
+func (r *Runtime) unprotect(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	i := slices.Index(claim.Finalizers, claimProtection)
+	if i < 0 {
+		return nil
+	}
+	pods, err := r.client.Pods(claim.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods.Items {
+		for _, volume := range pod.Spec.Volumes {
+			if source := volume.PersistentVolumeClaim; source != nil && source.ClaimName == claim.Name {
+				return fmt.Errorf("pod %s uses it: %w", pod.Name, podruntime.ErrStillThere)
+			}
+		}
+	}
+	claim.Finalizers = slices.Delete(claim.Finalizers, i, i+1)
+	return r.client.PersistentVolumeClaims(claim.Namespace).Update(ctx, claim)
+}

@@ -1,0 +1,127 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
+	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+)
+
+// planner turns a pod into what its supervisor needs.
+type planner struct {
+	options Options
+	launch  podruntime.Launch
+	pod     *corev1.Pod
+	folder  folder
+	volumes map[string]volume
+	// staged are the places of the input artifacts, and awaited those of them that are mounted.
+	staged, awaited []string
+}
+
+// plan also writes the pod's volumes. Its errors are for the user, and final.
+func (r *Runtime) plan(f folder, ref podruntime.Ref, launch podruntime.Launch) (startup.Plan, error) {
+	p := planner{options: r.options, launch: launch, pod: launch.Pod.DeepCopy(), folder: f}
+	p.pod.UID = types.UID(ref.UID)
+	plan := startup.Plan{Dir: string(f), Executor: r.options.Command}
+	if err := p.makeVolumes(); err != nil {
+		return plan, err
+	}
+	stage, err := p.planStage(r.commandLine(startup.StageCommand))
+	if err != nil {
+		return plan, err
+	}
+	for i, task := range launch.Tasks {
+		c, err := p.container(&p.pod.Spec.Containers[i], task)
+		if err != nil {
+			return plan, fmt.Errorf("container %q: %w", task.GetContainer(), err)
+		}
+		plan.Containers = append(plan.Containers, c)
+		plan.GracePeriod = max(plan.GracePeriod, task.GetGracePeriod().AsDuration())
+	}
+	if plan.Init, err = p.initContainers(); err != nil {
+		return plan, err
+	}
+	plan.Isolate = slices.ContainsFunc(slices.Concat(plan.Init, plan.Containers), declaresPaths) && r.canIsolate()
+	if stage != nil {
+		plan.Stage, stage.Sources = stage, p.awaited
+	}
+	return plan, nil
+}
+
+func declaresPaths(c startup.Container) bool {
+	return len(c.Mounts) > 0 || len(c.Outputs) > 0 || c.WorkingDir != ""
+}
+
+func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (startup.Container, error) {
+	c := startup.Container{Name: spec.Name, Scratch: p.folder.path(startup.DataDir, "scratch")}
+	if err := checkContainer(spec); err != nil {
+		return c, err
+	}
+	declared, err := p.variables(spec)
+	if err != nil {
+		return c, err
+	}
+	c.Env = p.environment(spec.Name, declared)
+	if c.Errand, err = probes(spec); err != nil {
+		return c, err
+	}
+	if c.Mounts, err = p.mounts(spec, declared); err != nil {
+		return c, err
+	}
+	if spec.WorkingDir != "" {
+		if c.WorkingDir, err = absolute(spec.WorkingDir, ""); err != nil {
+			return c, err
+		}
+	}
+	for _, output := range task.GetOutputParameters() {
+		path, err := absolute(output.GetPath(), c.WorkingDir)
+		if err != nil {
+			return c, err
+		}
+		c.Outputs = append(c.Outputs, path)
+	}
+	if err := os.MkdirAll(c.Scratch, 0o700); err != nil {
+		return c, err
+	}
+	err = p.addArtifactPaths(&c, task.GetArtifacts())
+	return c, err
+}
+
+func checkContainer(spec *corev1.Container) error {
+	switch {
+	case !isFileName(spec.Name):
+		return errors.New("that is no valid name")
+	case len(spec.Command) == 0:
+		return fmt.Errorf("it has no command, and the process runtime does not read images: "+
+			"set `command`, or give %q an entry point in the `images` config", spec.Image)
+	case len(spec.VolumeDevices) > 0:
+		return needsCluster("volumeDevices")
+	case spec.Lifecycle != nil:
+		return needsCluster("lifecycle")
+	}
+	return nil
+}
+
+// absolute takes a relative path to start at dir, or else at the user's folder.
+func absolute(path, dir string) (string, error) {
+	if path = startup.LocalPath(path); !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	return filepath.Abs(path)
+}
+
+func isFileName(name string) bool {
+	return filepath.IsLocal(name) && filepath.Base(name) == name && name != "."
+}
+
+func needsCluster(what string) error {
+	return fmt.Errorf("the process runtime does not support %s: run this workflow on Kubernetes", what)
+}

@@ -1,0 +1,192 @@
+// Package process is the runtime that runs pods as processes on this machine, with no images.
+//
+// Each pod is a folder and a supervisor: a process in a session of its own, which starts one executor
+// for each container and outlives the server. The supervisor holds the folder's lock file, so a free
+// lock means that the pod has ended, and writes what it sees to a file there. The folder is all
+// the state there is, so a restarted server carries on where the last one stopped.
+package process
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/disk"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+)
+
+// podRoom is what a pod's folder needs for Landfall's own files.
+const podRoom = 128 << 10
+
+var errDiskFull = fmt.Errorf("the step's folder cannot be made: %w", disk.ErrFull)
+
+// Options configure a Runtime.
+type Options struct {
+	// DataDir is where the pods' folders go.
+	DataDir string
+	// Command runs executor.Main with the arguments that are added to it. Its program is a full path.
+	Command []string
+	// Secrets and ConfigMaps serve the pods of their namespace, or all pods if they name none.
+	Secrets    []corev1.Secret
+	ConfigMaps []corev1.ConfigMap
+}
+
+// Runtime implements podruntime.Runtime.
+type Runtime struct {
+	options     Options
+	root        string
+	announce    sync.Once
+	canIsolate  func() bool
+	creating    sync.Mutex
+	watched     watchList
+	supervisors supervisors
+}
+
+var _ podruntime.Runtime = (*Runtime)(nil)
+
+// New returns a runtime that takes over the pods in the data folder.
+func New(options Options) (*Runtime, error) {
+	if len(options.Command) == 0 || !filepath.IsAbs(options.Command[0]) {
+		return nil, fmt.Errorf("the process runtime needs the full path of the executor, not %q", options.Command)
+	}
+	root, err := filepath.Abs(filepath.Join(options.DataDir, "pods"))
+	if err == nil {
+		err = os.MkdirAll(root, 0o700)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("make the folder for pods: %w", err)
+	}
+	r := &Runtime{options: options, root: root, watched: newWatchList()}
+	r.canIsolate = sync.OnceValue(r.probeIsolation)
+	return r, r.removeDebris()
+}
+
+// Create starts the launch's supervisor, unless the attempt has a pod already.
+func (r *Runtime) Create(_ context.Context, launch podruntime.Launch) (podruntime.Ref, error) {
+	r.announce.Do(func() {
+		slog.Warn("the process runtime ignores images, and runs each step's command on this machine as you")
+	})
+	unlock, err := r.lockRoot()
+	if err != nil {
+		return podruntime.Ref{}, err
+	}
+	defer unlock()
+	f := r.folder(launch.AttemptID)
+	if ref, err := f.ref(); !errors.Is(err, podruntime.ErrGone) {
+		return ref, err
+	}
+	if disk.SpaceAt(r.root).Lacks(podRoom) {
+		return podruntime.Ref{}, errDiskFull
+	}
+	ref := podruntime.Ref{AttemptID: launch.AttemptID, Namespace: launch.Pod.Namespace, Name: launch.Pod.Name, UID: rand.Text()}
+	if err := r.create(f, ref, launch); err != nil {
+		return podruntime.Ref{}, errors.Join(err, f.remove())
+	}
+	r.watched.add(ref)
+	return ref, nil
+}
+
+func (r *Runtime) create(f folder, ref podruntime.Ref, launch podruntime.Launch) error {
+	lock, err := f.create()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	plan, err := r.plan(f, ref, launch)
+	if err != nil {
+		return refusal(err)
+	}
+	if err := errors.Join(f.setLabels(launch.Pod.Labels), f.setRef(ref)); err != nil {
+		return err
+	}
+	supervisor, err := r.startSupervisor(plan, lock)
+	if err != nil {
+		return refusal(fmt.Errorf("start the executor: %w", err))
+	}
+	r.supervisors.adopt(supervisor, r.watched.wake)
+	return nil
+}
+
+// refusal is final, unless there may be room later.
+func refusal(err error) error {
+	if disk.IsFull(err) {
+		return errDiskFull
+	}
+	cause := landfallv1.Cause_CAUSE_POD_REFUSED
+	if errors.Is(err, errNotGiven) {
+		cause = landfallv1.Cause_CAUSE_START_BLOCKED
+	}
+	return &podruntime.Refusal{Cause: cause, Message: err.Error()}
+}
+
+// Get reads a pod's folder.
+func (r *Runtime) Get(_ context.Context, ref podruntime.Ref) (podruntime.Pod, error) {
+	f, err := r.find(ref)
+	if err != nil {
+		return podruntime.Pod{}, err
+	}
+	return f.observe(ref)
+}
+
+// List reads every pod's folder.
+func (r *Runtime) List(_ context.Context, withKept bool) ([]podruntime.Pod, error) {
+	folders, err := r.folders()
+	if err != nil {
+		return nil, err
+	}
+	var pods []podruntime.Pod
+	for _, f := range folders {
+		if !withKept && f.has(keptFile) && !f.has(startup.StopFile) {
+			continue
+		}
+		var pod podruntime.Pod
+		ref, err := f.ref()
+		if err == nil {
+			pod, err = f.observe(ref)
+		}
+		if err == nil {
+			pods = append(pods, pod)
+		} else if !errors.Is(err, podruntime.ErrGone) {
+			return nil, err
+		}
+	}
+	return pods, nil
+}
+
+// Keep leaves a pod's status and its executors' messages for people to look at.
+func (r *Runtime) Keep(_ context.Context, ref podruntime.Ref) error {
+	f, err := r.find(ref)
+	if err == nil {
+		err = f.mark(keptFile)
+	}
+	return unlessGone(err)
+}
+
+// Delete asks the supervisor to stop. The folder goes when the pod is next seen to have ended.
+func (r *Runtime) Delete(_ context.Context, ref podruntime.Ref) error {
+	f, err := r.find(ref)
+	if err == nil {
+		err = f.mark(startup.StopFile)
+	}
+	if err == nil {
+		r.watched.add(ref)
+		_, err = f.observe(ref)
+	}
+	return unlessGone(err)
+}
+
+func unlessGone(err error) error {
+	if errors.Is(err, podruntime.ErrGone) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,81 @@
+package process
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/gob"
+	"errors"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
+)
+
+// EnvIsolation, when it is "off", makes steps take turns at their paths even where they could be isolated.
+const EnvIsolation = "LANDFALL_ISOLATION"
+
+// startSupervisor sends the plan through a pipe, so that the token and the variables never touch the disk.
+func (r *Runtime) startSupervisor(plan startup.Plan, lock *os.File) (*exec.Cmd, error) {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(plan); err != nil {
+		return nil, err
+	}
+	stderr, err := os.OpenFile(filepath.Join(plan.Dir, stderrFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer stderr.Close()
+	argv := r.commandLine(startup.SuperviseCommand)
+	supervisor := exec.Command(argv[0], argv[1:]...)
+	supervisor.Stdin, supervisor.Stderr = &encoded, stderr
+	detach(supervisor, lock, plan.Isolate)
+	return supervisor, supervisor.Start()
+}
+
+func (r *Runtime) commandLine(subcommand string) []string {
+	return slices.Concat(r.options.Command, []string{subcommand})
+}
+
+func (r *Runtime) probeIsolation() bool {
+	if runtime.GOOS != "linux" || os.Getenv(EnvIsolation) == "off" {
+		return false
+	}
+	err := r.tryIsolation()
+	if err != nil {
+		slog.Info("steps that declare the same path will run in turn, since they cannot be isolated here", "reason", err)
+	}
+	return err == nil
+}
+
+// tryIsolation starts an isolated pod whose executor, having no attempt, exits at once.
+func (r *Runtime) tryIsolation() error {
+	f := folder(filepath.Join(r.root, scrapPrefix+rand.Text()))
+	defer discard(string(f))
+	lock, err := f.create()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	mount := startup.Mount{Source: string(f), Target: "/.landfall/probe", ReadOnly: true}
+	supervisor, err := r.startSupervisor(startup.Plan{
+		Dir:        string(f),
+		Executor:   r.options.Command,
+		Containers: []startup.Container{{Name: "probe", Env: inheritedEnv().list(), Mounts: []startup.Mount{mount}}},
+		Isolate:    true,
+	}, lock)
+	if err == nil {
+		err = supervisor.Wait()
+	}
+	if err != nil {
+		return err
+	}
+	s, err := f.look()
+	if err == nil && !s.Started {
+		return errors.New(s.Failure)
+	}
+	return err
+}
