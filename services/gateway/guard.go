@@ -84,7 +84,7 @@ func (g *guard) admit(ctx context.Context, method string) (context.Context, erro
 	if err := g.quotas.spend(principal.User); err != nil {
 		return nil, err
 	}
-	return identity.Pass(context.WithValue(ctx, principalKey{}, principal), principal.User)
+	return identity.Forward(context.WithValue(ctx, principalKey{}, principal), principal.User)
 }
 
 func (g *guard) authenticate(ctx context.Context, headers []string) (*access.Principal, error) {

@@ -50,7 +50,7 @@ func TestRolesAndTheirReach(t *testing.T) {
 func TestCallerCannotPassForAnother(t *testing.T) {
 	g := startGuarded(t, gateway.RateLimit{})
 	workflows := landfallv1.NewWorkflowServiceClient(g.conn)
-	forged, err := identity.Pass(g.as(teamToken), &landfallv1.User{Subject: "root"})
+	forged, err := identity.Forward(g.as(teamToken), &landfallv1.User{Subject: "root"})
 	check(t, err)
 	_, err = workflows.SubmitWorkflow(forged, &landfallv1.SubmitWorkflowRequest{Namespace: "team"})
 	if reached := g.takeReached(); err != nil || !slices.Equal(reached, []string{"team"}) {

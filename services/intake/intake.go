@@ -49,10 +49,10 @@ type Options struct {
 
 // Service is one replica of the intake.
 type Service struct {
-	scope   scope.Scope
-	cluster crd.Cluster
-	api     *client.Client
-	catalog objectclient.Client
+	scope        scope.Scope
+	cluster      crd.Cluster
+	api          *client.Client
+	objectClient objectclient.Client
 
 	feeds        map[scope.Source]cache.SharedIndexInformer
 	queue        workqueue.TypedRateLimitingInterface[crd.Key]
@@ -78,7 +78,7 @@ func New(options Options) (*Service, error) {
 	api := client.New(options.API)
 	api.Patience = 0 // The queue tries again, with fresh facts.
 	s := &Service{
-		scope: options.Settings.scope(options.InstanceID), cluster: cluster, api: api, catalog: objectclient.Client{API: api},
+		scope: options.Settings.scope(options.InstanceID), cluster: cluster, api: api, objectClient: objectclient.Client{API: api},
 		feeds: map[scope.Source]cache.SharedIndexInformer{}, templateWait: options.Settings.templateWait(),
 		interval: options.Settings.statusInterval(), budget: options.Settings.statusBudget(),
 		deletions: utilcache.NewExpiring(), absences: utilcache.NewExpiring(),
@@ -104,7 +104,7 @@ func (s *Service) Run(ctx context.Context) error {
 		running.Go(func() { s.work(ctx) })
 	}
 	running.Go(func() { s.keepReviewing(ctx, "runs", s.followRuns) })
-	running.Go(func() { s.keepReviewing(ctx, "templates and cron workflows", s.reviewCatalog) })
+	running.Go(func() { s.keepReviewing(ctx, "templates and cron workflows", s.reviewStored) })
 	running.Wait()
 	return nil
 }

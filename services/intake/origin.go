@@ -53,10 +53,10 @@ func (s *Service) wasDeleted(ctx context.Context, key crd.Key, uid string, annot
 	return false, nil
 }
 
-// markOrigin adds the namespace's UID to an entry that was stored without it, and keeps any edits made through the API.
+// markOrigin adds the namespace's UID to a stored copy that was stored without it, and keeps any edits made through the API.
 func (s *Service) markOrigin(ctx context.Context, p pair) error {
-	key, entry := crd.KeyOf(p.object), p.entry
-	if entry.MadeFrom() != string(p.object.GetUID()) || entry.Metadata.Annotations[spec.AnnotationObjectNamespaceUID] != "" {
+	key, stored := crd.KeyOf(p.object), p.stored
+	if stored.MadeFrom() != string(p.object.GetUID()) || stored.Metadata.Annotations[spec.AnnotationObjectNamespaceUID] != "" {
 		return nil
 	}
 	here, err := s.namespaceUID(ctx, key)
@@ -64,8 +64,8 @@ func (s *Service) markOrigin(ctx context.Context, p pair) error {
 		return err
 	}
 	s.recheck(key)
-	entry.MarkNamespace(here)
-	if problems, err := s.catalog.Save(ctx, entry.Manifest, entry); !problems.Refuse() {
+	stored.SetNamespaceUID(here)
+	if problems, err := s.objectClient.Save(ctx, stored.Manifest, stored); !problems.Refuse() {
 		return err
 	}
 	return nil // It stays in use as it is.

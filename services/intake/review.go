@@ -51,9 +51,9 @@ func (s *Service) followRuns(ctx context.Context) error {
 	return err
 }
 
-func (s *Service) reviewCatalog(ctx context.Context) error {
+func (s *Service) reviewStored(ctx context.Context) error {
 	for _, kind := range objectclient.Kinds {
-		keys, err := s.catalog.List(ctx, kind, spec.LabelObjectUID)
+		keys, err := s.objectClient.List(ctx, kind, spec.LabelObjectUID)
 		if err != nil {
 			return err
 		}

@@ -12,27 +12,27 @@ import (
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
 )
 
-// settle makes an entry, which has just been read, agree with its object as that is now.
-func (s *Service) settle(ctx context.Context, key crd.Key, entry *objectclient.Entry) (pair, error) {
+// settle makes a stored copy, which has just been read, agree with its object as that is now.
+func (s *Service) settle(ctx context.Context, key crd.Key, stored *objectclient.Stored) (pair, error) {
 	object, err := s.live(ctx, key)
 	switch {
 	case err != nil:
 		return pair{}, err
 	case object != nil && s.scope.Takes(key, object.GetLabels()):
-		return s.store(ctx, pair{object: object, entry: entry})
-	case entry.MadeFrom() == "":
-		return pair{entry: entry}, nil
+		return s.store(ctx, pair{object: object, stored: stored})
+	case stored.MadeFrom() == "":
+		return pair{stored: stored}, nil
 	case object == nil:
-		if deleted, err := s.wasDeleted(ctx, key, entry.MadeFrom(), entry.Metadata.Annotations); !deleted {
-			return pair{entry: entry}, err
+		if deleted, err := s.wasDeleted(ctx, key, stored.MadeFrom(), stored.Metadata.Annotations); !deleted {
+			return pair{stored: stored}, err
 		}
 		s.recheck(key)
-		return pair{}, s.catalog.Delete(ctx, key)
+		return pair{}, s.objectClient.Delete(ctx, key)
 	}
-	return pair{entry: entry}, s.release(ctx, key, entry)
+	return pair{stored: stored}, s.release(ctx, key, stored)
 }
 
-// recheck precedes a change of the catalog, which has no preconditions and may undo another replica's later one.
+// recheck precedes a change of a stored copy, which has no preconditions and may undo another replica's later one.
 func (s *Service) recheck(key crd.Key) { s.queue.AddAfter(key, s.interval) }
 
 func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
@@ -40,7 +40,7 @@ func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
 	switch {
 	case p.agrees():
 		return p, nil
-	case p.entry != nil && p.entry.MadeFrom() == "" && p.entry.Metadata.Annotations[crd.AnnotationImported] == "":
+	case p.stored != nil && p.stored.MadeFrom() == "" && p.stored.Metadata.Annotations[crd.AnnotationImported] == "":
 		p.refusal = fmt.Sprintf("Landfall has another %s of this name, which came neither from an object nor from an import. Delete that, or choose another name", key.Kind)
 		return p, nil
 	}
@@ -49,8 +49,8 @@ func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
 		return p, err
 	}
 	manifest := p.manifest()
-	manifest.MarkNamespace(namespaceUID)
-	problems, err := s.catalog.Save(ctx, manifest, p.entry)
+	manifest.SetNamespaceUID(namespaceUID)
+	problems, err := s.objectClient.Save(ctx, manifest, p.stored)
 	if problems.Refuse() {
 		p.refusal = mirror.Explain(problems)
 		return p, s.obeySuspend(ctx, p)
@@ -60,7 +60,7 @@ func (s *Service) store(ctx context.Context, p pair) (_ pair, err error) {
 	if s.recheck(key); key.Kind != spec.KindCronWorkflow {
 		s.retryRefused(key.Namespace)
 	}
-	p.entry, err = s.catalog.Get(ctx, key)
+	p.stored, err = s.objectClient.Get(ctx, key)
 	return p, err
 }
 
@@ -89,15 +89,15 @@ func (s *Service) storeTemplatesOf(ctx context.Context, object *unstructured.Uns
 			continue
 		}
 		seen[key] = true
-		entry, err := s.catalog.Get(ctx, key)
+		stored, err := s.objectClient.Get(ctx, key)
 		if err != nil {
 			return false, err
 		}
-		p, err := s.settle(ctx, key, entry)
+		p, err := s.settle(ctx, key, stored)
 		if err != nil {
 			return false, err
 		}
-		if complete = complete && p.entry != nil; p.object != nil {
+		if complete = complete && p.stored != nil; p.object != nil {
 			keys = append(keys, crd.References(p.object, namespace)...)
 		}
 	}

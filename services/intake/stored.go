@@ -20,26 +20,26 @@ const activeCronInterval = 10 * time.Second
 // pair is a template or cron workflow on both sides. Either may be nil.
 type pair struct {
 	object *unstructured.Unstructured
-	entry  *objectclient.Entry
-	// refusal says why the entry is not what the object asks for.
+	stored *objectclient.Stored
+	// refusal says why the stored copy is not what the object asks for.
 	refusal string
 }
 
 // agrees goes by a digest, so that a change through the API, such as a suspension, holds until the object changes.
 func (p pair) agrees() bool {
-	if p.object == nil || p.entry.MadeFrom() == "" {
-		return p.object == nil && p.entry.MadeFrom() == ""
+	if p.object == nil || p.stored.MadeFrom() == "" {
+		return p.object == nil && p.stored.MadeFrom() == ""
 	}
-	return p.entry.Metadata.Annotations[spec.AnnotationObjectDigest] == digestOf(p.object)
+	return p.stored.Metadata.Annotations[spec.AnnotationObjectDigest] == digestOf(p.object)
 }
 
 func digestOf(object *unstructured.Unstructured) string {
-	return crd.Digest(crd.MarkedManifestOf(object).String())
+	return crd.Digest(crd.ManifestWithOrigin(object).String())
 }
 
 func (s *Service) compareStored(ctx context.Context, key crd.Key) (err error) {
 	p := pair{object: s.cached(key)}
-	if p.entry, err = s.catalog.Get(ctx, key); err != nil {
+	if p.stored, err = s.objectClient.Get(ctx, key); err != nil {
 		return err
 	}
 	if !p.agrees() {
@@ -48,7 +48,7 @@ func (s *Service) compareStored(ctx context.Context, key crd.Key) (err error) {
 				return err
 			}
 		}
-		if p, err = s.settle(ctx, key, p.entry); err != nil {
+		if p, err = s.settle(ctx, key, p.stored); err != nil {
 			return err
 		}
 	}
@@ -59,8 +59,8 @@ func (s *Service) compareStored(ctx context.Context, key crd.Key) (err error) {
 	if err := s.markOrigin(ctx, p); err != nil {
 		return err
 	}
-	if p.entry != nil && p.entry.Cron != nil {
-		s.revisit(key, p.entry.Cron)
+	if p.stored != nil && p.stored.Cron != nil {
+		s.revisit(key, p.stored.Cron)
 	}
 	return s.showStored(ctx, p)
 }
@@ -71,7 +71,7 @@ func (s *Service) showStored(ctx context.Context, p pair) error {
 		return err
 	}
 	sameVerdict, oldStatus := !mirror.Warn(p.object, warnings) && mirror.Refusal(p.object) == p.refusal, p.object.Object["status"]
-	changed, err := mirror.Stored(p.object, p.entry, p.refusal)
+	changed, err := mirror.Stored(p.object, p.stored, p.refusal)
 	if err != nil || sameVerdict && (!changed || !s.mayReportProgress(crd.KeyOf(p.object))) {
 		return err
 	}
@@ -90,15 +90,15 @@ func (s *Service) showStored(ctx context.Context, p pair) error {
 // warningsOf asks anew for those of a template that has some, since storing another template may end them.
 func (s *Service) warningsOf(ctx context.Context, p pair) (spec.Problems, error) {
 	key := crd.KeyOf(p.object)
-	if key.Kind == spec.KindCronWorkflow || p.refusal != "" || p.entry == nil {
+	if key.Kind == spec.KindCronWorkflow || p.refusal != "" || p.stored == nil {
 		return nil, nil
 	}
-	if revision, _ := s.flawless.Load(key); revision == p.entry.Revision {
+	if revision, _ := s.flawless.Load(key); revision == p.stored.Revision {
 		return nil, nil
 	}
-	warnings, err := s.catalog.Check(ctx, crd.MarkedManifestOf(p.object))
+	warnings, err := s.objectClient.Check(ctx, crd.ManifestWithOrigin(p.object))
 	if err == nil && len(warnings) == 0 {
-		s.flawless.Store(key, p.entry.Revision)
+		s.flawless.Store(key, p.stored.Revision)
 	}
 	return warnings, err
 }

@@ -43,12 +43,12 @@ func (s *Service) submit(ctx context.Context, object *unstructured.Unstructured)
 	if err != nil {
 		return errors.Join(err, s.showWait(ctx, object, "its templates cannot be read: "+status.Convert(err).Message()))
 	}
-	manifest := crd.MarkedManifestOf(object)
-	manifest.MarkNamespace(receipt.Of(object).NamespaceUID)
+	manifest := crd.ManifestWithOrigin(object)
+	manifest.SetNamespaceUID(receipt.Of(object).NamespaceUID)
 	response, err := s.api.Workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{
 		Namespace: object.GetNamespace(), Manifest: manifest.String(), IdempotencyKey: "object/" + string(object.GetUID()),
 	})
-	switch problems, err := objectclient.Verdict(response, err); {
+	switch problems, err := objectclient.Problems(response, err); {
 	case err == nil:
 		return s.follow(ctx, object, response.GetWorkflow())
 	case apierror.WasDeleted(err): // It came and went unseen, as it may with a ttlStrategy of 0.

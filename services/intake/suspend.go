@@ -19,22 +19,22 @@ const (
 	digestRefused  = "refused"
 )
 
-// follows reports whether the entry has kept in step with this very object.
+// follows reports whether the stored copy has kept in step with this very object.
 func (p pair) follows() bool {
-	return p.entry.MadeFrom() == string(p.object.GetUID()) && p.entry.Metadata.Annotations[spec.AnnotationObjectDigest] != digestReleased
+	return p.stored.MadeFrom() == string(p.object.GetUID()) && p.stored.Metadata.Annotations[spec.AnnotationObjectDigest] != digestReleased
 }
 
 // manifest is what to store. An update leaves a cron workflow suspended, which is wrong for one that
 // was suspended only until its object would take over: after an import, or a release.
 func (p pair) manifest() crd.Manifest {
 	object := p.object
-	if object.GetKind() == spec.KindCronWorkflow && p.entry != nil && !p.follows() {
+	if object.GetKind() == spec.KindCronWorkflow && p.stored != nil && !p.follows() {
 		if suspend, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "suspend"); suspend == nil {
 			object = object.DeepCopy()
 			_ = unstructured.SetNestedField(object.Object, false, "spec", "suspend") // The API refuses a spec that is no mapping.
 		}
 	}
-	manifest := crd.MarkedManifestOf(object)
+	manifest := crd.ManifestWithOrigin(object)
 	manifest.Metadata.Annotations[spec.AnnotationObjectDigest] = digestOf(p.object)
 	return manifest
 }
@@ -42,7 +42,7 @@ func (p pair) manifest() crd.Manifest {
 // obeySuspend suspends a cron workflow whose object says so in an edit that was refused. Otherwise
 // the version before the edit would go on firing.
 func (s *Service) obeySuspend(ctx context.Context, p pair) error {
-	if p.entry == nil || p.entry.Cron == nil || !receipt.WishesOf(p.object).Suspend {
+	if p.stored == nil || p.stored.Cron == nil || !receipt.WishesOf(p.object).Suspend {
 		return nil
 	}
 	digest := digestReleased
@@ -58,8 +58,8 @@ func (s *Service) obeySuspend(ctx context.Context, p pair) error {
 
 // release suspends a cron workflow whose object has passed to someone else, who will fire it. Its
 // history stays, as a template does. It is released only once.
-func (s *Service) release(ctx context.Context, key crd.Key, entry *objectclient.Entry) error {
-	if entry.Cron == nil || entry.Metadata.Annotations[spec.AnnotationObjectDigest] == digestReleased {
+func (s *Service) release(ctx context.Context, key crd.Key, stored *objectclient.Stored) error {
+	if stored.Cron == nil || stored.Metadata.Annotations[spec.AnnotationObjectDigest] == digestReleased {
 		return nil
 	}
 	_, err := s.suspend(ctx, key, digestReleased)
@@ -71,13 +71,13 @@ func (s *Service) suspend(ctx context.Context, key crd.Key, digest string) (spec
 	if _, err := s.api.Crons.SuspendCron(ctx, &landfallv1.SuspendCronRequest{Namespace: key.Namespace, Name: key.Name}); err != nil {
 		return nil, err
 	}
-	entry, err := s.catalog.Get(ctx, key)
-	if entry.MadeFrom() == "" || entry.Metadata.Annotations[spec.AnnotationObjectDigest] == digest {
+	stored, err := s.objectClient.Get(ctx, key)
+	if stored.MadeFrom() == "" || stored.Metadata.Annotations[spec.AnnotationObjectDigest] == digest {
 		return nil, err
 	}
-	if entry.Metadata.Annotations[spec.AnnotationObjectDigest] = digest; digest == digestReleased {
-		delete(entry.Metadata.Annotations, spec.AnnotationObjectDigest)
+	if stored.Metadata.Annotations[spec.AnnotationObjectDigest] = digest; digest == digestReleased {
+		delete(stored.Metadata.Annotations, spec.AnnotationObjectDigest)
 	}
 	s.recheck(key)
-	return s.catalog.Save(ctx, entry.Manifest, entry)
+	return s.objectClient.Save(ctx, stored.Manifest, stored)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func (f *fixture) as(subject, email string) context.Context {
-	ctx, err := identity.Pass(f.t.Context(), &landfallv1.User{Subject: subject, Email: email})
+	ctx, err := identity.Forward(f.t.Context(), &landfallv1.User{Subject: subject, Email: email})
 	f.check(err)
 	return ctx
 }

@@ -38,7 +38,7 @@ func (s *eventServer) SendEvent(ctx context.Context, request *landfallv1.SendEve
 		if key.Text == "" {
 			return key
 		}
-		return idempotency.Key{Text: identity.OwnKey(ctx, fmt.Sprintf("event/%s/%x", binding.Name, hash)), Digest: key.Digest}
+		return idempotency.Key{Text: identity.ScopeKey(ctx, fmt.Sprintf("event/%s/%x", binding.Name, hash)), Digest: key.Digest}
 	}
 	// Another event with this key may have been selected by other bindings, so all are asked before any starts.
 	if key.Text != "" {

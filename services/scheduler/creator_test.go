@@ -12,14 +12,14 @@ import (
 func TestRunIsByWhoSavedTheCronWorkflowOrWhoTriggeredIt(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		const forged = `labels: {workflows.argoproj.io/creator: boss, workflows.argoproj.io/actor: boss}`
-		ann, err := identity.Pass(f.t.Context(), &landfallv1.User{Subject: "ann", Email: "a@b"})
+		ann, err := identity.Forward(f.t.Context(), &landfallv1.User{Subject: "ann", Email: "a@b"})
 		f.check(err)
 		_, err = f.CreateCron(ann, &landfallv1.CreateCronRequest{
 			Namespace: namespace, Manifest: manifest("name: "+name+", "+forged, everyMinute+", workflowMetadata: {"+forged+"}"),
 		})
 		f.check(err)
 		until("90s")
-		bob, err := identity.Pass(f.t.Context(), &landfallv1.User{Subject: "bob"})
+		bob, err := identity.Forward(f.t.Context(), &landfallv1.User{Subject: "bob"})
 		f.check(err)
 		_, err = f.TriggerCron(bob, &landfallv1.TriggerCronRequest{
 			Namespace: namespace, Name: name, Options: &landfallv1.SubmitOptions{Labels: map[string]string{spec.LabelCreator: "boss"}},
@@ -39,7 +39,7 @@ func TestIdempotencyKeyIsItsUsersOwn(t *testing.T) {
 	f := onRealClock(t, 0)
 	f.create(`schedules: ["0 0 30 2 *"]`)
 	made := func(user string) (cron, run string) {
-		ctx, err := identity.Pass(t.Context(), &landfallv1.User{Subject: user})
+		ctx, err := identity.Forward(t.Context(), &landfallv1.User{Subject: user})
 		f.check(err)
 		created, err := f.CreateCron(ctx, &landfallv1.CreateCronRequest{
 			Namespace: namespace, Manifest: manifest("generateName: job-", `schedules: ["0 0 30 2 *"]`), IdempotencyKey: "key",

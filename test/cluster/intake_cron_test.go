@@ -15,8 +15,8 @@ func TestTheIntakeSuspendsAndResumesACronWorkflowOnlyAsItsObjectSays(t *testing.
 	}
 	stores := func(schedule string) {
 		g.until(schedule+" to be stored", func() bool {
-			entry := g.stored(spec.KindCronWorkflow, "job")
-			return entry != nil && strings.Contains(string(entry.Spec), schedule)
+			stored := g.stored(spec.KindCronWorkflow, "job")
+			return stored != nil && strings.Contains(string(stored.Spec), schedule)
 		})
 	}
 	edit(`schedules: ["@yearly"]`)

@@ -135,11 +135,11 @@ func (g gitOps) run(name string) *landfallv1.Workflow {
 }
 
 // stored gives nil if the API has none.
-func (g gitOps) stored(kind, name string) *objectclient.Entry {
+func (g gitOps) stored(kind, name string) *objectclient.Stored {
 	g.t.Helper()
-	entry, err := objectclient.Client{API: g.Client}.Get(g.t.Context(), g.key(kind, name))
+	stored, err := objectclient.Client{API: g.Client}.Get(g.t.Context(), g.key(kind, name))
 	harness.Check(g.t, err)
-	return entry
+	return stored
 }
 
 func (g gitOps) suspended(cron string) bool {

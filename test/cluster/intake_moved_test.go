@@ -39,7 +39,7 @@ func TestADatabaseThatMovesToAClusterWithoutItsObjectsLosesNothing(t *testing.T)
 		t.Fatal("something was deleted")
 	}
 
-	// An object that follows takes its entry over, and may then delete it.
+	// An object that follows takes its stored copy over, and may then delete it.
 	g.apply(object(spec.KindWorkflowTemplate, "left", "", neverEnds))
 	uid := string(g.get(spec.KindWorkflowTemplate, "left").GetUID())
 	g.until("the template to be taken over", func() bool { return g.stored(spec.KindWorkflowTemplate, "left").MadeFrom() == uid })

@@ -153,8 +153,8 @@ func exportAndEdit(g gitOps) {
 	}
 	for _, c := range []struct{ kind, command, content string }{{spec.KindWorkflowTemplate, "template", endsAtOnce}, {spec.KindCronWorkflow, "cron", yearly}} {
 		send(exported(c.kind, c.content), c.command, "create")
-		if entry := g.stored(c.kind, "exported"); entry == nil || entry.MadeFrom() != "" {
-			g.t.Errorf("the exported %s is %v", c.kind, entry)
+		if stored := g.stored(c.kind, "exported"); stored == nil || stored.MadeFrom() != "" {
+			g.t.Errorf("the exported %s is %v", c.kind, stored)
 		}
 		g.apply(object(c.kind, "edited", "", c.content))
 		g.until("it to be stored", func() bool { return g.stored(c.kind, "edited") != nil })

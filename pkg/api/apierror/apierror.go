@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/protoadapt"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/disk"
@@ -30,7 +31,7 @@ func StoreFailure(err error) error {
 		return nil
 	case errors.Is(err, context.Canceled):
 		return status.FromContextError(err).Err()
-	case errors.Is(err, disk.ErrFull): // Clients would take Unavailable for an outage, and sit it out.
+	case errors.Is(err, disk.ErrFull): // Clients would take Unavailable for an outage, and keep retrying.
 		return status.Error(codes.ResourceExhausted, err.Error())
 	default:
 		return status.Errorf(codes.Unavailable, "the database failed, so try again: %v", err)
@@ -39,11 +40,14 @@ func StoreFailure(err error) error {
 
 // Refusal carries each of a manifest's problems as a detail.
 func Refusal(problems spec.Problems) error {
-	refused := status.New(codes.InvalidArgument, problems.Error())
-	if detailed, err := refused.WithDetails(&landfallv1.Problems{Problems: Problems(problems)}); err == nil {
-		refused = detailed
+	return withDetail(status.New(codes.InvalidArgument, problems.Error()), &landfallv1.Problems{Problems: Problems(problems)})
+}
+
+func withDetail(failure *status.Status, detail protoadapt.MessageV1) error {
+	if detailed, err := failure.WithDetails(detail); err == nil {
+		failure = detailed
 	}
-	return refused.Err()
+	return failure.Err()
 }
 
 // Problems gives problems as the API's messages.

@@ -6,14 +6,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"slices"
 	"strings"
 
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
 	"github.com/landfall-workflows/landfall/pkg/api/identity"
 )
 
@@ -30,7 +29,7 @@ type Request interface {
 
 // Key is what is stored with the thing that a request makes. It is the zero value if the request has no key.
 type Key struct {
-	// Text is the key, made the caller's own.
+	// Text is the key, scoped to the user who sent it.
 	Text string
 	// Digest stands for the request's type and all of its fields.
 	Digest []byte
@@ -50,7 +49,7 @@ func KeyOf(ctx context.Context, request Request) (Key, error) {
 		return Key{}, status.Error(codes.InvalidArgument, err.Error())
 	}
 	digest := sha256.Sum256(content)
-	return Key{Text: identity.OwnKey(ctx, text), Digest: digest[:]}, nil
+	return Key{Text: identity.ScopeKey(ctx, text), Digest: digest[:]}, nil
 }
 
 // Check refuses the request unless it repeats the earlier one with its key, which had that digest and made
@@ -61,17 +60,8 @@ func (k Key) Check(earlier []byte, kind, name string) error {
 	}
 	refusal := status.Newf(codes.AlreadyExists,
 		"idempotency_key: a request with this key and other content has made the %s %q: send that request again, or use a new key", kind, name)
-	info := &errdetails.ErrorInfo{Reason: reasonReused, Domain: "landfall.io", Metadata: map[string]string{"kind": kind, "name": name}}
-	if detailed, err := refusal.WithDetails(info); err == nil {
-		refusal = detailed
-	}
-	return refusal.Err()
+	return apierror.WithReason(refusal, reasonReused, map[string]string{"kind": kind, "name": name})
 }
 
 // Reused reports whether an error came from [Key.Check].
-func Reused(err error) bool {
-	return slices.ContainsFunc(status.Convert(err).Details(), func(detail any) bool {
-		info, ok := detail.(*errdetails.ErrorInfo)
-		return ok && info.GetReason() == reasonReused
-	})
-}
+func Reused(err error) bool { return apierror.HasReason(err, reasonReused) }

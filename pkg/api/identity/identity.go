@@ -1,5 +1,5 @@
-// Package identity owns how the gateway tells the other services whose call it is passing on, and the
-// labels that record that on a workflow. The services believe it, since only their peers reach them.
+// Package identity carries the signed-in user from the gateway to the other services, and records that
+// user in a workflow's labels. The services trust it, since only their peers can reach them.
 package identity
 
 import (
@@ -20,14 +20,14 @@ import (
 
 const header = "landfall-caller-bin"
 
-// Pass makes the calls that use the context carry the user, less their groups.
-func Pass(ctx context.Context, user *landfallv1.User) (context.Context, error) {
+// Forward makes the calls that use the context carry the user, without their groups.
+func Forward(ctx context.Context, user *landfallv1.User) (context.Context, error) {
 	encoded, err := proto.Marshal(&landfallv1.User{Subject: user.GetSubject(), Email: user.GetEmail(), PreferredUsername: user.GetPreferredUsername()})
 	return metadata.AppendToOutgoingContext(ctx, header, string(encoded)), err
 }
 
-// from gives the user of a call that is being served. With no authentication, all fields are empty.
-func from(ctx context.Context) *landfallv1.User {
+// userOf gives the user of a call that is being served. With no authentication, all fields are empty.
+func userOf(ctx context.Context) *landfallv1.User {
 	user := &landfallv1.User{}
 	if values := metadata.ValueFromIncomingContext(ctx, header); len(values) == 1 && proto.Unmarshal([]byte(values[0]), user) != nil {
 		return nil
@@ -35,36 +35,36 @@ func from(ctx context.Context) *landfallv1.User {
 	return user
 }
 
-// OwnKey makes an idempotency key the caller's own. A repeat is answered with what the first call
+// ScopeKey makes an idempotency key private to the user. A repeat is answered with what the first call
 // made, which another user may have no right to read, and did not ask for.
-func OwnKey(ctx context.Context, key string) string {
-	subject := from(ctx).GetSubject()
+func ScopeKey(ctx context.Context, key string) string {
+	subject := userOf(ctx).GetSubject()
 	if key == "" || subject == "" {
 		return key
 	}
 	return fmt.Sprintf("%x/%s", sha256.Sum256([]byte(subject)), key)
 }
 
-// AsCreator returns a copy of labels in which the caller, and nobody else, is the creator.
+// AsCreator returns a copy of labels in which the user, and nobody else, is the creator.
 func AsCreator(ctx context.Context, labels map[string]string) map[string]string {
-	signed := spec.WithoutIdentity(labels)
-	sign(signed, spec.LabelCreator, from(ctx))
-	return signed
+	copied := spec.WithoutIdentity(labels)
+	setUser(copied, spec.LabelCreator, userOf(ctx))
+	return copied
 }
 
-// AsActor returns a copy of labels in which the caller is the last to have acted, by Argo's name
+// AsActor returns a copy of labels in which the user is the last to have acted, by Argo's name
 // for an action. If nobody has signed in, it names no actor and no action.
 func AsActor(ctx context.Context, labels map[string]string, action string) map[string]string {
-	signed, user := map[string]string{}, from(ctx)
-	maps.Copy(signed, labels)
-	sign(signed, spec.LabelActor, user)
-	if signed[spec.LabelAction] = action; user.GetSubject() == "" {
-		delete(signed, spec.LabelAction)
+	copied, user := map[string]string{}, userOf(ctx)
+	maps.Copy(copied, labels)
+	setUser(copied, spec.LabelActor, user)
+	if copied[spec.LabelAction] = action; user.GetSubject() == "" {
+		delete(copied, spec.LabelAction)
 	}
-	return signed
+	return copied
 }
 
-func sign(labels map[string]string, key string, user *landfallv1.User) {
+func setUser(labels map[string]string, key string, user *landfallv1.User) {
 	for suffix, text := range map[string]string{
 		"":                       user.GetSubject(),
 		spec.LabelSuffixEmail:    strings.Replace(user.GetEmail(), "@", ".at.", 1),

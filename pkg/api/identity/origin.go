@@ -12,19 +12,19 @@ import (
 const Intake = "landfall-intake"
 
 // KeepOrigin lets only the intake say which object of a cluster something was made from. For anyone
-// else, a manifest gets the marks of the one that it replaces, if any. Otherwise an exported copy would be
-// deleted for want of its object, and an edit would cut the original loose.
+// else, a manifest gets the origin of the one that it replaces, if any. Otherwise an exported copy would be
+// deleted because it has no object, and an edit would detach the original from its object.
 func KeepOrigin(ctx context.Context, manifest *metav1.ObjectMeta, replaced metav1.ObjectMeta) {
-	if from(ctx).GetSubject() == Intake {
+	if userOf(ctx).GetSubject() == Intake {
 		return
 	}
-	carry(&manifest.Labels, replaced.Labels, spec.LabelObjectUID)
-	carry(&manifest.Annotations, replaced.Annotations, spec.AnnotationObject)
-	carry(&manifest.Annotations, replaced.Annotations, spec.AnnotationObjectDigest)
-	carry(&manifest.Annotations, replaced.Annotations, spec.AnnotationObjectNamespaceUID)
+	copyKey(&manifest.Labels, replaced.Labels, spec.LabelObjectUID)
+	copyKey(&manifest.Annotations, replaced.Annotations, spec.AnnotationObject)
+	copyKey(&manifest.Annotations, replaced.Annotations, spec.AnnotationObjectDigest)
+	copyKey(&manifest.Annotations, replaced.Annotations, spec.AnnotationObjectNamespaceUID)
 }
 
-func carry(to *map[string]string, from map[string]string, key string) {
+func copyKey(to *map[string]string, from map[string]string, key string) {
 	value, ok := from[key]
 	switch {
 	case !ok:

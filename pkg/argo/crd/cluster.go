@@ -54,7 +54,7 @@ func (c Cluster) Objects(kind, namespace string) dynamic.ResourceInterface {
 // does not serve, as happens while it starts, is an error.
 func (c Cluster) Get(ctx context.Context, key Key) (*unstructured.Unstructured, error) {
 	object, err := c.Objects(key.Kind, key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
-	if deniesName(err, key.Name) {
+	if isNotFoundByName(err, key.Name) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("get %s: %w", key, err)
@@ -64,7 +64,7 @@ func (c Cluster) Get(ctx context.Context, key Key) (*unstructured.Unstructured, 
 
 // NamespaceUID is empty if there is no such namespace, or no right to read it.
 func (c Cluster) NamespaceUID(ctx context.Context, name string) (string, error) {
-	namespace, err := c.client.Resource(corev1.SchemeGroupVersion.WithResource("namespaces")).Get(ctx, name, metav1.GetOptions{})
+	namespace, err := c.Core("namespaces", "").Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return "", nil
 	} else if err != nil {
@@ -73,10 +73,15 @@ func (c Cluster) NamespaceUID(ctx context.Context, name string) (string, error) 
 	return string(namespace.GetUID()), nil
 }
 
-func deniesName(err error, name string) bool {
-	answer, ok := errors.AsType[*apierrors.StatusError](err)
+func isNotFoundByName(err error, name string) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
 	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
 		return false
 	}
-	return answer.ErrStatus.Details != nil && answer.ErrStatus.Details.Name == name
+	return status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == name
+}
+
+// Core gives a namespace's objects of one of Kubernetes' own resources, such as "secrets".
+func (c Cluster) Core(resource, namespace string) dynamic.ResourceInterface {
+	return c.client.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace)
 }

@@ -71,7 +71,7 @@ func TestMarksHoldOnlyUnderTheObjectsOwnName(t *testing.T) {
 kind: Workflow
 metadata:
   {namespace: team, name: x, uid: u1, finalizers: [f], labels: {landfall.io/object-uid: u0}, annotations: {landfall.io/receipt: r}}`)
-	m, key := MarkedManifestOf(object), KeyOf(object)
+	m, key := ManifestWithOrigin(object), KeyOf(object)
 	if strings.Contains(m.String(), "receipt") || strings.Contains(m.String(), "finalizers") {
 		t.Errorf("got %s", m)
 	}

@@ -1,5 +1,5 @@
-// Package crd owns Argo's kinds as objects in a cluster: where the API server keeps them, and
-// which manifest each stands for. The intake and `landfall import` read them through it.
+// Package crd reads Argo's custom resources from a cluster, and turns each into the manifest that its
+// author wrote. The intake and `landfall import` use it.
 package crd
 
 import (

@@ -16,7 +16,7 @@ import (
 // AnnotationImported is on what `landfall import` has stored, which the intake may take over.
 const AnnotationImported = "landfall.io/imported"
 
-// The intake's notes on an object.
+// The annotations that the intake writes on an object.
 const (
 	// AnnotationReceipt says how far a Workflow has been taken.
 	AnnotationReceipt = "landfall.io/receipt"
@@ -62,7 +62,7 @@ func ManifestOf(object *unstructured.Unstructured) Manifest {
 	return m
 }
 
-// WithoutBookkeeping copies labels or annotations, less those that Landfall and kubectl keep for themselves.
+// WithoutBookkeeping copies labels or annotations, without those that Landfall and kubectl keep for themselves.
 func WithoutBookkeeping(pairs map[string]string) map[string]string {
 	rest := map[string]string{}
 	maps.Copy(rest, pairs)
@@ -70,7 +70,7 @@ func WithoutBookkeeping(pairs map[string]string) map[string]string {
 	return rest
 }
 
-// String gives it as JSON.
+// String gives the manifest as JSON.
 func (m Manifest) String() string {
 	text, _ := json.Marshal(m) // It has only text and valid JSON.
 	return string(text)
@@ -90,15 +90,15 @@ func MadeFrom(key Key, labels, annotations map[string]string) string {
 	return labels[spec.LabelObjectUID]
 }
 
-// MarkedManifestOf is [ManifestOf] with the marks that [MadeFrom] reads.
-func MarkedManifestOf(object *unstructured.Unstructured) Manifest {
+// ManifestWithOrigin is [ManifestOf] with the label and annotation that [MadeFrom] reads.
+func ManifestWithOrigin(object *unstructured.Unstructured) Manifest {
 	m := ManifestOf(object)
 	m.Metadata.Labels[spec.LabelObjectUID], m.Metadata.Annotations[spec.AnnotationObject] = string(object.GetUID()), KeyOf(object).String()
 	return m
 }
 
-// MarkNamespace notes the UID of the object's namespace, unless that is not known.
-func (m Manifest) MarkNamespace(uid string) {
+// SetNamespaceUID records the UID of the object's namespace, unless that is not known.
+func (m Manifest) SetNamespaceUID(uid string) {
 	if uid != "" {
 		m.Metadata.Annotations[spec.AnnotationObjectNamespaceUID] = uid
 	}

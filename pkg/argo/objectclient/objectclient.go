@@ -1,5 +1,5 @@
-// Package objectclient owns one way to read and write what a server keeps by name: templates, cluster
-// templates and cron workflows. Errors are the API's.
+// Package objectclient reads and writes a server's templates, cluster templates and cron workflows
+// through one set of methods, by kind, namespace and name. Errors are the API's.
 package objectclient
 
 import (
@@ -16,56 +16,56 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// Kinds are those that a catalog holds, each before any that may refer to it.
+// Kinds lists the kinds that a [Client] handles, each before any that may refer to it.
 var Kinds = []string{spec.KindClusterWorkflowTemplate, spec.KindWorkflowTemplate, spec.KindCronWorkflow}
 
-// Client is one server's.
+// Client calls one Landfall server.
 type Client struct{ API *client.Client }
 
-// Entry is something that is stored.
-type Entry struct {
+// Stored is the server's copy of a template or cron workflow.
+type Stored struct {
 	crd.Manifest
 
-	// Revision is a template's, and Cron is nil for one.
+	// Revision is set for a template, and Cron for a cron workflow.
 	Revision int64
 	Cron     *landfallv1.Cron
 }
 
-// MadeFrom is the UID of the object that the intake made it from, or empty. The entry may be nil.
-func (e *Entry) MadeFrom() string {
-	if e == nil {
+// MadeFrom is the UID of the object that the intake made it from, or empty. The receiver may be nil.
+func (s *Stored) MadeFrom() string {
+	if s == nil {
 		return ""
 	}
-	m := e.Metadata
-	return crd.MadeFrom(crd.Key{Kind: e.Kind, Namespace: m.Namespace, Name: m.Name}, m.Labels, m.Annotations)
+	m := s.Metadata
+	return crd.MadeFrom(crd.Key{Kind: s.Kind, Namespace: m.Namespace, Name: m.Name}, m.Labels, m.Annotations)
 }
 
 // Get gives nil if there is nothing of that name.
-func (c Client) Get(ctx context.Context, key crd.Key) (_ *Entry, err error) {
-	entry := &Entry{}
+func (c Client) Get(ctx context.Context, key crd.Key) (_ *Stored, err error) {
+	stored := &Stored{}
 	var manifest string
 	if key.Kind == spec.KindCronWorkflow {
-		entry.Cron, err = c.API.GetCron(ctx, key.Namespace, key.Name)
-		manifest = entry.Cron.GetManifest()
+		stored.Cron, err = c.API.GetCron(ctx, key.Namespace, key.Name)
+		manifest = stored.Cron.GetManifest()
 	} else {
 		var found *landfallv1.GetTemplateResponse
 		found, err = c.API.Template(ctx, key.Namespace, key.Name, 0)
-		entry.Revision, manifest = found.GetTemplate().GetRevision(), found.GetManifest()
+		stored.Revision, manifest = found.GetTemplate().GetRevision(), found.GetManifest()
 	}
 	if status.Code(err) == codes.NotFound {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal([]byte(manifest), &entry.Manifest); err != nil {
+	if err := json.Unmarshal([]byte(manifest), &stored.Manifest); err != nil {
 		return nil, fmt.Errorf("read the stored %s: %w", key, err)
 	}
-	return entry, nil
+	return stored, nil
 }
 
-// Save stores a manifest in place of an entry, or as a new one if that is nil. It gives the server's
+// Save stores a manifest in place of a stored one, or as a new one if that is nil. It gives the server's
 // warnings or, with an error, the faults for which it was refused.
-func (c Client) Save(ctx context.Context, m crd.Manifest, replaced *Entry) (spec.Problems, error) {
+func (c Client) Save(ctx context.Context, m crd.Manifest, replaced *Stored) (spec.Problems, error) {
 	namespace := m.Metadata.Namespace
 	switch {
 	case m.Kind != spec.KindCronWorkflow:
@@ -73,24 +73,24 @@ func (c Client) Save(ctx context.Context, m crd.Manifest, replaced *Entry) (spec
 		if replaced != nil {
 			request.Mode = landfallv1.SaveMode_SAVE_MODE_UPDATE
 		}
-		return Verdict(c.API.Templates().SaveTemplate(ctx, request))
+		return Problems(c.API.Templates().SaveTemplate(ctx, request))
 	case replaced == nil:
-		return Verdict(c.API.CreateCron(ctx, &landfallv1.CreateCronRequest{Namespace: namespace, Manifest: m.String()}))
+		return Problems(c.API.CreateCron(ctx, &landfallv1.CreateCronRequest{Namespace: namespace, Manifest: m.String()}))
 	}
-	return Verdict(c.API.Crons.UpdateCron(ctx, &landfallv1.UpdateCronRequest{Namespace: namespace, Name: m.Metadata.Name, Manifest: m.String()}))
+	return Problems(c.API.Crons.UpdateCron(ctx, &landfallv1.UpdateCronRequest{Namespace: namespace, Name: m.Metadata.Name, Manifest: m.String()}))
 }
 
 // Check is [Client.Save], but stores nothing.
 func (c Client) Check(ctx context.Context, m crd.Manifest) (spec.Problems, error) {
 	if m.Kind == spec.KindCronWorkflow {
-		return Verdict(c.API.CreateCron(ctx, &landfallv1.CreateCronRequest{Namespace: m.Metadata.Namespace, Manifest: m.String(), DryRun: true}))
+		return Problems(c.API.CreateCron(ctx, &landfallv1.CreateCronRequest{Namespace: m.Metadata.Namespace, Manifest: m.String(), DryRun: true}))
 	}
-	return Verdict(c.API.Templates().SaveTemplate(ctx, &landfallv1.SaveTemplateRequest{Namespace: m.Metadata.Namespace, Manifest: m.String(), DryRun: true}))
+	return Problems(c.API.Templates().SaveTemplate(ctx, &landfallv1.SaveTemplateRequest{Namespace: m.Metadata.Namespace, Manifest: m.String(), DryRun: true}))
 }
 
-// Verdict gives the problems in the reply to a manifest that was made from an object, and so has no
-// lines that anyone has seen. They refuse it if, and only if, the fault is the manifest's.
-func Verdict(reply interface{ GetWarnings() []*landfallv1.Problem }, err error) (spec.Problems, error) {
+// Problems gives the problems in the server's reply to a manifest, without line numbers, since it was made
+// from an object and not read from a file. They are all warnings unless the manifest itself is at fault.
+func Problems(reply interface{ GetWarnings() []*landfallv1.Problem }, err error) (spec.Problems, error) {
 	problems := append(client.Refusal(err), client.Problems(reply.GetWarnings())...)
 	if status.Code(err) == codes.InvalidArgument && !problems.Refuse() {
 		problems = append(problems, spec.Problem{Message: status.Convert(err).Message()})
@@ -101,7 +101,7 @@ func Verdict(reply interface{ GetWarnings() []*landfallv1.Problem }, err error) 
 	return problems, err
 }
 
-// Delete removes an entry, if it is there.
+// Delete removes a template or cron workflow, if it is there.
 func (c Client) Delete(ctx context.Context, key crd.Key) (err error) {
 	if key.Kind == spec.KindCronWorkflow {
 		_, err = c.API.Crons.DeleteCron(ctx, &landfallv1.DeleteCronRequest{Namespace: key.Namespace, Name: key.Name})
@@ -114,7 +114,7 @@ func (c Client) Delete(ctx context.Context, key crd.Key) (err error) {
 	return err
 }
 
-// List names the entries of a kind, in all namespaces, whose labels match a selector.
+// List names what is stored of a kind, in all namespaces, whose labels match a selector.
 func (c Client) List(ctx context.Context, kind, selector string) (keys []crd.Key, _ error) {
 	if kind == spec.KindCronWorkflow {
 		for cron, err := range c.API.ListCrons(ctx, "", selector) {

@@ -57,7 +57,7 @@ func (c *importCommand) run(ctx context.Context, s session, _ []string) error {
 	if err != nil {
 		return err
 	}
-	c.importer.Catalog = objectclient.Client{API: s.client}
+	c.importer.Objects = objectclient.Client{API: s.client}
 	results, err := c.importer.ImportAll(ctx, objects)
 	counts := map[migration.Outcome]int{}
 	for _, result := range results {

@@ -46,7 +46,7 @@ type Result struct {
 
 // Importer copies objects to one server.
 type Importer struct {
-	Catalog objectclient.Client
+	Objects objectclient.Client
 	// Update replaces what differs, and DryRun stores nothing.
 	Update, DryRun bool
 }
@@ -79,13 +79,13 @@ func (i Importer) ImportAll(ctx context.Context, objects []unstructured.Unstruct
 
 func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructured) (Result, error) {
 	result := Result{Key: crd.KeyOf(object), Outcome: Created}
-	entry, err := i.Catalog.Get(ctx, result.Key)
-	if err != nil || entry.MadeFrom() != "" {
+	stored, err := i.Objects.Get(ctx, result.Key)
+	if err != nil || stored.MadeFrom() != "" {
 		return Result{Key: result.Key, Outcome: Managed}, err
 	}
-	manifest := copyOf(object, entry)
-	if entry != nil {
-		switch result.Differences = differences(entry.Manifest, manifest); {
+	manifest := copyOf(object, stored)
+	if stored != nil {
+		switch result.Differences = differences(stored.Manifest, manifest); {
 		case len(result.Differences) == 0:
 			result.Outcome = Unchanged
 		case i.Update:
@@ -95,25 +95,25 @@ func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructur
 		}
 	}
 	if i.DryRun || result.Outcome == Unchanged || result.Outcome == Differs {
-		result.Problems, err = i.Catalog.Check(ctx, manifest)
+		result.Problems, err = i.Objects.Check(ctx, manifest)
 	} else {
-		result.Problems, err = i.Catalog.Save(ctx, manifest, entry)
+		result.Problems, err = i.Objects.Save(ctx, manifest, stored)
 	}
 	if err != nil && !result.Problems.Refuse() {
 		return result, err
 	}
 	if result.Key.Kind == spec.KindCronWorkflow {
-		result.Problems = append(result.Problems, cronNotes(object, entry)...)
+		result.Problems = append(result.Problems, cronNotes(object, stored)...)
 	}
 	result.rehearsed = i.DryRun
 	return result, nil
 }
 
 // copyOf is an object as it is to be stored. A cron workflow is suspended, unless someone has resumed its copy.
-func copyOf(object *unstructured.Unstructured, entry *objectclient.Entry) crd.Manifest {
+func copyOf(object *unstructured.Unstructured, stored *objectclient.Stored) crd.Manifest {
 	object = object.DeepCopy()
 	if content, ok := object.Object["spec"].(map[string]any); ok && object.GetKind() == spec.KindCronWorkflow {
-		content["suspend"] = !fires(entry)
+		content["suspend"] = !fires(stored)
 	}
 	m := crd.ManifestOf(object)
 	m.Metadata.Labels = portable(m.Metadata.Labels)
@@ -129,9 +129,9 @@ func portable(labels map[string]string) map[string]string {
 	return labels
 }
 
-func fires(entry *objectclient.Entry) bool {
-	var stored struct {
+func fires(stored *objectclient.Stored) bool {
+	var cron struct {
 		Suspend bool `json:"suspend"`
 	}
-	return entry != nil && entry.Cron != nil && json.Unmarshal(entry.Spec, &stored) == nil && !stored.Suspend
+	return stored != nil && stored.Cron != nil && json.Unmarshal(stored.Spec, &cron) == nil && !cron.Suspend
 }

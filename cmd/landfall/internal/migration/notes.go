@@ -36,7 +36,7 @@ func misses(caller crd.Key, problem spec.Problem, template crd.Key) bool {
 }
 
 // cronNotes say what a cron workflow will do otherwise than it did, or than its owner may think.
-func cronNotes(object *unstructured.Unstructured, entry *objectclient.Entry) (notes spec.Problems) {
+func cronNotes(object *unstructured.Unstructured, stored *objectclient.Stored) (notes spec.Problems) {
 	note := func(applies bool, field, message, fix string) {
 		if applies {
 			notes = append(notes, spec.Problem{Field: field, Message: message, Fix: fix, Warning: true})
@@ -50,8 +50,8 @@ func cronNotes(object *unstructured.Unstructured, entry *objectclient.Entry) (no
 	every := func(schedule string) bool { return strings.HasPrefix(schedule, "@every") }
 	zone, _ := content["timezone"].(string)
 	suspended := content["suspend"] == true
-	note(fires(entry) && !suspended, "spec.suspend", "it fires both in the cluster and in Landfall", "suspend one of them")
-	note(entry == nil && suspended, "spec.suspend", "it is suspended in the cluster too", "leave it out when you resume the others")
+	note(fires(stored) && !suspended, "spec.suspend", "it fires both in the cluster and in Landfall", "suspend one of them")
+	note(stored == nil && suspended, "spec.suspend", "it is suspended in the cluster too", "leave it out when you resume the others")
 	note(slices.ContainsFunc(schedules, every), "spec.schedules", "@every counts from 1970, and not from the controller's start", "")
 	note(zone == "" && !slices.ContainsFunc(schedules, every), "spec.timezone", "is not set, so the scheduler's zone applies", "set it, if the controller had another")
 	note(content["stopStrategy"] != nil, "spec.stopStrategy", "its counts of runs start again from 0", "")

@@ -42,7 +42,7 @@ func Warn(object *unstructured.Unstructured, warnings spec.Problems) (changed bo
 
 // Stored shows what is stored for a template or cron workflow, which may be nil, and why its latest
 // state is not. It reports whether the status has changed.
-func Stored(object *unstructured.Unstructured, entry *objectclient.Entry, refusal string) (changed bool, err error) {
+func Stored(object *unstructured.Unstructured, stored *objectclient.Stored, refusal string) (changed bool, err error) {
 	// Argo's definitions give a template no status, so the reason is in an annotation too.
 	annotations := labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationRefusal: refusal})
 	conditions := []argojson.Condition{holds("SpecError", refusal)}
@@ -52,12 +52,12 @@ func Stored(object *unstructured.Unstructured, entry *objectclient.Entry, refusa
 	}
 	object.SetAnnotations(annotations)
 	switch {
-	case entry.MadeFrom() == "":
+	case stored.MadeFrom() == "":
 		return setStatus(object, unscheduled{Conditions: conditions})
-	case entry.Cron == nil:
-		return setStatus(object, unscheduled{entry.Revision, conditions})
+	case stored.Cron == nil:
+		return setStatus(object, unscheduled{stored.Revision, conditions})
 	}
-	view, err := argojson.Cron(entry.Cron)
+	view, err := argojson.Cron(stored.Cron)
 	if err != nil {
 		return false, err
 	}
