@@ -208,7 +208,7 @@ func TestQueuedRunCountsAsOpen(t *testing.T) {
 	}
 }
 
-func TestRunThatIsRetriedByHandIsNotHistoryUntilItEndsAgain(t *testing.T) {
+func TestRunThatIsRetriedManuallyIsNotHistoryUntilItEndsAgain(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.stepsFail.Store(true)
 		f.create(everyMinute)

@@ -35,11 +35,11 @@ type RetentionServiceClient interface {
 	// NoteUploads makes uploads known, so that they are freed in time.
 	NoteUploads(ctx context.Context, in *NoteUploadsRequest, opts ...grpc.CallOption) (*NoteUploadsResponse, error)
 	// TakeUnusedArtifacts returns some artifacts that nothing refers to, for the caller to delete at once.
-	// Those that it does not then forget are judged again, and returned to a later call.
+	// Those that it does not then forget are checked again, and returned to a later call.
 	TakeUnusedArtifacts(ctx context.Context, in *TakeUnusedArtifactsRequest, opts ...grpc.CallOption) (*TakeUnusedArtifactsResponse, error)
-	// ForgetArtifacts takes word that artifacts have been deleted.
+	// ForgetArtifacts records that artifacts have been deleted.
 	ForgetArtifacts(ctx context.Context, in *ForgetArtifactsRequest, opts ...grpc.CallOption) (*ForgetArtifactsResponse, error)
-	// DescribeRuns says how runs stand.
+	// DescribeRuns returns the state of some runs.
 	DescribeRuns(ctx context.Context, in *DescribeRunsRequest, opts ...grpc.CallOption) (*DescribeRunsResponse, error)
 }
 
@@ -101,11 +101,11 @@ type RetentionServiceServer interface {
 	// NoteUploads makes uploads known, so that they are freed in time.
 	NoteUploads(context.Context, *NoteUploadsRequest) (*NoteUploadsResponse, error)
 	// TakeUnusedArtifacts returns some artifacts that nothing refers to, for the caller to delete at once.
-	// Those that it does not then forget are judged again, and returned to a later call.
+	// Those that it does not then forget are checked again, and returned to a later call.
 	TakeUnusedArtifacts(context.Context, *TakeUnusedArtifactsRequest) (*TakeUnusedArtifactsResponse, error)
-	// ForgetArtifacts takes word that artifacts have been deleted.
+	// ForgetArtifacts records that artifacts have been deleted.
 	ForgetArtifacts(context.Context, *ForgetArtifactsRequest) (*ForgetArtifactsResponse, error)
-	// DescribeRuns says how runs stand.
+	// DescribeRuns returns the state of some runs.
 	DescribeRuns(context.Context, *DescribeRunsRequest) (*DescribeRunsResponse, error)
 	mustEmbedUnimplementedRetentionServiceServer()
 }

@@ -336,7 +336,7 @@ func (x *StartSlotResponse) GetVerdict() *Verdict {
 	return nil
 }
 
-// Verdict is what became of a slot.
+// Verdict is the stored answer to StartSlot: the slot started, was skipped or was missed.
 type Verdict struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Kind  VerdictKind            `protobuf:"varint,1,opt,name=kind,proto3,enum=landfall.orchestrator.v1.VerdictKind" json:"kind,omitempty"`
@@ -531,7 +531,7 @@ func (*PruneSlotsResponse) Descriptor() ([]byte, []int) {
 type ArchiveRunRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	RunUid string                 `protobuf:"bytes,1,opt,name=run_uid,json=runUid,proto3" json:"run_uid,omitempty"`
-	// The request is refused unless the run has been retried by hand so many times.
+	// The request is refused unless the run has been retried manually so many times.
 	Retries int32 `protobuf:"varint,2,opt,name=retries,proto3" json:"retries,omitempty"`
 	// How long it is kept at least. After that it is treated as if it had been deleted.
 	Keep          *durationpb.Duration `protobuf:"bytes,3,opt,name=keep,proto3" json:"keep,omitempty"`

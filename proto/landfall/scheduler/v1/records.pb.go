@@ -31,7 +31,7 @@ type CronRecord struct {
 	Watermark *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=watermark,proto3" json:"watermark,omitempty"`
 	// The period whose slots have left the ledger, and can never start.
 	Pruned *v1.Period `protobuf:"bytes,3,opt,name=pruned,proto3" json:"pruned,omitempty"`
-	// The orchestrator has yet to hear of all of `pruned`.
+	// The orchestrator has yet to be told of all of `pruned`.
 	PruneUntold bool `protobuf:"varint,4,opt,name=prune_untold,json=pruneUntold,proto3" json:"prune_untold,omitempty"`
 	// How many slots were added since the ledger was last pruned.
 	Added int64 `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`
@@ -154,7 +154,7 @@ type SlotRecord struct {
 	Slot  *v1.Slot               `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
 	// How often a backfill has reopened it.
 	Round int32 `protobuf:"varint,2,opt,name=round,proto3" json:"round,omitempty"`
-	// The orchestrator may have heard of it, so only the orchestrator can give it its fate.
+	// The orchestrator may have received a request to start it, so only the orchestrator can give it its fate.
 	Asked bool `protobuf:"varint,3,opt,name=asked,proto3" json:"asked,omitempty"`
 	// If set, it is not to start any more, and gets this fate and `slot.reason` unless it has.
 	Withdrawn v1.Fate `protobuf:"varint,4,opt,name=withdrawn,proto3,enum=landfall.v1.Fate" json:"withdrawn,omitempty"`
@@ -166,7 +166,7 @@ type SlotRecord struct {
 	Overlaps bool `protobuf:"varint,7,opt,name=overlaps,proto3" json:"overlaps,omitempty"`
 	// The idempotency key of the trigger that made it.
 	Key string `protobuf:"bytes,8,opt,name=key,proto3" json:"key,omitempty"`
-	// How often its run has ended. A retry by hand makes it end again.
+	// How often its run has ended. A manual retry makes it end again.
 	Endings int32 `protobuf:"varint,9,opt,name=endings,proto3" json:"endings,omitempty"`
 	// Its run is known to have been deleted or archived.
 	RunGone bool `protobuf:"varint,10,opt,name=run_gone,json=runGone,proto3" json:"run_gone,omitempty"`
@@ -292,7 +292,7 @@ func (x *SlotRecord) GetCountsAsMissed() bool {
 	return false
 }
 
-// Blocked says when a slot is asked about again: at a time, or once CronRecord.run_changes has changed.
+// Blocked says when the start of a slot is requested again: at a time, or once CronRecord.run_changes has changed.
 type Blocked struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Until         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=until,proto3" json:"until,omitempty"`

@@ -19,11 +19,11 @@ func (c *Cron) checkStop() {
 	if strategy == nil || status.Stopped {
 		return
 	}
-	switch holds, err := expression.EvalBool(strategy.Expression, c.scope()); {
+	switch met, err := expression.EvalBool(strategy.Expression, c.scope()); {
 	case err != nil:
 		status.SpecError = "stopStrategy: " + err.Error()
 		c.withdraw(c.queue(bySchedule), missed, status.SpecError)
-	case holds:
+	case met:
 		status.Stopped = true
 		c.withdraw(c.queue(bySchedule), skipped, "the stopStrategy had stopped the cron workflow")
 	}

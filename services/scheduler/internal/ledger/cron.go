@@ -1,11 +1,11 @@
 // Package ledger decides what becomes of a cron workflow's slots. It has no clock and does no I/O.
 //
 // A slot enters the ledger as pending when the watermark passes it, or by a backfill or a trigger.
-// While the orchestrator has not heard of it, it can be given its fate here. Once it is asked about,
-// only the orchestrator's verdict settles it: to call it off, we ask again with a deadline that has
-// passed. So the ledger never says "missed" of a slot that has a run.
+// Until its start is requested, it can be given its fate here. After that, only the orchestrator's
+// verdict settles it: to withdraw it, the request is repeated with a deadline that has passed. So
+// the ledger never says "missed" of a slot that has a run.
 //
-// Slots of one origin are asked about one at a time, oldest first.
+// Slots of one origin are requested one at a time, oldest first.
 package ledger
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
@@ -31,26 +32,27 @@ const (
 
 	bySchedule = landfallv1.SlotOrigin_SLOT_ORIGIN_SCHEDULE
 	byBackfill = landfallv1.SlotOrigin_SLOT_ORIGIN_BACKFILL
-	byHand     = landfallv1.SlotOrigin_SLOT_ORIGIN_MANUAL
+	byTrigger  = landfallv1.SlotOrigin_SLOT_ORIGIN_MANUAL
 )
 
 // Slot is a slot's record.
 type Slot = schedulerv1.SlotRecord
 
-// Cron is a cron workflow, and some of its slots, for the length of one turn.
+// Cron is a cron workflow, and some of its slots, for the length of one reconciliation.
 type Cron struct {
 	Manifest *spec.CronWorkflow
 	Record   *schedulerv1.CronRecord
-	// Evaluator carries out the costly expressions of `when` and `stopStrategy`.
+	// Evaluator evaluates the costly expressions of `when` and `stopStrategy`.
 	Evaluator expression.Evaluator
+	// Now is the time of the reconciliation.
+	Now time.Time
 	// Size is how many slots the ledger keeps.
 	Size int
-	// Settled counts the fates that this turn has given.
+	// Settled counts the fates that this reconciliation has given.
 	Settled map[landfallv1.Fate]int64
-	// Lateness is how long after its instant each scheduled slot started that this turn has heard of.
+	// Lateness is how late each scheduled slot started, of those whose start this reconciliation has recorded.
 	Lateness []time.Duration
 
-	now      time.Time
 	schedule *schedule.Schedule
 	slots    map[int64]*Slot
 	changed  map[int64]*Slot
@@ -61,11 +63,11 @@ func NewRecord(now time.Time) *schedulerv1.CronRecord {
 	return &schedulerv1.CronRecord{Status: &landfallv1.CronStatus{}, Watermark: timestamppb.New(now)}
 }
 
-// Open starts a turn. The caller goes on to [Cron.Load] the pending slots.
-func Open(manifest *spec.CronWorkflow, record *schedulerv1.CronRecord, size int, now time.Time) *Cron {
+// Open starts a reconciliation. The caller goes on to set Size and Evaluator, and to [Cron.Load] the pending slots.
+func Open(manifest *spec.CronWorkflow, record *schedulerv1.CronRecord, now time.Time) *Cron {
 	c := &Cron{
-		Manifest: manifest, Record: record, Size: size, Settled: map[landfallv1.Fate]int64{},
-		now: now, slots: map[int64]*Slot{}, changed: map[int64]*Slot{},
+		Manifest: manifest, Record: record, Now: now, Settled: map[landfallv1.Fate]int64{},
+		slots: map[int64]*Slot{}, changed: map[int64]*Slot{},
 	}
 	c.readSchedule()
 	return c
@@ -79,7 +81,7 @@ func (c *Cron) readSchedule() {
 	}
 }
 
-// Load adds stored slots. One that the turn has already is left as it is.
+// Load adds stored slots. One that is loaded already is left as it is.
 func (c *Cron) Load(slots ...*Slot) {
 	for _, slot := range slots {
 		if key := instantOf(slot).UnixMicro(); c.slots[key] == nil {
@@ -91,7 +93,7 @@ func (c *Cron) Load(slots ...*Slot) {
 // Has reports whether the slot at an instant is loaded.
 func (c *Cron) Has(instant time.Time) bool { return c.at(instant) != nil }
 
-// Changed gives the slots to store.
+// Changed returns the slots to store.
 func (c *Cron) Changed() []*Slot { return inOrder(c.changed) }
 
 // NextSlot is the first slot past the watermark, or zero.
@@ -118,33 +120,36 @@ func (c *Cron) Edit(manifest *spec.CronWorkflow) {
 
 func (c *Cron) at(instant time.Time) *Slot { return c.slots[instant.UnixMicro()] }
 
-func (c *Cron) touch(slot *Slot) {
+func (c *Cron) markChanged(slot *Slot) {
 	key := instantOf(slot).UnixMicro()
 	c.slots[key], c.changed[key] = slot, slot
 }
 
 func (c *Cron) add(instant time.Time, origin landfallv1.SlotOrigin) *Slot {
 	slot := &Slot{Slot: &landfallv1.Slot{Instant: timestamppb.New(instant), Origin: origin, Fate: pending}}
-	c.touch(slot)
+	c.markChanged(slot)
 	c.Record.Added++
 	return slot
 }
 
-// queue gives the pending slots of one origin, oldest first.
+// queue returns the pending slots of one origin, oldest first.
 func (c *Cron) queue(origin landfallv1.SlotOrigin) []*Slot {
 	return slices.DeleteFunc(inOrder(c.slots), func(s *Slot) bool { return s.Slot.Fate != pending || s.Slot.Origin != origin })
 }
 
 func (c *Cron) settle(slot *Slot, fate landfallv1.Fate, reason string) {
-	slot.Slot.Fate, slot.Slot.Reason, slot.Slot.DecidedAt = fate, reason, timestamppb.New(c.now)
+	slot.Slot.Fate, slot.Slot.Reason, slot.Slot.DecidedAt = fate, reason, timestamppb.New(c.Now)
 	slot.Blocked, slot.Options = nil, nil
-	if c.Settled[fate]++; fate == missed {
-		c.countMissed(slot)
+	// A manual slot is not counted as missed: its caller was told, and no backfill could make up for it.
+	if c.Settled[fate]++; fate == missed && slot.Slot.Origin != byTrigger {
+		slot.CountsAsMissed = true
+		c.Record.Status.Missed++
+		c.Record.Status.LastMissed = proto.CloneOf(slot.Slot)
 	}
-	c.touch(slot)
+	c.markChanged(slot)
 }
 
-// withdraw calls slots off.
+// withdraw keeps slots from starting. One that has been requested gets the fate only if it has no run.
 func (c *Cron) withdraw(slots []*Slot, fate landfallv1.Fate, reason string) {
 	for _, slot := range slots {
 		switch {
@@ -152,7 +157,7 @@ func (c *Cron) withdraw(slots []*Slot, fate landfallv1.Fate, reason string) {
 			c.settle(slot, fate, reason)
 		case !isWithdrawn(slot):
 			slot.Withdrawn, slot.Slot.Reason, slot.Blocked = fate, reason, nil
-			c.touch(slot)
+			c.markChanged(slot)
 		}
 	}
 }

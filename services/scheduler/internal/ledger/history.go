@@ -10,8 +10,8 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// NoteEnding records the end of a slot's run, which may come twice, and before the slot's verdict.
-func (c *Cron) NoteEnding(ending *orchestratorv1.RunEnding) {
+// RecordEnding records the end of a slot's run, which may come twice, and before the slot's verdict.
+func (c *Cron) RecordEnding(ending *orchestratorv1.RunEnding) {
 	slot, run := c.at(ending.Slot.Instant.AsTime()), ending.Workflow
 	if slot == nil || slot.Endings > run.GetRetries() {
 		return
@@ -20,19 +20,19 @@ func (c *Cron) NoteEnding(ending *orchestratorv1.RunEnding) {
 	slot.Slot.RunPhase, slot.Slot.RunEndedAt = run.GetPhase(), run.GetFinishedAt()
 	switch {
 	case ending.Deleted:
-		slot.RunGone, slot.Slot.RunPhase, slot.Slot.RunEndedAt = true, landfallv1.Phase_PHASE_UNSPECIFIED, timestamppb.New(c.now)
+		slot.RunGone, slot.Slot.RunPhase, slot.Slot.RunEndedAt = true, landfallv1.Phase_PHASE_UNSPECIFIED, timestamppb.New(c.Now)
 	case run.GetPhase() == landfallv1.Phase_PHASE_SUCCEEDED:
 		c.Record.Status.Succeeded++
 	default:
 		c.Record.Status.Failed++
 	}
-	c.touch(slot)
+	c.markChanged(slot)
 	c.Record.RunChanges++
 	c.checkStop()
 }
 
-// usualArchiveTime is how long a limit that nobody wrote leaves a run to be read and retried.
-const usualArchiveTime = 30 * 24 * time.Hour
+// defaultArchiveTime is how long a run that is over a default limit can still be read and retried.
+const defaultArchiveTime = 30 * 24 * time.Hour
 
 // HistoryLimit says how many ended runs stay listed, and what becomes of the others.
 type HistoryLimit struct {
@@ -41,35 +41,35 @@ type HistoryLimit struct {
 	ArchiveFor time.Duration
 }
 
-// HistoryLimits gives the limits for the runs that have succeeded, and for those that have not.
+// HistoryLimits returns the limits for the runs that have succeeded, and for those that have not.
 func (c *Cron) HistoryLimits() (succeeded, failed HistoryLimit) {
-	limit := func(given *int32, usual int) HistoryLimit {
+	limit := func(given *int32, fallback int) HistoryLimit {
 		if given == nil || *given < 0 {
-			return HistoryLimit{Runs: usual, ArchiveFor: usualArchiveTime}
+			return HistoryLimit{Runs: fallback, ArchiveFor: defaultArchiveTime}
 		}
 		return HistoryLimit{Runs: int(*given)}
 	}
 	return limit(c.Manifest.Spec.SuccessfulJobsHistoryLimit, 3), limit(c.Manifest.Spec.FailedJobsHistoryLimit, 1)
 }
 
-// NoteGone records that a slot's run has been deleted or archived, unless it has ended again since.
-func (c *Cron) NoteGone(instant time.Time, endings int32) {
+// RecordRemoval records that a slot's run has been deleted or archived, unless it has ended again since.
+func (c *Cron) RecordRemoval(instant time.Time, endings int32) {
 	if slot := c.at(instant); slot != nil && slot.Endings == endings {
 		slot.RunGone = true
-		c.touch(slot)
+		c.markChanged(slot)
 	}
 }
 
-// NoteRetry records that a slot's run is open again, after so many retries by hand.
-func (c *Cron) NoteRetry(instant time.Time, retries int32) {
+// RecordRetry records that a slot's run is open again, after so many manual retries.
+func (c *Cron) RecordRetry(instant time.Time, retries int32) {
 	if slot := c.at(instant); slot != nil && slot.Endings <= retries {
 		slot.Slot.RunPhase, slot.Slot.RunEndedAt = landfallv1.Phase_PHASE_UNSPECIFIED, nil
-		c.touch(slot)
+		c.markChanged(slot)
 	}
 }
 
-// Overgrown reports whether it is time to prune: once for each hundredth of the ledger's size.
-func (c *Cron) Overgrown() bool { return c.Record.Added > int64(c.Size/100) }
+// NeedsPruning reports whether it is time to prune: once for each hundredth of the ledger's size.
+func (c *Cron) NeedsPruning() bool { return c.Record.Added > int64(c.Size/100) }
 
 // Prune closes a period for good. It joins the periods pruned before, with all that lies between.
 func (c *Cron) Prune(from, through time.Time) {

@@ -9,21 +9,21 @@ import (
 
 const (
 	// A slot always has this long to start, so that a deadline of 0 does not mean never.
-	leastPatience = 2 * time.Second
-	// usualPatience lets a slot with no deadline of its own ride out a restart or an upgrade.
-	usualPatience = 15 * time.Minute
-	// manualPatience keeps a trigger whose caller has given up from starting a run much later.
-	manualPatience = 30 * time.Second
-	century        = 100 * 365 * 24 * time.Hour
+	minDeadline = 2 * time.Second
+	// defaultDeadline lets a slot with no deadline of its own outlast a restart or an upgrade.
+	defaultDeadline = 15 * time.Minute
+	// triggerDeadline keeps a trigger whose caller has given up from starting a run much later.
+	triggerDeadline = 30 * time.Second
+	century         = 100 * 365 * 24 * time.Hour
 
 	reasonSuspended = "the cron workflow was suspended"
 )
 
-// Tick moves the watermark to now, and calls off the slots of the schedule that are no longer to start.
+// Tick moves the watermark to now, and withdraws the slots of the schedule that are no longer to start.
 func (c *Cron) Tick() {
 	due := c.dueSlots()
-	if c.schedule != nil && c.now.After(c.Record.Watermark.AsTime()) {
-		c.Record.Watermark = timestamppb.New(c.now)
+	if c.schedule != nil && c.Now.After(c.Record.Watermark.AsTime()) {
+		c.Record.Watermark = timestamppb.New(c.Now)
 	}
 	for _, instant := range due {
 		c.add(instant, bySchedule)
@@ -32,22 +32,22 @@ func (c *Cron) Tick() {
 		c.checkStop()
 	}
 	if c.Manifest.Spec.Suspend {
-		c.hold()
+		c.trimSuspended()
 	} else {
 		c.trimBacklog()
 	}
 }
 
-// dueSlots gives the slots between the watermark and now. If an outage has left more than the
+// dueSlots returns the slots between the watermark and now. If an outage has left more than the
 // ledger keeps, the oldest are pruned without ever being written.
 func (c *Cron) dueSlots() (due []time.Time) {
 	first := c.NextSlot()
-	if first.IsZero() || first.After(c.now) {
+	if first.IsZero() || first.After(c.Now) {
 		return nil
 	}
 	var dropped time.Time
 	for instant := range c.schedule.After(c.Record.Watermark.AsTime()) {
-		if instant.After(c.now) {
+		if instant.After(c.Now) {
 			break
 		}
 		if due = append(due, instant); len(due) > max(c.Size, c.backlog()) {
@@ -62,15 +62,15 @@ func (c *Cron) dueSlots() (due []time.Time) {
 	return due
 }
 
-// hold keeps at most the latest slot for a resume, until its deadline.
-func (c *Cron) hold() {
+// trimSuspended keeps at most the latest slot for a resume, until its deadline.
+func (c *Cron) trimSuspended() {
 	queue := c.queue(bySchedule)
 	for i, slot := range queue {
 		if i < len(queue)-1 || slot.Asked || c.Manifest.Spec.StartingDeadlineSeconds == nil || c.overdue(slot) {
 			c.withdraw(queue[i:i+1], skipped, reasonSuspended)
 		} else if slot.Slot.Reason == "" {
 			slot.Slot.Reason = "it waits for the cron workflow to be resumed"
-			c.touch(slot)
+			c.markChanged(slot)
 		}
 	}
 }
@@ -92,27 +92,27 @@ func (c *Cron) trimBacklog() {
 
 // backlog is how many slots of the schedule may be waiting to start.
 func (c *Cron) backlog() int {
-	count, _ := c.Manifest.CatchUp() // Lint has passed it.
+	count, _ := c.Manifest.CatchUp() // Lint has checked it.
 	return max(count, 1)
 }
 
 func (c *Cron) catchesUp() bool {
-	count, _ := c.Manifest.CatchUp() // Lint has passed it.
+	count, _ := c.Manifest.CatchUp() // Lint has checked it.
 	return count > 0
 }
 
-func (c *Cron) overdue(slot *Slot) bool { return c.now.After(c.deadline(slot)) }
+func (c *Cron) overdue(slot *Slot) bool { return c.Now.After(c.deadline(slot)) }
 
 // deadline is the last moment at which a slot may start.
 func (c *Cron) deadline(slot *Slot) time.Time {
-	patience := usualPatience
+	limit := defaultDeadline
 	switch seconds := c.Manifest.Spec.StartingDeadlineSeconds; {
-	case slot.Slot.Origin == byHand:
-		patience = manualPatience
+	case slot.Slot.Origin == byTrigger:
+		limit = triggerDeadline
 	case slot.Slot.Origin == byBackfill, seconds == nil && c.catchesUp():
-		patience = century
+		limit = century
 	case seconds != nil:
-		patience = max(time.Duration(min(*seconds, int64(century/time.Second)))*time.Second, leastPatience)
+		limit = max(time.Duration(min(*seconds, int64(century/time.Second)))*time.Second, minDeadline)
 	}
-	return instantOf(slot).Add(patience)
+	return instantOf(slot).Add(limit)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
 )
 
-// live gives a cron workflow a turn whenever it asks for one, all through 2026, and returns when its runs started.
-func live(t *testing.T, line, zoneName string) (starts []time.Time) {
+// simulateYear reconciles a cron workflow whenever it is due, all through 2026, and returns when its runs started.
+func simulateYear(t *testing.T, line, zoneName string) (starts []time.Time) {
 	zone, err := time.LoadLocation(zoneName)
 	if err != nil {
 		t.Fatal(err)
@@ -18,11 +18,12 @@ func live(t *testing.T, line, zoneName string) (starts []time.Time) {
 	manifest := &spec.CronWorkflow{Spec: spec.CronWorkflowSpec{Schedules: []string{line}, Timezone: zoneName}}
 	now := time.Date(2026, 1, 1, 0, 0, -1, 0, zone)
 	for record := ledger.NewRecord(now); now.Year() <= 2026; {
-		cron := ledger.Open(manifest, record, 10, now)
+		cron := ledger.Open(manifest, record, now)
+		cron.Size = 10
 		cron.Tick()
-		for _, question := range cron.Ask() {
+		for _, request := range cron.StartRequests() {
 			starts = append(starts, now)
-			cron.Hear(ledger.Answer{Question: question, Verdict: &orchestratorv1.Verdict{Kind: orchestratorv1.VerdictKind_VERDICT_KIND_STARTED}})
+			cron.RecordVerdict(request, &orchestratorv1.Verdict{Kind: orchestratorv1.VerdictKind_VERDICT_KIND_STARTED})
 		}
 		now = cron.Due().In(zone)
 	}
@@ -32,7 +33,7 @@ func live(t *testing.T, line, zoneName string) (starts []time.Time) {
 func TestDaylightSavingNeitherSkipsNorDoublesARunInAYear(t *testing.T) {
 	for _, zone := range []string{"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "America/Havana"} {
 		for _, line := range []string{"30 0 * * *", "45 1 * * *", "15 2 * * *"} {
-			starts := live(t, line, zone)
+			starts := simulateYear(t, line, zone)
 			for i, start := range starts {
 				if start.YearDay() != i+1 {
 					t.Fatalf("%q in %s: run %d starts at %v", line, zone, i+1, start)
@@ -43,7 +44,7 @@ func TestDaylightSavingNeitherSkipsNorDoublesARunInAYear(t *testing.T) {
 			}
 		}
 	}
-	if starts := live(t, "0,30 * * * *", "Australia/Lord_Howe"); len(starts) != 365*48 {
+	if starts := simulateYear(t, "0,30 * * * *", "Australia/Lord_Howe"); len(starts) != 365*48 {
 		t.Errorf("every half hour: %d runs", len(starts))
 	}
 }

@@ -44,7 +44,7 @@ const selectCrons = `SELECT manifest, record, due_at FROM scheduler_crons JOIN s
 
 func scanCron(row database.Row) (Cron, error) { return rescan(row, Cron{}) }
 
-// rescan takes over the manifest of an earlier reading, if that has not changed.
+// rescan reuses the manifest of an earlier copy, if that has not changed.
 func rescan(row database.Row, earlier Cron) (Cron, error) {
 	cron := Cron{Manifest: &spec.CronWorkflow{}, Record: &schedulerv1.CronRecord{}}
 	var due sql.NullInt64
@@ -59,8 +59,8 @@ func rescan(row database.Row, earlier Cron) (Cron, error) {
 	return cron, json.Unmarshal(cron.Document, cron.Manifest)
 }
 
-// Lock reads a cron workflow again, and makes the transactions about it take turns. The earlier
-// reading spares the transaction the parsing of the manifest.
+// Lock reads a cron workflow again, and serializes the transactions that change it. The earlier
+// copy saves parsing the manifest inside the transaction.
 func Lock(db *database.DB, tx *database.Tx, earlier Cron) (Cron, error) {
 	uid := string(earlier.Manifest.UID)
 	// A statement that had to wait for the lock would not see the latest manifest.
@@ -119,7 +119,7 @@ func SaveManifest(tx *database.Tx, manifest *spec.CronWorkflow) error {
 		string(manifest.UID), document)
 }
 
-// Save stores a cron workflow's record, and when it needs its next turn.
+// Save stores a cron workflow's record, and when it is next due.
 func Save(tx *database.Tx, uid string, record *schedulerv1.CronRecord, due time.Time) error {
 	return tx.Exec(`UPDATE scheduler_crons SET record = $2, due_at = $3 WHERE uid = $1`, uid, record, micros(due))
 }
@@ -139,13 +139,13 @@ func Delete(tx *database.Tx, uid string) error {
 	return nil
 }
 
-// Due returns the UIDs of cron workflows that need a turn, longest overdue first.
+// Due returns the UIDs of cron workflows that are due, longest overdue first.
 func Due(r database.Reader, now time.Time, limit int) ([]string, error) {
 	return database.All(r, database.Column[string],
 		`SELECT uid FROM scheduler_crons WHERE due_at <= $1 ORDER BY due_at LIMIT $2`, micros(now), limit)
 }
 
-// NextDue returns the first time after now at which a cron workflow needs a turn, or zero.
+// NextDue returns the first time after now at which a cron workflow is due, or zero.
 func NextDue(r database.Reader, now time.Time) (time.Time, error) {
 	due, err := database.Column[sql.NullInt64](r.Get(`SELECT MIN(due_at) FROM scheduler_crons WHERE due_at > $1`, micros(now)))
 	return timeOf(due), err

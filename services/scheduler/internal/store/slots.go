@@ -51,7 +51,7 @@ func SaveSlot(tx *database.Tx, uid string, record *schedulerv1.SlotRecord) error
 		uid, record.Slot.Instant.AsTime().UnixMicro(), orNull(string(stageOf(record))), ended, orNull(record.Key), record)
 }
 
-// Waiting returns the pending slots that one turn can get to. Of a backfill, which may be long,
+// Waiting returns the pending slots that one reconciliation can get to. Of a backfill, which may be long,
 // those are one to settle and the one after it.
 func Waiting(r database.Reader, uid string) ([]*schedulerv1.SlotRecord, error) {
 	return slots(r, selectSlots+`AND stage = $2 UNION ALL SELECT record FROM (`+
@@ -78,7 +78,7 @@ func Before(r database.Reader, uid string, instant int64, limit int) ([]*schedul
 	return slots(r, selectSlots+`AND instant < $2 ORDER BY instant DESC LIMIT $3`, uid, instant, limit)
 }
 
-// Surplus returns slots of a stage beyond the keep whose runs ended last.
+// Surplus returns slots of a stage, skipping the keep whose runs ended last.
 func Surplus(r database.Reader, uid string, stage Stage, keep, limit int) ([]*schedulerv1.SlotRecord, error) {
 	return slots(r, selectSlots+`AND stage = $2 ORDER BY ended_at DESC, instant DESC LIMIT $3 OFFSET $4`, uid, string(stage), limit, keep)
 }
@@ -102,4 +102,28 @@ func AnyPending(r database.Reader, uid string, period *landfallv1.Period) (bool,
 	return database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM scheduler_slots
 		WHERE cron_uid = $1 AND stage IN ($2, $3) AND instant BETWEEN $4 AND $5)`,
 		uid, string(Pending), string(Backfilled), period.From.AsTime().UnixMicro(), period.Through.AsTime().UnixMicro()))
+}
+
+// EachRunInput visits the texts from which later runs will be made: each cron workflow's manifest,
+// and the values of the parameters that pending triggers set.
+func EachRunInput(r database.Reader, visit func(cronUID, text string)) error {
+	err := r.Each(func(row database.Row) error {
+		var uid string
+		var manifest []byte
+		err := row.Scan(&uid, &manifest)
+		visit(uid, string(manifest))
+		return err
+	}, `SELECT cron_uid, manifest FROM scheduler_manifests`)
+	if err != nil {
+		return err
+	}
+	return r.Each(func(row database.Row) error {
+		var uid string
+		record := &schedulerv1.SlotRecord{}
+		err := row.Scan(&uid, record)
+		for _, parameter := range record.GetOptions().GetParameters() {
+			visit(uid, parameter.Value)
+		}
+		return err
+	}, `SELECT cron_uid, record FROM scheduler_slots WHERE stage = $1 AND cron_uid IN (SELECT uid FROM scheduler_crons)`, string(Pending))
 }

@@ -1,4 +1,4 @@
-package scheduler
+package reconciler
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 var errUnevaluated = errors.New("is yet to be evaluated")
 
 // conditions gives a transaction the costly expressions of `when` and `stopStrategy` that have been
-// evaluated ahead of it, and notes the first that has not.
+// evaluated ahead of it, and remembers the first that has not.
 type conditions struct {
 	known  []evaluation
 	wanted *expression.Job
@@ -32,7 +32,7 @@ func (c *conditions) Evaluate(job expression.Job) (expression.Result, error) {
 		}
 	}
 	if job.Quick {
-		// If now() gave each try another text, the condition around it would never be a known one.
+		// If now() gave another text each time, the condition around it would never be found among the known ones.
 		result := job.Run()
 		c.known = append(c.known, evaluation{job: job, result: result})
 		return result, nil
@@ -43,11 +43,11 @@ func (c *conditions) Evaluate(job expression.Job) (expression.Result, error) {
 	return expression.Result{}, errUnevaluated
 }
 
-// write runs a transaction that gives a cron workflow a turn. One that comes to a costly expression is
+// write runs a transaction that reconciles a cron workflow. One that comes to a costly expression is
 // rolled back, and runs again once that has been evaluated, so that no other write waits for it.
-func (s *Service) write(ctx context.Context, change func(*database.Tx, expression.Evaluator) error) error {
+func (r *Reconciler) write(ctx context.Context, change func(*database.Tx, expression.Evaluator) error) error {
 	for c := (&conditions{}); ; {
-		err := s.db.Write(ctx, func(tx *database.Tx) error {
+		err := r.db.Write(ctx, func(tx *database.Tx) error {
 			c.wanted = nil
 			if err := change(tx, c); c.wanted == nil {
 				return err
@@ -57,7 +57,7 @@ func (s *Service) write(ctx context.Context, change func(*database.Tx, expressio
 		if !errors.Is(err, errUnevaluated) {
 			return err
 		}
-		result, err := s.workers.Evaluate(ctx, *c.wanted)
+		result, err := r.workers.Evaluate(ctx, *c.wanted)
 		if err != nil && !errors.Is(err, expression.ErrLimit) {
 			return err
 		}

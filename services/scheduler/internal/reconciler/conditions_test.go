@@ -1,4 +1,4 @@
-package scheduler
+package reconciler
 
 import (
 	"errors"
@@ -21,7 +21,7 @@ func TestACostlyConditionOnTheTimeIsKnownInTheSecondTry(t *testing.T) {
 		t.Fatalf("the first try gives %v", err)
 	}
 	c.known = append(c.known, evaluation{job: *c.wanted, result: c.wanted.Run()})
-	if holds, err := try(); !holds || err != nil {
-		t.Errorf("the second try gives %t and %v", holds, err)
+	if met, err := try(); !met || err != nil {
+		t.Errorf("the second try gives %t and %v", met, err)
 	}
 }

@@ -1,4 +1,4 @@
-package scheduler
+package reconciler
 
 import (
 	"context"
@@ -11,37 +11,41 @@ import (
 )
 
 const (
-	// workers is how many cron workflows advance at once. On SQLite their turns share commits.
-	workers  = 128
-	duePage  = 8 * workers
-	restTime = time.Second
-	// longestSleep makes up for a lost notification, and for a clock that is set forward. It is less
+	// dueTopic is notified when a cron workflow falls due sooner than it did.
+	dueTopic = "scheduler"
+	// maxWorkers is how many cron workflows are reconciled at once. On SQLite they share commits.
+	maxWorkers = 128
+	duePage    = 8 * maxWorkers
+	// retryDelay keeps a cron workflow that has failed, and is still due, out of a tight loop.
+	retryDelay = 250 * time.Millisecond
+	// maxSleep makes up for a lost notification, and for a clock that is set forward. It is less
 	// than the shortest starting deadline.
-	longestSleep = time.Second
+	maxSleep = time.Second
 )
 
 // timer starts a worker for each cron workflow that is due, and sleeps until the next one is.
 type timer struct {
-	*Service
+	*Reconciler
 
 	running sync.WaitGroup
-	seats   chan struct{}
+	// semaphore has an element for each worker.
+	semaphore chan struct{}
 	// busy holds the UIDs that have a worker, and freed is signalled when one has finished.
 	busy  sync.Map
 	freed chan struct{}
 }
 
-// Run fires slots until ctx ends.
-func (s *Service) Run(ctx context.Context) error {
-	t := &timer{Service: s, seats: make(chan struct{}, workers), freed: make(chan struct{}, 1)}
+// Run reconciles cron workflows as they fall due, until ctx ends.
+func (r *Reconciler) Run(ctx context.Context) {
+	t := &timer{Reconciler: r, semaphore: make(chan struct{}, maxWorkers), freed: make(chan struct{}, 1)}
 	defer t.running.Wait()
-	sooner, unsubscribe := s.db.Subscribe(dueTopic)
+	sooner, unsubscribe := r.db.Subscribe(dueTopic)
 	defer unsubscribe()
 	for ctx.Err() == nil {
 		sleep, err := t.startDue(ctx)
 		if err != nil && ctx.Err() == nil {
 			slog.WarnContext(ctx, "cannot read which cron workflows are due", "error", err)
-			sleep = restTime
+			sleep = maxSleep
 		}
 		select {
 		case <-time.After(sleep):
@@ -50,7 +54,6 @@ func (s *Service) Run(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}
-	return nil
 }
 
 func (t *timer) startDue(ctx context.Context) (sleep time.Duration, err error) {
@@ -61,28 +64,27 @@ func (t *timer) startDue(ctx context.Context) (sleep time.Duration, err error) {
 	}
 	for _, uid := range due {
 		if _, taken := t.busy.LoadOrStore(uid, true); !taken {
-			t.seats <- struct{}{}
+			t.semaphore <- struct{}{}
 			t.running.Go(func() { t.work(ctx, uid) })
 		}
 	}
 	next, err := store.NextDue(t.db.Read(ctx), now)
 	if next.IsZero() {
-		return longestSleep, err
+		return maxSleep, err
 	}
-	return min(time.Until(next), longestSleep), err
+	return min(time.Until(next), maxSleep), err
 }
 
 func (t *timer) work(ctx context.Context, uid string) {
-	if err := t.advance(ctx, uid); err != nil && !errors.Is(err, store.ErrNotFound) && ctx.Err() == nil {
+	if err := t.reconcile(ctx, uid); err != nil && !errors.Is(err, store.ErrNotFound) && ctx.Err() == nil {
 		slog.WarnContext(ctx, "a cron workflow will be tried again", "uid", uid, "error", err)
-		// It may still be due, and must not be tried in a tight loop.
 		select {
-		case <-time.After(restTime / 4):
+		case <-time.After(retryDelay):
 		case <-ctx.Done():
 		}
 	}
 	t.busy.Delete(uid)
-	<-t.seats
+	<-t.semaphore
 	select {
 	case t.freed <- struct{}{}:
 	default:

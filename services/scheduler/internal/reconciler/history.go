@@ -1,4 +1,4 @@
-package scheduler
+package reconciler
 
 import (
 	"context"
@@ -20,11 +20,11 @@ type surplusRun struct {
 	limit ledger.HistoryLimit
 }
 
-// surplus finds some of them, among the slots as they are stored.
-func (t *turn) surplus() (runs []surplusRun, _ error) {
+// surplus returns some of the runs that are over their limits. It reads the slots as they are stored.
+func (t *Tx) surplus() (runs []surplusRun, _ error) {
 	succeeded, failed := t.HistoryLimits()
 	for stage, limit := range map[store.Stage]ledger.HistoryLimit{store.Succeeded: succeeded, store.Failed: failed} {
-		slots, err := store.Surplus(t.tx.Reader, t.uid, stage, limit.Runs, deletionsAtOnce)
+		slots, err := store.Surplus(t.tx.Reader, t.uid, stage, limit.Runs, maxRemovals)
 		if err != nil {
 			return nil, err
 		}
@@ -35,34 +35,34 @@ func (t *turn) surplus() (runs []surplusRun, _ error) {
 	return runs, nil
 }
 
-// removeSurplus spares a run that has been retried by hand since the ending that the ledger knows of.
-func (s *Service) removeSurplus(ctx context.Context, namespace string, surplus surplusRun) (result, error) {
+// removeSurplus keeps a run that has been retried manually since the ending that the ledger knows of.
+func (r *Reconciler) removeSurplus(ctx context.Context, namespace string, surplus surplusRun) (result, error) {
 	slot := surplus.slot.Slot
-	found, err := s.workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: namespace, Uid: slot.RunUid, SummaryOnly: true})
+	found, err := r.workflows.GetWorkflow(ctx, &landfallv1.GetWorkflowRequest{Namespace: namespace, Uid: slot.RunUid, SummaryOnly: true})
 	run := found.GetWorkflow()
 	retried := err == nil && run.Retries >= surplus.slot.Endings
 	if err == nil && !retried {
-		err = s.removeRun(ctx, run, surplus.limit)
+		err = r.removeRun(ctx, run, surplus.limit)
 	}
 	if err != nil && status.Code(err) != codes.NotFound {
 		return nil, fmt.Errorf("remove %s: %w", slot.RunName, err)
 	}
-	return func(t *turn) error {
-		err := t.fetch(slot.Instant.AsTime())
+	return func(t *Tx) error {
+		err := t.loadAt(slot.Instant.AsTime())
 		if retried {
-			t.NoteRetry(slot.Instant.AsTime(), run.Retries)
+			t.RecordRetry(slot.Instant.AsTime(), run.Retries)
 		} else {
-			t.NoteGone(slot.Instant.AsTime(), surplus.slot.Endings)
+			t.RecordRemoval(slot.Instant.AsTime(), surplus.slot.Endings)
 		}
 		return err
 	}, nil
 }
 
-func (s *Service) removeRun(ctx context.Context, run *landfallv1.Workflow, limit ledger.HistoryLimit) (err error) {
+func (r *Reconciler) removeRun(ctx context.Context, run *landfallv1.Workflow, limit ledger.HistoryLimit) (err error) {
 	if limit.ArchiveFor > 0 {
-		_, err = s.slots.ArchiveRun(ctx, &orchestratorv1.ArchiveRunRequest{RunUid: run.Uid, Retries: run.Retries, Keep: durationpb.New(limit.ArchiveFor)})
+		_, err = r.slots.ArchiveRun(ctx, &orchestratorv1.ArchiveRunRequest{RunUid: run.Uid, Retries: run.Retries, Keep: durationpb.New(limit.ArchiveFor)})
 	} else {
-		_, err = s.workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{Namespace: run.Namespace, Name: run.Name, Uid: run.Uid, IfRetries: &run.Retries})
+		_, err = r.workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{Namespace: run.Namespace, Name: run.Name, Uid: run.Uid, IfRetries: &run.Retries})
 	}
 	return err
 }

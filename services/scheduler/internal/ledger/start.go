@@ -13,36 +13,37 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// askAgainAfter is how often a blocked slot is asked about, should no run's ending be heard of.
-const askAgainAfter = 30 * time.Second
+// retryInterval is how often a blocked slot is requested again, in case no run's ending is reported.
+const retryInterval = 30 * time.Second
 
-// Question asks the orchestrator to start a slot. It may be put only once the turn has committed.
-type Question struct {
+// StartRequest asks the orchestrator to start a slot. It may be sent only once the reconciliation has committed.
+type StartRequest struct {
 	// Request lacks its manifest, which is Workflow.
 	Request  *orchestratorv1.StartSlotRequest
 	Workflow *spec.Workflow
 
-	stirs int64
+	// runChanges is the record's count when the request was made.
+	runChanges int64
 }
 
-// Ask gives a question about the oldest pending slot of each origin, unless that has to wait.
-func (c *Cron) Ask() (questions []Question) {
-	for _, origin := range []landfallv1.SlotOrigin{bySchedule, byHand, byBackfill} {
+// StartRequests returns a request for the oldest pending slot of each origin, unless that has to wait.
+func (c *Cron) StartRequests() (requests []StartRequest) {
+	for _, origin := range []landfallv1.SlotOrigin{bySchedule, byTrigger, byBackfill} {
 		for _, slot := range c.queue(origin) {
 			if c.waits(slot) {
 				break
 			}
 			if slot.Asked || c.admit(slot) {
-				questions = append(questions, c.question(slot))
+				requests = append(requests, c.startRequest(slot))
 				break
 			}
 		}
 	}
-	return questions
+	return requests
 }
 
-// Due is when the cron workflow needs a turn if nothing else happens: now or earlier if it has a
-// question to ask, and zero for never.
+// Due is when the cron workflow must be reconciled if nothing else happens: now or earlier if it
+// has a request to send, and zero for never.
 func (c *Cron) Due() time.Time {
 	due := c.NextSlot()
 	consider := func(t time.Time) {
@@ -51,13 +52,13 @@ func (c *Cron) Due() time.Time {
 		}
 	}
 	if c.schedule == nil {
-		consider(c.now.Add(askAgainAfter))
+		consider(c.Now.Add(retryInterval))
 	}
-	for _, origin := range []landfallv1.SlotOrigin{bySchedule, byHand, byBackfill} {
+	for _, origin := range []landfallv1.SlotOrigin{bySchedule, byTrigger, byBackfill} {
 		switch queue := c.queue(origin); {
 		case len(queue) == 0:
 		case !c.waits(queue[0]):
-			consider(c.now)
+			consider(c.Now)
 		case queue[0].Blocked != nil:
 			consider(queue[0].Blocked.Until.AsTime())
 		default:
@@ -69,26 +70,26 @@ func (c *Cron) Due() time.Time {
 
 func (c *Cron) waits(slot *Slot) bool {
 	if blocked := slot.Blocked; blocked != nil {
-		return blocked.RunChanges == c.Record.RunChanges && c.now.Before(blocked.Until.AsTime())
+		return blocked.RunChanges == c.Record.RunChanges && c.Now.Before(blocked.Until.AsTime())
 	}
 	return slot.Slot.Origin == bySchedule && c.Manifest.Spec.Suspend && !slot.Asked
 }
 
-// admit marks a slot as asked about, or else settles it.
+// admit marks a slot as requested, or else settles it.
 func (c *Cron) admit(slot *Slot) bool {
 	if slot.Slot.Origin == bySchedule {
-		switch holds, err := c.when(); {
+		switch met, err := c.when(); {
 		case err != nil:
 			c.Record.Status.SubmissionError = "when: " + err.Error()
 			c.settle(slot, missed, c.Record.Status.SubmissionError)
 			return false
-		case !holds:
+		case !met:
 			c.settle(slot, skipped, "its `when` condition was false")
 			return false
 		}
 	}
 	slot.Asked, slot.Slot.Reason = true, ""
-	c.touch(slot)
+	c.markChanged(slot)
 	return true
 }
 
@@ -97,7 +98,7 @@ var policies = map[string]orchestratorv1.Overlap{
 	spec.ConcurrencyReplace: orchestratorv1.Overlap_OVERLAP_REPLACE,
 }
 
-func (c *Cron) question(slot *Slot) Question {
+func (c *Cron) startRequest(slot *Slot) StartRequest {
 	request := &orchestratorv1.StartSlotRequest{
 		Slot:     &orchestratorv1.SlotKey{CronUid: string(c.Manifest.UID), Instant: slot.Slot.Instant},
 		Round:    slot.Round,
@@ -115,44 +116,38 @@ func (c *Cron) question(slot *Slot) Question {
 	if slot.Overlaps {
 		request.Overlap = orchestratorv1.Overlap_OVERLAP_UNSPECIFIED
 	}
-	return Question{request, c.Workflow(slot), c.Record.RunChanges}
+	return StartRequest{request, c.workflow(slot), c.Record.RunChanges}
 }
 
-// Workflow is what a slot runs.
-func (c *Cron) Workflow(slot *Slot) *spec.Workflow {
+// workflow is what a slot runs.
+func (c *Cron) workflow(slot *Slot) *spec.Workflow {
 	workflow, instant := c.Manifest.Workflow(), instantOf(slot)
 	workflow.Annotations[spec.AnnotationScheduledTime] = instant.Format(time.RFC3339)
-	if slot.Slot.Origin != byHand {
+	if slot.Slot.Origin != byTrigger {
 		workflow.Name, workflow.GenerateName = fmt.Sprintf("%s-%d", c.Manifest.Name, instant.Unix()), ""
 	}
 	return overrides.Apply(*workflow, slot.Options)
 }
 
-// Answer is the orchestrator's reply to a question. Its verdict is nil if an open run is in the way.
-type Answer struct {
-	Question
-
-	Verdict *orchestratorv1.Verdict
-}
-
-// Concerns gives the slots that must be loaded for [Cron.Hear].
-func (a Answer) Concerns() []time.Time {
-	instants := []time.Time{a.Request.Slot.Instant.AsTime()}
-	for _, replaced := range a.Verdict.GetReplaced() {
+// Affected returns the slots that must be loaded for [Cron.RecordVerdict].
+func (s StartRequest) Affected(verdict *orchestratorv1.Verdict) []time.Time {
+	instants := []time.Time{s.Request.Slot.Instant.AsTime()}
+	for _, replaced := range verdict.GetReplaced() {
 		instants = append(instants, replaced.AsTime())
 	}
 	return instants
 }
 
-// Hear records an answer, unless another replica has been first.
-func (c *Cron) Hear(answer Answer) {
-	slot, verdict := c.at(answer.Request.Slot.Instant.AsTime()), answer.Verdict
-	if slot == nil || slot.Slot.Fate != pending || slot.Round != answer.Request.Round {
+// RecordVerdict records the orchestrator's reply, unless another replica has already done so. The
+// verdict is nil if an open run is in the way.
+func (c *Cron) RecordVerdict(start StartRequest, verdict *orchestratorv1.Verdict) {
+	slot := c.at(start.Request.Slot.Instant.AsTime())
+	if slot == nil || slot.Slot.Fate != pending || slot.Round != start.Request.Round {
 		return
 	}
 	switch {
 	case verdict == nil:
-		c.block(slot, answer.stirs)
+		c.block(slot, start.runChanges)
 	case verdict.Kind == orchestratorv1.VerdictKind_VERDICT_KIND_STARTED:
 		c.start(slot, verdict)
 	case verdict.Kind == orchestratorv1.VerdictKind_VERDICT_KIND_SKIPPED && slot.Withdrawn != skipped:
@@ -165,17 +160,17 @@ func (c *Cron) Hear(answer Answer) {
 	}
 }
 
-func (c *Cron) block(slot *Slot, stirs int64) {
+func (c *Cron) block(slot *Slot, runChanges int64) {
 	if isWithdrawn(slot) {
 		return
 	}
-	until := c.now.Add(askAgainAfter)
+	until := c.Now.Add(retryInterval)
 	if deadline := c.deadline(slot); deadline.Before(until) {
 		until = deadline
 	}
-	slot.Blocked = &schedulerv1.Blocked{Until: timestamppb.New(until), RunChanges: stirs}
+	slot.Blocked = &schedulerv1.Blocked{Until: timestamppb.New(until), RunChanges: runChanges}
 	slot.Slot.Reason = "it waits for an earlier run to end"
-	c.touch(slot)
+	c.markChanged(slot)
 }
 
 func (c *Cron) start(slot *Slot, verdict *orchestratorv1.Verdict) {
@@ -192,7 +187,7 @@ func (c *Cron) start(slot *Slot, verdict *orchestratorv1.Verdict) {
 	for _, instant := range verdict.Replaced {
 		if replaced := c.at(instant.AsTime()); replaced != nil && replaced.Slot.ReplacedBy == "" {
 			replaced.Slot.ReplacedBy = verdict.RunName
-			c.touch(replaced)
+			c.markChanged(replaced)
 		}
 	}
 }

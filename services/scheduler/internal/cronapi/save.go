@@ -1,4 +1,4 @@
-package scheduler
+package cronapi
 
 import (
 	"context"
@@ -21,21 +21,22 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/language/lint"
-	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
+	"github.com/landfall-workflows/landfall/services/scheduler/internal/reconciler"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/store"
 )
 
-const generatedSuffix = 5
+const (
+	generatedSuffix = 5
+	dryRunTimeout   = 10 * time.Second
+)
 
 // CreateCron implements landfall.v1.CronService.
-func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateCronRequest) (*landfallv1.CreateCronResponse, error) {
+func (s *Server) CreateCron(ctx context.Context, request *landfallv1.CreateCronRequest) (*landfallv1.CreateCronResponse, error) {
 	if request.DryRun {
-		_, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+		_, warnings, err := s.load(ctx, request.Namespace, request.Manifest)
 		return &landfallv1.CreateCronResponse{Warnings: warnings}, err
 	}
 	if err := apierror.CheckNamespace(request.Namespace); err != nil {
@@ -46,13 +47,11 @@ func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateC
 		return nil, err
 	}
 	var manifest *spec.CronWorkflow
-	document, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+	document, warnings, err := s.load(ctx, request.Namespace, request.Manifest)
 	if err == nil {
 		manifest = document.CronWorkflow
 		identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
-		err = toStatus(s.write(ctx, func(tx *database.Tx, evaluator expression.Evaluator) error {
-			return s.insert(tx, evaluator, document, key)
-		}), manifest)
+		err = toStatus(s.Reconciler.Create(ctx, document, key), manifest)
 	}
 	if err != nil {
 		if manifest, err = s.repeatOr(ctx, request.Namespace, key, err); err != nil {
@@ -65,8 +64,8 @@ func (s *cronServer) CreateCron(ctx context.Context, request *landfallv1.CreateC
 
 // repeatOr answers a request that cannot create a cron workflow. A repeat gets the one that it made
 // before, and any other request is refused.
-func (s *Service) repeatOr(ctx context.Context, namespace string, key idempotency.Key, refusal error) (*spec.CronWorkflow, error) {
-	switch earlier, err := store.ByKey(s.db.Read(ctx), namespace, key.Text); {
+func (s *Server) repeatOr(ctx context.Context, namespace string, key idempotency.Key, refusal error) (*spec.CronWorkflow, error) {
+	switch earlier, err := store.ByKey(s.DB.Read(ctx), namespace, key.Text); {
 	case errors.Is(err, store.ErrNotFound):
 		return nil, refusal
 	case err != nil:
@@ -76,28 +75,9 @@ func (s *Service) repeatOr(ctx context.Context, namespace string, key idempotenc
 	}
 }
 
-func (s *Service) insert(tx *database.Tx, evaluator expression.Evaluator, document *spec.Document, key idempotency.Key) error {
-	uid, err := uuid.NewV7()
-	if err != nil {
-		return err
-	}
-	manifest, now := document.CronWorkflow, time.Now()
-	manifest.UID, manifest.CreationTimestamp, manifest.Generation = types.UID(uid.String()), metav1.NewTime(now), 1
-	record := ledger.NewRecord(now)
-	record.RequestDigest, record.Schedule = key.Digest, document.Schedule()
-	if err := store.Insert(tx, manifest, record, key.Text); err != nil {
-		return err
-	}
-	t, err := s.begin(tx, evaluator, store.Cron{Manifest: manifest})
-	if err != nil {
-		return err
-	}
-	return t.end(t.Due())
-}
-
 // UpdateCron implements landfall.v1.CronService.
-func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateCronRequest) (*landfallv1.UpdateCronResponse, error) {
-	document, warnings, err := s.check(ctx, request.Namespace, request.Manifest)
+func (s *Server) UpdateCron(ctx context.Context, request *landfallv1.UpdateCronRequest) (*landfallv1.UpdateCronResponse, error) {
+	document, warnings, err := s.load(ctx, request.Namespace, request.Manifest)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +85,7 @@ func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateC
 		message := fmt.Sprintf("must be %.80q, the name of the cron workflow to update", request.Name)
 		return nil, apierror.Refusal(spec.Problems{{Field: "metadata.name", Message: message}})
 	}
-	err = s.changeNamed(ctx, request, func(t *turn) error {
+	err = s.update(ctx, request, func(t *reconciler.Tx) error {
 		if err := checkCurrent(document, t.Manifest); err != nil {
 			return err
 		}
@@ -113,7 +93,7 @@ func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateC
 		identity.KeepOrigin(ctx, &manifest.ObjectMeta, t.Manifest.ObjectMeta)
 		manifest.Spec.Suspend = manifest.Spec.Suspend || t.Manifest.Spec.Suspend && !document.Resumes()
 		t.Record.Schedule = document.Schedule()
-		return t.edit(&manifest)
+		return t.SaveManifest(&manifest)
 	})
 	if err != nil {
 		return nil, err
@@ -126,7 +106,7 @@ func (s *cronServer) UpdateCron(ctx context.Context, request *landfallv1.UpdateC
 func checkCurrent(update *spec.Document, stored *spec.CronWorkflow) error {
 	const advice = "get it again and repeat the edit, or leave out metadata.resourceVersion to overwrite it"
 	switch uid, version := update.Version(); {
-	case version == "" || isClusters(uid):
+	case version == "" || isKubernetesUID(uid):
 	case uid != "" && uid != stored.UID:
 		return status.Errorf(codes.Aborted, "the manifest was made from another cron workflow named %q, whose UID was %s: %s", stored.Name, uid, advice)
 	case version != strconv.FormatInt(stored.Generation, 10):
@@ -136,14 +116,15 @@ func checkCurrent(update *spec.Document, stored *spec.CronWorkflow) error {
 	return nil
 }
 
-// isClusters tells the dump of a Kubernetes object, whose resourceVersion means nothing here. Only our UIDs are of version 7.
-func isClusters(uid types.UID) bool {
+// isKubernetesUID recognizes the dump of a Kubernetes object, whose resourceVersion means nothing here.
+// Only Landfall's UIDs are of version 7.
+func isKubernetesUID(uid types.UID) bool {
 	parsed, err := uuid.Parse(string(uid))
 	return uid != "" && (err != nil || parsed.Version() != 7)
 }
 
-// check reads a manifest, and gives it its namespace and its name. The error is a gRPC status.
-func (s *Service) check(ctx context.Context, namespace, text string) (*spec.Document, []*landfallv1.Problem, error) {
+// load reads a manifest, and gives it its namespace and its name. The error is a gRPC status.
+func (s *Server) load(ctx context.Context, namespace, text string) (*spec.Document, []*landfallv1.Problem, error) {
 	if err := apierror.CheckNamespace(namespace); err != nil {
 		return nil, nil, err
 	}
@@ -159,32 +140,32 @@ func (s *Service) check(ctx context.Context, namespace, text string) (*spec.Docu
 	if manifest.Namespace != "" && manifest.Namespace != namespace {
 		misplaced = spec.Problems{{Field: "metadata.namespace", Message: fmt.Sprintf("is %q, but it was sent to %q", manifest.Namespace, namespace)}}
 	}
-	// Its runs inherit the creator, who is therefore the last to have said what they run.
+	// Its runs get the same creator, so that must be whoever last saved what they run.
 	manifest.Namespace, manifest.Labels = namespace, identity.AsCreator(ctx, manifest.Labels)
 	if manifest.Name == "" && manifest.GenerateName != "" {
 		manifest.Name = manifest.GenerateName + k8srand.String(generatedSuffix)
 	}
 	delete(manifest.Annotations, corev1.LastAppliedConfigAnnotation)
-	ofWorkflow, err := s.rehearse(ctx, namespace, lint.CronSample(manifest))
+	workflowProblems, err := s.dryRun(ctx, namespace, lint.CronSample(manifest))
 	if err != nil {
 		return nil, nil, err
 	}
-	problems = append(problems, documents[0].Locate(slices.Concat(misplaced, lint.CronSettings(manifest), lint.InCron(ofWorkflow)))...)
+	problems = append(problems, documents[0].Locate(slices.Concat(misplaced, lint.CronSettings(manifest), lint.InCron(workflowProblems)))...)
 	if problems.Refuse() {
 		return nil, nil, apierror.Refusal(problems)
 	}
 	return documents[0], apierror.Problems(problems), nil
 }
 
-// rehearse has the orchestrator find a workflow's problems, since only it knows the stored templates.
-func (s *Service) rehearse(ctx context.Context, namespace string, workflow *spec.Workflow) (spec.Problems, error) {
+// dryRun has the orchestrator find a workflow's problems, since only it knows the stored templates.
+func (s *Server) dryRun(ctx context.Context, namespace string, workflow *spec.Workflow) (spec.Problems, error) {
 	document, err := json.Marshal(workflow)
 	if err != nil {
 		return nil, status.Error(codes.Internal, err.Error())
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
 	defer cancel()
-	response, err := s.workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{Namespace: namespace, Manifest: string(document), DryRun: true})
+	response, err := s.Workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{Namespace: namespace, Manifest: string(document), DryRun: true})
 	problems := client.Refusal(err)
 	if err != nil && problems == nil {
 		return nil, status.Errorf(codes.Unavailable, "the orchestrator could not check the workflow: %s", status.Convert(err).Message())
@@ -194,4 +175,36 @@ func (s *Service) rehearse(ctx context.Context, namespace string, workflow *spec
 		problems[i].Line = 0 // It counts in the JSON that was sent.
 	}
 	return problems, nil
+}
+
+// SuspendCron implements landfall.v1.CronService.
+func (s *Server) SuspendCron(ctx context.Context, request *landfallv1.SuspendCronRequest) (*landfallv1.SuspendCronResponse, error) {
+	cron, err := s.setSuspend(ctx, request, true)
+	return &landfallv1.SuspendCronResponse{Cron: cron}, err
+}
+
+// ResumeCron implements landfall.v1.CronService.
+func (s *Server) ResumeCron(ctx context.Context, request *landfallv1.ResumeCronRequest) (*landfallv1.ResumeCronResponse, error) {
+	cron, err := s.setSuspend(ctx, request, false)
+	return &landfallv1.ResumeCronResponse{Cron: cron}, err
+}
+
+func (s *Server) setSuspend(ctx context.Context, ref cronRef, suspend bool) (*landfallv1.Cron, error) {
+	err := s.update(ctx, ref, func(t *reconciler.Tx) error {
+		if t.Manifest.Spec.Suspend == suspend {
+			return nil
+		}
+		manifest := *t.Manifest
+		manifest.Spec.Suspend = suspend
+		return t.SaveManifest(&manifest)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.get(ctx, ref)
+}
+
+// DeleteCron implements landfall.v1.CronService.
+func (s *Server) DeleteCron(ctx context.Context, request *landfallv1.DeleteCronRequest) (*landfallv1.DeleteCronResponse, error) {
+	return &landfallv1.DeleteCronResponse{}, s.update(ctx, request, (*reconciler.Tx).Delete)
 }

@@ -1,4 +1,4 @@
-package scheduler
+package cronapi
 
 import (
 	"cmp"
@@ -16,11 +16,12 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
+	"github.com/landfall-workflows/landfall/services/scheduler/internal/reconciler"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/store"
 )
 
 // TriggerCron implements landfall.v1.CronService.
-func (s *cronServer) TriggerCron(ctx context.Context, request *landfallv1.TriggerCronRequest) (*landfallv1.TriggerCronResponse, error) {
+func (s *Server) TriggerCron(ctx context.Context, request *landfallv1.TriggerCronRequest) (*landfallv1.TriggerCronResponse, error) {
 	key, err := idempotency.KeyOf(ctx, request)
 	if err != nil {
 		return nil, err
@@ -35,13 +36,13 @@ func (s *cronServer) TriggerCron(ctx context.Context, request *landfallv1.Trigge
 	}
 	request.IdempotencyKey, request.Options = key.Text, cmp.Or(request.Options, &landfallv1.SubmitOptions{})
 	request.Options.Labels = identity.AsCreator(ctx, request.Options.Labels)
-	problems, err := s.rehearse(ctx, request.Namespace, overrides.Apply(*cron.Manifest.Workflow(), request.Options))
+	problems, err := s.dryRun(ctx, request.Namespace, overrides.Apply(*cron.Manifest.Workflow(), request.Options))
 	if err != nil {
 		return nil, err
 	}
 	var instant time.Time
-	err = s.change(ctx, cron, func(t *turn) error {
-		slot, err := t.trigger(request, key, problems)
+	err = s.Reconciler.Update(ctx, cron, func(t *reconciler.Tx) error {
+		slot, err := addSlot(t, request, key, problems)
 		instant = slot.GetSlot().GetInstant().AsTime()
 		return err
 	})
@@ -52,9 +53,9 @@ func (s *cronServer) TriggerCron(ctx context.Context, request *landfallv1.Trigge
 	return &landfallv1.TriggerCronResponse{Slot: slot}, toStatus(err, request)
 }
 
-// trigger adds the request's slot. A repeat gets the slot that it made before, whatever has changed since.
-func (t *turn) trigger(request *landfallv1.TriggerCronRequest, key idempotency.Key, problems spec.Problems) (*ledger.Slot, error) {
-	switch earlier, err := store.SlotByKey(t.tx.Reader, t.uid, key.Text); {
+// addSlot adds the request's slot. A repeat gets the slot that it made before, whatever has changed since.
+func addSlot(t *reconciler.Tx, request *landfallv1.TriggerCronRequest, key idempotency.Key, problems spec.Problems) (*ledger.Slot, error) {
+	switch earlier, err := t.SlotByKey(key.Text); {
 	case err == nil && earlier.Slot.RunName != "":
 		return earlier, key.Check(earlier.RequestDigest, "workflow", earlier.Slot.RunName)
 	case err == nil:
@@ -67,7 +68,7 @@ func (t *turn) trigger(request *landfallv1.TriggerCronRequest, key idempotency.K
 	case problems.Refuse():
 		return nil, apierror.Refusal(problems)
 	}
-	if err := t.fetchBetween(t.now.Add(-time.Second), t.now.Add(time.Second)); err != nil {
+	if err := t.LoadBetween(t.Now.Add(-time.Second), t.Now.Add(time.Second)); err != nil {
 		return nil, err
 	}
 	slot := t.Trigger(request)
@@ -76,9 +77,9 @@ func (t *turn) trigger(request *landfallv1.TriggerCronRequest, key idempotency.K
 }
 
 // awaitFate polls, since a trigger is rare and the slot may be settled by any replica.
-func (s *Service) awaitFate(ctx context.Context, uid string, instant time.Time) (*landfallv1.Slot, error) {
+func (s *Server) awaitFate(ctx context.Context, uid string, instant time.Time) (*landfallv1.Slot, error) {
 	for pause := time.Millisecond; time.Since(instant) < time.Minute || pause == time.Millisecond; pause = min(2*pause, time.Second) {
-		found, err := store.Between(s.db.Read(ctx), uid, instant, instant)
+		found, err := store.Between(s.DB.Read(ctx), uid, instant, instant)
 		switch {
 		case err != nil:
 			return nil, err

@@ -1,4 +1,4 @@
-package scheduler
+package cronapi
 
 import (
 	"cmp"
@@ -10,28 +10,29 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/scheduler/internal/reconciler"
 )
 
 const (
-	usualBackfill   = 1000
-	largestBackfill = 10_000
+	defaultBackfillLimit = 1000
+	maxBackfillLimit     = 10_000
 )
 
 var parameterName = regexp.MustCompile(`^[-\w]{0,256}$`)
 
 // BackfillCron implements landfall.v1.CronService.
-func (s *cronServer) BackfillCron(ctx context.Context, request *landfallv1.BackfillCronRequest) (*landfallv1.BackfillCronResponse, error) {
-	if fault := backfillFault(request); fault != "" {
-		return nil, status.Error(codes.InvalidArgument, fault)
+func (s *Server) BackfillCron(ctx context.Context, request *landfallv1.BackfillCronRequest) (*landfallv1.BackfillCronResponse, error) {
+	if problem := backfillProblem(request); problem != "" {
+		return nil, status.Error(codes.InvalidArgument, problem)
 	}
 	var response *landfallv1.BackfillCronResponse
-	err := s.changeNamed(ctx, request, func(t *turn) error {
-		instants, err := t.Past(request, int(cmp.Or(request.Limit, usualBackfill)))
+	err := s.update(ctx, request, func(t *reconciler.Tx) error {
+		instants, err := t.BackfillInstants(request, int(cmp.Or(request.Limit, defaultBackfillLimit)))
 		if err != nil {
 			return status.Error(codes.FailedPrecondition, err.Error())
 		}
 		if len(instants) > 0 {
-			err = t.fetchBetween(instants[0], instants[len(instants)-1])
+			err = t.LoadBetween(instants[0], instants[len(instants)-1])
 		}
 		response = t.Backfill(instants, request)
 		return err
@@ -39,13 +40,13 @@ func (s *cronServer) BackfillCron(ctx context.Context, request *landfallv1.Backf
 	return response, err
 }
 
-func backfillFault(request *landfallv1.BackfillCronRequest) string {
+func backfillProblem(request *landfallv1.BackfillCronRequest) string {
 	switch {
 	case !request.Start.IsValid() || request.Start.Seconds < 0:
 		return "start: give a time, in 1970 or later"
 	case request.End != nil && request.End.AsTime().Before(request.Start.AsTime()):
 		return "end: it is before the start"
-	case request.Limit < 0 || request.Limit > largestBackfill:
+	case request.Limit < 0 || request.Limit > maxBackfillLimit:
 		return "limit: must be from 1 to 10,000"
 	case !parameterName.MatchString(request.Parameter):
 		return `parameter: use letters, digits, "-" and "_"`

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -13,17 +15,17 @@ import (
 // Trigger adds a slot at this moment. It is never on a whole second, where those of the schedule are.
 // Any slot of the last second has been loaded.
 func (c *Cron) Trigger(request *landfallv1.TriggerCronRequest) *Slot {
-	instant := c.now.Truncate(time.Microsecond)
+	instant := c.Now.Truncate(time.Microsecond)
 	for instant.Nanosecond() == 0 || c.at(instant) != nil {
 		instant = instant.Add(time.Microsecond)
 	}
-	slot := c.add(instant, byHand)
+	slot := c.add(instant, byTrigger)
 	slot.Options, slot.Overlaps, slot.Key = request.Options, !request.ObeyPolicy, request.IdempotencyKey
 	return slot
 }
 
-// Past gives the slots of a backfill's period, or says why it is refused.
-func (c *Cron) Past(request *landfallv1.BackfillCronRequest, limit int) (instants []time.Time, err error) {
+// BackfillInstants returns the slots of a backfill's period, or says why it is refused.
+func (c *Cron) BackfillInstants(request *landfallv1.BackfillCronRequest, limit int) (instants []time.Time, err error) {
 	if c.schedule == nil {
 		return nil, errors.New(c.Record.Status.SpecError)
 	}
@@ -65,4 +67,15 @@ func (c *Cron) Backfill(instants []time.Time, request *landfallv1.BackfillCronRe
 		}
 	}
 	return response
+}
+
+// uncountMissed takes a slot, which may be nil, out of the status when a backfill reopens it.
+func (c *Cron) uncountMissed(slot *Slot) {
+	if !slot.GetCountsAsMissed() {
+		return
+	}
+	status := c.Record.Status
+	if status.Missed--; proto.Equal(status.LastMissed.GetInstant(), slot.Slot.Instant) {
+		status.LastMissed = nil
+	}
 }

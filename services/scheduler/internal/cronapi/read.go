@@ -1,4 +1,4 @@
-package scheduler
+package cronapi
 
 import (
 	"cmp"
@@ -22,21 +22,21 @@ import (
 )
 
 const (
-	usualPage   = 100
-	largestPage = 1000
-	// pageBytes ends a page of large manifests early.
-	pageBytes = 4 << 20
+	defaultPageSize = 100
+	maxPageSize     = 1000
+	// maxPageBytes ends a page of large manifests early.
+	maxPageBytes = 4 << 20
 )
 
 var errPageToken = status.Error(codes.InvalidArgument, "page_token: it is not one that this call returned")
 
 // GetCron implements landfall.v1.CronService.
-func (s *cronServer) GetCron(ctx context.Context, request *landfallv1.GetCronRequest) (*landfallv1.GetCronResponse, error) {
+func (s *Server) GetCron(ctx context.Context, request *landfallv1.GetCronRequest) (*landfallv1.GetCronResponse, error) {
 	cron, err := s.get(ctx, request)
 	return &landfallv1.GetCronResponse{Cron: cron}, err
 }
 
-func (s *Service) get(ctx context.Context, ref cronRef) (*landfallv1.Cron, error) {
+func (s *Server) get(ctx context.Context, ref cronRef) (*landfallv1.Cron, error) {
 	stored, err := s.find(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -44,20 +44,20 @@ func (s *Service) get(ctx context.Context, ref cronRef) (*landfallv1.Cron, error
 	return s.describe(ctx, stored)
 }
 
-func (s *Service) describe(ctx context.Context, stored store.Cron) (*landfallv1.Cron, error) {
+func (s *Server) describe(ctx context.Context, stored store.Cron) (*landfallv1.Cron, error) {
 	m := stored.Manifest
-	active, err := store.Active(s.db.Read(ctx), string(m.UID), largestPage)
+	active, err := store.Active(s.DB.Read(ctx), string(m.UID), maxPageSize)
 	cron := &landfallv1.Cron{
 		Uid: string(m.UID), Namespace: m.Namespace, Name: m.Name, Manifest: string(stored.Document), Generation: m.Generation,
-		CreatedAt: timestamppb.New(m.CreationTimestamp.Time), Status: stored.Record.Status, Active: entries(active), Schedule: stored.Record.Schedule,
+		CreatedAt: timestamppb.New(m.CreationTimestamp.Time), Status: stored.Record.Status, Active: publicSlots(active), Schedule: stored.Record.Schedule,
 	}
-	if next := ledger.Open(m, stored.Record, s.ledgerSize, time.Now()).NextSlot(); !next.IsZero() {
+	if next := ledger.Open(m, stored.Record, time.Now()).NextSlot(); !next.IsZero() {
 		cron.NextSlot = timestamppb.New(next)
 	}
 	return cron, apierror.StoreFailure(err)
 }
 
-func entries(records []*ledger.Slot) []*landfallv1.Slot {
+func publicSlots(records []*ledger.Slot) []*landfallv1.Slot {
 	slots := make([]*landfallv1.Slot, len(records))
 	for i, record := range records {
 		slots[i] = record.Slot
@@ -66,7 +66,7 @@ func entries(records []*ledger.Slot) []*landfallv1.Slot {
 }
 
 // ListCrons implements landfall.v1.CronService.
-func (s *cronServer) ListCrons(ctx context.Context, request *landfallv1.ListCronsRequest) (*landfallv1.ListCronsResponse, error) {
+func (s *Server) ListCrons(ctx context.Context, request *landfallv1.ListCronsRequest) (*landfallv1.ListCronsResponse, error) {
 	if err := apierror.CheckNamespace(cmp.Or(request.Namespace, "all")); err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (s *cronServer) ListCrons(ctx context.Context, request *landfallv1.ListCron
 	if !ok || strings.ContainsRune(request.PageToken, 0) {
 		return nil, errPageToken
 	}
-	page, err := store.List(s.db.Read(ctx), request.Namespace, namespace, name, usualPage)
+	page, err := store.List(s.DB.Read(ctx), request.Namespace, namespace, name, defaultPageSize)
 	response, size := &landfallv1.ListCronsResponse{}, 0
 	for i, stored := range page {
 		if selector.Matches(labelsOf(stored)) {
@@ -88,7 +88,7 @@ func (s *cronServer) ListCrons(ctx context.Context, request *landfallv1.ListCron
 			}
 			response.Crons, size = append(response.Crons, cron), size+len(cron.Manifest)
 		}
-		if i+1 == usualPage || size > pageBytes {
+		if i+1 == defaultPageSize || size > maxPageBytes {
 			response.NextPageToken = stored.Manifest.Namespace + "/" + stored.Manifest.Name
 			break
 		}
@@ -104,7 +104,7 @@ func labelsOf(cron store.Cron) labels.Set {
 }
 
 // ListSlots implements landfall.v1.CronService.
-func (s *cronServer) ListSlots(ctx context.Context, request *landfallv1.ListSlotsRequest) (*landfallv1.ListSlotsResponse, error) {
+func (s *Server) ListSlots(ctx context.Context, request *landfallv1.ListSlotsRequest) (*landfallv1.ListSlotsResponse, error) {
 	cron, err := s.find(ctx, request)
 	if err != nil {
 		return nil, err
@@ -115,9 +115,9 @@ func (s *cronServer) ListSlots(ctx context.Context, request *landfallv1.ListSlot
 			return nil, errPageToken
 		}
 	}
-	size := int(min(cmp.Or(max(request.PageSize, 0), usualPage), largestPage))
-	page, err := store.Before(s.db.Read(ctx), string(cron.Manifest.UID), before, size)
-	response := &landfallv1.ListSlotsResponse{Slots: entries(page), Pruned: cron.Record.Pruned}
+	size := int(min(cmp.Or(max(request.PageSize, 0), defaultPageSize), maxPageSize))
+	page, err := store.Before(s.DB.Read(ctx), string(cron.Manifest.UID), before, size)
+	response := &landfallv1.ListSlotsResponse{Slots: publicSlots(page), Pruned: cron.Record.Pruned}
 	if len(page) == size {
 		response.NextPageToken = strconv.FormatInt(page[size-1].Slot.Instant.AsTime().UnixMicro(), 10)
 	}
@@ -125,8 +125,8 @@ func (s *cronServer) ListSlots(ctx context.Context, request *landfallv1.ListSlot
 }
 
 // PreviewSlots implements landfall.v1.CronService.
-func (s *cronServer) PreviewSlots(ctx context.Context, request *landfallv1.PreviewSlotsRequest) (*landfallv1.PreviewSlotsResponse, error) {
-	if request.Count < 0 || request.Count > largestPage {
+func (s *Server) PreviewSlots(ctx context.Context, request *landfallv1.PreviewSlotsRequest) (*landfallv1.PreviewSlotsResponse, error) {
+	if request.Count < 0 || request.Count > maxPageSize {
 		return nil, status.Error(codes.InvalidArgument, "count: must be from 1 to 1000")
 	}
 	after := cmp.Or(request.After, timestamppb.Now())

@@ -1,16 +1,11 @@
-package scheduler
+package reconciler
 
 import (
 	"context"
-	"time"
 
-	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
-	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
-	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/scheduler/internal/ledger"
 )
@@ -34,8 +29,8 @@ func newInstruments(ctx context.Context) instruments {
 	return i
 }
 
-// measure follows the commit of a turn.
-func (i instruments) measure(cron *ledger.Cron) {
+// record is called after a reconciliation has committed.
+func (i instruments) record(cron *ledger.Cron) {
 	ctx := context.Background()
 	for fate, count := range cron.Settled {
 		i.fates.Add(ctx, count, metric.WithAttributes(metrics.Label("fate", fate)))
@@ -43,17 +38,4 @@ func (i instruments) measure(cron *ledger.Cron) {
 	for _, late := range cron.Lateness {
 		i.lateness.Record(ctx, max(late, 0).Seconds())
 	}
-}
-
-// startSlot begins the trace of the slot's run.
-func (s *Service) startSlot(ctx context.Context, question ledger.Question) (*orchestratorv1.StartSlotResponse, error) {
-	request := question.Request
-	ctx, span := tracing.Scheduler.Start(ctx, "start slot", trace.WithNewRoot(), trace.WithAttributes(
-		attribute.String("landfall.cron.uid", request.Slot.CronUid),
-		attribute.String("landfall.slot.instant", request.Slot.Instant.AsTime().Format(time.RFC3339))))
-	request.Traceparent = tracing.Traceparent(span.SpanContext())
-	response, err := s.slots.StartSlot(ctx, request)
-	span.SetAttributes(metrics.Label("landfall.slot.verdict", response.GetVerdict().GetKind()))
-	tracing.End(span, err)
-	return response, err
 }
