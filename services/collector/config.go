@@ -2,18 +2,22 @@ package collector
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 )
-
-// minLease keeps a lease from being shorter than the pauses of a healthy system.
-const minLease = 500 * time.Millisecond
 
 // Config is the collector's part of the config file. A zero value means the default.
 type Config struct {
@@ -48,8 +52,8 @@ func (c Config) validate() error {
 			return fmt.Errorf("%s must not be negative", key)
 		}
 	}
-	if lease := c.limits().Lease; lease < minLease {
-		return fmt.Errorf("lease is %s, and must be at least %s", lease, minLease)
+	if lease := c.limits().Lease; lease < attempt.MinLease {
+		return fmt.Errorf("lease is %s, and must be at least %s", lease, attempt.MinLease)
 	}
 	return nil
 }
@@ -67,6 +71,46 @@ func (c Config) podIdleTime() time.Duration { return cmp.Or(c.PodIdleTime.Durati
 
 func (c Config) logSize() int64 { return cmp.Or(c.LogSize.Value(), 10<<20) }
 
-func (c Config) logAge() time.Duration { return cmp.Or(c.LogAge.Duration, 30*24*time.Hour) }
-
 func (c Config) uploadAge() time.Duration { return cmp.Or(c.ArtifactAge.Duration, storekey.UploadAge) }
+
+// ArtifactStore is where the collector keeps artifacts: in at most one of a folder and a bucket.
+type ArtifactStore struct {
+	// Folder is where the files go if there is no bucket: the data folder by default.
+	Folder string `json:"folder,omitempty"`
+	// S3, GCS and Azure name a bucket as an artifact does. Its key is a prefix.
+	S3    *spec.S3Artifact    `json:"s3,omitempty"`
+	GCS   *spec.GCSArtifact   `json:"gcs,omitempty"`
+	Azure *spec.AzureArtifact `json:"azure,omitempty"`
+	// SecretsFolder holds each secret that the bucket names as a file, NAME/KEY.
+	SecretsFolder string `json:"secretsFolder,omitempty"`
+}
+
+func (c ArtifactStore) open(dataDir string) (*artifacts.Store, error) {
+	chosen := 0
+	for _, set := range []bool{c.Folder != "", c.S3 != nil, c.GCS != nil, c.Azure != nil} {
+		if set {
+			chosen++
+		}
+	}
+	if chosen > 1 {
+		return nil, errors.New("set only one of folder, s3, gcs and azure")
+	}
+	location := &spec.ArtifactLocation{S3: c.S3, GCS: c.GCS, Azure: c.Azure}
+	prefix, inBucket := bucket.Key(location)
+	if !inBucket {
+		return artifacts.New(artifacts.Folder(cmp.Or(c.Folder, dataDir, ".")), ""), nil
+	}
+	b, err := bucket.Open(location, c.secret)
+	return artifacts.New(b, prefix), err
+}
+
+func (c ArtifactStore) inDataFolder() bool {
+	return c.Folder == "" && c.S3 == nil && c.GCS == nil && c.Azure == nil
+}
+
+func (c ArtifactStore) secret(ref *corev1.SecretKeySelector) ([]byte, error) {
+	if c.SecretsFolder == "" {
+		return nil, fmt.Errorf("set secretsFolder to a folder that has the file %s/%s", ref.Name, ref.Key)
+	}
+	return os.ReadFile(filepath.Join(c.SecretsFolder, ref.Name, ref.Key))
+}

@@ -61,7 +61,7 @@ type fixture struct {
 	config       Config
 	db           *database.DB
 	orchestrator *orchestrator
-	retention    *retention
+	retention    *fakeRetention
 	service      *Service
 	peers        collectorv1.CollectorServiceClient
 	executors    executorv1.ExecutorServiceClient
@@ -73,7 +73,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, config Config) *fixture {
 	t.Helper()
-	f := &fixture{t: t, url: databasetest.URL(t), config: config, dataDir: t.TempDir(), retention: &retention{}}
+	f := &fixture{t: t, url: databasetest.URL(t), config: config, dataDir: t.TempDir(), retention: &fakeRetention{}}
 	f.orchestrator = &orchestrator{newest: map[string]*orchestratorv1.AttemptSnapshot{}}
 	f.start()
 	return f

@@ -153,7 +153,7 @@ func TestEvenAQuickRestartExpiresNothingForOneLease(t *testing.T) {
 	}
 }
 
-func TestAnInterruptedAttemptEndsWithNoWordOfItsPod(t *testing.T) {
+func TestAnInterruptedAttemptEndsWithNoObservationOfItsPod(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, endless)
 	_, err := f.executors.Complete(f.ctx(), &executorv1.CompleteRequest{

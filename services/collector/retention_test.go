@@ -15,8 +15,8 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 
-// retention stands for the orchestrator. It offers its unused artifacts until they are forgotten.
-type retention struct {
+// fakeRetention stands for the orchestrator. It offers its unused artifacts until they are forgotten.
+type fakeRetention struct {
 	orchestratorv1.UnimplementedRetentionServiceServer
 
 	mu      sync.Mutex
@@ -25,29 +25,29 @@ type retention struct {
 	uploads []*orchestratorv1.Upload
 }
 
-func (r *retention) locked(do func()) {
+func (r *fakeRetention) locked(do func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	do()
 }
 
-func (r *retention) DescribeRuns(context.Context, *orchestratorv1.DescribeRunsRequest) (response *orchestratorv1.DescribeRunsResponse, _ error) {
+func (r *fakeRetention) DescribeRuns(context.Context, *orchestratorv1.DescribeRunsRequest) (response *orchestratorv1.DescribeRunsResponse, _ error) {
 	r.locked(func() { response = &orchestratorv1.DescribeRunsResponse{Runs: r.runs} })
 	return response, nil
 }
 
-func (r *retention) NoteUploads(_ context.Context, req *orchestratorv1.NoteUploadsRequest) (*orchestratorv1.NoteUploadsResponse, error) {
+func (r *fakeRetention) NoteUploads(_ context.Context, req *orchestratorv1.NoteUploadsRequest) (*orchestratorv1.NoteUploadsResponse, error) {
 	r.locked(func() { r.uploads = append(r.uploads, req.Uploads...) })
 	return &orchestratorv1.NoteUploadsResponse{}, nil
 }
 
-func (r *retention) TakeUnusedArtifacts(context.Context, *orchestratorv1.TakeUnusedArtifactsRequest) (*orchestratorv1.TakeUnusedArtifactsResponse, error) {
+func (r *fakeRetention) TakeUnusedArtifacts(context.Context, *orchestratorv1.TakeUnusedArtifactsRequest) (*orchestratorv1.TakeUnusedArtifactsResponse, error) {
 	response := &orchestratorv1.TakeUnusedArtifactsResponse{}
 	r.locked(func() { response.Artifacts = slices.Clone(r.unused) })
 	return response, nil
 }
 
-func (r *retention) ForgetArtifacts(_ context.Context, req *orchestratorv1.ForgetArtifactsRequest) (*orchestratorv1.ForgetArtifactsResponse, error) {
+func (r *fakeRetention) ForgetArtifacts(_ context.Context, req *orchestratorv1.ForgetArtifactsRequest) (*orchestratorv1.ForgetArtifactsResponse, error) {
 	for _, gone := range req.Artifacts {
 		r.locked(func() {
 			r.unused = slices.DeleteFunc(r.unused, func(a *orchestratorv1.UnusedArtifact) bool { return a.Key == gone.Key })
@@ -73,7 +73,7 @@ func TestLogsAgeFromTheEndOfTheirWorkflow(t *testing.T) {
 		for _, column := range []string{"runs SET touched_at", "attempts SET ended_at", "logs SET stored_at"} {
 			f.check(f.db.Write(t.Context(), func(tx *database.Tx) error { return tx.Exec(fmt.Sprintf(`UPDATE collector_%s = 1`, column)) }))
 		}
-		f.check(f.service.removeOldOnce(f.ctx()))
+		f.check(f.service.logCleaner.Clean(f.ctx()))
 		page, err := f.peers.ReadLogs(f.ctx(), &collectorv1.ReadLogsRequest{RunUid: "run"})
 		if f.check(err); len(page.Lines) > 0 != stage.kept || f.rows("logs") > 0 != stage.kept {
 			t.Fatalf("the logs of the run {%v} are %v", stage.run, page.Lines)

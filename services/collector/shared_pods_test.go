@@ -127,7 +127,7 @@ func TestIdlePodTakesTheNextAttemptOfItsPoolAndNoOther(t *testing.T) {
 	f.wantPod("a", &collectorv1.CheckPodResponse{Started: true, LastAttemptId: "b"})
 }
 
-func TestIdlePodRelievesOneThatIsStillStarting(t *testing.T) {
+func TestIdlePodTakesOverFromOneThatIsStillStarting(t *testing.T) {
 	f := newFixture(t, patient)
 	for _, id := range []string{"a", "cancelled", "b", "never-created"} {
 		f.join(pooled(id), true)
@@ -280,9 +280,9 @@ func TestAttemptJoinsAPoolOnceItsCommandIsKnownAndNeverLeavesIt(t *testing.T) {
 	}
 }
 
-func TestPodsBehindTheVanguardArePutOffForAFixedTime(t *testing.T) {
+func TestPodsBeyondTheFirstFewAreDelayedForAFixedTime(t *testing.T) {
 	f := newFixture(t, patient)
-	isPutOff := func(id string, stagger time.Duration) bool {
+	isDelayed := func(id string, stagger time.Duration) bool {
 		req := pooled(id)
 		req.Stagger = durationpb.New(stagger)
 		response, err := f.peers.OpenAttempt(f.ctx(), req)
@@ -291,11 +291,11 @@ func TestPodsBehindTheVanguardArePutOffForAFixedTime(t *testing.T) {
 	}
 	ids := []string{"a", "b", "c", "d", "late"}
 	for i, id := range ids {
-		if got := isPutOff(id, time.Hour); got != (i >= pool.Vanguard) {
+		if got := isDelayed(id, time.Hour); got != (i >= pool.MaxStarting) {
 			t.Errorf("%s is put off: %t", id, got)
 		}
 	}
-	for isPutOff("impatient", 20*time.Millisecond) { // Each repeat must not put it off anew.
+	for isDelayed("impatient", 20*time.Millisecond) { // Each repeat must not put it off anew.
 	}
 	for _, id := range ids {
 		f.stay(f.wantNext("a", id), none)

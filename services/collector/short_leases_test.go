@@ -9,6 +9,7 @@ import (
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
+	"github.com/landfall-workflows/landfall/services/collector/internal/lifecycle"
 )
 
 // answered returns once an attempt with its own lease has had the answer to a heartbeat.
@@ -31,8 +32,8 @@ func TestAShortLeaseRunsOutOnlyWhereItsSilenceWasHeard(t *testing.T) {
 	f.stop()
 	f.start()
 	moved := f.answered("moved", lease)
-	f.check(f.service.write(f.ctx(), func(c change) error { // as another replica would
-		return c.store.RenewOne(c.tx, attempt.Hash(moved.GetKey()), c.now)
+	f.check(f.service.executors.Writer.Write(f.ctx(), func(tx lifecycle.Tx) error { // as another replica would
+		return f.service.executors.Store.RenewOne(tx.Tx, attempt.Hash(moved.GetKey()), tx.Now)
 	}))
 	f.answered("silent", lease)
 	f.wantEnding("silent", landfallv1.Cause_CAUSE_NODE_LOST)

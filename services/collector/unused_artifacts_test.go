@@ -46,7 +46,7 @@ func TestOnlyWhatTheOrchestratorCallsUnusedIsDeleted(t *testing.T) {
 	}
 }
 
-func TestAnArtifactIsNotSettledWhileItsAttemptMayStoreIt(t *testing.T) {
+func TestAnArtifactIsNotForgottenWhileItsAttemptMayStoreIt(t *testing.T) {
 	f := newFixture(t, Config{})
 	pass := f.claimWith("a", &executorv1.Artifacts{Outputs: at("late")})
 	if f.free("late", "a") {
@@ -60,7 +60,7 @@ func TestAnArtifactIsNotSettledWhileItsAttemptMayStoreIt(t *testing.T) {
 	f.wantCode(second(f.download("team", "late")), codes.NotFound)
 }
 
-func TestAFileThatIsNewerThanTheVerdictStays(t *testing.T) {
+func TestAFileThatIsNewerThanTheOrchestratorsAnswerStays(t *testing.T) {
 	f := newFixture(t, Config{})
 	f.check(f.put(f.claimWith("a", &executorv1.Artifacts{Outputs: at("k")}), "k", files{".": "the next run's"}))
 	f.setTime("team/k", time.Now().Add(time.Hour))

@@ -27,6 +27,9 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 
+// MinLease keeps a lease from being shorter than the pauses of a healthy system.
+const MinLease = 500 * time.Millisecond
+
 // Limits bound an attempt's waits.
 type Limits struct {
 	Lease     time.Duration
@@ -60,7 +63,7 @@ func Open(req *collectorv1.OpenAttemptRequest, limits Limits, now time.Time) Sta
 		Traceparent:       req.GetTraceparent(),
 	}
 	if req.GetLease().AsDuration() > 0 {
-		record.Lease = req.GetLease()
+		record.Lease = durationpb.New(max(req.GetLease().AsDuration(), MinLease))
 	}
 	for _, task := range req.GetTasks() {
 		record.Containers = append(record.Containers, &recordv1.Container{
@@ -73,8 +76,8 @@ func Open(req *collectorv1.OpenAttemptRequest, limits Limits, now time.Time) Sta
 	return State{record, limits}
 }
 
-// Stillborn returns the only state of an attempt that was cancelled before it was opened.
-func Stillborn(id, runUID string, cancel Cancel, now time.Time) State {
+// CancelledBeforeOpen returns the only state of an attempt that was cancelled before it was opened.
+func CancelledBeforeOpen(id, runUID string, cancel Cancel, now time.Time) State {
 	s := State{Attempt: &recordv1.Attempt{Id: id, RunUid: runUID, Version: 1}}
 	s.Cancellation = cancel.record(now)
 	s.end(s.cancelled(), now)
@@ -91,8 +94,8 @@ func (s State) Apply(event Event, now time.Time) (State, error) {
 	if s.Ended() {
 		return s, nil
 	}
-	next.giveTurns(now)
-	next.settle(now)
+	next.startReadyCommands(now)
+	next.endIfDone(now)
 	if !proto.Equal(s.Snapshot(), next.Snapshot()) {
 		next.Version++
 	}
@@ -110,7 +113,7 @@ func (s State) Snapshot() *orchestratorv1.AttemptSnapshot {
 		Version:      s.Version,
 		PodIp:        s.Pod.GetIp(),
 		HostNodeName: s.Pod.GetHostNodeName(),
-		Ready:        s.Pod.GetReady() && !s.has(isUnheardOf),
+		Ready:        s.Pod.GetReady() && !s.has(isUnclaimed),
 		ClaimedAt:    s.ClaimedAt,
 		Containers:   s.containerSnapshots(),
 		Progress:     s.Progress,

@@ -132,13 +132,13 @@ func TestWhoIsRefused(t *testing.T) {
 		"a wrong token":               {nil, claimAs("main", "other", "nonce"), ErrDenied},
 		"an unknown container":        {nil, claim("other"), ErrDenied},
 		"a repeated claim":            {[]Event{main, Cancel{}}, main, nil},
-		"a second process":            {[]Event{main}, claimAs("main", "token", "other"), ErrTaken},
-		"a claim after the ending":    {[]Event{main, done}, main, ErrOver},
-		"a claim after a cancel":      {[]Event{claim("side"), Cancel{}}, main, ErrOver},
-		"a claim in a leaving pod":    {[]Event{main, pod(leaving, 0)}, claim("side"), ErrOver},
+		"a second process":            {[]Event{main}, claimAs("main", "token", "other"), ErrClaimed},
+		"a claim after the ending":    {[]Event{main, done}, main, ErrEnded},
+		"a claim after a cancel":      {[]Event{claim("side"), Cancel{}}, main, ErrEnded},
+		"a claim in a leaving pod":    {[]Event{main, pod(leaving, 0)}, claim("side"), ErrEnded},
 		"a report with no claim":      {nil, done, ErrDenied},
 		"a repeated report":           {[]Event{main, done}, report("main", causeExitCode, 1), nil},
-		"a report after the pod died": {[]Event{main, pod(dead, 0)}, done, ErrOver},
+		"a report after the pod died": {[]Event{main, pod(dead, 0)}, done, ErrEnded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := play(t, opened(), c.before...)

@@ -41,6 +41,6 @@ func (s State) AwaitsInit() bool {
 	return !s.Ended() && s.Cancellation.GetHoldsLock() && s.ClaimedAt == nil && s.Pod.GetInitializing()
 }
 
-func (s State) cancelled() verdict {
-	return verdict{s.Cancellation.GetCause(), s.Cancellation.GetMessage()}
+func (s State) cancelled() outcome {
+	return outcome{s.Cancellation.GetCause(), s.Cancellation.GetMessage()}
 }

@@ -15,13 +15,13 @@ const defaultGracePeriod = 30 * time.Second
 
 type container = recordv1.Container
 
-func isMain(c *container) bool      { return c.Role != executorv1.Role_ROLE_SIDECAR }
-func isClaimed(c *container) bool   { return len(c.KeyHash) > 0 }
-func isOpen(c *container) bool      { return c.End == nil }
-func isLive(c *container) bool      { return isClaimed(c) && isOpen(c) }
-func isOpenMain(c *container) bool  { return isMain(c) && isOpen(c) }
-func isUnheardOf(c *container) bool { return isOpen(c) && !isClaimed(c) }
-func isAwaited(c *container) bool   { return isMain(c) && isUnheardOf(c) }
+func isMain(c *container) bool          { return c.Role != executorv1.Role_ROLE_SIDECAR }
+func isClaimed(c *container) bool       { return len(c.KeyHash) > 0 }
+func isOpen(c *container) bool          { return c.End == nil }
+func isLive(c *container) bool          { return isClaimed(c) && isOpen(c) }
+func isOpenMain(c *container) bool      { return isMain(c) && isOpen(c) }
+func isUnclaimed(c *container) bool     { return isOpen(c) && !isClaimed(c) }
+func isUnclaimedMain(c *container) bool { return isMain(c) && isUnclaimed(c) }
 
 func (s State) has(match func(*container) bool) bool {
 	return slices.ContainsFunc(s.Containers, match)
@@ -72,6 +72,10 @@ type Lease struct {
 	Stop bool
 }
 
+// HeartbeatLease is the lease that an executor spaces its heartbeats by. They also deliver a stop and
+// find a dead connection, and a long lease must not delay those.
+func HeartbeatLease(lease time.Duration) time.Duration { return min(lease, 45*time.Second) }
+
 // Leases lists the executors that must keep renewing.
 func (s State) Leases() []Lease {
 	var leases []Lease
@@ -90,4 +94,24 @@ func later(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+// Unreported lists the main containers that were claimed and have made no report.
+func (s State) Unreported() (names []string) {
+	for _, c := range s.Containers {
+		if isMain(c) && isClaimed(c) && c.GetReport() == nil {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// OutputSince reports whether a container's executor is still counted on for its log. If so, the
+// container's output is this attempt's from that time on.
+func (s State) OutputSince(container string) (since time.Time, live bool) {
+	if s.SharedPodId != "" {
+		since = s.ClaimedAt.AsTime()
+	}
+	c := s.container(container)
+	return since, c != nil && isLive(c) && !s.Ended()
 }

@@ -32,29 +32,29 @@ const exitKilled = 137
 // exitsWhenStopped are the codes of a process that SIGKILL, SIGTERM or Windows' Ctrl-C ended.
 var exitsWhenStopped = []int64{exitKilled, 143, 0xC000013A}
 
-// verdict is why something ended. The zero one is a success.
-type verdict struct {
+// outcome is why something ended. The zero one is a success.
+type outcome struct {
 	cause   landfallv1.Cause
 	message string
 }
 
-func (v verdict) failed() bool { return v.cause != causeNone }
+func (o outcome) failed() bool { return o.cause != causeNone }
 
-// settle ends the attempt if there is nothing left to wait for.
-func (s State) settle(now time.Time) {
+// endIfDone ends the attempt if there is nothing left to wait for.
+func (s State) endIfDone(now time.Time) {
 	if s.Ended() {
 		return
 	}
 	if s.stage() == dead || s.stopping() && !s.has(isLive) && !s.awaitsPodCause() && !s.AwaitsInit() {
-		s.end(s.outcome(s.podVerdict()), now)
+		s.end(s.outcomeIfEndedNow(s.podOutcome()), now)
 	}
 }
 
-// stopping reports whether the attempt is on its way out, so that no further command may start.
+// stopping reports whether the attempt is ending, so that no further command may start.
 func (s State) stopping() bool { return s.wantsStop() || s.stage() == leaving }
 
 func (s State) awaitsPodCause() bool {
-	return s.stage() != leaving && s.Cancellation == nil && (s.outcome(verdict{}).cause == causeInterrupted || wasKilled(s.failedMain()))
+	return s.stage() != leaving && s.Cancellation == nil && (s.outcomeIfEndedNow(outcome{}).cause == causeInterrupted || wasKilled(s.failedMain()))
 }
 
 // wasKilled is true of a container that SIGKILL ended along with its executor. That may have been the
@@ -63,39 +63,39 @@ func wasKilled(c *container) bool {
 	return c.GetExit().GetCause() == causeExitCode && c.GetExit().GetExitCode() == exitKilled && isClaimed(c)
 }
 
-func (s State) end(v verdict, now time.Time) {
-	v = s.blameless(v)
+func (s State) end(o outcome, now time.Time) {
+	o = s.excuseUnclaimed(o)
 	s.Ending = &orchestratorv1.Ending{
-		Cause:      v.cause,
-		Message:    v.message,
+		Cause:      o.cause,
+		Message:    o.message,
 		Outputs:    s.outputs(),
 		FinishedAt: timestamppb.New(now),
 	}
 }
 
-// outcome is how the attempt ends if it ends now, given the verdict on main containers still open.
-func (s State) outcome(unfinished verdict) verdict {
+// outcomeIfEndedNow takes the outcome of the main containers that are still open.
+func (s State) outcomeIfEndedNow(unfinished outcome) outcome {
 	if s.Cancellation != nil {
 		return s.cancelled()
 	}
 	if c := s.failedMain(); c != nil {
-		return s.containerVerdict(c)
+		return s.containerOutcome(c)
 	}
 	if s.has(isOpenMain) {
 		return unfinished
 	}
 	for _, c := range s.Containers {
-		if v := s.sidecarVerdict(c); !isMain(c) && v.failed() {
-			return v
+		if o := s.sidecarOutcome(c); !isMain(c) && o.failed() {
+			return o
 		}
 	}
-	return verdict{}
+	return outcome{}
 }
 
 // failedMain prefers a container that failed by itself to one that never started for that reason.
 func (s State) failedMain() (dependent *container) {
 	for _, c := range s.Containers {
-		switch cause := s.containerVerdict(c).cause; {
+		switch cause := s.containerOutcome(c).cause; {
 		case !isMain(c) || cause == causeNone:
 		case cause != causeDependency:
 			return c
@@ -106,49 +106,49 @@ func (s State) failedMain() (dependent *container) {
 	return dependent
 }
 
-// sidecarVerdict goes by the command's exit code, as Argo does, even if the command was told to stop.
-func (s State) sidecarVerdict(c *container) verdict {
+// sidecarOutcome goes by the command's exit code, as Argo does, even if the command was told to stop.
+func (s State) sidecarOutcome(c *container) outcome {
 	code, cause := exitCode(c), c.GetReport().GetCause()
 	switch {
 	case code == nil || *code == 0 || slices.Contains(exitsWhenStopped, *code), cause == causeInterrupted:
-		return verdict{}
+		return outcome{}
 	case c.GetExit() != nil && !c.EndedEarly:
-		return verdict{} // The code is its executor's, which may have come too late to claim.
+		return outcome{} // The code is its executor's, which may have come too late to claim.
 	case cause == causeCancelled:
-		return verdict{causeExitCode, fmt.Sprintf("%s: Error (exit code %d): a sidecar that is told to stop must exit with 0, 137 or 143", c.Name, *code)}
+		return outcome{causeExitCode, fmt.Sprintf("%s: Error (exit code %d): a sidecar that is told to stop must exit with 0, 137 or 143", c.Name, *code)}
 	}
-	return s.containerVerdict(c)
+	return s.containerOutcome(c)
 }
 
-// containerVerdict blames the pod's fate where the container knows only that it was ended.
-func (s State) containerVerdict(c *container) verdict {
-	v := verdict{c.GetReport().GetCause(), c.GetReport().GetMessage()}
+// containerOutcome uses the pod's cause if the container knows only that something ended it.
+func (s State) containerOutcome(c *container) outcome {
+	o := outcome{c.GetReport().GetCause(), c.GetReport().GetMessage()}
 	if exit := c.GetExit(); exit != nil {
 		text := cmp.Or(exit.GetMessage(), fmt.Sprintf("exited with code %d and made no report", exit.GetExitCode()))
-		v = verdict{cmp.Or(exit.GetCause(), causeExecutorLost), c.Name + ": " + strings.TrimPrefix(text, c.Name+": ")}
+		o = outcome{cmp.Or(exit.GetCause(), causeExecutorLost), c.Name + ": " + strings.TrimPrefix(text, c.Name+": ")}
 	}
-	if pod := s.podVerdict(); (isVague(v.cause) || wasKilled(c)) && pod.failed() && pod.cause != causeExitCode && !isVague(pod.cause) {
+	if pod := s.podOutcome(); (isUnspecific(o.cause) || wasKilled(c)) && pod.failed() && pod.cause != causeExitCode && !isUnspecific(pod.cause) {
 		return pod
 	}
-	return v
+	return o
 }
 
-func isVague(cause landfallv1.Cause) bool {
+func isUnspecific(cause landfallv1.Cause) bool {
 	return cause == causeInterrupted || cause == causeExecutorLost
 }
 
-// podVerdict is the fate of a pod that is leaving or dead.
-func (s State) podVerdict() verdict {
-	var fallback verdict
+// podOutcome is why a pod is leaving or dead, and zero for any other.
+func (s State) podOutcome() outcome {
+	var fallback outcome
 	switch s.stage() {
 	case leaving:
-		fallback = verdict{causePodDeleted, "pod deleted"}
+		fallback = outcome{causePodDeleted, "pod deleted"}
 	case dead:
-		fallback = verdict{causeExecutorLost, "the pod ended before its executor reported"}
+		fallback = outcome{causeExecutorLost, "the pod ended before its executor reported"}
 	default:
-		return verdict{}
+		return outcome{}
 	}
-	return verdict{cmp.Or(s.Pod.GetCause(), fallback.cause), cmp.Or(s.Pod.GetMessage(), fallback.message)}
+	return outcome{cmp.Or(s.Pod.GetCause(), fallback.cause), cmp.Or(s.Pod.GetMessage(), fallback.message)}
 }
 
 // outputs gathers those of the main containers. The exit code is that of the one called "main".

@@ -16,9 +16,9 @@ import (
 
 // The reasons for which an executor is refused. All are final.
 var (
-	ErrDenied = errors.New("the token or session key is not that of this attempt and container")
-	ErrTaken  = errors.New("another process has claimed this container")
-	ErrOver   = errors.New("the attempt is over")
+	ErrDenied  = errors.New("the token or session key is not that of this attempt and container")
+	ErrClaimed = errors.New("another process has claimed this container")
+	ErrEnded   = errors.New("the attempt is over")
 )
 
 // Hash is the form in which tokens and session keys are stored.
@@ -35,7 +35,7 @@ type Claim struct {
 	SharedPodID string
 }
 
-// Session is what the claim earns. Its key follows from the request alone, so that any replica can
+// Session is what a successful claim returns. Its key follows from the request alone, so that any replica can
 // repeat a lost reply though none has stored it.
 func (e Claim) Session() *executorv1.Session {
 	mac := hmac.New(sha256.New, []byte(e.GetToken()))
@@ -49,19 +49,19 @@ func (e Claim) apply(s State, now time.Time) error {
 	keyHash := Hash(e.Session().Key)
 	switch {
 	case s.Ended() && len(s.TokenHash) == 0:
-		return ErrOver
+		return ErrEnded
 	case c == nil || e.SharedPodID != s.SharedPodId:
 		return ErrDenied
 	case e.SharedPodID == "" && !hmac.Equal(Hash([]byte(e.GetToken())), s.TokenHash):
 		return ErrDenied
 	case s.Ended() || !isOpen(c):
-		return s.over()
+		return s.endedError()
 	case hmac.Equal(keyHash, c.KeyHash):
 		return nil
 	case isClaimed(c) && !fault.Hit(fault.NoClaim):
-		return ErrTaken
+		return ErrClaimed
 	case s.stopping():
-		return ErrOver
+		return ErrEnded
 	}
 	c.KeyHash = keyHash
 	if s.ClaimedAt == nil {
@@ -70,7 +70,7 @@ func (e Claim) apply(s State, now time.Time) error {
 	return nil
 }
 
-// Report is an executor's word on how its container ended.
+// Report is an executor's account of how its container ended.
 type Report struct {
 	Session *executorv1.Session
 	Report  *executorv1.Report
@@ -86,7 +86,7 @@ func (e Report) apply(s State, now time.Time) error {
 	case c.GetReport() != nil:
 		return nil
 	case s.Ended() || !isOpen(c):
-		return s.over()
+		return s.endedError()
 	}
 	s.markEnded(c, now)
 	c.End = &recordv1.Container_Report{Report: e.Report}
@@ -112,16 +112,16 @@ func (s State) ShouldStop(session *executorv1.Session) (bool, error) {
 		return true, nil
 	}
 	if s.Ended() || !isOpen(c) {
-		return false, s.over()
+		return false, s.endedError()
 	}
 	return s.wantsStop(), nil
 }
 
-func (s State) over() error {
+func (s State) endedError() error {
 	if message := s.Ending.GetMessage(); message != "" {
-		return fmt.Errorf("%w: %s", ErrOver, message)
+		return fmt.Errorf("%w: %s", ErrEnded, message)
 	}
-	return ErrOver
+	return ErrEnded
 }
 
 // Progress is what a command has said of how far it has come.
@@ -131,4 +131,20 @@ func (e Progress) apply(s State, _ time.Time) error {
 	_, err := s.ShouldStop(e.GetSession())
 	s.Progress = e.GetProgress()
 	return err
+}
+
+// Admit checks that a pass is still good for moving its container's artifacts.
+func (s State) Admit(pass *executorv1.Pass) error {
+	c := s.container(pass.GetSession().GetContainer())
+	if pass.GetToken() == "" {
+		if err := s.Authenticate(pass.GetSession()); err != nil {
+			return err
+		}
+	} else if c == nil || s.ClaimedAt != nil || s.SharedPodId != "" || !hmac.Equal(Hash([]byte(pass.GetToken())), s.TokenHash) {
+		return ErrDenied
+	}
+	if s.Ended() || !isOpen(c) {
+		return s.endedError()
+	}
+	return nil
 }

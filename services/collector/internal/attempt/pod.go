@@ -33,12 +33,12 @@ func (e Observation) apply(s State, now time.Time) error {
 		return nil // The attempt has left that pod.
 	}
 	// Main containers go first: a sidecar that died with them did not fail by itself.
-	s.noteExits(e.Pod, true, now)
-	s.noteExits(e.Pod, false, now)
-	if s.isPast(e.Pod) {
+	s.recordExits(e.Pod, true, now)
+	s.recordExits(e.Pod, false, now)
+	if s.isStale(e.Pod) {
 		return nil
 	}
-	s.noteBlock(e.Pod, now)
+	s.trackBlock(e.Pod, now)
 	if e.Pod.GetStage() != s.stage() {
 		s.StageSince = timestamppb.New(now)
 	}
@@ -48,9 +48,9 @@ func (e Observation) apply(s State, now time.Time) error {
 
 func (s State) stage() collectorv1.PodStage { return s.Pod.GetStage() }
 
-// isPast reports whether the pod cannot have gone back to that state, so that the news must be old.
-// To believe it would lift or restart a deadline.
-func (s State) isPast(pod *collectorv1.PodState) bool {
+// isStale reports whether the pod cannot have gone back to that state, so that the observation must be old.
+// To accept it would lift or restart a deadline.
+func (s State) isStale(pod *collectorv1.PodState) bool {
 	switch stage, current := pod.GetStage(), s.stage(); {
 	case stage == unseen:
 		return current != unseen
@@ -64,7 +64,7 @@ func (s State) isPast(pod *collectorv1.PodState) bool {
 	return false
 }
 
-func (s State) noteExits(pod *collectorv1.PodState, mains bool, now time.Time) {
+func (s State) recordExits(pod *collectorv1.PodState, mains bool, now time.Time) {
 	for _, exit := range pod.GetExits() {
 		if c := s.container(exit.GetContainer()); c != nil && isOpen(c) && isMain(c) == mains {
 			s.markEnded(c, now)
@@ -76,10 +76,10 @@ func (s State) noteExits(pod *collectorv1.PodState, mains bool, now time.Time) {
 // slowTries is how many times a pod's node may work at length, and then fail, before its time is up.
 const slowTries = 15
 
-// noteBlock keeps one clock while a pod goes to and fro between pulling and failing to. The clock stands
+// trackBlock keeps one clock while a pod goes to and fro between pulling and failing to. The clock stands
 // still during work, but for the first part of each try, so that tries which all fail use it up in the end.
 // It starts anew for a different trouble that follows long, untroubled work, and when the pod comes to exist.
-func (s State) noteBlock(pod *collectorv1.PodState, now time.Time) {
+func (s State) trackBlock(pod *collectorv1.PodState, now time.Time) {
 	if s.Pod.GetName() == "" && pod.GetName() != "" {
 		s.Block = nil
 	}
@@ -114,7 +114,7 @@ func (s State) merged(pod *collectorv1.PodState) *collectorv1.PodState {
 		Initializing: pod.GetInitializing(),
 	}
 	if s.stage() == leaving && pod.GetCause() != causeEvicted {
-		removal := s.podVerdict()
+		removal := s.podOutcome()
 		merged.Cause, merged.Message = removal.cause, removal.message
 	}
 	return merged

@@ -21,16 +21,14 @@ func (e Tick) apply(s State, now time.Time) error {
 	if s.Ended() {
 		return nil
 	}
-	// An attempt's own long lease excuses its silence, and puts off none of its deadlines.
-	lease := s.Lease.AsDuration()
+	// An attempt's own long lease allows a long silence, but delays none of its deadlines.
 	if until := e.ResumedAt.Add(s.Limits.Lease); now.Before(until) {
 		s.HeldUntil = timestamppb.New(until)
-	} else if c := e.lost(s); c != nil && !now.Before(e.ResumedAt.Add(lease)) {
-		s.end(s.outcome(s.silence(c)), now)
-		return nil
+	} else if !now.Before(e.ResumedAt.Add(s.Lease.AsDuration())) {
+		s.endIfSilent(e.Silent, now)
 	}
-	if w := s.wait(); !w.until.IsZero() && !now.Before(w.until) {
-		s.end(s.outcome(w.expiry), now)
+	if w := s.wait(); !s.Ended() && !w.until.IsZero() && !now.Before(w.until) {
+		s.end(s.outcomeIfEndedNow(w.expiry), now)
 	}
 	return nil
 }
@@ -39,26 +37,23 @@ func (e Tick) apply(s State, now time.Time) error {
 type Silence struct{ Container string }
 
 func (e Silence) apply(s State, now time.Time) error {
-	if c := (Tick{Silent: []string{e.Container}}).lost(s); c != nil && !s.Ended() {
-		s.end(s.outcome(s.silence(c)), now)
-	}
+	s.endIfSilent([]string{e.Container}, now)
 	return nil
 }
 
-func (e Tick) lost(s State) *container {
-	for _, name := range e.Silent {
-		if c := s.container(name); c != nil && isLive(c) && !fault.Hit(fault.NoLease) {
-			return c
+func (s State) endIfSilent(silent []string, now time.Time) {
+	for _, name := range silent {
+		if c := s.container(name); c != nil && isLive(c) && !s.Ended() && !fault.Hit(fault.NoLease) {
+			s.end(s.outcomeIfEndedNow(s.silence(c)), now)
 		}
 	}
-	return nil
 }
 
-func (s State) silence(c *container) verdict {
+func (s State) silence(c *container) outcome {
 	if s.stage() == leaving {
-		return s.podVerdict()
+		return s.podOutcome()
 	}
-	return verdict{causeNodeLost, fmt.Sprintf(
+	return outcome{causeNodeLost, fmt.Sprintf(
 		"%s: its executor was silent for %s; check %s and its network", c.Name, s.Lease.AsDuration(), s.nodeName())}
 }
 

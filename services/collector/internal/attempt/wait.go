@@ -19,8 +19,8 @@ type wait struct {
 	reason       landfallv1.WaitReason
 	text, next   string
 	since, until time.Time
-	// expiry is the verdict on the main containers that are still open at until.
-	expiry verdict
+	// expiry is the outcome of the main containers that are still open at until.
+	expiry outcome
 }
 
 func (w wait) message() *landfallv1.Wait {
@@ -36,11 +36,11 @@ func (s State) wait() wait {
 	case s.stopping() && !s.has(isLive) && !s.AwaitsInit():
 		return s.waitForPodCause()
 	case s.stopping():
-		return s.held(s.waitForStop())
-	case s.has(isAwaited) && s.PodWasIdle:
-		return s.held(s.waitForIdlePod())
-	case s.has(isAwaited):
-		return s.held(s.waitForPod())
+		return s.extended(s.waitForStop())
+	case s.has(isUnclaimedMain) && s.PodWasIdle:
+		return s.extended(s.waitForIdlePod())
+	case s.has(isUnclaimedMain):
+		return s.extended(s.waitForPod())
 	}
 	return wait{
 		reason: landfallv1.WaitReason_WAIT_REASON_COMMAND,
@@ -50,7 +50,7 @@ func (s State) wait() wait {
 	}
 }
 
-func (s State) held(w wait) wait {
+func (s State) extended(w wait) wait {
 	if !w.until.IsZero() && s.HeldUntil != nil {
 		w.until = later(w.until, s.HeldUntil.AsTime())
 	}
@@ -76,7 +76,7 @@ func (s State) waitForStop() wait {
 	w := wait{
 		reason: landfallv1.WaitReason_WAIT_REASON_STOPPING,
 		next:   "it ends without the reports that are still missing",
-		expiry: s.podVerdict(),
+		expiry: s.podOutcome(),
 	}
 	stoppingSince := func(since time.Time, text string) {
 		if w.since.IsZero() || since.Before(w.since) {
@@ -108,15 +108,15 @@ func (s State) waitForPod() wait {
 		return s.waitForUnblocking()
 	case running:
 		w.text, w.next = "the pod is running, and its executor has yet to call", "it ends, as the collector is unreachable"
-		w.expiry = verdict{causeUnreachable, fmt.Sprintf("the pod ran for %s, but its executor never reached the "+
+		w.expiry = outcome{causeUnreachable, fmt.Sprintf("the pod ran for %s, but its executor never reached the "+
 			"collector; check the collector's advertised address and any NetworkPolicy", s.Limits.Claim)}
 	case starting:
 		w.text, w.next = "the pod is starting on "+s.nodeName(), "it ends, as the node is lost"
-		w.expiry = verdict{causeNodeLost, fmt.Sprintf("the pod did not start within %s; check %s", s.Limits.Claim, s.nodeName())}
+		w.expiry = outcome{causeNodeLost, fmt.Sprintf("the pod did not start within %s; check %s", s.Limits.Claim, s.nodeName())}
 	default:
 		w.reason = landfallv1.WaitReason_WAIT_REASON_LAUNCH
 		w.text, w.next = "the pod is being created", "it ends, as the pod is lost"
-		w.expiry = verdict{causeNodeLost, fmt.Sprintf("nothing was seen of the pod for %s; check the pod-manager", s.Limits.Claim)}
+		w.expiry = outcome{causeNodeLost, fmt.Sprintf("nothing was seen of the pod for %s; check the pod-manager", s.Limits.Claim)}
 	}
 	if w.expiry.failed() {
 		w.until = w.since.Add(s.Limits.Claim)
@@ -134,7 +134,7 @@ func (s State) waitForUnblocking() wait {
 	}
 	if !s.HasPendingTimeout {
 		w.until, w.next = w.since.Add(s.Limits.Blocked), "it ends, unless that is put right"
-		w.expiry = verdict{
+		w.expiry = outcome{
 			cmp.Or(s.Pod.GetCause(), causeStartBlocked),
 			fmt.Sprintf("%s (the pod was blocked for %s)", w.text, s.Limits.Blocked),
 		}

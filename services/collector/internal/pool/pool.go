@@ -6,10 +6,10 @@
 //	a new attempt          takes an Idle pod, or else a Spare one, or else has one made
 //	a pod that falls Idle  takes over the attempt of a Starting pod, which that leaves Spare
 //
-// Once Vanguard pods are Starting, the creation of more is put off for a fixed time. If steps are
+// Once MaxStarting pods are Starting, the creation of more is delayed for a fixed time. If steps are
 // short, those few serve them all before it is over.
 //
-// Only a success that its executor vouches for frees a pod. Any other ending of its attempt retires
+// Only a success that its executor reports frees a pod. Any other ending of its attempt retires
 // it, as do its own death and a vacancy that lasts too long.
 package pool
 
@@ -26,29 +26,29 @@ import (
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 )
 
-// crowdedPatience is how long a pod stays vacant while some step has no room. It lets the step
-// that follows directly be launched.
-const crowdedPatience = 250 * time.Millisecond
+// idleTimeWithoutRoom is how long a pod stays vacant while some step has no room. It is
+// enough for the step that follows to be launched.
+const idleTimeWithoutRoom = 250 * time.Millisecond
 
-// Vanguard is how many pods of a pool start without delay.
-const Vanguard = 4
+// MaxStarting is how many pods of a pool start without delay.
+const MaxStarting = 4
 
-// Standing is what a pod is good for.
-type Standing string
+// Phase says whether a pod has an attempt, and whether it has an executor.
+type Phase string
 
-// The standings of a pod.
+// The phases of a pod.
 const (
 	// Starting has an attempt, and its executor has yet to call.
-	Starting Standing = "starting"
+	Starting Phase = "starting"
 	// Taken has an attempt and an executor.
-	Taken Standing = "taken"
+	Taken Phase = "taken"
 	// Idle has an executor and no attempt.
-	Idle Standing = "idle"
+	Idle Phase = "idle"
 	// Spare exists, and has neither.
-	Spare Standing = "spare"
+	Spare Phase = "spare"
 	// Unseen has neither, and may never be created, since its launch no longer needs it.
-	Unseen  Standing = "unseen"
-	Retired Standing = "retired"
+	Unseen  Phase = "unseen"
+	Retired Phase = "retired"
 )
 
 // Pod is a shared pod. Its methods change it in place.
@@ -62,22 +62,22 @@ func New(req *collectorv1.OpenAttemptRequest, sealKey []byte) Pod {
 	}}
 }
 
-// CreateIn is how much longer the pod's creation is put off, if it is positive.
+// CreateIn is how much longer the pod's creation is delayed, if it is positive.
 func (p Pod) CreateIn(now time.Time) time.Duration { return p.CreateAfter.AsTime().Sub(now) }
 
-// PutOff delays the pod's creation.
-func (p Pod) PutOff(until time.Time) { p.CreateAfter = timestamppb.New(until) }
+// DelayCreation delays the pod's creation.
+func (p Pod) DelayCreation(until time.Time) { p.CreateAfter = timestamppb.New(until) }
 
-// Standing follows from the record alone.
-func (p Pod) Standing() Standing {
+// Phase follows from the record alone.
+func (p Pod) Phase() Phase {
 	switch taken := p.AttemptId != ""; {
 	case p.Retired:
 		return Retired
-	case taken && p.Arrived():
+	case taken && p.Connected():
 		return Taken
 	case taken:
 		return Starting
-	case p.Arrived():
+	case p.Connected():
 		return Idle
 	case p.State.GetName() != "":
 		return Spare
@@ -85,11 +85,11 @@ func (p Pod) Standing() Standing {
 	return Unseen
 }
 
-// Arrived reports whether the pod's executor has called.
-func (p Pod) Arrived() bool { return len(p.KeyHash) > 0 }
+// Connected reports whether the pod's executor has called.
+func (p Pod) Connected() bool { return len(p.KeyHash) > 0 }
 
 // HasToken reports whether a token is the pod's, and still unspent.
-func (p Pod) HasToken(token string) bool { return !p.Arrived() && p.madeWith(token) }
+func (p Pod) HasToken(token string) bool { return !p.Connected() && p.madeWith(token) }
 
 func (p Pod) madeWith(token string) bool {
 	return hmac.Equal(attempt.Hash([]byte(token)), p.TokenHash)
@@ -101,10 +101,10 @@ func (p Pod) Admit(req *executorv1.ClaimRequest, now time.Time) error {
 	switch {
 	case !p.madeWith(req.GetToken()):
 		return attempt.ErrDenied
-	case !p.Arrived():
+	case !p.Connected():
 		p.KeyHash, p.Since = keyHash, timestamppb.New(now)
 	case !hmac.Equal(keyHash, p.KeyHash):
-		return attempt.ErrTaken
+		return attempt.ErrClaimed
 	}
 	return nil
 }
@@ -112,10 +112,10 @@ func (p Pod) Admit(req *executorv1.ClaimRequest, now time.Time) error {
 // Take gives the pod an attempt, and returns the event that tells the attempt so.
 func (p Pod) Take(attemptID string, now time.Time) attempt.Move {
 	p.AttemptId, p.Since = attemptID, timestamppb.New(now)
-	return attempt.Move{PodID: p.Id, Pod: p.State, Idle: p.Arrived()}
+	return attempt.Move{PodID: p.Id, Pod: p.State, Idle: p.Connected()}
 }
 
-// Vacate takes the pod's attempt away. A pod that is still put off will then never be created.
+// Vacate takes the pod's attempt away. A pod that is still delayed will then never be created.
 func (p Pod) Vacate(now time.Time) {
 	p.AttemptId, p.Since = "", timestamppb.New(now)
 	p.Retired = p.Retired || p.CreateIn(now) > 0
@@ -123,7 +123,7 @@ func (p Pod) Vacate(now time.Time) {
 
 // Free vacates the pod if the attempt, which has just been reported on, is its own and has succeeded.
 func (p Pod) Free(ended attempt.State, now time.Time) bool {
-	if p.Standing() != Taken || p.AttemptId != ended.Id || !ended.Succeeded() {
+	if p.Phase() != Taken || p.AttemptId != ended.Id || !ended.Succeeded() {
 		return false
 	}
 	p.ServedAttemptId = ended.Id
@@ -131,9 +131,9 @@ func (p Pod) Free(ended attempt.State, now time.Time) bool {
 	return true
 }
 
-// Observe notes what the pod-manager saw.
+// Observe records what the pod-manager saw.
 func (p Pod) Observe(state *collectorv1.PodState) {
-	// That a pod cannot be created is old news once it has been seen.
+	// That a pod cannot be created is out of date once it has been seen.
 	if state.GetName() != "" || p.State.GetName() == "" {
 		p.State = state
 	}
@@ -143,13 +143,13 @@ func (p Pod) Observe(state *collectorv1.PodState) {
 	}
 }
 
-// Patience is how much longer a vacant pod waits for an attempt.
-func (p Pod) Patience(idleTime time.Duration, crowded bool, now time.Time) time.Duration {
-	if crowded {
-		idleTime = min(idleTime, crowdedPatience)
+// IdleTimeLeft is how much longer a vacant pod waits for an attempt.
+func (p Pod) IdleTimeLeft(idleTime time.Duration, roomNeeded bool, now time.Time) time.Duration {
+	if roomNeeded {
+		idleTime = min(idleTime, idleTimeWithoutRoom)
 	}
 	return p.Since.AsTime().Add(idleTime).Sub(now)
 }
 
-// LastAttempt is the attempt whose fate is the pod's. It is empty for a pod that was never needed.
+// LastAttempt is the attempt by whose outcome the pod is cleaned up. It is empty for a pod that was never needed.
 func (p Pod) LastAttempt() string { return cmp.Or(p.AttemptId, p.ServedAttemptId) }

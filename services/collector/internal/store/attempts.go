@@ -2,7 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"errors"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
@@ -19,16 +18,13 @@ func (s *Store) Attempt(r database.Reader, id string) (attempt.State, error) {
 
 // LockAttempt is Attempt for a transaction that may change it.
 func (s *Store) LockAttempt(tx *database.Tx, id string) (attempt.State, error) {
-	return s.load(tx.Reader, id, s.db.ForUpdate())
+	return s.load(tx.Reader, id, s.ForUpdate())
 }
 
 func (s *Store) load(r database.Reader, id, lock string) (attempt.State, error) {
-	state := attempt.State{Attempt: &recordv1.Attempt{}, Limits: s.limits}
+	state := attempt.State{Attempt: &recordv1.Attempt{}, Limits: s.Limits}
 	err := r.Get(`SELECT record FROM collector_attempts WHERE id = $1`+lock, id).Scan(state.Attempt)
-	if errors.Is(err, database.ErrNoRows) {
-		err = ErrUnknown
-	}
-	return state, err
+	return state, orUnknown(err)
 }
 
 // InsertAttempt stores a new attempt of a locked run. The request is nil if it was never opened.
@@ -80,10 +76,10 @@ func (s *Store) UpdateAttempt(tx *database.Tx, before, after attempt.State, now 
 		}
 	}
 	if after.LacksRoom() && !before.LacksRoom() {
-		tx.Notify(CrowdTopic)
+		tx.Notify(NoRoomTopic)
 	}
 	if after.HasSeveralMains() {
-		tx.Notify(TurnTopic(after.Id))
+		tx.Notify(ContainersTopic(after.Id))
 	}
 	return updateLeases(tx, before, after, now)
 }

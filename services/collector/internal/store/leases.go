@@ -10,7 +10,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 )
 
-// Renewal is the answer to a heartbeat whose lease stands.
+// Renewal is the answer to a heartbeat whose lease still exists.
 type Renewal struct {
 	Duration time.Duration
 	Stop     bool
@@ -20,7 +20,7 @@ type Renewal struct {
 
 // term is the SQL for how long a lease's row lasts: its own duration, or the config's if that is longer.
 func (s *Store) term() string {
-	return fmt.Sprintf("(CASE WHEN duration > %d THEN duration ELSE %[1]d END)", s.limits.Lease.Microseconds())
+	return fmt.Sprintf("(CASE WHEN duration > %d THEN duration ELSE %[1]d END)", s.Limits.Lease.Microseconds())
 }
 
 // Renew extends the leases of the session keys with these hashes, and returns those that exist.
@@ -35,7 +35,7 @@ func (s *Store) Renew(tx *database.Tx, keyHashes [][]byte, now time.Time) (map[s
 		return err
 	}
 	query := `UPDATE collector_leases SET expires_at = $1 + ` + s.term() + ` WHERE key_hash IN (
-			SELECT key_hash FROM collector_leases WHERE key_hash IN ` + list + ` ORDER BY key_hash` + s.db.ForUpdate() + `)
+			SELECT key_hash FROM collector_leases WHERE key_hash IN ` + list + ` ORDER BY key_hash` + s.ForUpdate() + `)
 		RETURNING key_hash, duration, stop, expires_at`
 	for part := range slices.Chunk(slices.SortedFunc(slices.Values(keyHashes), slices.Compare), listSize) {
 		if err := tx.Each(collect, query, withList(now.UnixMicro(), part)...); err != nil {

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
@@ -9,10 +8,10 @@ import (
 	"github.com/landfall-workflows/landfall/services/collector/internal/pool"
 )
 
-// CrowdTopic is notified when an attempt finds no room.
-const CrowdTopic = "collector/crowd"
+// NoRoomTopic is notified when an attempt finds no room.
+const NoRoomTopic = "collector/crowd"
 
-// PodTopic is notified when a shared pod's executor has something to hear.
+// PodTopic is notified when a shared pod's executor has an attempt to claim, or is to leave.
 func PodTopic(podID string) string { return "collector/pods/" + podID }
 
 // Pod reads a shared pod, or returns ErrUnknown. Whoever is to change it must have locked its run first.
@@ -28,8 +27,8 @@ func (s *Store) VacantPod(r database.Reader, runUID, poolName string, after time
 		ORDER BY standing = $3 DESC, since DESC LIMIT 1`, runUID, poolName, string(pool.Idle), string(pool.Spare), after.UnixMicro()))
 }
 
-// SlowestPod returns the pod of the pool whose attempt has waited longest for it to start, or ErrUnknown.
-func (s *Store) SlowestPod(r database.Reader, runUID, poolName string) (pool.Pod, error) {
+// OldestStartingPod returns the pod of the pool whose attempt has waited longest for it to start, or ErrUnknown.
+func (s *Store) OldestStartingPod(r database.Reader, runUID, poolName string) (pool.Pod, error) {
 	return scanPod(r.Get(`SELECT record FROM collector_pods WHERE run_uid = $1 AND pool = $2 AND standing = $3 ORDER BY since LIMIT 1`,
 		runUID, poolName, string(pool.Starting)))
 }
@@ -43,24 +42,20 @@ func (s *Store) StartingPods(r database.Reader, runUID, poolName string, limit i
 
 func scanPod(row database.Row) (pool.Pod, error) {
 	pod := pool.Pod{Pod: &recordv1.Pod{}}
-	err := row.Scan(pod.Pod)
-	if errors.Is(err, database.ErrNoRows) {
-		err = ErrUnknown
-	}
-	return pod, err
+	return pod, orUnknown(row.Scan(pod.Pod))
 }
 
 // SavePod stores a shared pod of a locked run.
 func (s *Store) SavePod(tx *database.Tx, pod pool.Pod) error {
 	return tx.Exec(`INSERT INTO collector_pods (id, run_uid, pool, standing, since, record) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET standing = $4, since = $5, record = $6`,
-		pod.Id, pod.RunUid, pod.Pool, string(pod.Standing()), pod.Since.AsTime().UnixMicro(), pod.Pod)
+		pod.Id, pod.RunUid, pod.Pool, string(pod.Phase()), pod.Since.AsTime().UnixMicro(), pod.Pod)
 }
 
-// Crowded reports whether any attempt, of any run, lacks room.
-func (s *Store) Crowded(r database.Reader) (crowded bool, err error) {
-	err = r.Get(`SELECT EXISTS (SELECT 1 FROM collector_attempts WHERE lacks_room)`).Scan(&crowded)
-	return crowded, err
+// AnyLacksRoom reports whether any attempt, of any run, lacks room.
+func (s *Store) AnyLacksRoom(r database.Reader) (lacks bool, err error) {
+	err = r.Get(`SELECT EXISTS (SELECT 1 FROM collector_attempts WHERE lacks_room)`).Scan(&lacks)
+	return lacks, err
 }
 
 func removePods(tx *database.Tx, runUID string) (removed int64, err error) {

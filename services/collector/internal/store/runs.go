@@ -7,23 +7,25 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
-// removalBatch keeps each transaction of a large removal short, so that completions get their turn.
+// removalBatch keeps each transaction of a large removal short, so that completions are not held up.
 const removalBatch = 200
 
 // Run is a locked run.
 type Run struct {
-	Forgotten   bool
 	uid         string
 	logSequence int64
 }
 
-// LockRun locks a run's row, creating it if need be. Its log sequence starts at the time, so that
-// it does not go back if the row is removed by age and then made again.
-func (s *Store) LockRun(tx *database.Tx, uid string, now time.Time) (Run, error) {
-	run := Run{uid: uid}
+// LockRun locks a run's row, creating it if need be, or returns ErrUnknown if the run is forgotten. Its log
+// sequence starts at the time, so that it does not go back if the row is removed by age and then made again.
+func (s *Store) LockRun(tx *database.Tx, uid string, now time.Time) (*Run, error) {
+	run, forgotten := &Run{uid: uid}, false
 	err := tx.Get(`INSERT INTO collector_runs (uid, touched_at, forgotten, log_sequence) VALUES ($1, $2, FALSE, $2)
 		ON CONFLICT (uid) DO UPDATE SET touched_at = $2 RETURNING forgotten, log_sequence`,
-		uid, now.UnixMicro()).Scan(&run.Forgotten, &run.logSequence)
+		uid, now.UnixMicro()).Scan(&forgotten, &run.logSequence)
+	if forgotten {
+		return nil, ErrUnknown
+	}
 	return run, err
 }
 
@@ -35,13 +37,15 @@ func (s *Store) IsStopping(r database.Reader, uid string) (stopping bool, err er
 }
 
 // ForgetRun closes a run to new attempts and logs, and then removes those that it has.
-func (s *Store) ForgetRun(ctx context.Context, uid string, now time.Time) error {
-	err := s.db.Write(ctx, func(tx *database.Tx) error {
+func (s *Store) ForgetRun(ctx context.Context, uid string) error {
+	now, err := s.Now(ctx)
+	if err != nil {
+		return err
+	}
+	err = s.Write(ctx, func(tx *database.Tx) error {
 		tx.MakesRoom()
-		if _, err := s.LockRun(tx, uid, now); err != nil {
-			return err
-		}
-		return tx.Exec(`UPDATE collector_runs SET forgotten = TRUE WHERE uid = $1`, uid)
+		return tx.Exec(`INSERT INTO collector_runs (uid, touched_at, forgotten, log_sequence) VALUES ($1, $2, TRUE, $2)
+			ON CONFLICT (uid) DO UPDATE SET touched_at = $2, forgotten = TRUE`, uid, now.UnixMicro())
 	})
 	if err != nil {
 		return err
@@ -52,10 +56,8 @@ func (s *Store) ForgetRun(ctx context.Context, uid string, now time.Time) error 
 	if err := s.repeat(ctx, func(tx *database.Tx) (int64, error) { return removePods(tx, uid) }); err != nil {
 		return err
 	}
-	return s.repeat(ctx, func(tx *database.Tx) (int64, error) {
-		return tx.Count(`DELETE FROM collector_logs WHERE run_uid = $1 AND sequence IN (
-			SELECT sequence FROM collector_logs WHERE run_uid = $1 LIMIT $2)`, uid, removalBatch)
-	})
+	return s.deleteInBatches(ctx, `DELETE FROM collector_logs WHERE run_uid = $1 AND sequence IN (
+		SELECT sequence FROM collector_logs WHERE run_uid = $1 LIMIT $2)`, uid)
 }
 
 func removeAttempts(tx *database.Tx, runUID string) (removed int64, err error) {
@@ -86,36 +88,35 @@ func (s *Store) TouchRun(tx *database.Tx, uid string, at time.Time) error {
 
 // RemoveLogsBefore removes a run's log chunks that were stored before the time.
 func (s *Store) RemoveLogsBefore(ctx context.Context, uid string, cutoff time.Time) error {
-	return s.repeat(ctx, func(tx *database.Tx) (int64, error) {
-		return tx.Count(`DELETE FROM collector_logs WHERE run_uid = $1 AND sequence IN (
-			SELECT sequence FROM collector_logs WHERE run_uid = $1 AND stored_at < $2 LIMIT $3)`, uid, cutoff.UnixMicro(), removalBatch)
-	})
+	return s.deleteInBatches(ctx, `DELETE FROM collector_logs WHERE run_uid = $1 AND sequence IN (
+		SELECT sequence FROM collector_logs WHERE run_uid = $1 AND stored_at < $2 LIMIT $3)`, uid, cutoff.UnixMicro())
 }
 
 // RemoveRecordsBefore removes the runs, forgotten or not, that have had nothing since the time, with their
 // ended attempts. Logs are read through those, so a run that has logs stays.
 func (s *Store) RemoveRecordsBefore(ctx context.Context, cutoff time.Time) error {
-	err := s.removeBefore(ctx, cutoff, `DELETE FROM collector_attempts WHERE id IN (
+	err := s.deleteInBatches(ctx, `DELETE FROM collector_attempts WHERE id IN (
 		SELECT a.id FROM collector_runs r JOIN collector_attempts a ON a.run_uid = r.uid WHERE r.touched_at < $1 AND a.ended_at < $1
-			AND NOT EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid) LIMIT $2)`)
+			AND NOT EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid) LIMIT $2)`, cutoff.UnixMicro())
 	if err != nil {
 		return err
 	}
-	return s.removeBefore(ctx, cutoff, `DELETE FROM collector_runs WHERE touched_at < $1 AND uid IN (
+	return s.deleteInBatches(ctx, `DELETE FROM collector_runs WHERE touched_at < $1 AND uid IN (
 		SELECT uid FROM collector_runs r WHERE touched_at < $1
 			AND NOT EXISTS (SELECT 1 FROM collector_attempts a WHERE a.run_uid = r.uid)
-			AND NOT EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid) LIMIT $2)`)
+			AND NOT EXISTS (SELECT 1 FROM collector_logs l WHERE l.run_uid = r.uid) LIMIT $2)`, cutoff.UnixMicro())
 }
 
-func (s *Store) removeBefore(ctx context.Context, cutoff time.Time, statement string) error {
-	return s.repeat(ctx, func(tx *database.Tx) (int64, error) { return tx.Count(statement, cutoff.UnixMicro(), removalBatch) })
+// deleteInBatches repeats a statement whose last placeholder, after those of args, is its limit.
+func (s *Store) deleteInBatches(ctx context.Context, statement string, args ...any) error {
+	return s.repeat(ctx, func(tx *database.Tx) (int64, error) { return tx.Count(statement, append(args, removalBatch)...) })
 }
 
 // repeat runs remove, each time in a transaction of its own, until it finds nothing.
 func (s *Store) repeat(ctx context.Context, remove func(*database.Tx) (int64, error)) error {
 	for {
 		var removed int64
-		err := s.db.Write(ctx, func(tx *database.Tx) (err error) {
+		err := s.Write(ctx, func(tx *database.Tx) (err error) {
 			removed, err = remove(tx)
 			return err
 		})

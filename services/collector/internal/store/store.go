@@ -24,31 +24,50 @@ const (
 	UploadsTable    = "collector_uploads"
 )
 
-// ErrUnknown says that an attempt was never opened, or has been forgotten.
+// ErrUnknown says that an attempt or pod was never stored, or that its run has been forgotten.
 var ErrUnknown = errors.New("no such attempt")
+
+// IgnoreUnknown returns nil in place of ErrUnknown.
+func IgnoreUnknown(err error) error {
+	if errors.Is(err, ErrUnknown) {
+		return nil
+	}
+	return err
+}
+
+func orUnknown(err error) error {
+	if errors.Is(err, database.ErrNoRows) {
+		return ErrUnknown
+	}
+	return err
+}
 
 //go:embed migrations
 var migrations embed.FS
 
 // Store reads and writes the collector's tables.
 type Store struct {
-	db     *database.DB
-	limits attempt.Limits
+	*database.DB
+
+	// Limits are those that the attempts which it loads run under.
+	Limits attempt.Limits
+	// logSize is how many of each container's last bytes are kept.
+	logSize int64
 }
 
-// Open migrates the tables. The attempts that it loads run under the limits.
-func Open(ctx context.Context, db *database.DB, limits attempt.Limits) (*Store, error) {
+// Open migrates the tables.
+func Open(ctx context.Context, db *database.DB, limits attempt.Limits, logSize int64) (*Store, error) {
 	if err := db.Migrate(ctx, "collector", migrations); err != nil {
 		return nil, err
 	}
-	return &Store{db, limits}, nil
+	return &Store{db, limits, logSize}, nil
 }
 
 // LeaseTopic is notified when an executor of the attempt is to stop, or has lost its lease.
 func LeaseTopic(attemptID string) string { return "collector/leases/" + attemptID }
 
-// TurnTopic is notified when an attempt with several main containers changes.
-func TurnTopic(attemptID string) string { return "collector/turns/" + attemptID }
+// ContainersTopic is notified when an attempt with several main containers changes.
+func ContainersTopic(attemptID string) string { return "collector/turns/" + attemptID }
 
 // LogTopic is notified when the run's logs grow.
 func LogTopic(runUID string) string { return "collector/logs/" + runUID }

@@ -10,7 +10,7 @@ import (
 )
 
 // Stamp records that a collector is at work, and returns when the collectors last resumed after
-// more than gap without a stamp. Leases that ran out less than their length after that are put off.
+// more than gap without a stamp. Leases that ran out less than their length after that are extended.
 func (s *Store) Stamp(tx *database.Tx, now time.Time, gap time.Duration) (resumedAt time.Time, err error) {
 	var resumed int64
 	err = tx.Get(`UPDATE collector_uptime SET
@@ -21,17 +21,17 @@ func (s *Store) Stamp(tx *database.Tx, now time.Time, gap time.Duration) (resume
 		return time.Time{}, err
 	}
 	return time.UnixMicro(resumed), tx.Exec(`UPDATE collector_leases SET expires_at = $1 + `+s.term()+` WHERE key_hash IN (
-		SELECT key_hash FROM collector_leases WHERE expires_at <= $2 AND $1 + `+s.term()+` > $2 ORDER BY key_hash`+s.db.ForUpdate()+`)`,
+		SELECT key_hash FROM collector_leases WHERE expires_at <= $2 AND $1 + `+s.term()+` > $2 ORDER BY key_hash`+s.ForUpdate()+`)`,
 		resumed, now.UnixMicro())
 }
 
 // StampAge is how long ago any collector last stamped.
 func (s *Store) StampAge(ctx context.Context) (time.Duration, error) {
 	var stamped int64
-	if err := s.db.Read(ctx).Get(`SELECT stamped_at FROM collector_uptime`).Scan(&stamped); err != nil {
+	if err := s.Read(ctx).Get(`SELECT stamped_at FROM collector_uptime`).Scan(&stamped); err != nil {
 		return 0, err
 	}
-	now, err := s.db.Now(ctx)
+	now, err := s.Now(ctx)
 	return now.Sub(time.UnixMicro(stamped)), err
 }
 

@@ -1,4 +1,6 @@
-package collector
+// Package logarchive stores a container's log as an artifact, for archiveLogs, when its executor
+// died before it could do so itself.
+package logarchive
 
 import (
 	"context"
@@ -19,39 +21,26 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
-	"github.com/landfall-workflows/landfall/services/collector/internal/attempt"
 	"github.com/landfall-workflows/landfall/services/collector/internal/logs"
 	"github.com/landfall-workflows/landfall/services/collector/internal/store"
 )
 
 const (
-	// archivePatience is how long a failing artifact store may keep an ending from the orchestrator.
-	archivePatience = 30 * time.Second
+	// maxDelay is how long a failing artifact store may keep an ending from the orchestrator.
+	maxDelay = 30 * time.Second
 	// archiveTimeout leaves time, within one delivery, to pass the endings on.
 	archiveTimeout = 15 * time.Second
 	archivesAtOnce = 4
 )
 
-// unarchivedTasks returns the part about archiveLogs of each task whose executor was lost. Nothing is
-// archived for a workflow that may be being deleted.
-func (c change) unarchivedTasks(state attempt.State) (tasks []*executorv1.Task, err error) {
-	if !state.Ended() || state.Ending.GetCause() == landfallv1.Cause_CAUSE_CANCELLED {
-		return nil, nil
-	}
-	for _, container := range state.Unreported() {
-		task, err := c.store.Task(c.tx.Reader, state.Id, container)
-		if err != nil {
-			return nil, err
-		}
-		if work := task.GetArtifacts(); work.GetLog() != nil {
-			tasks = append(tasks, &executorv1.Task{Container: container, Artifacts: &executorv1.Artifacts{Namespace: work.Namespace, Log: work.Log}})
-		}
-	}
-	return tasks, nil
+// Archiver copies logs from the database into the artifact store.
+type Archiver struct {
+	Store     *store.Store
+	Artifacts *artifacts.Store
 }
 
-// archiveThen stores the logs of each ending before it is delivered, since the next step may read them.
-func (s *Service) archiveThen(deliver outbox.Deliver[*orchestratorv1.AttemptSnapshot]) outbox.Deliver[*recordv1.UnarchivedEnding] {
+// Before stores the logs of each ending before it is delivered, since the next step may read them.
+func (a Archiver) Before(deliver outbox.Deliver[*orchestratorv1.AttemptSnapshot]) outbox.Deliver[*recordv1.UnarchivedEnding] {
 	return func(ctx context.Context, batch []*recordv1.UnarchivedEnding) error {
 		storing, cancel := context.WithTimeout(ctx, archiveTimeout)
 		defer cancel()
@@ -59,9 +48,9 @@ func (s *Service) archiveThen(deliver outbox.Deliver[*orchestratorv1.AttemptSnap
 		group.SetLimit(archivesAtOnce)
 		for _, ending := range batch {
 			group.Go(func() error {
-				snapshot, err := s.archiveLogs(storing, ending)
+				snapshot, err := a.archive(storing, ending)
 				if err != nil {
-					if time.Since(snapshot.GetEnding().GetFinishedAt().AsTime()) < archivePatience {
+					if time.Since(snapshot.GetEnding().GetFinishedAt().AsTime()) < maxDelay {
 						return err
 					}
 					slog.WarnContext(ctx, "the log of a step that was killed is not archived", "attempt", snapshot.AttemptId, "error", err)
@@ -73,10 +62,10 @@ func (s *Service) archiveThen(deliver outbox.Deliver[*orchestratorv1.AttemptSnap
 	}
 }
 
-// archiveLogs returns the snapshot with the logs that it could store among its outputs.
-func (s *Service) archiveLogs(ctx context.Context, ending *recordv1.UnarchivedEnding) (*orchestratorv1.AttemptSnapshot, error) {
+// archive returns the snapshot with the logs that it could store among its outputs.
+func (a Archiver) archive(ctx context.Context, ending *recordv1.UnarchivedEnding) (*orchestratorv1.AttemptSnapshot, error) {
 	snapshot := proto.CloneOf(ending.GetSnapshot())
-	if _, err := s.store.Attempt(s.db.Read(ctx), snapshot.AttemptId); errors.Is(err, store.ErrUnknown) {
+	if _, err := a.Store.Attempt(a.Store.Read(ctx), snapshot.AttemptId); errors.Is(err, store.ErrUnknown) {
 		return snapshot, nil // Its run has been deleted.
 	}
 	outputs := snapshot.GetEnding().GetOutputs()
@@ -85,11 +74,11 @@ func (s *Service) archiveLogs(ctx context.Context, ending *recordv1.UnarchivedEn
 		if err != nil {
 			return snapshot, err
 		}
-		pieces, err := s.store.LastPieces(s.db.Read(ctx), snapshot.AttemptId, task.GetContainer(), math.MaxInt32)
+		pieces, err := a.Store.LastPieces(a.Store.Read(ctx), snapshot.AttemptId, task.GetContainer(), math.MaxInt32)
 		if err != nil {
 			return snapshot, err
 		}
-		if err := s.artifacts.PutFile(ctx, key, logs.Join(pieces)); err != nil {
+		if err := a.Artifacts.PutFile(ctx, key, logs.Join(pieces)); err != nil {
 			return snapshot, err
 		}
 		outputs.Artifacts = append(outputs.Artifacts, artifact)

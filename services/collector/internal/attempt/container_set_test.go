@@ -39,7 +39,7 @@ func TestContainerStartsOnlyAfterAllItsDependenciesSucceed(t *testing.T) {
 		"one is stopped by a cancel":      {[]Event{Cancel{}, report("other", causeCancelled, 143)}, "wait"},
 	} {
 		s := play(t, claimedSet(t), c.events...)
-		turn, err := s.Turn(claim("last").Session())
+		turn, err := s.MayStart(claim("last").Session())
 		got := "wait"
 		if failed := turn.GetFailed(); failed != nil {
 			got = fmt.Sprint(failed.GetContainer(), " ", failed.GetExitCode())
@@ -95,7 +95,7 @@ func TestAttemptIsReadyOnceItsPodIsAndEveryContainerHasClaimed(t *testing.T) {
 func TestOnlyAnAttemptsOwnExecutorsSpeakForIt(t *testing.T) {
 	s, stranger := claimedSet(t), claimAs("main", "token", "another").Session()
 	progress := &landfallv1.Progress{Done: 1, Total: 2}
-	_, turnErr := s.Turn(stranger)
+	_, turnErr := s.MayStart(stranger)
 	_, endErr := s.Apply(CommandEnded{&executorv1.AwaitOthersRequest{Session: stranger}}, epoch)
 	_, progressErr := s.Apply(Progress{&executorv1.SetProgressRequest{Session: stranger, Progress: progress}}, epoch)
 	for _, err := range []error{turnErr, endErr, progressErr} {

@@ -27,12 +27,12 @@ func (s State) commandEnding(c *container) *orchestratorv1.Ending {
 	if c == nil || c.CommandEnding != nil || isOpen(c) {
 		return c.GetCommandEnding()
 	}
-	v := s.containerVerdict(c)
-	return &orchestratorv1.Ending{Cause: v.cause, Message: v.message, Outputs: &landfallv1.Values{ExitCode: exitCode(c)}, FinishedAt: c.EndedAt}
+	o := s.containerOutcome(c)
+	return &orchestratorv1.Ending{Cause: o.cause, Message: o.message, Outputs: &landfallv1.Values{ExitCode: exitCode(c)}, FinishedAt: c.EndedAt}
 }
 
-// giveTurns lets start the commands whose dependencies have all succeeded.
-func (s State) giveTurns(now time.Time) {
+// startReadyCommands starts the commands whose dependencies have all succeeded.
+func (s State) startReadyCommands(now time.Time) {
 	isOutstanding := func(name string) bool {
 		ending := s.commandEnding(s.container(name))
 		return ending == nil || ending.Cause != causeNone
@@ -44,9 +44,9 @@ func (s State) giveTurns(now time.Time) {
 	}
 }
 
-// Turn says whether a container's command may start. While the attempt is stopping nothing is
+// MayStart says whether a container's command may start. While the attempt is stopping nothing is
 // blamed on a dependency: the executor is about to be told to stop.
-func (s State) Turn(session *executorv1.Session) (*executorv1.AwaitTurnResponse, error) {
+func (s State) MayStart(session *executorv1.Session) (*executorv1.AwaitTurnResponse, error) {
 	if _, err := s.ShouldStop(session); err != nil || s.stopping() {
 		return &executorv1.AwaitTurnResponse{}, err
 	}
@@ -60,7 +60,7 @@ func (s State) Turn(session *executorv1.Session) (*executorv1.AwaitTurnResponse,
 	return &executorv1.AwaitTurnResponse{Start: c.StartedAt != nil}, nil
 }
 
-// CommandEnded is an executor's word that its command has ended, though it has yet to read the outputs.
+// CommandEnded says that an executor's command has ended, though it has yet to read the outputs.
 type CommandEnded struct{ *executorv1.AwaitOthersRequest }
 
 func (e CommandEnded) apply(s State, now time.Time) error {

@@ -1,4 +1,4 @@
-package collector
+package lifecycle
 
 import (
 	"cmp"
@@ -26,9 +26,9 @@ func newEndingCounter(ctx context.Context) metric.Int64Counter {
 }
 
 // observeEnding follows the commit of an attempt's one ending.
-func (s *Service) observeEnding(state attempt.State) {
+func (w *Writer) observeEnding(state attempt.State) {
 	ctx, cause := tracing.Within(context.Background(), state.Traceparent), metrics.Label("cause", state.Ending.GetCause())
-	s.endings.Add(ctx, 1, metric.WithAttributes(cause))
+	w.endings.Add(ctx, 1, metric.WithAttributes(cause))
 	slog.DebugContext(ctx, "attempt ended", "run", state.RunUid, "attempt", state.Id, "cause", cause.Value.AsString())
 	if state.Traceparent != "" {
 		traceAttempt(state.Attempt)
@@ -39,8 +39,8 @@ func leaseKey(attemptID string) string { return attemptID + "/lease" }
 
 func commandKey(attemptID, container string) string { return attemptID + "/command/" + container }
 
-// traceTasks tells each command of the span that traceCommand will record for it.
-func traceTasks(req *collectorv1.OpenAttemptRequest) {
+// TraceTasks tells each command of the span that traceCommand will record for it.
+func TraceTasks(req *collectorv1.OpenAttemptRequest) {
 	if req.GetTraceparent() == "" {
 		return
 	}
@@ -101,12 +101,12 @@ func traceCommand(a *recordv1.Attempt, c *recordv1.Container) {
 	tracing.Executor.Record(span)
 }
 
-func traceTransfer(a *recordv1.Attempt, c *recordv1.Container, name string, interval *executorv1.Interval, ownFault landfallv1.Cause) {
+func traceTransfer(a *recordv1.Attempt, c *recordv1.Container, name string, interval *executorv1.Interval, ownCause landfallv1.Cause) {
 	if interval == nil {
 		return
 	}
 	span := containerSpan(a, c, name, interval)
-	if c.GetReport().GetCause() == ownFault {
+	if c.GetReport().GetCause() == ownCause {
 		span.Failure = c.GetReport().GetMessage()
 	}
 	tracing.Executor.Record(span)

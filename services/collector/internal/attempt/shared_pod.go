@@ -22,7 +22,7 @@ type Move struct {
 
 func (e Move) apply(s State, now time.Time) error {
 	if s.Ended() || s.ClaimedAt != nil {
-		return ErrOver
+		return ErrEnded
 	}
 	s.SharedPodId, s.PodWasIdle = e.PodID, e.Idle
 	s.Pod, s.Block, s.StageSince = nil, nil, timestamppb.New(now)
@@ -51,7 +51,7 @@ func (s State) podNames() (own, shared string) {
 	return s.Pod.GetName(), ""
 }
 
-// waitForIdlePod holds an executor that has been heard from to the lease, not to the claim deadline.
+// waitForIdlePod is bounded by the lease, not by the claim deadline, since the executor is already connected.
 // A long job's own lease is no reason to wait longer, since nothing has started.
 func (s State) waitForIdlePod() wait {
 	lease := min(s.Lease.AsDuration(), s.Limits.Lease)
@@ -61,15 +61,15 @@ func (s State) waitForIdlePod() wait {
 		since:  s.StageSince.AsTime(),
 		until:  s.StageSince.AsTime().Add(lease),
 		next:   "it gets a pod of its own",
-		expiry: verdict{causeNodeLost, fmt.Sprintf("the idle pod that was to take it was silent for %s; check %s", lease, s.nodeName())},
+		expiry: outcome{causeNodeLost, fmt.Sprintf("the idle pod that was to take it was silent for %s; check %s", lease, s.nodeName())},
 	}
 }
 
-// blameless lets an attempt be replaced if its executor exited before the claim, and whatever an idle pod
-// died of: that was not its doing.
-func (s State) blameless(v verdict) verdict {
-	if s.ClaimedAt == nil && s.Cancellation == nil && (v.cause == causeExitCode || s.PodWasIdle && v.cause == landfallv1.Cause_CAUSE_OOM_KILLED) {
-		v.cause = causeExecutorLost
+// excuseUnclaimed changes the cause to one that gets the attempt replaced, if its executor exited before
+// the claim or its idle pod ran out of memory. The step caused neither.
+func (s State) excuseUnclaimed(o outcome) outcome {
+	if s.ClaimedAt == nil && s.Cancellation == nil && (o.cause == causeExitCode || s.PodWasIdle && o.cause == landfallv1.Cause_CAUSE_OOM_KILLED) {
+		o.cause = causeExecutorLost
 	}
-	return v
+	return o
 }

@@ -1,4 +1,5 @@
-package collector
+// Package rpcerror gives the collector's errors their gRPC codes.
+package rpcerror
 
 import (
 	"context"
@@ -11,16 +12,14 @@ import (
 	"github.com/landfall-workflows/landfall/services/collector/internal/store"
 )
 
-var errStopped = errors.New("the collector is shutting down")
+// ErrStopped ends a long poll, which its caller then takes to another replica.
+var ErrStopped = status.Error(codes.Unavailable, "the collector is shutting down")
 
-// reply is a handler's result. Only a refusal gets a code that executors take as final: any
-// other error is the database's, and worth another try.
-func reply[T any](response *T, err error) (*T, error) {
-	if err == nil {
-		return response, nil
-	}
+// From leaves nil and a status as they are. Only a refusal gets a code that executors take as final:
+// any other error is the database's, and worth a retry.
+func From(err error) error {
 	if _, isStatus := status.FromError(err); isStatus {
-		return nil, err
+		return err
 	}
 	code := codes.Unavailable
 	switch {
@@ -28,14 +27,15 @@ func reply[T any](response *T, err error) (*T, error) {
 		code = codes.NotFound
 	case errors.Is(err, attempt.ErrDenied):
 		code = codes.PermissionDenied
-	case errors.Is(err, attempt.ErrTaken), errors.Is(err, attempt.ErrOver):
+	case errors.Is(err, attempt.ErrClaimed), errors.Is(err, attempt.ErrEnded):
 		code = codes.FailedPrecondition
 	case errors.Is(err, context.Canceled):
 		code = codes.Canceled
 	}
-	return nil, status.Error(code, err.Error())
+	return status.Error(code, err.Error())
 }
 
-func invalid(format string, args ...any) error {
+// Invalid refuses a malformed request.
+func Invalid(format string, args ...any) error {
 	return status.Errorf(codes.InvalidArgument, format, args...)
 }
