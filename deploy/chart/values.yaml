@@ -41,7 +41,7 @@ api:
   service:
     type: ClusterIP
     annotations: {}
-  # With a host, an Ingress carries the CLI's gRPC and the web UI. See docs/operate/clusters.md.
+  # With a host, an Ingress carries the CLI's gRPC and the web UI. See docs/operate/ingress.md.
   ingress:
     host: ""
     className: nginx

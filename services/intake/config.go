@@ -17,7 +17,7 @@ const longestTemplateWait = 30 * time.Minute
 
 // Config is the intake's part of the config file.
 type Config struct {
-	// Intake turns on the service that takes objects from Kubernetes. See docs/operate/migrating.md#the-intake.
+	// Intake turns on the service that takes objects from Kubernetes. See docs/operate/intake.md.
 	Intake *Settings `json:"intake,omitempty"`
 }
 

@@ -22,7 +22,7 @@ const defaultMemoAge = 30 * 24 * time.Hour
 type Config struct {
 	// WorkflowDefaults fills in what a workflow and its stored template leave open. See docs/write/templates.md#defaults.
 	WorkflowDefaults *spec.Workflow `json:"workflowDefaults,omitempty"`
-	// WorkflowRestrictions can make all workflows come from stored templates. See docs/operate/security.md#strict-template-referencing.
+	// WorkflowRestrictions can make all workflows come from stored templates. See docs/operate/template-restrictions.md.
 	WorkflowRestrictions restrict.Rules `json:"workflowRestrictions,omitzero"`
 	// ArtifactRepository is where artifacts go if neither the workflow nor its namespace names a
 	// repository. By default that is Landfall's own store. See docs/write/artifacts.md#where-they-are-stored.

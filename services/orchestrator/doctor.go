@@ -38,7 +38,7 @@ func (s *doctorServer) inspectDatabase(ctx context.Context) []*landfallv1.Condit
 	defer cancel()
 	switch err := s.db.Writable(ctx); {
 	case err != nil:
-		return failure("PostgreSQL takes no writes: "+err.Error(), "Start it or promote a standby, and list every host in the database's URL. See docs/operate/clusters.md#failover.")
+		return failure("PostgreSQL takes no writes: "+err.Error(), "Start it or promote a standby, and list every host in the database's URL. See docs/operate/postgresql.md#failover.")
 	case s.db.SessionPooled():
 		return []*landfallv1.Condition{{
 			Severity: landfallv1.Severity_SEVERITY_WARNING, Advice: "Set its pool_mode to transaction.",

@@ -27,7 +27,7 @@ type Config struct {
 	InstanceID string `json:"instanceID,omitempty"`
 	// Namespace, if set, is the only one in which pods are created and watched.
 	Namespace string `json:"namespace,omitempty"`
-	// Reserved names what no workflow may use in the namespace that Landfall runs in. The chart fills it in. See docs/operate/security.md#landfalls-own-namespace.
+	// Reserved names what no workflow may use in the namespace that Landfall runs in. The chart fills it in. See docs/operate/own-namespace.md.
 	Reserved reserved.Objects `json:"reserved,omitzero"`
 	// MainContainer holds defaults for every step's main container.
 	MainContainer *corev1.Container `json:"mainContainer,omitempty"`
@@ -39,7 +39,7 @@ type Config struct {
 	WindowsExecutorImages map[string]string `json:"windowsExecutorImages,omitempty"`
 	// PodGCDeleteDelayDuration is how long a pod stays after a podGC has given it up. The default is 5s.
 	PodGCDeleteDelayDuration *metav1.Duration `json:"podGCDeleteDelayDuration,omitempty"`
-	// ResourceRateLimit limits how fast all replicas together create pods. By default nothing does. See docs/operate/clusters.md#limits-on-the-pace.
+	// ResourceRateLimit limits how fast all replicas together create pods. By default nothing does. See docs/operate/throttling.md.
 	ResourceRateLimit *RateLimit `json:"resourceRateLimit,omitempty"`
 }
 

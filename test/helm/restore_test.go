@@ -9,7 +9,7 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// This follows docs/operate/operating.md.
+// This follows docs/operate/backup.md.
 func TestBackupOfThePodIsRestored(t *testing.T) {
 	l, release := install(t, harness.Shape{}), harness.ThisRelease(t)
 	submit := func(name string) {

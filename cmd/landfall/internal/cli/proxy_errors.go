@@ -9,7 +9,7 @@ import (
 func explainProxy(message, address string) string {
 	const (
 		httpStatus = "unexpected HTTP status code received from server: "
-		passGRPC   = "Have it pass gRPC on over HTTP/2, as the chart's Ingress does: see docs/operate/clusters.md."
+		passGRPC   = "Have it pass gRPC on over HTTP/2, as the chart's Ingress does: see docs/operate/ingress.md."
 	)
 	failedToConnect := strings.HasPrefix(message, "connection error:")
 	switch {

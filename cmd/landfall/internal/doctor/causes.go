@@ -19,7 +19,7 @@ var knownCauses = []struct {
 	{[]string{"usage per Container", "usage per Pod", "limit to request ratio", "must specify"},
 		"A LimitRange or a quota refuses the pod's resources. Landfall fits those that it chooses, so look at `mainContainer` and `executor` in the server's config."},
 	{[]string{"denied the request", "ValidatingAdmissionPolicy"},
-		"A policy refuses the pod. `workflowDefaults` can add labels, and --executor-image can name a copy in your own registry. See docs/operate/clusters.md#admission-rules."},
+		"A policy refuses the pod. `workflowDefaults` can add labels, and --executor-image can name a copy in your own registry. See docs/operate/admission.md."},
 	{[]string{"is Landfall's own"},
 		"Use a service account of the workflow's own, or another namespace."},
 	{[]string{"resourceRateLimit"},

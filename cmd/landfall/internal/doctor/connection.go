@@ -46,7 +46,7 @@ func (c Connection) Conditions() (found []*landfallv1.Condition) {
 		found = append(found, &landfallv1.Condition{
 			Severity: landfallv1.Severity_SEVERITY_WARNING,
 			Message:  "your token brings no groups",
-			Advice:   "If your provider keeps them in the user info, as Okta does, send the access token too. See docs/operate/security.md#groups-and-the-user-info.",
+			Advice:   "If your provider keeps them in the user info, as Okta does, send the access token too. See docs/operate/authentication.md#groups-and-the-user-info.",
 		})
 	}
 	return found

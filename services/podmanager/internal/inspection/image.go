@@ -29,7 +29,7 @@ func EntryPoint(container corev1.Container, err error) *landfallv1.Condition {
 	if err != nil {
 		return &landfallv1.Condition{
 			Severity: landfallv1.Severity_SEVERITY_ERROR, Message: err.Error(),
-			Advice: "Check the image's name. A private registry needs a pull secret, or a cloud identity for the pod-manager. See docs/operate/clusters.md#registries.",
+			Advice: "Check the image's name. A private registry needs a pull secret, or a cloud identity for the pod-manager. See docs/operate/registries.md.",
 		}
 	}
 	return note("a step with no command runs %q from the image %s", slices.Concat(container.Command, container.Args), container.Image)

@@ -39,7 +39,7 @@ func ownNamespace(f Facts) *landfallv1.Condition {
 	case f.IsGuarded:
 		return note("Landfall itself runs in this namespace, so steps may not use its Secrets, claims or service accounts")
 	case f.IsOwn:
-		return warning("Set the chart's ownNamespace.guard. See docs/operate/security.md#landfalls-own-namespace.",
+		return warning("Set the chart's ownNamespace.guard. See docs/operate/own-namespace.md.",
 			"Landfall itself runs in this namespace, and whoever may submit here can take its keys")
 	}
 	return nil

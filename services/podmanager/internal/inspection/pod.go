@@ -40,7 +40,7 @@ func serviceMesh(f Facts) *landfallv1.Condition {
 	case slices.ContainsFunc(f.Pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == proxy && c.RestartPolicy != nil }):
 		return note("a mesh adds %s to steps as a native sidecar, which stays until they have reported", proxy)
 	}
-	return warning("Let steps' pods have the annotations in docs/operate/clusters.md#istio-and-linkerd, or run the proxy as a native sidecar.",
+	return warning("Let steps' pods have the annotations in docs/operate/service-meshes.md, or run the proxy as a native sidecar.",
 		"a mesh adds %s to steps, and the collector's port %s goes through it, so a result is late or lost if it quits first", proxy, port)
 }
 
@@ -80,7 +80,7 @@ func controller(f Facts) *landfallv1.Condition {
 	if metav1.GetControllerOf(f.Pod) != nil || slices.Contains(f.Denied, getNamespace) {
 		return nil
 	}
-	return warning("See docs/operate/clusters.md#drains-and-autoscalers.", "the step's pod has no controller, so `kubectl drain` needs --force")
+	return warning("See docs/operate/node-drains.md.", "the step's pod has no controller, so `kubectl drain` needs --force")
 }
 
 func karpenter(f Facts) *landfallv1.Condition {

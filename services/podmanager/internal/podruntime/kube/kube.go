@@ -1,6 +1,6 @@
 // Package kube is the runtime that runs steps as Kubernetes pods.
 //
-// docs/operate/server.md lists the rights that it needs.
+// docs/operate/kubernetes-runtime.md lists the rights that it needs.
 package kube
 
 import (
