@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands"
 	"github.com/landfall-workflows/landfall/executor"
 	"github.com/landfall-workflows/landfall/executor/toolbox"
 	"github.com/landfall-workflows/landfall/pkg/platform/webproxy"
@@ -19,5 +19,5 @@ func main() {
 		os.Exit(toolbox.Main(os.Args[2:]))
 	}
 	webproxy.ExemptCluster()
-	os.Exit(cli.Main(os.Args[1:]))
+	os.Exit(commands.Main(os.Args[1:]))
 }

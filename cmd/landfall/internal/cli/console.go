@@ -1,102 +1,60 @@
 package cli
 
 import (
-	"context"
-	"fmt"
 	"io"
-	"os"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
-	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 )
 
-// console is a command's inputs and outputs.
-type console struct {
-	*globals
+// Console is a command's global flags and standard streams.
+type Console struct {
+	*Globals
 
-	stdin  io.Reader
-	stdout io.Writer
-	stderr io.Writer
-	// notes is standard error for what may be said while a display is open.
-	notes *notes
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Notices is standard error, for what may be written while a display is open.
+	Notices *LineWriter
 }
 
-func (g *globals) console(cmd *cobra.Command) console {
-	return console{g, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), &notes{out: cmd.ErrOrStderr()}}
+// Console is for a command that needs no server.
+func (g *Globals) Console(cmd *cobra.Command) Console {
+	return Console{g, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), &LineWriter{Out: cmd.ErrOrStderr()}}
 }
 
-func (g *globals) style(out io.Writer) render.Style {
+// Style is what an output can show, less what the flags turn off.
+func (g *Globals) Style(out io.Writer) render.Style {
 	style := render.StyleOf(out)
-	style.Color = style.Color && !g.noColor
+	style.Color = style.Color && !g.NoColor
 	style.ASCII = g.noUTF8
 	return style
 }
 
-// notes writes whole lines without spoiling the open display, if there is one.
-type notes struct {
-	out io.Writer
+// LineWriter lets several goroutines write whole lines, without spoiling a display on the same terminal.
+type LineWriter struct {
+	Out io.Writer
 
 	mu      sync.Mutex
 	display render.Display
 }
 
-func (n *notes) Write(lines []byte) (count int, err error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	write := func() { count, err = n.out.Write(lines) }
-	if n.display == nil {
+func (w *LineWriter) Write(lines []byte) (count int, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	write := func() { count, err = w.Out.Write(lines) }
+	if w.display == nil {
 		write()
 	} else {
-		n.display.Aside(write)
+		w.display.Aside(write)
 	}
 	return count, err
 }
 
-func (n *notes) keepClearOf(display render.Display) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.display = display
-}
-
-// session is a console with a server to call.
-type session struct {
-	console
-
-	client *client.Client
-}
-
-// connected makes a command's RunE out of a function that needs the server.
-func (g *globals) connected(run func(ctx context.Context, s session, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		if scheme, rest, ok := strings.Cut(g.address(), "://"); ok && strings.HasPrefix(scheme, "http") {
-			return refuse("the server's address is HOST:PORT, with no scheme: try %q", strings.TrimSuffix(rest, "/"))
-		}
-		c, err := g.credentials.dial(g.address())
-		if err != nil {
-			return refusal{err}
-		}
-		defer c.Close()
-		s := session{g.console(cmd), c}
-		c.OnOutage = func(err error) { fmt.Fprintln(s.notes, s.describeOutage(err)) }
-		return run(inCallersTrace(cmd.Context()), s, args)
-	}
-}
-
-// inCallersTrace makes what a step or a CI job submits part of its trace.
-func inCallersTrace(ctx context.Context) context.Context {
-	return tracing.Pass(ctx, os.Getenv("TRACEPARENT"))
-}
-
-func (s session) describeOutage(err error) string {
-	trouble := "is not answering"
-	if client.Answered(err) {
-		trouble = fmt.Sprintf("answers %q", status.Convert(err).Message())
-	}
-	return fmt.Sprintf("The server at %s %s; trying again for up to %s.", render.Clean(s.address()), trouble, s.client.Patience)
+// SetDisplay names the display that is open, or nil once it is closed.
+func (w *LineWriter) SetDisplay(display render.Display) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.display = display
 }

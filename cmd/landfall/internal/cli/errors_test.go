@@ -17,8 +17,8 @@ func TestAServersOwnUnavailableIsNotTakenForItsAbsence(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := session{console{globals: &globals{}}, client.New(nil)}
-	if got := s.explain(answer.Err()); got != "Error: "+text {
+	s := Session{Console{Globals: &Globals{}}, client.New(nil)}
+	if got := s.Explain(answer.Err()); got != "Error: "+text {
 		t.Errorf("the error is %q", got)
 	}
 	if got := s.describeOutage(answer.Err()); !strings.Contains(got, text) {

@@ -24,6 +24,12 @@ type Cron struct {
 	Missed int64
 }
 
+// NewCron reads a cron workflow as the API gives it.
+func NewCron(cron *landfallv1.Cron) (Cron, error) {
+	object, err := argojson.Cron(cron)
+	return Cron{object, cron.GetNextSlot(), cron.GetStatus().GetMissed()}, err
+}
+
 // Zone is the zone in which its times are shown: the schedule's, or else this machine's.
 func (c Cron) Zone() *time.Location {
 	zone, _ := schedule.Zone(c.Spec.Timezone) // The server may know one that this build does not.

@@ -11,21 +11,13 @@ import (
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-
-	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
-	"github.com/landfall-workflows/landfall/pkg/spec"
 )
-
-// Document is what can be printed as JSON or YAML.
-type Document interface {
-	*argojson.Workflow | []*argojson.Workflow | *argojson.CronWorkflow | []*argojson.CronWorkflow | []Slot | *spec.Workflow | json.RawMessage
-}
 
 // rawControls are the control characters that JSON lets through as they are.
 var rawControls = regexp.MustCompile(`[\x{7f}-\x{9f}]`)
 
 // JSON writes a document, indented.
-func JSON[D Document](out io.Writer, document D) error {
+func JSON(out io.Writer, document any) error {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -50,7 +42,7 @@ func Message(out io.Writer, message proto.Message) error {
 
 // YAML writes a document with its fields in their order and its numbers as typed, neither of which
 // survives a conversion through Go's maps and floats.
-func YAML[D Document](out io.Writer, document D) error {
+func YAML(out io.Writer, document any) error {
 	text, err := json.Marshal(document)
 	if err != nil {
 		return fmt.Errorf("encode as JSON: %w", err)

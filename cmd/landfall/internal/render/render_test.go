@@ -119,7 +119,7 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 	}
 	for name, shown := range map[string]string{
 		"tree": Tree{}.Nodes(nodes, now), "details": Details(workflow, view, now), "headline": Headline(workflow, now),
-		"list": Listing{Namespaces: true}.Table([]*landfallv1.Workflow{workflow}, now), "failure": Failure(workflow, nodes),
+		"list": Listing{Namespaces: true}.Workflows([]*landfallv1.Workflow{workflow}, now), "failure": Failure(workflow, nodes),
 		"plain": plain.String(), "json": asJSON.String(), "yaml": asYAML.String(),
 		"problems": Problems(spec.Problems{{File: text, Message: text}}, Style{}),
 		"log":      LogFormat{Style: Style{Terminal: true}}.Line(&landfallv1.LogLine{PodName: text, Text: text}),

@@ -129,8 +129,8 @@ type Listing struct {
 	Wide bool
 }
 
-// Table gives a line for each workflow.
-func (l Listing) Table(workflows []*landfallv1.Workflow, now time.Time) string {
+// Workflows gives a line for each workflow.
+func (l Listing) Workflows(workflows []*landfallv1.Workflow, now time.Time) string {
 	var rows [][]line
 	if !l.NoHeaders {
 		rows = append(rows, l.columns("NAMESPACE", "NAME", "STATUS", "AGE", "DURATION", "PRIORITY", "PROGRESS", "UID", "MESSAGE"))

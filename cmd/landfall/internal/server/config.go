@@ -45,11 +45,6 @@ type (
 	intakeConfig       = intake.Config
 )
 
-// ConfigError says that the --config file is missing or malformed.
-type ConfigError struct{ error }
-
-func (e ConfigError) Unwrap() error { return e.error }
-
 func loadConfig(path string) (config, error) {
 	if path == "" {
 		return config{}, nil

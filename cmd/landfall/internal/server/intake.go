@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/services/gateway"
 	"github.com/landfall-workflows/landfall/services/intake"
@@ -31,7 +32,7 @@ func (o Options) runsElsewhere(service Service) bool {
 // anyone's, and it needs no token of the operator's however users sign in.
 func (s *Server) addIntake(ctx context.Context) error {
 	if s.config.Intake == nil {
-		return ConfigError{errors.New("the --config file must say what to watch, as in `intake: {namespaces: [default]}`")}
+		return usage.Errorf("the --config file must say what to watch, as in `intake: {namespaces: [default]}`")
 	}
 	config, signIn := gateway.ForOneUser(identity.Intake)
 	door, err := gateway.New(ctx, gateway.Options{

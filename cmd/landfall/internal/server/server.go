@@ -24,6 +24,7 @@ import (
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	"github.com/landfall-workflows/landfall/pkg/platform/trust"
@@ -65,7 +66,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	}
 	config, err := loadConfig(options.ConfigFile)
 	if err != nil {
-		return nil, ConfigError{err}
+		return nil, usage.Wrap(err)
 	}
 	s := &Server{options: options.withIntake(config), config: config, internal: rpc.NewServer(slog.Default()), peers: map[Service]*grpc.ClientConn{}}
 	for _, step := range []func(context.Context) error{s.listenForProbes, s.issueCertificates, s.listenForScrapes, s.openDatabase, s.connectPeers, s.addServices, s.listenForPeers} {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/certificates"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
@@ -101,8 +102,8 @@ func (s *Server) checkExposure(listener net.Listener) error {
 	case s.options.InsecureNoAuth:
 		slog.Warn("the API has no authentication: whoever reaches it can run commands", "address", listener.Addr().String())
 	default:
-		return ConfigError{fmt.Errorf("--listen %s is not on loopback, and whoever reaches it could run commands: "+
-			"set `auth` in the --config file, or accept that with --insecure-no-auth", s.options.Listen)}
+		return usage.Errorf("--listen %s is not on loopback, and whoever reaches it could run commands: "+
+			"set `auth` in the --config file, or accept that with --insecure-no-auth", s.options.Listen)
 	}
 	return nil
 }

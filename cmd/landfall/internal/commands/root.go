@@ -1,0 +1,78 @@
+// Package commands assembles the landfall program out of the packages below it, each of which has
+// one group of commands.
+//
+// To add a command, write its constructor in the package of its group, and list it in that package's
+// Command or Commands. Build it from the packages cli, usage, manifest, selector, follow and render, and
+// test it with a script in cmd/landfall/testdata.
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/admin"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/auth"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/cron"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/eventbinding"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/lint"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/migrate"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/run"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/semaphore"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/template"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/workflow"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
+)
+
+const (
+	exitSuccess = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Main runs the command in args, which lacks the program's name, and returns the exit code.
+func Main(args []string) int {
+	g := &cli.Globals{}
+	root := newRootCommand(g)
+	root.SetArgs(args)
+	// Whatever fails before a command starts is a fault of usage.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return exitSuccess
+	}
+	if !started {
+		err = usage.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())
+	}
+	fmt.Fprintln(os.Stderr, render.CleanLines(g.Explain(err)))
+	if usage.Is(err) {
+		return exitUsage
+	}
+	return exitFailure
+}
+
+func newRootCommand(g *cli.Globals) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "landfall",
+		Short: "Run Argo workflows on this machine or on Kubernetes",
+		Example: `  landfall run hello.yaml             # here and now, with no server
+  landfall server                     # or start a server,
+  landfall submit hello.yaml --log    # and submit to it`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	g.AddFlags(root.PersistentFlags())
+	root.AddCommand(run.Command(g), lint.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g))
+	root.AddCommand(slices.Concat(workflow.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g))...)
+	return root
+}

@@ -1,0 +1,213 @@
+// Package run has `landfall run`, which starts all the services in this process for the length of one workflow.
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/follow"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/manifest"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
+	"github.com/landfall-workflows/landfall/pkg/client"
+	"github.com/landfall-workflows/landfall/pkg/language/lint"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+)
+
+type runCommand struct {
+	manifest.OverrideFlags
+
+	printer cli.Printer
+	local   server.LocalOptions
+	// templates are those in the files beside the workflow.
+	templates []*manifest.Submission
+}
+
+// Command gives `landfall run`.
+func Command(g *cli.Globals) *cobra.Command {
+	c := &runCommand{}
+	cmd := &cobra.Command{
+		Use:   "run FILE...",
+		Short: "Run a workflow on this machine, with no server",
+		Long: `Run the one Workflow in the files ("-" is standard input). Steps are processes on this machine,
+and images are ignored. Secrets, ConfigMaps, WorkflowTemplates and ClusterWorkflowTemplates in the
+files serve the steps that refer to them.
+
+Enter resumes a suspend step. Ctrl-C stops the workflow and runs its exit handlers;
+a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if it did not, and 2 if it was refused.`,
+		Example: `  landfall run hello.yaml
+  landfall run report.yaml secrets.yaml -p day=monday
+  landfall run hello.yaml -o json | jq .status.phase`,
+		Args: usage.Files,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			g.Local = true
+			return c.run(cmd.Context(), g.Console(cmd), paths)
+		},
+	}
+	c.AddFlags(cmd)
+	cli.AddOutputFlag(cmd, &c.printer.Format, "print only the final Workflow on standard output, and the rest on standard error", "json", "yaml")
+	cmd.Flags().StringVar(&c.local.ConfigFile, "config", "", "take the server's settings from this `FILE`")
+	return cmd
+}
+
+func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (err error) {
+	sub, err := c.prepare(con, paths)
+	if err != nil {
+		return err
+	}
+	interrupts := catchInterrupts()
+	defer interrupts.release()
+	c.local.Logger = slog.New(render.NewLogHandler(con.Notices))
+	local, err := server.StartLocal(ctx, c.local)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(local.Close(), err) }()
+	return c.execute(cli.InheritTrace(ctx), cli.Session{Console: con, Client: client.New(local.Conn())}, sub, interrupts)
+}
+
+func (c *runCommand) execute(ctx context.Context, s cli.Session, sub *manifest.Submission, interrupts interrupts) error {
+	if interrupts.pending() {
+		return errors.New("interrupted before the workflow started")
+	}
+	for _, template := range c.templates {
+		if _, err := template.SaveTemplate(ctx, s, landfallv1.SaveMode_SAVE_MODE_CREATE, c.templates); err != nil {
+			return err
+		}
+	}
+	run, err := sub.Submit(ctx, s, false)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go interrupts.escalate(ctx, s, run.Workflow, cancel)
+
+	progress, namespace, name := s, run.Workflow.GetNamespace(), run.Workflow.GetName()
+	if c.printer.ForPrograms() {
+		progress.Stdout = s.Stderr
+	}
+	prompt := resumePrompt{s, run.Workflow, make(chan struct{}, 1)}
+	go prompt.run(ctx)
+	run, err = follow.Watch(ctx, progress, namespace, name, render.Tree{}, true, prompt.observe)
+	if err == nil {
+		err = awaitArtifactGC(ctx, s, run.Workflow)
+	}
+	if err == nil && c.printer.ForPrograms() {
+		err = c.printFinal(ctx, s, namespace, name)
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return follow.Failure(run)
+}
+
+func (c *runCommand) printFinal(ctx context.Context, s cli.Session, namespace, name string) error {
+	run, err := s.Client.Get(ctx, namespace, name)
+	if err != nil {
+		return err
+	}
+	object, err := argojson.New(run.Whole())
+	if err != nil {
+		return err
+	}
+	return c.printer.Print(s.Stdout, name, object, nil)
+}
+
+// prepare finds the one Workflow in the files, and keeps the objects that its steps may refer to.
+func (c *runCommand) prepare(con cli.Console, paths []string) (sub *manifest.Submission, _ error) {
+	options, err := c.Options(con)
+	if err != nil {
+		return nil, err
+	}
+	in := manifest.Load(con.Stdin, paths, c.Strict)
+	library := manifest.Library{Templates: manifest.Templates(in.Documents), Mode: lint.ServerSide}
+	if c.local.ConfigFile != "" {
+		library.Mode = lint.ClientSide
+	}
+	for _, document := range in.Documents {
+		if document.Kind == spec.KindWorkflow && sub == nil {
+			sub = manifest.Prepare(con.Globals, document, options, library)
+		} else {
+			in.Add(c.addObject(document))
+		}
+	}
+	if sub != nil {
+		in.Add(c.prepareTemplates(in.Documents, sub, library))
+	}
+	return sub, in.Require(con, spec.KindWorkflow)
+}
+
+// prepareTemplates puts those that name no namespace in the workflow's. It gives their problems and the workflow's.
+func (c *runCommand) prepareTemplates(documents []*spec.Document, sub *manifest.Submission, library manifest.Library) spec.Problems {
+	var found manifest.ProblemList
+	for _, document := range documents {
+		if manifest.IsTemplate(document) {
+			g := &cli.Globals{NamespaceFlag: cmp.Or(document.Workflow.Namespace, sub.Workflow.Namespace)}
+			template := manifest.Prepare(g, document, nil, library)
+			c.templates = append(c.templates, template)
+			found.AddTemplate(template.Workflow, template.Problems, true)
+		}
+	}
+	found.AddCaller(sub.Problems)
+	return append(found.Problems, manifest.CheckNames(c.templates)...)
+}
+
+// addObject keeps a Secret or a ConfigMap for the steps, and gives a problem for what run cannot use.
+func (c *runCommand) addObject(document *spec.Document) spec.Problems {
+	switch {
+	case document.Secret != nil:
+		c.local.Secrets = append(c.local.Secrets, *document.Secret)
+	case document.ConfigMap != nil:
+		c.local.ConfigMaps = append(c.local.ConfigMaps, *document.ConfigMap)
+	case document.Kind == spec.KindWorkflow:
+		return manifest.ProblemAt(document, spec.Problem{Field: "kind", Message: "run takes one Workflow, and this is another", Fix: "run each by itself"})
+	case document.Workflow == nil:
+		message := fmt.Sprintf("this %s is ignored: run has no use for it", document.Kind)
+		return manifest.ProblemAt(document, spec.Problem{Field: "kind", Message: message, Warning: true})
+	}
+	return nil
+}
+
+// awaitArtifactGC gives each deletion of the run's artifacts one try, since no server stays to retry it.
+// A failure is only noted: the workflow's outcome does not depend on its clean-up.
+func awaitArtifactGC(ctx context.Context, s cli.Session, owner *landfallv1.Workflow) error {
+	request := &landfallv1.ListWorkflowsRequest{Namespace: owner.GetNamespace(), LabelSelector: spec.LabelArtifactsOf}
+	for deletion, err := range s.Client.List(ctx, request) {
+		if err != nil {
+			return err
+		}
+		failure, err := firstFailure(ctx, s, deletion)
+		if err != nil {
+			return err
+		}
+		if failure != "" {
+			fmt.Fprintln(s.Notices, "artifactGC has left artifacts behind:", failure)
+		}
+	}
+	return nil
+}
+
+// firstFailure returns "" once a workflow has succeeded, or else the message of the first node to end badly.
+func firstFailure(ctx context.Context, s cli.Session, workflow *landfallv1.Workflow) (string, error) {
+	for update, err := range s.Client.Watch(ctx, workflow.GetNamespace(), workflow.GetName()) {
+		if err != nil {
+			return "", err
+		}
+		for _, node := range update.Changed {
+			if client.EndedBadly(node.GetPhase()) {
+				return node.GetMessage(), nil
+			}
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,113 @@
+// Package follow stays with a workflow while it runs: it shows its steps, prints its logs, or waits for its end.
+package follow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
+	"github.com/landfall-workflows/landfall/pkg/client"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+)
+
+// Watch displays a workflow until it has ended, and returns its last summary and nodes.
+func Watch(ctx context.Context, s cli.Session, namespace, name string, tree render.Tree, withLogs bool, observers ...func(client.Update)) (*client.Run, error) {
+	tree.Style = s.Style(s.Stdout)
+	display := render.NewDisplay(s.Stdout, tree)
+	defer display.Close()
+	s.Notices.SetDisplay(display)
+	defer s.Notices.SetDisplay(nil)
+
+	run := &client.Run{Nodes: client.Nodes{}}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		for update, err := range s.Client.Watch(ctx, namespace, name) {
+			if err != nil {
+				return err
+			}
+			run.Workflow = update.Workflow
+			run.Nodes.Apply(update)
+			display.Update(update)
+			for _, observe := range observers {
+				observe(update)
+			}
+		}
+		return nil
+	})
+	if withLogs {
+		group.Go(func() error {
+			for line, err := range s.Client.ReadLogs(ctx, &landfallv1.ReadLogsRequest{Namespace: namespace, Name: name, Follow: true}) {
+				if err != nil {
+					return err
+				}
+				display.Log(line)
+			}
+			return nil
+		})
+	}
+	return run, group.Wait()
+}
+
+// Logs prints the lines that a request selects.
+func Logs(ctx context.Context, s cli.Session, request *landfallv1.ReadLogsRequest, timestamps bool) error {
+	format := render.LogFormat{Style: s.Style(s.Stdout), Timestamps: timestamps, Containers: request.GetFilter().GetContainer() == ""}
+	printed := false
+	for line, err := range s.Client.ReadLogs(ctx, request) {
+		if err != nil {
+			return err
+		}
+		printed = true
+		if _, err := fmt.Fprintln(s.Stdout, format.Line(line)); err != nil {
+			return err
+		}
+	}
+	if pod := request.GetFilter().GetPodName(); pod != "" && !printed {
+		return requirePod(ctx, s, request, pod)
+	}
+	return nil
+}
+
+// requirePod tells a pod that printed nothing from one that does not exist.
+func requirePod(ctx context.Context, s cli.Session, request *landfallv1.ReadLogsRequest, pod string) error {
+	run, err := s.Client.GetRun(ctx, &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid()})
+	if err != nil {
+		return err
+	}
+	for _, node := range run.Nodes {
+		if slices.ContainsFunc(node.GetAttempts(), func(a *landfallv1.Attempt) bool { return a.GetPodName() == pod }) {
+			return nil
+		}
+	}
+	return fmt.Errorf("workflow %s has no pod %q: 'landfall get %[1]s' lists its pods", run.Workflow.GetName(), pod)
+}
+
+// Wait prints how a workflow ended, and fails if it ended badly.
+func Wait(ctx context.Context, s cli.Session, namespace, name string) error {
+	workflow, err := s.Client.Wait(ctx, namespace, name)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(s.Stdout, render.Headline(workflow, time.Now()))
+	if !client.EndedBadly(workflow.GetPhase()) {
+		return nil
+	}
+	run, err := s.Client.Get(ctx, namespace, workflow.GetName())
+	if err != nil {
+		return Failure(&client.Run{Workflow: workflow}) // it failed, even if its steps can no longer be read
+	}
+	return Failure(run)
+}
+
+// Failure is the error that names the failed steps of a run, or nil if it did not end badly.
+func Failure(run *client.Run) error {
+	if !client.EndedBadly(run.Workflow.GetPhase()) {
+		return nil
+	}
+	return errors.New(render.Failure(run.Workflow, run.Nodes))
+}
