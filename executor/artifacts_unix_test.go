@@ -20,13 +20,13 @@ import (
 
 var errRestarting = status.Error(codes.Unavailable, "restarting")
 
-// shakyStore breaks off the first download and the first upload halfway. The key "stuck" never answers.
-type shakyStore struct {
+// flakyStore breaks off the first download and the first upload halfway. The key "stuck" never answers.
+type flakyStore struct {
 	executorv1.UnimplementedTransferServiceServer
 	gets, puts, stored atomic.Int64
 }
 
-func (s *shakyStore) Get(req *executorv1.GetRequest, stream executorv1.TransferService_GetServer) error {
+func (s *flakyStore) Get(req *executorv1.GetRequest, stream executorv1.TransferService_GetServer) error {
 	send := filestream.Sender(func(piece *landfallv1.ArtifactPiece) error { return stream.Send(&executorv1.GetResponse{Piece: piece}) })
 	switch first := s.gets.Add(1) == 1; {
 	case req.GetKey() == "stuck":
@@ -41,7 +41,7 @@ func (s *shakyStore) Get(req *executorv1.GetRequest, stream executorv1.TransferS
 	return send.Copy("a/b", strings.NewReader("whole"))
 }
 
-func (s *shakyStore) Put(stream executorv1.TransferService_PutServer) error {
+func (s *flakyStore) Put(stream executorv1.TransferService_PutServer) error {
 	for size, first := 0, s.puts.Add(1) == 1; !first || size == 0; {
 		req, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
@@ -79,7 +79,7 @@ func TestTransfersThatBreakStartOver(t *testing.T) {
 
 func TestCommandDoesNotStartWithoutItsInput(t *testing.T) {
 	r := newRig(t, withInput("echo started", "absent"))
-	r.expect(exitFailure, landfallv1.Cause_CAUSE_INPUT, `input artifact "in": nothing there`)
+	r.expect(125, landfallv1.Cause_CAUSE_INPUT, `input artifact "in": nothing there`)
 	if r.logText() != "" {
 		t.Errorf("it printed %q", r.logText())
 	}
@@ -90,5 +90,5 @@ func TestStopEndsADownload(t *testing.T) {
 	r.start()
 	eventually(t, "the download", func() bool { return r.artifacts.gets.Load() > 0 })
 	r.beats <- nil
-	r.expect(exitStopped, landfallv1.Cause_CAUSE_CANCELLED, "Stopped")
+	r.expect(143, landfallv1.Cause_CAUSE_CANCELLED, "Stopped")
 }

@@ -40,7 +40,7 @@ type rig struct {
 	// beats answers a waiting heartbeat: nil says to stop.
 	beats     chan error
 	stuckLogs bool
-	artifacts shakyStore
+	artifacts flakyStore
 	// queue holds the tasks of a shared pod.
 	queue []*executorv1.Task
 
@@ -51,7 +51,7 @@ type rig struct {
 	log                         []byte
 	logEnd                      int64
 	reports                     []*executorv1.Report
-	stays                       []bool
+	reusable                    []bool
 }
 
 func shell(script string) *executorv1.Task {
@@ -184,7 +184,7 @@ func (r *rig) Complete(_ context.Context, req *executorv1.CompleteRequest) (*exe
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.store(req.GetChunks())
-	r.reports, r.stays = append(r.reports, req.GetReport()), append(r.stays, req.GetStays())
+	r.reports, r.reusable = append(r.reports, req.GetReport()), append(r.reusable, req.GetStays())
 	return &executorv1.CompleteResponse{}, next(&r.completeErrors)
 }
 

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,8 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/landfall-workflows/landfall/executor/internal/artifacts"
 	"github.com/landfall-workflows/landfall/executor/startup"
 )
+
+const imageCABundle = "/etc/ssl/certs/ca-certificates.crt"
 
 // install fills the folder that a pod's containers share. They may run as any user, and the init
 // container may run again when the pod's sandbox is recreated.
@@ -31,7 +35,35 @@ func install(dir string) error {
 	return os.Chmod(scratch, fs.ModeSticky|fs.ModePerm)
 }
 
-// copyFile replaces the file at `to` in one step, and gives it the mode whatever the umask.
+// installTools fills the tools folder.
+func installTools(dir string, secrets startup.Secrets, sealKey []byte) error {
+	if err := copyToolbox(dir); err != nil {
+		return fmt.Errorf("deliver the toolbox: %w", err)
+	}
+	return artifacts.Seal(dir, secrets, sealKey)
+}
+
+// copyToolbox copies nothing in the process runtime, whose one program is the toolbox too.
+func copyToolbox(dir string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil || filepath.Base(self) != installedName {
+		return err
+	}
+	name := artifacts.ToolboxName()
+	if err := copyFile(filepath.Join(filepath.Dir(self), name), filepath.Join(dir, name), programMode); err != nil {
+		return err
+	}
+	bundle := cmp.Or(os.Getenv("SSL_CERT_FILE"), imageCABundle)
+	if err := copyFile(bundle, filepath.Join(dir, startup.CABundleName), dataMode); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// copyFile replaces the file at `to` atomically, and gives it the mode whatever the umask.
 func copyFile(from, to string, mode fs.FileMode) error {
 	source, err := os.Open(from)
 	if err != nil {

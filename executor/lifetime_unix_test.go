@@ -40,14 +40,14 @@ func TestRefusedClaimStartsNothing(t *testing.T) {
 		t.Run(code.String(), func(t *testing.T) {
 			r := newRig(t, shell("echo started"))
 			r.claimErrors = []error{status.Error(code, "not yours")}
-			if exit, reports := r.wait(); exit != exitFailure || len(reports) > 0 || r.stdout.Len() > 0 {
+			if exit, reports := r.wait(); exit != 125 || len(reports) > 0 || r.stdout.Len() > 0 {
 				t.Errorf("exit code %d, reports %v, stdout %q", exit, reports, &r.stdout)
 			}
 		})
 	}
 }
 
-func TestStopLetsTheCommandTidyUp(t *testing.T) {
+func TestStopLetsTheCommandCleanUp(t *testing.T) {
 	r := newRig(t, shell(exitsOnTerm))
 	r.startUntil("ready")
 	r.beats <- nil
@@ -70,7 +70,7 @@ func TestLostAttemptKillsTheCommand(t *testing.T) {
 	r.startUntil("ready")
 	r.beats <- errOutage
 	r.beats <- errRefused
-	if exit, reports := r.wait(); exit != exitFailure || len(reports) > 0 || !strings.Contains(r.stderr.String(), "the attempt has ended") {
+	if exit, reports := r.wait(); exit != 125 || len(reports) > 0 || !strings.Contains(r.stderr.String(), "the attempt has ended") {
 		t.Errorf("exit code %d, reports %v, stderr %q", exit, reports, &r.stderr)
 	}
 }

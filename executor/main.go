@@ -1,11 +1,8 @@
-// Package executor runs one container's command and reports how it ended.
+// Package executor is the program that runs a step's command inside its container, and reports how it
+// ended. Package startup describes how it is started.
 //
-// It claims its attempt before it starts anything, so a command starts at most once. While the
-// command runs it sends heartbeats and logs; an outage of the collector holds up neither the command
-// nor its output. Once the command has exited it kills what is left of the process tree, reads the
-// outputs, and sends its report until that is acknowledged.
-//
-// This package decides the order of things, and internal/proc deals with the operating system.
+// This package reads the arguments and the environment, and wires the packages under internal together.
+// Start reading at internal/task, or for the process runtime at internal/supervisor.
 // Every pod copies the executor, so it imports no Kubernetes or cloud library.
 package executor
 
@@ -14,27 +11,20 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/landfall-workflows/landfall/executor/internal/keeper"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
+	"github.com/landfall-workflows/landfall/executor/internal/supervisor"
+	"github.com/landfall-workflows/landfall/executor/internal/task"
 	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
-// The executor's exit codes, for when it has none of the command's to pass on.
-const (
-	exitUsage         = 2
-	exitFailure       = 125
-	exitCannotExecute = 126
-	exitNotFound      = 127
-	// exitStopped is as if SIGTERM had ended the command.
-	exitStopped = 143
-)
+const exitUsage = 2
 
 const usage = `Landfall starts this program in a step's pod.
 
   install DIR   copy the executor into DIR
   stage ...     put the input artifacts in place
   run           claim this container's task, run it and report
-  keep          look after a pod of local processes, described on standard input
+  keep          supervise a pod of local processes, described on standard input
   init          run an init container of such a pod
   probe         exit once a container of such a pod is ready
   interrupt PID ask a process to stop
@@ -51,14 +41,14 @@ func Main(args []string) int {
 		err = install(args[1])
 	case len(args) >= 4 && args[0] == startup.InstallCommand:
 		if err = install(args[1]); err == nil {
-			code, err = stage(log, args[2:])
+			code, err = stage(log, args[2], args[3], args[4:])
 		}
 	case len(args) >= 3 && args[0] == startup.StageCommand:
-		code, err = stage(log, args[1:])
+		code, err = stage(log, args[1], args[2], args[3:])
 	case len(args) == 1 && args[0] == startup.RunCommand:
 		code, err = run(log)
 	case len(args) == 1 && args[0] == startup.SuperviseCommand:
-		err = keeper.Run(os.Stdin)
+		err = supervisor.Run(os.Stdin)
 	case len(args) == 1 && args[0] == startup.InitCommand:
 		code, err = runInit()
 	case len(args) == 1 && args[0] == startup.ProbeCommand:
@@ -71,7 +61,7 @@ func Main(args []string) int {
 	}
 	if err != nil {
 		log.Error(err.Error())
-		return exitFailure
+		return task.ExitFailure
 	}
 	return code
 }

@@ -1,101 +1,109 @@
 package executor
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 
-	"google.golang.org/protobuf/proto"
-
-	"github.com/landfall-workflows/landfall/executor/internal/link"
-	"github.com/landfall-workflows/landfall/executor/internal/logs"
+	"github.com/landfall-workflows/landfall/executor/internal/artifacts"
+	"github.com/landfall-workflows/landfall/executor/internal/collector"
+	"github.com/landfall-workflows/landfall/executor/internal/outputs"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
-	"github.com/landfall-workflows/landfall/executor/internal/progress"
-	"github.com/landfall-workflows/landfall/pkg/platform/fault"
+	"github.com/landfall-workflows/landfall/executor/internal/task"
+	"github.com/landfall-workflows/landfall/executor/internal/writeback"
+	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
-// run is the life of an executor. It returns the command's exit code.
+// run is startup.RunCommand. It returns the command's exit code.
 func run(log *slog.Logger) (int, error) {
-	signals := proc.Interrupts()
-	if err := proc.TakeCharge(); err != nil {
-		return 0, err
+	options := task.Options{
+		Scratch:   cmp.Or(os.Getenv(startup.EnvScratch), defaultScratch),
+		SharedPod: os.Getenv(startup.EnvSharedPod) != "",
+		Signals:   proc.Interrupts(),
+		Log:       log,
 	}
-	s, err := takeSettings()
+	options.ToolsDir = cmp.Or(os.Getenv(startup.EnvToolsDir), filepath.Join(options.Scratch, startup.ToolsDirName))
+	err := proc.Init()
 	if err != nil {
 		return 0, err
 	}
-	collector, err := link.Dial(s.collector, log)
+	if options.Supervisor, err = writeback.Inherit(os.Getenv(startup.EnvSupervisor)); err != nil {
+		return 0, err
+	}
+	client, claim, err := dial(log)
 	if err != nil {
 		return 0, err
 	}
-	defer collector.Close()
-	if s.shared {
-		return serve(collector, s, signals, log)
-	}
-	fault.Crash(fault.BeforeClaim)
-	session, err := claim(collector.Claim, s.claim, signals)
-	if err != nil {
-		return 0, fmt.Errorf("the command was not started: %w", err)
-	}
-	fault.Crash(fault.AfterClaim)
-	return perform(session, s, signals, nil)
+	defer client.Close()
+	options.Claim = claim
+	return task.Run(client, options)
 }
 
-var errInterrupted = errors.New("interrupted")
-
-type claimCall func(context.Context, *executorv1.ClaimRequest) (*link.Session, error)
-
-// claim gives up only if it is refused or interrupted.
-func claim(call claimCall, request *executorv1.ClaimRequest, signals <-chan os.Signal) (*link.Session, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	var session *link.Session
-	claimed := make(chan error, 1)
-	go func() {
-		var err error
-		session, err = call(ctx, request)
-		claimed <- err
-	}()
-	select {
-	case err := <-claimed:
-		return session, err
-	case signal := <-signals:
-		return nil, fmt.Errorf("%w: got %s before the claim was answered", errInterrupted, proc.SignalName(signal))
-	}
-}
-
-// perform runs a claimed task and reports on it. The lease is kept up until the report is in.
-func perform(session *link.Session, s settings, signals <-chan os.Signal, v *visit) (int, error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	stop, lost := make(chan struct{}), make(chan error, 1)
-	go func() { lost <- session.KeepAlive(ctx, func() { close(stop) }) }()
-
-	progressFile := filepath.Join(s.scratch, session.Task.GetContainer()+".progress")
-	if err := os.Setenv(progress.EnvFile, progressFile); err != nil {
+// stage is startup.StageCommand. If an input cannot be fetched, it ends the attempt.
+func stage(log *slog.Logger, toolsDir, secretsDir string, targets []string) (int, error) {
+	client, claim, err := dial(log)
+	if err != nil {
 		return 0, err
 	}
-	go progress.Follow(ctx, progressFile, session.SetProgress)
-
-	j := job{task: session.Task, scratch: s.scratch, logs: logs.NewBuffer()}
-	shipping, stopShipping := context.WithCancel(ctx)
-	go j.logs.Ship(shipping, session.AppendLogs)
-	end := v.work(&j, session, s, orders{stop: stop, lost: lost, signals: signals})
-	stopShipping()
-	if end.lost != nil {
-		return 0, fmt.Errorf("killed the command, since its attempt is over: %w", end.lost)
+	defer client.Close()
+	ctx, store := context.Background(), client.StoreBeforeClaim(claim)
+	work, err := store.Stage(ctx)
+	var secrets startup.Secrets
+	if err == nil {
+		secrets, err = artifacts.Stage(ctx, store, work.GetArtifacts(), secretsDir, targets)
 	}
-
-	report, wroteBack := j.writeBack(s.keeper, j.report(end))
-	fault.Crash(fault.BeforeReport)
-	stays := !wroteBack && v.end(report, signals)
-	if err := session.Complete(ctx, report, j.logs.Rest(link.MaxPayload-proto.Size(report)), stays); err != nil {
-		return 0, fmt.Errorf("the command ended with exit code %d, but: %w", end.code, err)
+	if err == nil && toolsDir != "" {
+		err = installTools(toolsDir, secrets, work.GetSealKey())
 	}
-	fault.Crash(fault.AfterReport)
-	return int(end.code), nil
+	switch {
+	case errors.Is(err, collector.ErrUnreachable):
+		log.Error(err.Error())
+		return startup.ExitUnreachable, nil
+	case err != nil && work != nil:
+		err = errors.Join(err, store.FailStage(ctx, outputs.Message(err.Error())))
+	}
+	return 0, err
+}
+
+// dial reads the collector's address and the container's claim from the executor's variables. It then
+// unsets all of those, so the caller must have read any others that it needs.
+func dial(log *slog.Logger) (*collector.Client, *executorv1.ClaimRequest, error) {
+	for _, name := range []string{startup.EnvCollector, startup.EnvAttempt, startup.EnvContainer, startup.EnvToken} {
+		if os.Getenv(name) == "" {
+			return nil, nil, fmt.Errorf("%s is not set: the executor is for Landfall's pod-manager to start", name)
+		}
+	}
+	config := collector.Config{
+		Address:     os.Getenv(startup.EnvCollector),
+		IPs:         os.Getenv(startup.EnvCollectorIPs),
+		NameServers: os.Getenv(startup.EnvNameServers),
+		CA:          os.Getenv(startup.EnvCollectorCA),
+	}
+	claim := &executorv1.ClaimRequest{
+		AttemptId: os.Getenv(startup.EnvAttempt),
+		Container: os.Getenv(startup.EnvContainer),
+		Token:     os.Getenv(startup.EnvToken),
+		Nonce:     []byte(rand.Text()),
+	}
+	if err := unsetVariables(); err != nil {
+		return nil, nil, err
+	}
+	client, err := collector.Dial(config, log)
+	return client, claim, err
+}
+
+// unsetVariables leaves the environment that the command is to have.
+func unsetVariables() error {
+	for _, name := range startup.Variables() {
+		if err := os.Unsetenv(name); err != nil {
+			return fmt.Errorf("unset %s: %w", name, err)
+		}
+	}
+	return nil
 }

@@ -19,7 +19,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// ClaimNext gives the tasks in turn, waits at a nil one, and then says to leave.
+// ClaimNext gives the tasks in order, waits at a nil one, and then says to leave.
 func (r *rig) ClaimNext(ctx context.Context, _ *executorv1.ClaimNextRequest) (*executorv1.ClaimNextResponse, error) {
 	r.mu.Lock()
 	left := r.queue[len(r.reports):]
@@ -50,11 +50,11 @@ func writing(script string, paths ...string) *executorv1.Task {
 	return task
 }
 
-func (r *rig) expectStays(code int, stays ...bool) []*executorv1.Report {
+func (r *rig) expectReuse(code int, reusable ...bool) []*executorv1.Report {
 	r.t.Helper()
 	exit, reports := r.wait()
-	if exit != code || !slices.Equal(r.stays, stays) {
-		r.t.Fatalf("got exit code %d and the offers %v, want %d and %v\n%v\n%s", exit, r.stays, code, stays, reports, &r.stderr)
+	if exit != code || !slices.Equal(r.reusable, reusable) {
+		r.t.Fatalf("got exit code %d and the offers %v, want %d and %v\n%v\n%s", exit, r.reusable, code, reusable, reports, &r.stderr)
 	}
 	return reports
 }
@@ -65,7 +65,7 @@ func TestNextAttemptFindsNoVariableProcessOrScriptOfTheLast(t *testing.T) {
 	first.Env = []*executorv1.Variable{{Name: "OWN", Value: "$(POD)-1"}, {Name: "POD", Value: "once"}, {Name: "POD", Value: "changed"}}
 	second := writing(`[ "${OWN-unset} $POD ${` + startup.EnvSharedPod + `-unset}" = "unset pod unset" ]
 		[ ! -e "$(cat script)" ]; [ ! -e $ARGO_PROGRESS_FILE ]; if kill -0 $(cat pid); then exit 1; fi`)
-	newSharedRig(t, first, second).expectStays(0, true, true)
+	newSharedRig(t, first, second).expectReuse(0, true, true)
 }
 
 func TestDeclaredPathsAreClearForEachAttemptButInVolumesThatLast(t *testing.T) {
@@ -79,7 +79,7 @@ func TestDeclaredPathsAreClearForEachAttemptButInVolumesThatLast(t *testing.T) {
 	first.LastingPaths, second.LastingPaths = []string{claim}, []string{claim}
 
 	var got []string
-	for _, parameter := range r.expectStays(0, true, true)[1].GetOutputs().GetParameters() {
+	for _, parameter := range r.expectReuse(0, true, true)[1].GetOutputs().GetParameters() {
 		got = append(got, parameter.GetValue())
 	}
 	if want := []string{"default", "default", "1"}; !slices.Equal(got, want) {
@@ -92,26 +92,26 @@ func TestImagesFileAtADeclaredPathIsNeverRemovedAndEndsTheReuse(t *testing.T) {
 	config := filepath.Join(r.cmd.Dir, "config")
 	must(t, os.WriteFile(config, []byte("the image's"), 0o644))
 	must(t, os.Chtimes(config, time.Time{}, time.Now().Add(-time.Hour)))
-	r.expectStays(0, true, false)
+	r.expectReuse(0, true, false)
 	_, err := os.Stat(config)
 	must(t, err)
 }
 
 func TestNothingIsClearedBehindALinkThatTheStepMade(t *testing.T) {
 	r := newSharedRig(t, writing("mkdir data; echo 1 >data/a; ln -s data out", "out/a"), writing("exit 9"))
-	r.expectStays(0, false)
+	r.expectReuse(0, false)
 	_, err := os.Stat(filepath.Join(r.cmd.Dir, "data", "a"))
 	must(t, err)
 }
 
 func TestFailedAttemptEndsItsSharedPodWithItsExitCode(t *testing.T) {
-	newSharedRig(t, writing("true"), writing("exit 3"), writing("exit 9")).expectStays(3, true, false)
+	newSharedRig(t, writing("true"), writing("exit 3"), writing("exit 9")).expectReuse(3, true, false)
 }
 
 func TestVariableThatCannotBeSetFailsItsAttemptByName(t *testing.T) {
 	task := writing("true")
 	task.Env = []*executorv1.Variable{{Name: "BAD", Value: "a\x00b"}}
-	report := newSharedRig(t, task).expectStays(exitCannotExecute, false)[0]
+	report := newSharedRig(t, task).expectReuse(126, false)[0]
 	if report.GetCause() != landfallv1.Cause_CAUSE_COMMAND_NOT_STARTED || !strings.Contains(report.GetMessage(), `env "BAD"`) {
 		t.Errorf("got %v", report)
 	}
@@ -126,5 +126,5 @@ func TestIdleExecutorLeavesQuietlyOnASignal(t *testing.T) {
 		return len(r.nonces) == 2
 	})
 	must(t, r.cmd.Process.Signal(syscall.SIGTERM))
-	r.expectStays(0, true)
+	r.expectReuse(0, true)
 }

@@ -9,16 +9,29 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/landfall-workflows/landfall/executor/internal/archive"
+	"github.com/landfall-workflows/landfall/executor/internal/files"
 	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// Save stores every output that it can. It returns those, and the first fault if any.
-func (m Mover) Save(ctx context.Context, outputs []*executorv1.Transfer) (stored []*landfallv1.Artifact, fault error) {
+// Save stores every output that it can, and the log. It returns those, and the first error if any.
+func (m *Mover) Save(ctx context.Context) (stored []*landfallv1.Artifact, firstErr error) {
+	outputs := m.Artifacts.GetOutputs()
+	var logErr error
+	if m.log != nil {
+		if logErr = m.log.close(); logErr == nil {
+			log := proto.CloneOf(m.Artifacts.GetLog())
+			log.Path = m.log.file.Name()
+			outputs = append(slices.Clip(outputs), log)
+		}
+	}
 	for _, output := range outputs {
 		path := startup.LocalPath(output.GetPath())
 		info, err := os.Stat(path)
@@ -34,23 +47,23 @@ func (m Mover) Save(ctx context.Context, outputs []*executorv1.Transfer) (stored
 			err = m.save(ctx, output, path)
 		}
 		if err != nil {
-			fault = cmp.Or(fault, fmt.Errorf("output artifact %q: %w", output.GetArtifact().GetName(), err))
+			firstErr = cmp.Or(firstErr, fmt.Errorf("output artifact %q: %w", output.GetArtifact().GetName(), err))
 			continue
 		}
 		stored = append(stored, output.GetArtifact())
 	}
-	return stored, fault
+	return stored, cmp.Or(firstErr, logErr)
 }
 
-func (m Mover) save(ctx context.Context, output *executorv1.Transfer, path string) error {
+func (m *Mover) save(ctx context.Context, output *executorv1.Transfer, path string) error {
 	pack := packer(output, path)
-	switch location, own := output.GetLocation().(*executorv1.Transfer_Key); {
-	case own && pack != nil:
+	switch location, inStore := output.GetLocation().(*executorv1.Transfer_Key); {
+	case inStore && pack != nil:
 		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return send.Send(filestream.Whole, pack) })
-	case own:
+	case inStore:
 		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return sendFiles(send, path) })
 	case pack == nil:
-		return m.Toolbox.transfer(ctx, startup.Put, output, followed(path))
+		return m.toolbox.transfer(ctx, startup.Put, output, files.Resolve(path))
 	}
 	packed, err := os.CreateTemp(m.Scratch, "packed-")
 	if err != nil {
@@ -60,7 +73,7 @@ func (m Mover) save(ctx context.Context, output *executorv1.Transfer, path strin
 	if err := errors.Join(pack(packed), packed.Close()); err != nil {
 		return err
 	}
-	return m.Toolbox.transfer(ctx, startup.Put, output, packed.Name())
+	return m.toolbox.transfer(ctx, startup.Put, output, packed.Name())
 }
 
 // packer returns nil for an output that is stored as it is.
@@ -79,16 +92,9 @@ func packer(output *executorv1.Transfer, path string) func(io.Writer) error {
 	}
 }
 
-func followed(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 // sendFiles sends the file at path, or each regular file below the folder there.
 func sendFiles(send filestream.Sender, path string) error {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !files.IsDir(path) {
 		return sendFile(send, filestream.Whole, path)
 	}
 	path += string(filepath.Separator) // With this, the walk enters a link or a mounted volume at its start.

@@ -17,8 +17,8 @@ import (
 
 const sealedName = "sealed"
 
-// ReadSecrets reads the files NAME/KEY of a mounted volume.
-func ReadSecrets(dir string) (startup.Secrets, error) {
+// readSecrets reads the files NAME/KEY of a mounted volume.
+func readSecrets(dir string) (startup.Secrets, error) {
 	if dir == "" {
 		return nil, nil
 	}
@@ -39,9 +39,9 @@ func ReadSecrets(dir string) (startup.Secrets, error) {
 	return secrets, nil
 }
 
-// Seal leaves secrets in a kit, where they are of no use to a command.
-func Seal(kit string, secrets startup.Secrets, key []byte) error {
-	box, err := newBox(key)
+// Seal encrypts secrets into the tools folder, so that no command can read them.
+func Seal(toolsDir string, secrets startup.Secrets, key []byte) error {
+	aead, err := newCipher(key)
 	if err != nil {
 		return err
 	}
@@ -49,22 +49,22 @@ func Seal(kit string, secrets startup.Secrets, key []byte) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(kit, sealedName), box.Seal(nil, nil, plain, nil), 0o644)
+	return os.WriteFile(filepath.Join(toolsDir, sealedName), aead.Seal(nil, nil, plain, nil), 0o644)
 }
 
-// Unseal returns no secrets if the pod has no kit.
-func Unseal(kit string, key []byte) (secrets startup.Secrets, err error) {
-	sealed, err := os.ReadFile(filepath.Join(kit, sealedName))
+// unseal returns no secrets if the pod has no tools folder.
+func unseal(toolsDir string, key []byte) (secrets startup.Secrets, err error) {
+	sealed, err := os.ReadFile(filepath.Join(toolsDir, sealedName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	box, err := newBox(key)
+	aead, err := newCipher(key)
 	if err != nil {
 		return nil, err
 	}
-	plain, err := box.Open(nil, nil, sealed, nil)
+	plain, err := aead.Open(nil, nil, sealed, nil)
 	if err != nil {
 		return nil, fmt.Errorf("open the artifact stores' secrets: %w", err)
 	}
@@ -72,7 +72,7 @@ func Unseal(kit string, key []byte) (secrets startup.Secrets, err error) {
 	return secrets, err
 }
 
-func newBox(key []byte) (cipher.AEAD, error) {
+func newCipher(key []byte) (cipher.AEAD, error) {
 	sum := sha256.Sum256(key)
 	block, err := aes.NewCipher(sum[:])
 	if err != nil {

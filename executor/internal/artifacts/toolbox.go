@@ -14,17 +14,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/landfall-workflows/landfall/executor/internal/link"
+	"github.com/landfall-workflows/landfall/executor/internal/collector"
+	"github.com/landfall-workflows/landfall/executor/internal/files"
 	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
-// Toolbox starts the program that has the named drivers. It must not be used while a command runs,
-// whose waiter would take its exit.
-type Toolbox struct {
-	// Kit is a folder that may hold the program and a CA bundle.
-	Kit     string
-	Secrets startup.Secrets
+// toolbox starts the program that has the named drivers. It must not be used while a command runs,
+// since package proc would reap it.
+type toolbox struct {
+	// dir is the tools folder, which may hold the program and a CA bundle.
+	dir     string
+	secrets startup.Secrets
 }
 
 // ToolboxName is the program's file name on this system.
@@ -35,10 +36,10 @@ func ToolboxName() string {
 	return startup.ToolboxName
 }
 
-func (t Toolbox) command(ctx context.Context) (*exec.Cmd, error) {
-	if delivered := filepath.Join(t.Kit, ToolboxName()); t.Kit != "" && exists(delivered) {
-		cmd := exec.CommandContext(ctx, delivered, startup.TransferCommand)
-		if bundle := filepath.Join(t.Kit, startup.CABundleName); exists(bundle) {
+func (t toolbox) command(ctx context.Context) (*exec.Cmd, error) {
+	if installed := filepath.Join(t.dir, ToolboxName()); t.dir != "" && files.Exists(installed) {
+		cmd := exec.CommandContext(ctx, installed, startup.TransferCommand)
+		if bundle := filepath.Join(t.dir, startup.CABundleName); files.Exists(bundle) {
 			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // The container's own would win.
 		}
 		return cmd, nil
@@ -53,9 +54,9 @@ func (t Toolbox) command(ctx context.Context) (*exec.Cmd, error) {
 	return exec.CommandContext(ctx, self, "toolbox", startup.TransferCommand), nil // `landfall` is both.
 }
 
-func (t Toolbox) transfer(ctx context.Context, operation startup.Operation, what *executorv1.Transfer, path string) error {
-	definition := []byte(what.GetArtifact().GetDefinition())
-	request, err := json.Marshal(startup.Transfer{Operation: operation, Artifact: definition, Path: path, Secrets: t.Secrets})
+func (t toolbox) transfer(ctx context.Context, operation startup.Operation, artifact *executorv1.Transfer, path string) error {
+	definition := []byte(artifact.GetArtifact().GetDefinition())
+	request, err := json.Marshal(startup.Transfer{Operation: operation, Artifact: definition, Path: path, Secrets: t.secrets})
 	if err != nil {
 		return err
 	}
@@ -63,19 +64,14 @@ func (t Toolbox) transfer(ctx context.Context, operation startup.Operation, what
 	if err != nil {
 		return fmt.Errorf("find the toolbox: %w", err)
 	}
-	var said bytes.Buffer
-	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(request), &said, time.Second
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(request), &stderr, time.Second
 	if err = cmd.Run(); err == nil {
 		return nil
 	}
-	reason := cmp.Or(strings.TrimSpace(said.String()), "the toolbox failed: "+err.Error())
+	reason := cmp.Or(strings.TrimSpace(stderr.String()), "the toolbox failed: "+err.Error())
 	if cmd.ProcessState.ExitCode() == startup.ExitNotFound {
-		return link.Missing(reason)
+		return collector.NotFoundError(reason)
 	}
 	return errors.New(reason)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

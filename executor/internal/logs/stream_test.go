@@ -7,7 +7,7 @@ import (
 
 func text(b *Buffer) string {
 	var all strings.Builder
-	for _, chunk := range b.Rest(maxWaiting) {
+	for _, chunk := range b.Remaining(maxWaiting) {
 		all.Write(chunk.GetData())
 	}
 	return all.String()

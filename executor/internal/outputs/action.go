@@ -10,7 +10,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// OfAction reads the handoff.Outcome at path. Its values are taken exactly, line endings included.
+// OfAction reads the startup.Outcome at path. Its values are taken exactly, line endings included.
 func OfAction(task *executorv1.Task, path string, room int) (values *landfallv1.Values, failure string, err error) {
 	values = &landfallv1.Values{}
 	var outcome startup.Outcome

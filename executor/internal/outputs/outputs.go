@@ -8,10 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"strings"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/landfall-workflows/landfall/executor/internal/files"
 	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -23,8 +27,10 @@ const MaxValue = 4 << 20
 // readLimit is enough to tell that a value is too large even without its line ending.
 const readLimit = MaxValue + len("\r\n") + 1
 
-// framing is no less than what protobuf adds to a name and its value.
+// framing is at least what protobuf adds to a name and its value.
 const framing = 16
+
+const maxMessage = 4 << 10
 
 var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB: pass large data in a volume or an artifact", MaxValue>>20)
 
@@ -38,13 +44,13 @@ func (c *Capture) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Collect returns every output that is sound and fits in room bytes, and the first fault if any.
+// Collect returns every output that is valid and fits in room bytes, and the first error if any.
 func Collect(task *executorv1.Task, stdout *Capture, room int) (*landfallv1.Values, error) {
 	values := &landfallv1.Values{}
-	var fault error
+	var firstErr error
 	if task.GetCaptureResult() {
 		if result, err := toValue(stdout.data); err != nil {
-			fault = fmt.Errorf("result (standard output): %w", err)
+			firstErr = fmt.Errorf("result (standard output): %w", err)
 		} else {
 			values.Result = &result
 		}
@@ -57,13 +63,13 @@ func Collect(task *executorv1.Task, stdout *Capture, room int) (*landfallv1.Valu
 			err = fmt.Errorf("together the step's outputs are larger than the limit of %d MiB", room>>20)
 		}
 		if err != nil {
-			fault = cmp.Or(fault, fmt.Errorf("output parameter %q: %w", file.GetName(), err))
+			firstErr = cmp.Or(firstErr, fmt.Errorf("output parameter %q: %w", file.GetName(), err))
 			continue
 		}
 		used += size
 		values.Parameters = append(values.Parameters, &landfallv1.Parameter{Name: file.GetName(), Value: value})
 	}
-	return values, fault
+	return values, firstErr
 }
 
 func parameter(file *executorv1.OutputFile) (string, error) {
@@ -80,15 +86,7 @@ func parameter(file *executorv1.OutputFile) (string, error) {
 }
 
 func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		// Opening a named pipe would wait for ever.
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
+	file, err := files.OpenRegular(path)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +107,24 @@ func toValue(data []byte) (string, error) {
 		return "", errTooLarge
 	}
 	return value, nil
+}
+
+// fromWindowsText returns UTF-8 for text that starts with a byte order mark, as what Windows
+// PowerShell writes does: UTF-16 for `>`, and marked UTF-8 for `-Encoding utf8`.
+func fromWindowsText(data []byte) []byte {
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	if err != nil {
+		return data
+	}
+	return decoded
+}
+
+// Message makes any text, such as one that quotes a long command, fit for a report's message.
+func Message(text string) string {
+	if len(text) > maxMessage {
+		text = text[:maxMessage] + "..."
+	}
+	return ValidUTF8(text)
 }
 
 // ValidUTF8 replaces the bytes that a protobuf string cannot carry.

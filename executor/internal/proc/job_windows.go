@@ -92,9 +92,9 @@ func (j *Job) Kill() {
 	_ = windows.TerminateJobObject(j.handle, exitKilled)
 }
 
-// Close kills the job's processes, and waits until they have let go of their files.
+// Close kills the job's processes, and waits until they have closed their files.
 func (j *Job) Close() {
-	for deadline := time.Now().Add(killPatience); j.active() > 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(killTimeout); j.active() > 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		j.Kill()
 	}
 	if j.active() > 0 {

@@ -27,13 +27,13 @@ func startPipe(from *os.File, to io.Writer) *pipe {
 	return p
 }
 
-// awaitEnd returns when no process can write to the pipes any more, or they have lingered enough.
-func awaitEnd(pipes []*pipe) {
-	enough := time.After(linger)
+// awaitEOF returns when no process can write to the pipes any more, or after linger.
+func awaitEOF(pipes []*pipe) {
+	timeout := time.After(linger)
 	for _, p := range pipes {
 		select {
 		case <-p.done:
-		case <-enough:
+		case <-timeout:
 			return
 		}
 	}

@@ -30,7 +30,7 @@ func (p *Process) Wait() int64 {
 }
 
 // Interrupt has Ctrl-C sent to every process on this one's console, without waiting for that. The
-// sender must join the console, which costs it its own console and its signal handlers, so it is a
+// sender must join the console, and so loses its own console and its signal handlers, so it is a
 // second copy of this program: the same arguments, with InterruptCommand for the last.
 func (p *Process) Interrupt() {
 	p.interrupted = true
@@ -43,7 +43,7 @@ func (p *Process) Interrupt() {
 	go func() { _ = sender.Run() }() // If it fails, the kill after the grace period still comes.
 }
 
-// release keeps the handle if a sender of Ctrl-C may still go by the ID.
+// release keeps the handle if a sender of Ctrl-C may still use the ID.
 func (p *Process) release() {
 	if !p.interrupted {
 		_ = windows.CloseHandle(p.handle)

@@ -24,11 +24,11 @@ func Reap() (pid int, code int64, err error) {
 	return pid, int64(status.ExitStatus()), nil
 }
 
-// KillDescendants kills and reaps all that this process has started or adopted. Each death may hand
+// KillDescendants kills and reaps all that this process has started or adopted. Each kill may leave
 // it more orphans, so it goes on until there are none.
 func KillDescendants() {
-	for deadline := time.Now().Add(killPatience); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		left := strays(reapExited())
+	for deadline := time.Now().Add(killTimeout); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		left := leftovers(reapExited())
 		if len(left) == 0 && !reapExited() {
 			return
 		}
@@ -39,7 +39,7 @@ func KillDescendants() {
 }
 
 // HasSurvivors reports whether anything has outlived KillDescendants.
-func HasSurvivors() bool { return reapExited() || len(strays(false)) > 0 }
+func HasSurvivors() bool { return reapExited() || len(leftovers(false)) > 0 }
 
 func reapExited() (childrenLeft bool) {
 	for {

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// consolePatience is how long a process that has just started may take to get its console.
-const consolePatience = time.Second
+// consoleTimeout is how long a process that has just started may take to get its console.
+const consoleTimeout = time.Second
 
 var (
 	kernel32              = windows.NewLazySystemDLL("kernel32.dll")
@@ -19,9 +19,9 @@ var (
 	setConsoleCtrlHandler = kernel32.NewProc("SetConsoleCtrlHandler")
 )
 
-// TakeCharge makes this process and those that it starts heed Ctrl-C. They would inherit deafness
-// to it from any ancestor that began a process group.
-func TakeCharge() error {
+// Init makes this process and those that it starts receive Ctrl-C. They would ignore it if any
+// ancestor began a process group.
+func Init() error {
 	_, _, _ = setConsoleCtrlHandler.Call(0, 0) // With no console there is nothing to undo.
 	return nil
 }
@@ -47,7 +47,7 @@ func Interrupt(pid string) error {
 	if err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(consolePatience); ; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(consoleTimeout); ; time.Sleep(20 * time.Millisecond) {
 		attached, _, err := attachConsole.Call(uintptr(id))
 		if attached != 0 {
 			return os.NewSyscallError("GenerateConsoleCtrlEvent", windows.GenerateConsoleCtrlEvent(windows.CTRL_C_EVENT, 0))

@@ -52,7 +52,7 @@ func Start(line argv.Line, stdout, stderr io.Writer) (*Tree, error) {
 	sys := &syscall.SysProcAttr{Setpgid: true, Foreground: ownsTerminal()}
 	SignalWhenOrphaned(sys, unix.SIGKILL)
 	if t.pid, err = syscall.ForkExec(program, line.Strings(), &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: sys}); err != nil {
-		return nil, explainExec(program, err)
+		return nil, execError(program, err)
 	}
 	go t.wait()
 	go forwardUserSignals(t)
@@ -81,7 +81,7 @@ func (t *Tree) Kill() {
 // Close kills what the exited command left running, and returns once the writers have all its output.
 func (t *Tree) Close() {
 	defer close(t.closed)
-	awaitEnd(t.pipes)
+	awaitEOF(t.pipes)
 	t.Signal(unix.SIGKILL)
 	KillDescendants()
 	for _, p := range t.pipes {
@@ -119,7 +119,7 @@ func lookPath(name string) (string, error) {
 	return "", fmt.Errorf("%q: %w (%s)", name, exec.ErrNotFound, folders)
 }
 
-func explainExec(program string, err error) error {
+func execError(program string, err error) error {
 	if _, statErr := os.Stat(program); statErr == nil && errors.Is(err, unix.ENOENT) {
 		return fmt.Errorf("%q is there, but its interpreter or loader is not: %w", program, err)
 	}

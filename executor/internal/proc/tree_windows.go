@@ -78,7 +78,7 @@ func (t *Tree) Kill() { t.job.Kill() }
 
 // Close kills what the exited command left running, and returns once the writers have all its output.
 func (t *Tree) Close() {
-	awaitEnd(t.pipes)
+	awaitEOF(t.pipes)
 	t.job.Close()
 	t.command.release()
 	for _, p := range t.pipes {

@@ -4,13 +4,14 @@ package progress
 import (
 	"bytes"
 	"context"
-	"os"
+	"io"
 	"strconv"
 	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/landfall-workflows/landfall/executor/internal/files"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -42,17 +43,14 @@ func Follow(ctx context.Context, path string, send func(context.Context, *landfa
 }
 
 func lastLine(path string) string {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() { // Opening a named pipe would wait for ever.
-		return ""
-	}
-	file, err := os.Open(path)
+	file, err := files.OpenRegular(path)
 	if err != nil {
 		return ""
 	}
 	defer file.Close()
+	size, _ := file.Seek(0, io.SeekEnd) // If it fails, the file is read from its start.
 	end := make([]byte, tail)
-	n, _ := file.ReadAt(end, max(info.Size()-tail, 0))
+	n, _ := file.ReadAt(end, max(size-tail, 0))
 	// Windows PowerShell writes UTF-16, whose digits are those of ASCII with a NUL beside each.
 	end = bytes.TrimSpace(bytes.ReplaceAll(bytes.TrimPrefix(end[:n], []byte("\xff\xfe")), []byte{0}, nil))
 	return string(bytes.TrimSpace(end[bytes.LastIndexByte(end, '\n')+1:]))

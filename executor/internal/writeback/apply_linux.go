@@ -12,32 +12,37 @@ import (
 	"syscall"
 )
 
-// mostNotes bounds what a step's log is told.
-const mostNotes = 20
+// maxNotes bounds what a step's log is told.
+const maxNotes = 20
 
-// Apply does to the real folders what was done to the private ones. It goes on after an error.
-func Apply(folders []*Folder) (result Result) {
-	for _, f := range folders {
-		w := walk{Folder: f, result: &result, kept: map[string]bool{}, moved: map[string]string{}}
-		if err := w.survey(); err != nil {
-			// A placeholder that was not found must not pass for a deletion.
-			result.Changed, result.Failure = true, cmp.Or(result.Failure, fmt.Sprintf("cannot keep its files in %s: %v", f.dir, err))
+// NewServer returns the server for a container's folders.
+func NewServer(dirs []*Dir) *Server {
+	return &Server{apply: func() Result { return apply(dirs) }}
+}
+
+// apply does to the real folders what was done to the private ones. It goes on after an error.
+func apply(dirs []*Dir) (result Result) {
+	for _, d := range dirs {
+		m := merge{Dir: d, result: &result, kept: map[string]bool{}, moved: map[string]string{}}
+		if err := m.scan(); err != nil {
+			// A placeholder that was not found must not be taken for a deletion.
+			result.Changed, result.Failure = true, cmp.Or(result.Failure, fmt.Sprintf("cannot keep its files in %s: %v", d.dir, err))
 			continue
 		}
-		w.clear()
-		w.place()
+		m.removeDeleted()
+		m.addChanges()
 	}
 	return result
 }
 
-// walk is one write-back of a Folder.
-type walk struct {
-	*Folder
+// merge is one write-back of a Dir.
+type merge struct {
+	*Dir
 
 	result *Result
 	// kept are the shown names that are as they were.
 	kept map[string]bool
-	// moved holds, for each shown name whose placeholder is elsewhere, where its real entry waits meanwhile.
+	// moved holds, for each shown name whose placeholder is elsewhere, the temporary path of its real entry.
 	moved map[string]string
 	// changes are the private entries that are new or have moved, each folder before what it holds.
 	changes []change
@@ -50,27 +55,27 @@ type change struct {
 	from string
 }
 
-func (w *walk) survey() error {
-	return filepath.WalkDir(w.private, func(private string, entry fs.DirEntry, err error) error {
-		if err != nil || private == w.private {
+func (m *merge) scan() error {
+	return filepath.WalkDir(m.private, func(private string, entry fs.DirEntry, err error) error {
+		if err != nil || private == m.private {
 			return err
 		}
-		path := strings.TrimPrefix(private, w.private+"/")
+		path := strings.TrimPrefix(private, m.private+"/")
 		info, err := entry.Info()
 		if err != nil {
 			return err
 		}
-		switch from, isPlaceholder := w.standsFor(info); {
-		case slices.Contains(w.own, filepath.Join(w.dir, path)):
-		case isPlaceholder && from == path, w.isSameLink(path, info):
-			w.kept[path] = true
+		switch from, isPlaceholder := m.placeholderOf(info); {
+		case slices.Contains(m.declared, filepath.Join(m.dir, path)):
+		case isPlaceholder && from == path, m.isSameLink(path, info):
+			m.kept[path] = true
 		case isPlaceholder:
-			w.moved[from], w.changes = sparePath(filepath.Join(w.dir, from)), append(w.changes, change{path, info, from})
+			m.moved[from], m.changes = tempPath(filepath.Join(m.dir, from)), append(m.changes, change{path, info, from})
 		case info.IsDir():
-			w.changes = append(w.changes, change{path: path, info: info})
+			m.changes = append(m.changes, change{path: path, info: info})
 			return os.Chmod(private, info.Mode()|0o700) // so that what it holds can be moved out
 		default:
-			w.changes = append(w.changes, change{path: path, info: info})
+			m.changes = append(m.changes, change{path: path, info: info})
 		}
 		if info.IsDir() {
 			return fs.SkipDir
@@ -80,80 +85,80 @@ func (w *walk) survey() error {
 }
 
 // isSameLink reports whether a private entry is a symbolic link that the step has left as it was shown.
-func (w *walk) isSameLink(path string, info fs.FileInfo) bool {
-	if w.shown[path] == nil || info.Mode().Type() != fs.ModeSymlink {
+func (m *merge) isSameLink(path string, info fs.FileInfo) bool {
+	if m.shown[path] == nil || info.Mode().Type() != fs.ModeSymlink {
 		return false
 	}
-	target, _ := os.Readlink(filepath.Join(w.private, path))
-	return target == w.links[path]
+	target, _ := os.Readlink(filepath.Join(m.private, path))
+	return target == m.links[path]
 }
 
-// clear takes away the real entries that the step has deleted or moved. One that it has replaced
-// stays until its successor can take its place in one step.
-func (w *walk) clear() {
+// removeDeleted removes the real entries that the step has deleted or moved. One that it has replaced
+// stays until the new entry retargets it atomically.
+func (m *merge) removeDeleted() {
 	replaced := map[string]bool{}
-	for _, c := range w.changes {
+	for _, c := range m.changes {
 		replaced[c.path] = !c.info.IsDir()
 	}
-	for name, shown := range w.shown {
-		path := filepath.Join(w.dir, name)
-		switch waitsAt, moved := w.moved[name]; {
-		case w.kept[name]:
-		case !isStill(path, shown), !moved && !w.isAsRemoved(name): // Somebody else has changed it too, and later.
-			w.result.Changed = true
-			delete(w.moved, name)
+	for name, shown := range m.shown {
+		path := filepath.Join(m.dir, name)
+		switch temp, moved := m.moved[name]; {
+		case m.kept[name]:
+		case !isSameFile(path, shown), !moved && !m.unchangedSinceRemoval(name): // Somebody else has changed it too, and later.
+			m.result.Changed = true
+			delete(m.moved, name)
 		case moved:
-			if !w.did("move", path, os.Rename(path, waitsAt)) {
-				delete(w.moved, name)
+			if !m.check("move", path, os.Rename(path, temp)) {
+				delete(m.moved, name)
 			}
 		case !replaced[name] || shown.IsDir():
 			// A recursive removal has emptied a folder through its mount. Nothing else may.
-			w.did("delete", path, os.Remove(path))
+			m.check("delete", path, os.Remove(path))
 		}
 	}
 }
 
-func isStill(path string, was fs.FileInfo) bool {
+func isSameFile(path string, was fs.FileInfo) bool {
 	info, err := os.Lstat(path)
 	return err == nil && os.SameFile(info, was)
 }
 
-// place puts the new and the moved entries in the real folder.
-func (w *walk) place() {
-	wanted := w.wanted()
-	// places says where each folder's entries go. One that could not be made has none.
-	places, made := map[string]string{".": w.dir}, []change(nil)
-	for _, c := range w.changes {
-		parent, placed := places[filepath.Dir(c.path)]
+// addChanges puts the new and the moved entries in the real folder.
+func (m *merge) addChanges() {
+	wanted := m.wanted()
+	// targets says where each folder's entries go. One that could not be made has none.
+	targets, made := map[string]string{".": m.dir}, []change(nil)
+	for _, c := range m.changes {
+		parent, placed := targets[filepath.Dir(c.path)]
 		target := filepath.Join(parent, filepath.Base(c.path))
 		switch {
 		case c.from != "":
-			w.finishMove(c, target, placed)
+			m.finishMove(c, target, placed)
 		case !placed || !wanted[c.path]:
 		case c.info.IsDir():
-			if at, isNew, err := makeFolder(target); w.did("keep", target, err) {
-				if places[c.path] = w.noteClash(target, at); isNew {
+			if at, isNew, err := makeDir(target); m.check("keep", target, err) {
+				if targets[c.path] = m.noteConflict(target, at); isNew {
 					made = append(made, c)
 				}
 			}
 		default:
-			spare := sparePath(target)
-			if w.did("keep", target, moveFile(filepath.Join(w.private, c.path), spare, c.info)) {
-				w.name(spare, target, c.path)
+			temp := tempPath(target)
+			if m.check("keep", target, moveFile(filepath.Join(m.private, c.path), temp, c.info)) {
+				m.rename(temp, target, c.path)
 			}
 		}
 	}
 	for _, c := range slices.Backward(made) {
-		_ = copyAttributes(places[c.path], c.info) // Some file systems have none.
+		_ = copyAttributes(targets[c.path], c.info) // Some file systems have none.
 	}
 }
 
 // wanted leaves out the folders that were made only to hold declared paths.
-func (w *walk) wanted() map[string]bool {
+func (m *merge) wanted() map[string]bool {
 	wanted := map[string]bool{}
-	for _, c := range slices.Backward(w.changes) {
-		holdsOwn := func(own string) bool { return strings.HasPrefix(own, filepath.Join(w.dir, c.path)+"/") }
-		if wanted[c.path] || !c.info.IsDir() || !slices.ContainsFunc(w.own, holdsOwn) {
+	for _, c := range slices.Backward(m.changes) {
+		holdsDeclared := func(path string) bool { return strings.HasPrefix(path, filepath.Join(m.dir, c.path)+"/") }
+		if wanted[c.path] || !c.info.IsDir() || !slices.ContainsFunc(m.declared, holdsDeclared) {
 			wanted[c.path], wanted[filepath.Dir(c.path)] = true, true
 		}
 	}
@@ -161,38 +166,38 @@ func (w *walk) wanted() map[string]bool {
 }
 
 // finishMove gives an entry its old name back if its new folder could not be made.
-func (w *walk) finishMove(c change, target string, placed bool) {
+func (m *merge) finishMove(c change, target string, placed bool) {
 	if !placed {
-		target = filepath.Join(w.dir, c.from)
+		target = filepath.Join(m.dir, c.from)
 	}
-	if waitsAt, waits := w.moved[c.from]; waits {
-		w.name(waitsAt, target, c.path)
+	if temp, found := m.moved[c.from]; found {
+		m.rename(temp, target, c.path)
 	}
 }
 
-// name gives an entry that waits at a spare path its name. It replaces only what the step itself replaced.
-func (w *walk) name(spare, target, path string) {
-	if replaced := w.shown[path]; replaced != nil && !replaced.IsDir() && w.isAsRemoved(path) {
-		if !w.did("replace", target, os.Rename(spare, target)) {
-			w.noteClash(target, spare)
+// rename moves an entry from a temporary path to its target. It retargets only what the step itself replaced.
+func (m *merge) rename(temp, target, path string) {
+	if replaced := m.shown[path]; replaced != nil && !replaced.IsDir() && m.unchangedSinceRemoval(path) {
+		if !m.check("replace", target, os.Rename(temp, target)) {
+			m.noteConflict(target, temp)
 		}
-	} else if clashed, err := takeName(spare, target); w.did("keep", target, err) && clashed {
-		w.noteClash(target, spare)
+	} else if conflict, err := renameKeepingBoth(temp, target); m.check("keep", target, err) && conflict {
+		m.noteConflict(target, temp)
 	}
 }
 
-// noteClash tells the user if something is at another path than its own, and returns that path.
-func (w *walk) noteClash(path, keptAt string) string {
+// noteConflict tells the user if something is at another path than its own, and returns that path.
+func (m *merge) noteConflict(path, keptAt string) string {
 	if keptAt != path {
-		w.note(fmt.Sprintf("something else wrote %s while this step ran, and one of the two versions is kept as %s", path, keptAt))
+		m.note(fmt.Sprintf("something else wrote %s while this step ran, and one of the two versions is kept as %s", path, keptAt))
 	}
 	return keptAt
 }
 
-// did reports whether there was no error. What the user may not do at all fails no step: in its
-// view it was allowed, as it would be in a container.
-func (w *walk) did(verb, path string, err error) bool {
-	w.result.Changed = true
+// check records an error, and reports whether there was none. A change that the user has no permission
+// for does not fail the step: it was allowed in the private folder, as it would be in a container.
+func (m *merge) check(verb, path string, err error) bool {
+	m.result.Changed = true
 	if err == nil {
 		return true
 	}
@@ -201,14 +206,14 @@ func (w *walk) did(verb, path string, err error) bool {
 		err = errno // Its paths are not the user's.
 	}
 	message := fmt.Sprintf("cannot %s %s on this machine: %v", verb, path, err)
-	if w.note(message); !errors.Is(err, fs.ErrPermission) && errno != syscall.EROFS && errno != syscall.ENOTEMPTY {
-		w.result.Failure = cmp.Or(w.result.Failure, message)
+	if m.note(message); !errors.Is(err, fs.ErrPermission) && errno != syscall.EROFS && errno != syscall.ENOTEMPTY {
+		m.result.Failure = cmp.Or(m.result.Failure, message)
 	}
 	return false
 }
 
-func (w *walk) note(text string) {
-	if len(w.result.Notes) < mostNotes {
-		w.result.Notes = append(w.result.Notes, text)
+func (m *merge) note(text string) {
+	if len(m.result.Notes) < maxNotes {
+		m.result.Notes = append(m.result.Notes, text)
 	}
 }

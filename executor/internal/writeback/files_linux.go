@@ -13,27 +13,29 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/landfall-workflows/landfall/executor/internal/files"
 )
 
-// longestBase leaves room in a file's name for what sparePath adds.
-const longestBase = 200
+// maxBase leaves room in a file's name for what tempPath adds.
+const maxBase = 200
 
-// sparePath is an unused path beside another, whose name says what it belongs to.
-func sparePath(path string) string {
+// tempPath is an unused path beside another, whose name says what it belongs to.
+func tempPath(path string) string {
 	dir, base := filepath.Split(path)
-	return dir + base[:min(len(base), longestBase)] + ".landfall-" + rand.Text()[:8]
+	return dir + base[:min(len(base), maxBase)] + ".landfall-" + rand.Text()[:8]
 }
 
-// makeFolder returns where a folder's entries go: into one that is there already, or else into a new
+// makeDir returns where a folder's entries go: into one that is there already, or else into a new
 // one, which is beside the path if a file has that.
-func makeFolder(path string) (at string, isNew bool, err error) {
+func makeDir(path string) (at string, isNew bool, err error) {
 	if err = os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
 		return path, true, err
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if files.IsDir(path) {
 		return path, false, nil
 	}
-	at = sparePath(path)
+	at = tempPath(path)
 	return at, true, os.Mkdir(at, 0o700)
 }
 
@@ -83,26 +85,26 @@ func copyAttributes(path string, info fs.FileInfo) error {
 	return errors.Join(os.Lchown(path, int(stat.Uid), int(stat.Gid)), os.Chmod(path, info.Mode()), os.Chtimes(path, time.Time{}, info.ModTime()))
 }
 
-// takeName renames spare to target. If something different has that name, both are kept and it says
-// so: of two files, the one written last gets the name, and the other is left at spare.
-func takeName(spare, target string) (clashed bool, err error) {
-	err = unix.Renameat2(unix.AT_FDCWD, spare, unix.AT_FDCWD, target, unix.RENAME_NOREPLACE)
+// renameKeepingBoth renames temp to target. If something different has that name, both are kept and it says
+// so: of two files, the one written last gets the name, and the other is left at temp.
+func renameKeepingBoth(temp, target string) (conflict bool, err error) {
+	err = unix.Renameat2(unix.AT_FDCWD, temp, unix.AT_FDCWD, target, unix.RENAME_NOREPLACE)
 	theirs, statErr := os.Lstat(target)
 	switch {
 	case errors.Is(err, unix.EINVAL) && statErr != nil: // The file system lacks the flag.
-		return false, os.Rename(spare, target)
+		return false, os.Rename(temp, target)
 	case !errors.Is(err, unix.EEXIST) && !errors.Is(err, unix.EINVAL):
 		return false, err
-	case isSame(spare, target):
-		return false, os.Remove(spare)
+	case sameContent(temp, target):
+		return false, os.Remove(temp)
 	}
-	if ours, err := os.Lstat(spare); cmp.Or(err, statErr) == nil && ours.Mode().IsRegular() && theirs.Mode().IsRegular() && !ours.ModTime().Before(theirs.ModTime()) {
-		_ = unix.Renameat2(unix.AT_FDCWD, spare, unix.AT_FDCWD, target, unix.RENAME_EXCHANGE) // Either way both are kept.
+	if ours, err := os.Lstat(temp); cmp.Or(err, statErr) == nil && ours.Mode().IsRegular() && theirs.Mode().IsRegular() && !ours.ModTime().Before(theirs.ModTime()) {
+		_ = unix.Renameat2(unix.AT_FDCWD, temp, unix.AT_FDCWD, target, unix.RENAME_EXCHANGE) // Either way both are kept.
 	}
 	return true, nil
 }
 
-func isSame(a, b string) bool {
+func sameContent(a, b string) bool {
 	content := contentOf(a)
 	return content != nil && bytes.Equal(content, contentOf(b))
 }
@@ -112,10 +114,7 @@ func contentOf(path string) []byte {
 	if target, err := os.Readlink(path); err == nil {
 		return []byte(target)
 	}
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	file, err := os.Open(path)
+	file, err := files.OpenRegular(path)
 	if err != nil {
 		return nil
 	}

@@ -1,11 +1,11 @@
-// Package writeback carries over to the machine what a step of the process runtime did in a folder
+// Package writeback applies to the host what a step of the process runtime did in a folder
 // that it saw through a private one.
 //
 // The private folder starts with a placeholder for each of the real folder's entries, on which that
 // entry is mounted, so changes inside those need no help. What is left to do is what happened to the
 // names: a missing placeholder is a deletion, one in another place is a move, and the rest is new.
 //
-// The keeper does the work, since the executor sees only the step's view. The executor asks for it
+// The supervisor does the work, since the executor sees only the private folders. The executor asks for it
 // before it reports, so that the next step finds the files.
 package writeback
 
@@ -13,9 +13,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
+	"os"
+	"strconv"
 )
 
-// Result is how a write-back went.
+// Result is the result of a write-back.
 type Result struct {
 	// Changed says that the private folders no longer match the real ones, and are of no further use.
 	Changed bool
@@ -25,23 +28,26 @@ type Result struct {
 	Failure string
 }
 
-// Serve answers each request that comes over a connection, until that is closed.
-func Serve(conn io.ReadWriter, writeBack func() Result) {
-	for request := make([]byte, 1); ; {
-		if _, err := conn.Read(request); err != nil || json.NewEncoder(conn).Encode(writeBack()) != nil {
-			return
-		}
+// Inherit takes over the executor's end of a connection to a Server, so that no command inherits it.
+// It returns nil if it is given no descriptor's number.
+func Inherit(descriptor string) (net.Conn, error) {
+	fd, err := strconv.ParseUint(descriptor, 10, 16)
+	if err != nil {
+		return nil, nil //nolint:nilerr // The container is not isolated.
 	}
+	inherited := os.NewFile(uintptr(fd), "supervisor")
+	defer inherited.Close()
+	return net.FileConn(inherited)
 }
 
-// Request asks for a write-back, and waits until it is done.
+// Request asks for a write-back, and found until it is done.
 func Request(conn io.ReadWriter) (result Result) {
 	_, err := conn.Write([]byte{0})
 	if err == nil {
 		err = json.NewDecoder(conn).Decode(&result)
 	}
 	if err != nil {
-		return Result{Changed: true, Failure: fmt.Sprintf("the files beside its declared paths may be lost, since its keeper has gone: %v", err)}
+		return Result{Changed: true, Failure: fmt.Sprintf("the files beside its declared paths may be lost, since its supervisor has gone: %v", err)}
 	}
 	return result
 }

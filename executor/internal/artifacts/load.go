@@ -1,0 +1,188 @@
+package artifacts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/landfall-workflows/landfall/executor/internal/archive"
+	"github.com/landfall-workflows/landfall/executor/internal/collector"
+	"github.com/landfall-workflows/landfall/executor/internal/files"
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
+	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+)
+
+// load puts an input at target. It replaces a file that is there, and adds to a folder.
+func (m *Mover) load(ctx context.Context, input *executorv1.Transfer, target string) error {
+	err := m.loadTo(ctx, input, filepath.Clean(target))
+	if _, missing := errors.AsType[collector.NotFoundError](err); err == nil || missing && input.GetOptional() {
+		return nil
+	}
+	return fmt.Errorf("input artifact %q: %w", input.GetArtifact().GetName(), err)
+}
+
+func (m *Mover) loadTo(ctx context.Context, input *executorv1.Transfer, target string) error {
+	// The work is done on the target's own volume, so that a rename finishes it.
+	parent := filepath.Dir(target)
+	if files.IsDir(target) {
+		parent = target // It may be a volume's mount point.
+	} else if err := os.MkdirAll(parent, 0o755); err != nil {
+		return err
+	}
+	temp, err := os.MkdirTemp(parent, ".landfall-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(temp)
+	content, err := m.download(ctx, input, download{input.GetPacking(), filepath.Join(temp, "stored"), filepath.Join(temp, "unpacked")})
+	if err != nil {
+		return err
+	}
+	if parent == target {
+		target = files.Resolve(target)
+	}
+	if err := merge(content, target); err != nil {
+		return err
+	}
+	return setMode(input, target)
+}
+
+// download returns where the input's content is, unpacked.
+func (m *Mover) download(ctx context.Context, input *executorv1.Transfer, d download) (content string, err error) {
+	switch location := input.GetLocation().(type) {
+	case *executorv1.Transfer_Key:
+		err = m.Store.Get(ctx, location.Key, func(stream *filestream.Reader) (err error) {
+			content, err = d.fromStream(stream)
+			return err
+		})
+		return content, err
+	case *executorv1.Transfer_Raw:
+		err = os.WriteFile(d.stored, []byte(location.Raw), 0o644)
+	default:
+		err = m.toolbox.transfer(ctx, startup.Get, input, d.stored)
+	}
+	if err != nil {
+		return "", err
+	}
+	return d.fromDisk()
+}
+
+// download is where an input is kept as it was stored, and where it is unpacked.
+type download struct {
+	packing          executorv1.Packing
+	stored, unpacked string
+}
+
+func (d download) fromStream(stream *filestream.Reader) (string, error) {
+	// An earlier try may have left these.
+	if err := errors.Join(os.RemoveAll(d.stored), os.RemoveAll(d.unpacked)); err != nil {
+		return "", err
+	}
+	isFile, err := stream.IsFile()
+	if err != nil {
+		return "", err
+	}
+	if !isFile {
+		return d.stored, stream.Save(d.stored)
+	}
+	if _, err := stream.Next(); err != nil {
+		return "", err
+	}
+	return d.unpack(stream, false)
+}
+
+func (d download) fromDisk() (string, error) {
+	if files.IsDir(d.stored) {
+		return d.stored, nil
+	}
+	file, err := os.Open(d.stored)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	return d.unpack(file, true)
+}
+
+// unpack reads a single file. Unless that is a tar file or is on disk already, it is written to d.stored.
+func (d download) unpack(file io.Reader, onDisk bool) (path string, err error) {
+	content := archive.NewReader(file)
+	isTar := d.packing == executorv1.Packing_PACKING_TAR
+	if d.packing == executorv1.Packing_PACKING_UNSPECIFIED {
+		if isTar, err = archive.IsTar(content); err != nil {
+			return "", err
+		}
+	}
+	if isTar {
+		return archive.Untar(content, d.unpacked)
+	}
+	if !onDisk {
+		err = files.Write(d.stored, content)
+	}
+	if err != nil || d.packing != executorv1.Packing_PACKING_ZIP {
+		return d.stored, err
+	}
+	return archive.Unzip(d.stored, d.unpacked)
+}
+
+// merge moves from to `to`. It follows no link there, and removes no folder.
+func merge(from, to string) error {
+	source, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	existing, err := os.Lstat(to)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case existing.IsDir() && source.IsDir():
+		return mergeEntries(from, to)
+	case existing.IsDir():
+		return fmt.Errorf("it has a file for %s, which is a folder: give it a path inside that folder", to)
+	case source.IsDir():
+		if err := os.Remove(to); err != nil {
+			return err
+		}
+	}
+	return os.Rename(from, to)
+}
+
+func mergeEntries(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := merge(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setMode(input *executorv1.Transfer, path string) error {
+	if input.Mode == nil {
+		return nil
+	}
+	// A folder comes after its entries, since the mode may make it unreadable.
+	if input.GetRecurseMode() && files.IsDir(path) {
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return err
+		}
+		for _, entry := range entries {
+			if entry.Type() == fs.ModeSymlink {
+				continue
+			}
+			if err := setMode(input, filepath.Join(path, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return os.Chmod(path, fs.FileMode(input.GetMode()).Perm())
+}
