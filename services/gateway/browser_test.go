@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/landfall-workflows/landfall/services/gateway"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
 // browser keeps cookies, and sends the headers that it is told to. test/browser has a real one.
@@ -47,7 +47,7 @@ func (b *browser) send(method, path string, headers ...string) reply {
 }
 
 func TestSessionCookieCountsOnlyInRequestsOfOurOwnPages(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	b := newBrowser(t, g.address)
 	if got := b.send("POST", "/auth/session", "Authorization: Bearer "+teamToken); got.status != http.StatusNoContent {
 		t.Fatalf("signing in gave %v", got)
@@ -84,7 +84,7 @@ func TestSessionCookieCountsOnlyInRequestsOfOurOwnPages(t *testing.T) {
 }
 
 func TestOnlyAGoodTokenIsKept(t *testing.T) {
-	b := newBrowser(t, startGuarded(t, gateway.RateLimit{}).address)
+	b := newBrowser(t, startGuarded(t, guard.RateLimit{}).address)
 	for _, header := range []string{"Authorization: Bearer wrong", "Authorization: Bearer a;b", "Authorization: Bearer é", "Accept: */*"} {
 		if got := b.send("POST", "/auth/session", header); got.status != http.StatusUnauthorized || got.header.Get("Set-Cookie") != "" {
 			t.Errorf("%s: got %v", header, got)

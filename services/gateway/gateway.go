@@ -1,8 +1,9 @@
-// Package gateway is Landfall's front door: it serves the public API as gRPC and as HTTP/JSON on one
+// Package gateway serves Landfall's public API as gRPC and as HTTP/JSON on one
 // port, with the web UI. It stores nothing and holds no business rules.
 //
 // Every call passes through one gRPC server, whichever way it came: HTTP/JSON is translated into calls
-// on an in-memory connection to it. The guard on that server therefore sees every request, typed.
+// on an in-memory connection to it. Package guard therefore sees every request, typed. Package relay
+// passes most calls on to another service; logapi and explainapi join the answers of several.
 package gateway
 
 import (
@@ -14,7 +15,6 @@ import (
 	"net"
 	"net/http"
 
-	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
@@ -22,9 +22,17 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
+	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/explainapi"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/httpapi"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/keepalive"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/logapi"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/relay"
 )
 
 // Options are what a gateway needs.
@@ -47,32 +55,18 @@ type Gateway struct {
 	pipe     *rpc.Pipe
 	conn     *grpc.ClientConn
 	web      *http.Server
-	router   router
-}
-
-// httpRoutes holds the HTTP/JSON translation of each public service.
-var httpRoutes = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
-	landfallv1.RegisterInfoServiceHandler,
-	landfallv1.RegisterWorkflowServiceHandler,
-	landfallv1.RegisterTemplateServiceHandler,
-	landfallv1.RegisterLogServiceHandler,
-	landfallv1.RegisterExplainServiceHandler,
-	landfallv1.RegisterDoctorServiceHandler,
-	landfallv1.RegisterCronServiceHandler,
-	landfallv1.RegisterSemaphoreServiceHandler,
-	landfallv1.RegisterEventServiceHandler,
+	routes   map[string]http.Handler
 }
 
 // New makes a gateway, which serves nothing until [Gateway.Run].
 func New(ctx context.Context, options Options) (*Gateway, error) {
-	guard, err := newGuard(options.Config, options.Logger)
+	checks, err := guard.New(options.Config.Auth, options.Config.RateLimit, options.Logger)
 	if err != nil {
 		return nil, err
 	}
-	g := &Gateway{listener: options.Listener, api: rpc.NewServer(options.Logger, guard.serverOptions()...), pipe: rpc.NewPipe()}
-	landfallv1.RegisterInfoServiceServer(g.api, infoService{auth: options.Config.Auth})
-	err = g.register(peer{"orchestrator", options.Orchestrator}, peer{"collector", options.Collector}, peer{"scheduler", options.Scheduler})
-	if err != nil {
+	api := rpc.NewServer(options.Logger, append(checks.ServerOptions(), grpc.ChainStreamInterceptor(keepalive.Interceptor))...)
+	g := &Gateway{listener: options.Listener, api: api, pipe: rpc.NewPipe()}
+	if err := register(api, options); err != nil {
 		return nil, err
 	}
 	if g.conn, err = g.pipe.Dial(); err != nil {
@@ -81,35 +75,36 @@ func New(ctx context.Context, options Options) (*Gateway, error) {
 	if g.listener == nil {
 		return g, nil
 	}
-	if g.web, err = g.newWebServer(ctx, options, guard); err != nil {
+	if g.routes, err = httpapi.Routes(ctx, g.conn, checks, options.Logger); err != nil {
 		return nil, errors.Join(err, g.conn.Close())
 	}
+	// With tokens, a proxy on this machine may stand before us under any name.
+	address, isTCP := g.listener.Addr().(*net.TCPAddr)
+	loopbackOnly := isTCP && address.IP.IsLoopback() && !options.Config.Authenticates()
+	g.web = httpapi.NewServer(checks.WrapGRPC(api), g.routes, loopbackOnly, options.Logger)
 	if options.TLS != nil {
 		g.listener = tls.NewListener(g.listener, options.TLS)
 	}
 	return g, nil
 }
 
-func (g *Gateway) register(orchestrator, collector, scheduler peer) error {
-	healthpb.RegisterHealthServer(g.api, health.NewServer())
-	reflection.Register(g.api)
-	landfallv1.RegisterLogServiceServer(g.api, &logService{
-		workflows: landfallv1.NewWorkflowServiceClient(orchestrator),
-		collector: collectorv1.NewCollectorServiceClient(collector),
-	})
-	landfallv1.RegisterExplainServiceServer(g.api, &explainService{
-		orchestrator: landfallv1.NewWorkflowServiceClient(orchestrator),
-		locks:        orchestratorv1.NewLockServiceClient(orchestrator),
-		collector:    collectorv1.NewCollectorServiceClient(collector),
-	})
+func register(api *rpc.Server, options Options) error {
+	orchestrator := relay.Peer{Name: "orchestrator", Conn: options.Orchestrator}
+	collector := relay.Peer{Name: "collector", Conn: options.Collector}
+	scheduler := relay.Peer{Name: "scheduler", Conn: options.Scheduler}
+	workflows, logs := landfallv1.NewWorkflowServiceClient(orchestrator), collectorv1.NewCollectorServiceClient(collector)
+
+	healthpb.RegisterHealthServer(api, health.NewServer())
+	reflection.Register(api)
+	landfallv1.RegisterInfoServiceServer(api, infoService{auth: options.Config.Auth})
+	landfallv1.RegisterLogServiceServer(api, &logapi.Server{Workflows: workflows, Collector: logs})
+	landfallv1.RegisterExplainServiceServer(api, &explainapi.Server{Workflows: workflows, Collector: logs, Locks: orchestratorv1.NewLockServiceClient(orchestrator)})
 	return errors.Join(
-		relay(g.api, &landfallv1.WorkflowService_ServiceDesc, orchestrator),
-		relay(g.api, &landfallv1.TemplateService_ServiceDesc, orchestrator),
-		relay(g.api, &landfallv1.SemaphoreService_ServiceDesc, orchestrator),
-		relay(g.api, &landfallv1.EventService_ServiceDesc, orchestrator),
-		relay(g.api, &landfallv1.DoctorService_ServiceDesc, orchestrator),
-		relay(g.api, &landfallv1.ArtifactService_ServiceDesc, collector),
-		relay(g.api, &landfallv1.CronService_ServiceDesc, scheduler),
+		relay.Register(api, orchestrator,
+			landfallv1.WorkflowService_ServiceDesc, landfallv1.TemplateService_ServiceDesc, landfallv1.SemaphoreService_ServiceDesc,
+			landfallv1.EventService_ServiceDesc, landfallv1.DoctorService_ServiceDesc),
+		relay.Register(api, collector, landfallv1.ArtifactService_ServiceDesc),
+		relay.Register(api, scheduler, landfallv1.CronService_ServiceDesc),
 	)
 }
 
@@ -145,4 +140,20 @@ func (g *Gateway) closeWeb(ctx context.Context) {
 	if g.web.Shutdown(ctx) != nil {
 		g.web.Close()
 	}
+}
+
+type infoService struct {
+	landfallv1.UnimplementedInfoServiceServer
+	auth access.Config
+}
+
+func (s infoService) GetInfo(ctx context.Context, _ *landfallv1.GetInfoRequest) (*landfallv1.GetInfoResponse, error) {
+	info := &landfallv1.GetInfoResponse{Version: version.String(), SignInMethods: s.auth.Methods()}
+	if oidc := s.auth.OIDC; oidc != nil {
+		info.OidcIssuer, info.OidcClientId = oidc.Issuer, oidc.ClientID
+	}
+	if principal := access.FromContext(ctx); principal != nil {
+		info.User, info.Namespaces = principal.User, principal.Namespaces
+	}
+	return info, nil
 }

@@ -20,31 +20,31 @@ import (
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
 
-// fickleCluster allows all at first. Once it has turned, each user meets the fate that is their name.
-type fickleCluster struct {
-	turned atomic.Bool
+// changingCluster allows all at first. Once it has changed, what happens to each user is what their name says.
+type changingCluster struct {
+	changed atomic.Bool
 	// unanswered is called when it has failed to answer about "unknown".
 	unanswered func()
 }
 
-var fate = regexp.MustCompile(`expired|demoted|unknown`)
+var userName = regexp.MustCompile(`expired|demoted|unknown`)
 
-func (c *fickleCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (c *changingCluster) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	review, _ := io.ReadAll(r.Body)
-	user, turned := string(fate.Find(review)), c.turned.Load()
-	if turned && user == "unknown" {
+	user, changed := string(userName.Find(review)), c.changed.Load()
+	if changed && user == "unknown" {
 		w.WriteHeader(http.StatusInternalServerError)
 		c.unanswered()
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"status": {"authenticated": %t, "allowed": %t, "user": {"username": %q}}}`, !turned || user != "expired", !turned, user)
+	fmt.Fprintf(w, `{"status": {"authenticated": %t, "allowed": %t, "user": {"username": %q}}}`, !changed || user != "expired", !changed, user)
 }
 
-func TestStreamEndsWithItsTokenOrItsRightButNotWithTheCluster(t *testing.T) {
+func TestStreamEndsWithItsTokenOrItsPermissionButNotWithTheCluster(t *testing.T) {
 	asked, unanswered := context.WithCancel(t.Context())
 	defer unanswered()
-	cluster := &fickleCluster{unanswered: unanswered}
+	cluster := &changingCluster{unanswered: unanswered}
 	server := httptest.NewServer(cluster)
 	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "config")
@@ -65,7 +65,7 @@ func TestStreamEndsWithItsTokenOrItsRightButNotWithTheCluster(t *testing.T) {
 	unknown, hangUp := watch("unknown")
 	expired, _ := watch("expired")
 	demoted, _ := watch("demoted")
-	cluster.turned.Store(true)
+	cluster.changed.Store(true)
 	wantCode(t, expired(), codes.Unauthenticated)
 	wantCode(t, demoted(), codes.PermissionDenied)
 	if t.Failed() {

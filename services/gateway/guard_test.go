@@ -18,11 +18,11 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/gateway"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
 func TestRolesAndTheirReach(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	for request, allowed := range map[string][]string{
 		"GET /v1/namespaces/team/workflows":         {rootToken, teamToken, submitterToken, viewerToken},
 		"GET /v1/namespaces/team/workflows/x/logs":  {rootToken, teamToken, submitterToken, viewerToken},
@@ -48,7 +48,7 @@ func TestRolesAndTheirReach(t *testing.T) {
 }
 
 func TestCallerCannotPassForAnother(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	workflows := landfallv1.NewWorkflowServiceClient(g.conn)
 	forged, err := identity.Forward(g.as(teamToken), &landfallv1.User{Subject: "root"})
 	check(t, err)
@@ -64,7 +64,7 @@ func TestCallerCannotPassForAnother(t *testing.T) {
 }
 
 func TestChangesAndRefusalsAreAuditedAndReadsAreNot(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	g.fetch(teamToken, "POST", "/v1/namespaces/team/workflows", `{"manifest": "password: s3cret"}`)
 	g.fetch(teamToken, "GET", "/v1/namespaces/team/workflows/hello", "")
 	g.fetch(otherToken, "GET", "/v1/namespaces/team/workflows/hello/logs", "")
@@ -82,7 +82,7 @@ func TestChangesAndRefusalsAreAuditedAndReadsAreNot(t *testing.T) {
 }
 
 func TestInfoSaysHowToSignInAndWhoHas(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	static := landfallv1.SignInMethod_SIGN_IN_METHOD_STATIC
 	for token, want := range map[string]*landfallv1.User{"": nil, viewerToken: {Method: static, Subject: "viewer"}} {
 		c, err := client.Credentials{Token: token}.Dial(g.address)
@@ -96,7 +96,7 @@ func TestInfoSaysHowToSignInAndWhoHas(t *testing.T) {
 }
 
 func TestUserOverTheirRateIsRefusedAloneAndTheClientWaitsItOut(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{CallsPerSecond: 1, Burst: 1})
+	g := startGuarded(t, guard.RateLimit{CallsPerSecond: 1, Burst: 1})
 	code, text := 0, ""
 	for try := 0; try < 100 && code != http.StatusTooManyRequests; try++ {
 		code, text = g.fetch(teamToken, "GET", "/v1/info", "")
@@ -115,7 +115,7 @@ func TestUserOverTheirRateIsRefusedAloneAndTheClientWaitsItOut(t *testing.T) {
 }
 
 func TestStreamsAreLimitedUntilOneCloses(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{Streams: 1, Burst: 1 << 30})
+	g := startGuarded(t, guard.RateLimit{Streams: 1, Burst: 1 << 30})
 	watch := func(ctx context.Context) error {
 		stream, err := landfallv1.NewWorkflowServiceClient(g.conn).WatchWorkflow(ctx, &landfallv1.WatchWorkflowRequest{Namespace: "team", Name: "endless"})
 		if err == nil {
@@ -137,7 +137,7 @@ func TestStreamsAreLimitedUntilOneCloses(t *testing.T) {
 }
 
 func TestOversizeRequestIsRefusedUnread(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	_, err := landfallv1.NewWorkflowServiceClient(g.conn).SubmitWorkflow(g.as(teamToken),
 		&landfallv1.SubmitWorkflowRequest{Namespace: "team", Manifest: strings.Repeat("x", 20<<20)})
 	wantCode(t, err, codes.ResourceExhausted)

@@ -17,7 +17,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/gateway"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
 // WatchWorkflows tells, every few seconds, of a workflow that no test asks for by name.
@@ -122,7 +122,7 @@ func TestFollowGivesACursorBeforeThereIsALine(t *testing.T) {
 }
 
 func TestOurPagesAreKnownBehindAProxyThatChangesTheHost(t *testing.T) {
-	b := newBrowser(t, startGuarded(t, gateway.RateLimit{}).address)
+	b := newBrowser(t, startGuarded(t, guard.RateLimit{}).address)
 	for header, want := range map[string]int{
 		"Sec-Fetch-Site: same-origin":                     http.StatusNoContent,
 		"X-Forwarded-Host: flows.example:8443, inner.svc": http.StatusNoContent,

@@ -40,10 +40,11 @@ func StoreFailure(err error) error {
 
 // Refusal carries each of a manifest's problems as a detail.
 func Refusal(problems spec.Problems) error {
-	return withDetail(status.New(codes.InvalidArgument, problems.Error()), &landfallv1.Problems{Problems: Problems(problems)})
+	return WithDetail(status.New(codes.InvalidArgument, problems.Error()), &landfallv1.Problems{Problems: Problems(problems)})
 }
 
-func withDetail(failure *status.Status, detail protoadapt.MessageV1) error {
+// WithDetail returns a status with a detail added, as an error.
+func WithDetail(failure *status.Status, detail protoadapt.MessageV1) error {
 	if detailed, err := failure.WithDetails(detail); err == nil {
 		failure = detailed
 	}

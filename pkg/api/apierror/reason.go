@@ -12,7 +12,7 @@ const reasonDeleted = "DELETED"
 
 // WithReason adds a reason that programs can test for, and metadata, which may be nil.
 func WithReason(failure *status.Status, reason string, metadata map[string]string) error {
-	return withDetail(failure, &errdetails.ErrorInfo{Reason: reason, Domain: "landfall.io", Metadata: metadata})
+	return WithDetail(failure, &errdetails.ErrorInfo{Reason: reason, Domain: "landfall.io", Metadata: metadata})
 }
 
 // HasReason reports whether an error came from [WithReason], with this reason.

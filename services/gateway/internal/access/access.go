@@ -1,6 +1,6 @@
 // Package access owns who a bearer token stands for, and what they may do.
 //
-// Rights have the shape of Kubernetes' and Argo's resource names, whatever the kind of token. For a
+// Permissions have the shape of Kubernetes' and Argo's resource names, whatever the kind of token. For a
 // Kubernetes token the cluster decides; for the others, the roles that the config file grants.
 package access
 
@@ -24,7 +24,7 @@ type Config struct {
 	Tokens []StaticToken `json:"tokens,omitempty"`
 	// OIDC takes the ID tokens of one issuer.
 	OIDC *OIDCConfig `json:"oidc,omitempty"`
-	// Kubernetes takes the cluster's tokens, and asks the cluster for their rights.
+	// Kubernetes takes the cluster's tokens, and asks the cluster for their permissions.
 	Kubernetes *KubernetesConfig `json:"kubernetes,omitempty"`
 }
 
@@ -47,17 +47,38 @@ type Principal struct {
 	User *landfallv1.User
 	// Namespaces are those that their grants name, in order. It is empty if one is cluster-wide, or if the cluster decides.
 	Namespaces []string
-	// May reports whether they have a right. An error means that it cannot be told just now.
-	May func(context.Context, Right) (bool, error)
-	// gap, if set, is what their token fails to say about them.
-	gap string
+	// May reports whether they have a permission. An error means that it cannot be told just now.
+	May func(context.Context, Permission) (bool, error)
+	// hint, if set, says which claims their token lacks.
+	hint string
 }
 
-// Denial says that they lack a right.
-func (p *Principal) Denial(right Right) string {
-	denial := fmt.Sprintf("%q may not %s", p.User.GetSubject(), right)
-	if p.gap != "" {
-		denial += " (" + p.gap + ")"
+type principalKey struct{}
+
+// NewContext returns the context of a call that a principal makes.
+func NewContext(ctx context.Context, p *Principal) context.Context {
+	return context.WithValue(ctx, principalKey{}, p)
+}
+
+// FromContext is nil if there is no authentication, and in a public call without a token.
+func FromContext(ctx context.Context) *Principal {
+	p, _ := ctx.Value(principalKey{}).(*Principal)
+	return p
+}
+
+// May reports whether the caller of a call that is not public has a permission.
+func May(ctx context.Context, permission Permission) (bool, error) {
+	if p := FromContext(ctx); p != nil {
+		return p.May(ctx, permission)
+	}
+	return true, nil
+}
+
+// Denial says that they lack a permission.
+func (p *Principal) Denial(permission Permission) string {
+	denial := fmt.Sprintf("%q may not %s", p.User.GetSubject(), permission)
+	if p.hint != "" {
+		denial += " (" + p.hint + ")"
 	}
 	return denial
 }

@@ -124,7 +124,7 @@ func TestOIDCClaimsGiveRoles(t *testing.T) {
 		check(t, err)
 		var got [2]bool
 		for n, namespace := range []string{"data", "web"} {
-			got[n], err = principal.May(t.Context(), Right{Verb: Create, Resource: Workflows, Namespace: namespace})
+			got[n], err = principal.May(t.Context(), Permission{Verb: Create, Resource: Workflows, Namespace: namespace})
 			check(t, err)
 		}
 		if got != want || principal.User.GetSubject() != "ann" {

@@ -27,16 +27,16 @@ func (c claims) list(name string) (list []string) {
 }
 
 func (c claims) value(name string) json.RawMessage {
-	if name == "email" && c.doubtsEmail() {
+	if name == "email" && c.emailUnverified() {
 		return nil
 	}
 	return c[name]
 }
 
-// doubtsEmail holds for the issuers that let users type any address, and then say so.
-func (c claims) doubtsEmail() bool {
-	verdict, said := c[emailVerified]
-	return said && strings.Trim(string(verdict), `"`) != "true"
+// emailUnverified holds for the issuers that let users type any address, and then say so.
+func (c claims) emailUnverified() bool {
+	verified, said := c[emailVerified]
+	return said && strings.Trim(string(verified), `"`) != "true"
 }
 
 // lacking gives those of the names that have no value.
@@ -44,7 +44,7 @@ func (c claims) lacking(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(c.list(name)) > 0 })
 }
 
-// with fills the gaps in an ID token's claims from the user info. Either may cast doubt on the e-mail address.
+// with fills the gaps in an ID token's claims from the user info. Either may say that the e-mail address is unverified.
 func (c claims) with(info claims) claims {
 	whole := maps.Clone(c)
 	for name, value := range info {
@@ -52,14 +52,14 @@ func (c claims) with(info claims) claims {
 			whole[name] = value
 		}
 	}
-	if info.doubtsEmail() {
+	if info.emailUnverified() {
 		whole[emailVerified] = info[emailVerified]
 	}
 	return whole
 }
 
-// gap says why grants that name some claims may have passed a user over, or is empty.
-func (c claims) gap(names []string) string {
+// hint says why grants that name some claims may not have matched a user, or is empty.
+func (c claims) hint(names []string) string {
 	var elsewhere claims
 	_ = json.Unmarshal(c["_claim_names"], &elsewhere)
 	switch lacking := c.lacking(names); {

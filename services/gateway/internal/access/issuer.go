@@ -15,8 +15,8 @@ import (
 // Issuer gets ID tokens for browsers, by the authorization code flow with PKCE.
 type Issuer struct{ tokens *oidcTokens }
 
-// Trip is one browser's visit to the issuer. All but the Callback are random.
-type Trip struct {
+// Flow is one browser's sign-in at the issuer. All but the Callback are random.
+type Flow struct {
 	Callback string
 	State    string
 	Nonce    string
@@ -32,24 +32,24 @@ func (a *Authenticator) Issuer() *Issuer {
 }
 
 // SignInURL is the issuer's page to which a browser is sent.
-func (i *Issuer) SignInURL(ctx context.Context, trip Trip) (string, error) {
-	client, err := i.client(ctx, trip)
+func (i *Issuer) SignInURL(ctx context.Context, flow Flow) (string, error) {
+	client, err := i.client(ctx, flow)
 	if err != nil {
 		return "", err
 	}
-	return client.AuthCodeURL(trip.State, oidc.Nonce(trip.Nonce), oauth2.S256ChallengeOption(trip.Verifier)), nil
+	return client.AuthCodeURL(flow.State, oidc.Nonce(flow.Nonce), oauth2.S256ChallengeOption(flow.Verifier)), nil
 }
 
 // Redeem trades the code that a browser came back with for the bearer token that it is to keep.
-func (i *Issuer) Redeem(ctx context.Context, trip Trip, code string) (string, error) {
-	client, err := i.client(ctx, trip)
+func (i *Issuer) Redeem(ctx context.Context, flow Flow, code string) (string, error) {
+	client, err := i.client(ctx, flow)
 	if err != nil {
 		return "", err
 	}
 	if client.ClientSecret, err = i.tokens.config.clientSecret(); err != nil {
 		return "", err
 	}
-	reply, err := client.Exchange(oidc.ClientContext(ctx, i.tokens.client), code, oauth2.VerifierOption(trip.Verifier))
+	reply, err := client.Exchange(oidc.ClientContext(ctx, i.tokens.client), code, oauth2.VerifierOption(flow.Verifier))
 	if err != nil {
 		return "", fmt.Errorf("redeem the code: %w", err)
 	}
@@ -58,18 +58,18 @@ func (i *Issuer) Redeem(ctx context.Context, trip Trip, code string) (string, er
 	if err != nil {
 		return "", err
 	}
-	if id.Nonce != trip.Nonce {
+	if id.Nonce != flow.Nonce {
 		return "", errors.New("the ID token was made for another sign-in")
 	}
 	return i.tokens.bearerFor(ctx, id, reply.AccessToken)
 }
 
-func (i *Issuer) client(ctx context.Context, trip Trip) (*oauth2.Config, error) {
+func (i *Issuer) client(ctx context.Context, flow Flow) (*oauth2.Config, error) {
 	if err := i.tokens.discover(ctx); err != nil {
 		return nil, fmt.Errorf("ask the OIDC issuer: %w", err)
 	}
 	config := i.tokens.config
-	client := &oauth2.Config{ClientID: config.ClientID, Endpoint: i.tokens.provider.Load().Endpoint(), RedirectURL: trip.Callback, Scopes: config.Scopes}
+	client := &oauth2.Config{ClientID: config.ClientID, Endpoint: i.tokens.provider.Load().Endpoint(), RedirectURL: flow.Callback, Scopes: config.Scopes}
 	if client.Scopes == nil {
 		client.Scopes = i.defaultScopes()
 	}

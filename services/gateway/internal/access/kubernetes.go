@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	// answerAge is how long the cluster's answer is believed, and so how long a change takes to apply.
-	answerAge   = 10 * time.Second
-	answersKept = 10000
-	// strangersPerSecond keeps callers who have not signed in from flooding the API server through us.
-	strangersPerSecond = 50
+	// cacheTTL is how long the cluster's answer is cached, and so how long a change takes to apply.
+	cacheTTL  = 10 * time.Second
+	cacheSize = 10000
+	// newTokensPerSecond keeps callers who have not signed in from flooding the API server through us.
+	newTokensPerSecond = 50
 )
 
 // KubernetesConfig turns on the tokens of the cluster of $KUBECONFIG, or of the one around us.
@@ -37,25 +37,25 @@ type KubernetesConfig struct {
 type kubernetesTokens struct {
 	audiences []string
 	cluster   rest.Interface
-	strangers *rate.Limiter
-	// users holds an answer by a token's digest, and rights by a question.
-	users, rights *lru.Cache
+	newTokens *rate.Limiter
+	// users is keyed by a token's digest, and permissions by an accessKey.
+	users, permissions *lru.Cache
 }
 
-type question struct {
-	token digest
-	right Right
+type accessKey struct {
+	token      digest
+	permission Permission
 }
 
-type answer[T any] struct {
+type cached[T any] struct {
 	value T
 	at    time.Time
 }
 
-func recall[T any](cache *lru.Cache, key lru.Key) (value T, known, fresh bool) {
+func lookUp[T any](cache *lru.Cache, key lru.Key) (value T, known, fresh bool) {
 	found, _ := cache.Get(key)
-	a, known := found.(answer[T])
-	return a.value, known, known && time.Since(a.at) < answerAge
+	a, known := found.(cached[T])
+	return a.value, known, known && time.Since(a.at) < cacheTTL
 }
 
 func findCluster(config KubernetesConfig) (*kubernetesTokens, error) {
@@ -67,26 +67,26 @@ func findCluster(config KubernetesConfig) (*kubernetesTokens, error) {
 }
 
 func newKubernetesTokens(config KubernetesConfig, connection *rest.Config) (*kubernetesTokens, error) {
-	connection.QPS, connection.Timeout = -1, askTimeout
+	connection.QPS, connection.Timeout = -1, requestTimeout
 	connection.NegotiatedSerializer = serializer.NewCodecFactory(runtime.NewScheme()).WithoutConversion()
 	cluster, err := rest.UnversionedRESTClientFor(connection)
 	return &kubernetesTokens{
-		audiences: config.Audiences, cluster: cluster, strangers: rate.NewLimiter(strangersPerSecond, 2*strangersPerSecond),
-		users: lru.New(answersKept), rights: lru.New(answersKept),
+		audiences: config.Audiences, cluster: cluster, newTokens: rate.NewLimiter(newTokensPerSecond, 2*newTokensPerSecond),
+		users: lru.New(cacheSize), permissions: lru.New(cacheSize),
 	}, err
 }
 
 func (k *kubernetesTokens) authenticate(ctx context.Context, token string) (*Principal, error) {
 	key := sha256.Sum256([]byte(token))
-	principal, known, fresh := recall[*Principal](k.users, key)
+	principal, known, fresh := lookUp[*Principal](k.users, key)
 	if fresh {
 		return principal, nil
 	}
-	if !known && !k.strangers.Allow() {
+	if !known && !k.newTokens.Allow() {
 		return nil, ErrBusy
 	}
 	review := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: k.audiences}}
-	if err := k.ask(ctx, "authentication.k8s.io/v1/tokenreviews", review); err != nil {
+	if err := k.create(ctx, "authentication.k8s.io/v1/tokenreviews", review); err != nil {
 		return nil, err
 	}
 	// An authenticator that knows nothing of audiences accepts a token without naming one.
@@ -98,44 +98,44 @@ func (k *kubernetesTokens) authenticate(ctx context.Context, token string) (*Pri
 	user := review.Status.User
 	principal = &Principal{
 		User: &landfallv1.User{Method: landfallv1.SignInMethod_SIGN_IN_METHOD_KUBERNETES, Subject: user.Username, Groups: user.Groups},
-		May: func(ctx context.Context, right Right) (bool, error) {
-			return k.authorize(ctx, user, question{key, right})
+		May: func(ctx context.Context, permission Permission) (bool, error) {
+			return k.authorize(ctx, user, accessKey{key, permission})
 		},
 	}
-	k.users.Add(key, answer[*Principal]{principal, time.Now()})
+	k.users.Add(key, cached[*Principal]{principal, time.Now()})
 	return principal, nil
 }
 
-func (k *kubernetesTokens) authorize(ctx context.Context, user authenticationv1.UserInfo, q question) (bool, error) {
-	if allowed, _, fresh := recall[bool](k.rights, q); fresh {
+func (k *kubernetesTokens) authorize(ctx context.Context, user authenticationv1.UserInfo, key accessKey) (bool, error) {
+	if allowed, _, fresh := lookUp[bool](k.permissions, key); fresh {
 		return allowed, nil
 	}
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-		ResourceAttributes: attributes(q.right),
+		ResourceAttributes: attributes(key.permission),
 	}}
-	for key, values := range user.Extra {
-		review.Spec.Extra[key] = authorizationv1.ExtraValue(values)
+	for name, values := range user.Extra {
+		review.Spec.Extra[name] = authorizationv1.ExtraValue(values)
 	}
-	if err := k.ask(ctx, "authorization.k8s.io/v1/subjectaccessreviews", review); err != nil {
+	if err := k.create(ctx, "authorization.k8s.io/v1/subjectaccessreviews", review); err != nil {
 		return false, err
 	}
-	k.rights.Add(q, answer[bool]{review.Status.Allowed, time.Now()})
+	k.permissions.Add(key, cached[bool]{review.Status.Allowed, time.Now()})
 	return review.Status.Allowed, nil
 }
 
-func attributes(right Right) *authorizationv1.ResourceAttributes {
-	a := &authorizationv1.ResourceAttributes{Verb: string(right.Verb), Namespace: right.Namespace}
-	if right.Resource == PodLogs {
+func attributes(permission Permission) *authorizationv1.ResourceAttributes {
+	a := &authorizationv1.ResourceAttributes{Verb: string(permission.Verb), Namespace: permission.Namespace}
+	if permission.Resource == PodLogs {
 		a.Resource, a.Subresource = "pods", "log"
 	} else {
-		a.Group, a.Resource, a.Name = "argoproj.io", string(right.Resource), right.Name
+		a.Group, a.Resource, a.Name = "argoproj.io", string(permission.Resource), permission.Name
 	}
 	return a
 }
 
-// ask posts a review, and fills in its status.
-func (k *kubernetesTokens) ask(ctx context.Context, path string, review runtime.Object) error {
+// create posts a review, and fills in its status.
+func (k *kubernetesTokens) create(ctx context.Context, path string, review runtime.Object) error {
 	body, err := json.Marshal(review)
 	if err == nil {
 		body, err = k.cluster.Post().AbsPath("/apis", path).SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).DoRaw(ctx)

@@ -38,21 +38,21 @@ func (r *reviewer) tokens(t *testing.T, config KubernetesConfig) *kubernetesToke
 
 func TestClustersAnswersAreBelievedOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		cluster, right := &reviewer{}, Right{Verb: Get, Resource: Workflows, Namespace: "team"}
+		cluster, permission := &reviewer{}, Permission{Verb: Get, Resource: Workflows, Namespace: "team"}
 		k := cluster.tokens(t, KubernetesConfig{})
 		var principal *Principal
 		for range 3 {
 			var err error
 			principal, err = k.authenticate(t.Context(), "good")
 			check(t, err)
-			if allowed, err := principal.May(t.Context(), right); !allowed || cluster.asked != 2 {
+			if allowed, err := principal.May(t.Context(), permission); !allowed || cluster.asked != 2 {
 				t.Fatalf("got %v, %v after %d questions", allowed, err, cluster.asked)
 			}
 		}
 		cluster.revoked = true
-		time.Sleep(answerAge)
-		if allowed, err := principal.May(t.Context(), right); allowed || err != nil {
-			t.Errorf("after the right was taken away: %v, %v", allowed, err)
+		time.Sleep(cacheTTL)
+		if allowed, err := principal.May(t.Context(), permission); allowed || err != nil {
+			t.Errorf("after the permission was taken away: %v, %v", allowed, err)
 		}
 		if _, err := k.authenticate(t.Context(), "good"); !errors.Is(err, ErrBadToken) {
 			t.Errorf("after the token was revoked: %v", err)
@@ -66,11 +66,11 @@ func TestFloodOfBadTokensSparesTheClusterAndKnownUsers(t *testing.T) {
 		k := cluster.tokens(t, KubernetesConfig{})
 		_, err := k.authenticate(t.Context(), "good")
 		check(t, err)
-		time.Sleep(answerAge)
+		time.Sleep(cacheTTL)
 		for i := range 1000 {
 			_, err = k.authenticate(t.Context(), fmt.Sprint(i))
 		}
-		if !errors.Is(err, ErrBusy) || cluster.asked > 1+2*strangersPerSecond {
+		if !errors.Is(err, ErrBusy) || cluster.asked > 1+2*newTokensPerSecond {
 			t.Errorf("got %v after %d questions", err, cluster.asked)
 		}
 		_, err = k.authenticate(t.Context(), "good")

@@ -17,13 +17,14 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 	"k8s.io/utils/lru"
 
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// askTimeout bounds a question to the issuer or the cluster.
-const askTimeout = 10 * time.Second
+// requestTimeout bounds a request to the issuer or the cluster.
+const requestTimeout = 10 * time.Second
 
 // OIDCConfig names the issuer whose ID tokens are taken.
 type OIDCConfig struct {
@@ -55,9 +56,12 @@ type oidcTokens struct {
 	provider  atomic.Pointer[oidc.Provider]
 	verifier  atomic.Pointer[oidc.IDTokenVerifier]
 	// infos holds the user info by the digest of a pair of tokens.
-	infos     *lru.Cache
-	asking    singleflight.Group
-	questions *questionLimits
+	infos   *lru.Cache
+	fetches singleflight.Group
+	// These limit the requests for it. Each subject has a limit within that of all, so that one
+	// whose access tokens are refused cannot keep the others from signing in.
+	subjectLimit *KeyedLimiter[string]
+	totalLimit   *rate.Limiter
 }
 
 // idToken is one that has been verified.
@@ -98,8 +102,9 @@ func newOIDCTokens(config OIDCConfig) (*oidcTokens, error) {
 		}
 	}
 	return &oidcTokens{
-		config: config, client: &http.Client{Transport: transport, Timeout: askTimeout},
-		infos: lru.New(answersKept), questions: newQuestionLimits(),
+		config: config, client: &http.Client{Transport: transport, Timeout: requestTimeout},
+		infos:        lru.New(cacheSize),
+		subjectLimit: NewKeyedLimiter[string](userInfosPerSecond, userInfoBurst), totalLimit: rate.NewLimiter(newTokensPerSecond, 2*newTokensPerSecond),
 	}, nil
 }
 
@@ -139,14 +144,14 @@ func (o *oidcTokens) authenticate(ctx context.Context, token string) (*Principal
 		Method: landfallv1.SignInMethod_SIGN_IN_METHOD_OIDC, Subject: id.Subject,
 		Email: c.text("email"), PreferredUsername: c.text("preferred_username"), Groups: c.list("groups"),
 	}, grants)
-	principal.gap = c.gap(o.config.grantClaims())
+	principal.hint = c.hint(o.config.grantClaims())
 	return principal, nil
 }
 
 func (o *oidcTokens) verify(ctx context.Context, text string) (id idToken, err error) {
 	id.text = text
 	if id.IDToken, err = o.verifier.Load().Verify(ctx, text); err != nil {
-		return id, blame(err)
+		return id, classify(err)
 	}
 	if id.Subject == "" || id.Claims(&id.claims) != nil {
 		return id, fmt.Errorf("%w: it has no subject", ErrBadToken)
@@ -154,8 +159,8 @@ func (o *oidcTokens) verify(ctx context.Context, text string) (id idToken, err e
 	return id, nil
 }
 
-// blame tells a bad token from an issuer whose keys cannot be had, which go-oidc says only in words.
-func blame(err error) error {
+// classify tells a bad token from an issuer whose keys cannot be had, which go-oidc says only in words.
+func classify(err error) error {
 	if expired, ok := errors.AsType[*oidc.TokenExpiredError](err); ok {
 		return fmt.Errorf("%w: it expired at %s", ErrBadToken, expired.Expiry.UTC().Format(time.RFC3339))
 	}

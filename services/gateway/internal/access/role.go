@@ -14,10 +14,10 @@ import (
 // everywhere, as a grant's namespace, also covers what has no namespace.
 const everywhere = "*"
 
-var roles = map[string]func(Right) bool{
-	"viewer":    func(r Right) bool { return r.Verb.Reads() },
-	"submitter": func(r Right) bool { return r.Verb.Reads() || r.Resource == Workflows },
-	"admin":     func(Right) bool { return true },
+var roles = map[string]func(Permission) bool{
+	"viewer":    func(p Permission) bool { return p.Verb.Reads() },
+	"submitter": func(p Permission) bool { return p.Verb.Reads() || p.Resource == Workflows },
+	"admin":     func(Permission) bool { return true },
 }
 
 // Grant gives a role in some namespaces.
@@ -41,8 +41,8 @@ func (g Grant) check() error {
 	return nil
 }
 
-func (g Grant) covers(right Right) bool {
-	return roles[g.Role](right) && (slices.Contains(g.Namespaces, everywhere) || slices.Contains(g.Namespaces, right.Namespace))
+func (g Grant) covers(permission Permission) bool {
+	return roles[g.Role](permission) && (slices.Contains(g.Namespaces, everywhere) || slices.Contains(g.Namespaces, permission.Namespace))
 }
 
 func namespacesOf(grants []Grant) (namespaces []string) {
@@ -57,7 +57,7 @@ func namespacesOf(grants []Grant) (namespaces []string) {
 }
 
 func granted(user *landfallv1.User, grants []Grant) *Principal {
-	return &Principal{User: user, Namespaces: namespacesOf(grants), May: func(_ context.Context, right Right) (bool, error) {
-		return slices.ContainsFunc(grants, func(g Grant) bool { return g.covers(right) }), nil
+	return &Principal{User: user, Namespaces: namespacesOf(grants), May: func(_ context.Context, permission Permission) (bool, error) {
+		return slices.ContainsFunc(grants, func(g Grant) bool { return g.covers(permission) }), nil
 	}}
 }

@@ -20,10 +20,13 @@ import (
 // pairSeparator stands between an ID token, which never has it, and its access token.
 const pairSeparator = "~"
 
+// A user needs one request for each sign-in, and a few more while the issuer is down.
+const userInfosPerSecond, userInfoBurst = 1, 20
+
 // shownClaims say who a user is, in labels and in the UI.
 var shownClaims = []string{"email", "preferred_username", "groups"}
 
-// grantClaims are those on which rights depend.
+// grantClaims are those on which permissions depend.
 func (c OIDCConfig) grantClaims() (names []string) {
 	for _, grant := range c.Grants {
 		names = append(names, grant.Claim)
@@ -61,7 +64,7 @@ func (o *oidcTokens) bearerFor(ctx context.Context, id idToken, accessToken stri
 // userInfo asks the issuer once for each pair of tokens. The answer then holds as long as the ID token's own claims do.
 func (o *oidcTokens) userInfo(ctx context.Context, id idToken, accessToken string) (claims, error) {
 	key := sha256.Sum256([]byte(id.text + pairSeparator + accessToken))
-	info, err, _ := o.asking.Do(string(key[:]), func() (any, error) {
+	info, err, _ := o.fetches.Do(string(key[:]), func() (any, error) {
 		if info, known := o.infos.Get(key); known {
 			return info, nil
 		}
@@ -69,10 +72,10 @@ func (o *oidcTokens) userInfo(ctx context.Context, id idToken, accessToken strin
 		if id.AccessTokenHash != "" && id.VerifyAccessToken(accessToken) != nil {
 			return nil, fmt.Errorf("%w: the access token was not issued with the ID token", ErrBadToken)
 		}
-		if !o.questions.allow(id.Subject) {
+		if !o.subjectLimit.Allow(id.Subject) || !o.totalLimit.Allow() {
 			return nil, ErrBusy
 		}
-		info, err := o.askUserInfo(context.WithoutCancel(ctx), id.Subject, accessToken)
+		info, err := o.fetchUserInfo(context.WithoutCancel(ctx), id.Subject, accessToken)
 		if err == nil {
 			o.infos.Add(key, info)
 		}
@@ -84,7 +87,7 @@ func (o *oidcTokens) userInfo(ctx context.Context, id idToken, accessToken strin
 	return info.(claims), nil
 }
 
-func (o *oidcTokens) askUserInfo(ctx context.Context, subject, accessToken string) (claims, error) {
+func (o *oidcTokens) fetchUserInfo(ctx context.Context, subject, accessToken string) (claims, error) {
 	if accessToken == "" {
 		return nil, fmt.Errorf("%w: its access token is empty", ErrBadToken)
 	}

@@ -58,7 +58,7 @@ func TestUserInfoFillsTheGapsOfAnIDToken(t *testing.T) {
 		i.issue, i.userInfo = i.token(t, i.key, c.token), says(http.StatusOK, `{"sub": "ann", `+c.info+`}`)
 		i.asked.Store(0)
 		i.oidc.infos.Clear()
-		bearer, err := i.Issuer().Redeem(t.Context(), Trip{}, "code")
+		bearer, err := i.Issuer().Redeem(t.Context(), Flow{}, "code")
 		check(t, err)
 		principal, err := i.Authenticate(t.Context(), bearer)
 		check(t, err)
@@ -86,7 +86,7 @@ func TestFailingUserInfoChangesNoRightsSilently(t *testing.T) {
 		"no subject":      {says(http.StatusOK, `{"groups": ["data"]}`), true},
 	} {
 		i.userInfo = c.answer
-		if _, err := i.Issuer().Redeem(t.Context(), Trip{}, "code"); err == nil {
+		if _, err := i.Issuer().Redeem(t.Context(), Flow{}, "code"); err == nil {
 			t.Errorf("%s: signed in", name)
 		}
 		if _, err := i.Authenticate(t.Context(), pair); err == nil || errors.Is(err, ErrBadToken) != c.badToken || strings.Contains(err.Error(), accessToken) {
@@ -103,11 +103,11 @@ func TestFailingUserInfoChangesNoRightsSilently(t *testing.T) {
 	}
 
 	i.issue = i.token(t, i.key, `"groups": ["data"], "email": "ann@example.com"`)
-	if bearer, err := i.Issuer().Redeem(t.Context(), Trip{}, "code"); err != nil || bearer != i.issue {
+	if bearer, err := i.Issuer().Redeem(t.Context(), Flow{}, "code"); err != nil || bearer != i.issue {
 		t.Errorf("with all that the grants name in the ID token, got %v", err)
 	}
 	i.issue, i.oidc.config.SkipUserInfo = i.token(t, i.key, `"groups": ["data"]`), true
-	if bearer, err := i.Issuer().Redeem(t.Context(), Trip{}, "code"); err != nil || bearer != i.issue {
+	if bearer, err := i.Issuer().Redeem(t.Context(), Flow{}, "code"); err != nil || bearer != i.issue {
 		t.Errorf("with skipUserInfo, got %v", err)
 	}
 }
@@ -130,7 +130,7 @@ func TestOneUsersRefusedTokensLeaveOthersTheirTurn(t *testing.T) {
 	anns, bobs := i.token(t, i.key, ""), i.token(t, i.key, `"sub": "bob"`)
 	var err error
 	for n := 0; !errors.Is(err, ErrBusy); n++ {
-		if _, err = i.Authenticate(t.Context(), fmt.Sprint(anns, pairSeparator, n)); err == nil || n > 2*strangersPerSecond {
+		if _, err = i.Authenticate(t.Context(), fmt.Sprint(anns, pairSeparator, n)); err == nil || n > 2*newTokensPerSecond {
 			t.Fatalf("got %v for wrong access token %d", err, n)
 		}
 	}
@@ -164,7 +164,7 @@ func TestDenialSaysWhatTheTokenLacks(t *testing.T) {
 	} {
 		principal, err := i.Authenticate(t.Context(), i.token(t, i.key, given))
 		check(t, err)
-		got := principal.Denial(Right{Verb: Create, Resource: Workflows, Namespace: "data"})
+		got := principal.Denial(Permission{Verb: Create, Resource: Workflows, Namespace: "data"})
 		if !strings.Contains(got, want) || strings.Contains(got, "(") != (want != "") {
 			t.Errorf("%s: got %q, want %q", given, got, want)
 		}

@@ -24,13 +24,13 @@ type actionBody struct {
 	OutputParameters string `json:"outputParameters"`
 }
 
-// acted is the response of any action.
-type acted interface{ GetWorkflow() *landfallv1.Workflow }
+// actionResponse is the response of any action.
+type actionResponse interface{ GetWorkflow() *landfallv1.Workflow }
 
-type action func(*api, context.Context, target, actionBody) (acted, error)
+type action func(*api, context.Context, target, actionBody) (actionResponse, error)
 
 func act(do action) handler {
-	return exchange(func(a *api, r *http.Request, body actionBody) (*argojson.Workflow, error) {
+	return withBody(func(a *api, r *http.Request, body actionBody) (*argojson.Workflow, error) {
 		return do.on(r.Context(), a, targetOf(r), body)
 	})
 }
@@ -43,27 +43,27 @@ func (do action) on(ctx context.Context, a *api, t target, body actionBody) (*ar
 	return a.viewAfter(ctx, response.GetWorkflow()), nil
 }
 
-func (a *api) suspend(ctx context.Context, t target, _ actionBody) (acted, error) {
+func (a *api) suspend(ctx context.Context, t target, _ actionBody) (actionResponse, error) {
 	return a.Workflows.SuspendWorkflow(ctx, &landfallv1.SuspendWorkflowRequest{Namespace: t.namespace, Name: t.name})
 }
 
-func (a *api) resume(ctx context.Context, t target, body actionBody) (acted, error) {
+func (a *api) resume(ctx context.Context, t target, body actionBody) (actionResponse, error) {
 	return a.Workflows.ResumeWorkflow(ctx, &landfallv1.ResumeWorkflowRequest{Namespace: t.namespace, Name: t.name, NodeSelector: body.NodeFieldSelector})
 }
 
 // stop, given a selector, only fails the Suspend nodes that it selects.
-func (a *api) stop(ctx context.Context, t target, body actionBody) (acted, error) {
+func (a *api) stop(ctx context.Context, t target, body actionBody) (actionResponse, error) {
 	if body.NodeFieldSelector != "" {
 		return a.set(ctx, t, actionBody{NodeFieldSelector: body.NodeFieldSelector, Message: body.Message, Phase: "Failed"})
 	}
 	return a.Workflows.StopWorkflow(ctx, &landfallv1.StopWorkflowRequest{Namespace: t.namespace, Name: t.name, Message: body.Message})
 }
 
-func (a *api) terminate(ctx context.Context, t target, _ actionBody) (acted, error) {
+func (a *api) terminate(ctx context.Context, t target, _ actionBody) (actionResponse, error) {
 	return a.Workflows.TerminateWorkflow(ctx, &landfallv1.TerminateWorkflowRequest{Namespace: t.namespace, Name: t.name})
 }
 
-func (a *api) set(ctx context.Context, t target, body actionBody) (acted, error) {
+func (a *api) set(ctx context.Context, t target, body actionBody) (actionResponse, error) {
 	phase, known := landfallv1.Phase_value["PHASE_"+strings.ToUpper(body.Phase)]
 	if !known && body.Phase != "" {
 		return nil, invalid("phase: %.80q is not Succeeded, Failed or Error", body.Phase)
@@ -81,7 +81,7 @@ func (a *api) set(ctx context.Context, t target, body actionBody) (acted, error)
 	return a.Workflows.SetNodes(ctx, request)
 }
 
-func (a *api) retry(ctx context.Context, t target, body actionBody) (acted, error) {
+func (a *api) retry(ctx context.Context, t target, body actionBody) (actionResponse, error) {
 	parameters, err := parsePairs("parameters", body.Parameters)
 	if err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func (a *api) retry(ctx context.Context, t target, body actionBody) (acted, erro
 	})
 }
 
-func (a *api) resubmit(ctx context.Context, t target, body actionBody) (acted, error) {
+func (a *api) resubmit(ctx context.Context, t target, body actionBody) (actionResponse, error) {
 	parameters, err := parsePairs("parameters", body.Parameters)
 	if err != nil {
 		return nil, err

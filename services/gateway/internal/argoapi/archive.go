@@ -63,7 +63,7 @@ func (a *api) deleteArchived(r *http.Request) (empty, error) {
 }
 
 func actOnArchived(do action) handler {
-	return exchange(func(a *api, r *http.Request, body actionBody) (*argojson.Workflow, error) {
+	return withBody(func(a *api, r *http.Request, body actionBody) (*argojson.Workflow, error) {
 		t, err := a.findArchived(r)
 		if err != nil {
 			return nil, err

@@ -1,5 +1,5 @@
 // Package argoapi owns the translation of Argo's REST API into calls of Landfall's public API.
-// It has no rights of its own: each call carries the Authorization header of the request.
+// It has no permissions of its own: each call carries the Authorization header of the request.
 package argoapi
 
 import (
@@ -21,14 +21,14 @@ import (
 	"github.com/landfall-workflows/landfall/services/gateway/internal/transfer"
 )
 
-// patience is how long a request that makes many calls waits out the caller's rate limit, for each.
-const patience = 15 * time.Second
+// retryTimeout is how long a request that makes many calls waits out the caller's rate limit, for each.
+const retryTimeout = 15 * time.Second
 
 type api struct {
-	// The client gives up at once. Its patient twin is for the later calls of a request.
+	// Client gives up at once. retrying is for the later calls of a request.
 	*client.Client
 
-	patient    *client.Client
+	retrying   *client.Client
 	semaphores landfallv1.SemaphoreServiceClient
 	info       landfallv1.InfoServiceClient
 }
@@ -39,7 +39,7 @@ type handler func(*api, http.ResponseWriter, *http.Request) error
 // Handlers returns the handler of each of Argo's routes, by its pattern for an [http.ServeMux].
 func Handlers(conn *grpc.ClientConn) map[string]http.Handler {
 	a := &api{client.New(conn), client.New(conn), landfallv1.NewSemaphoreServiceClient(conn), landfallv1.NewInfoServiceClient(conn)}
-	a.Patience, a.patient.Patience = 0, patience
+	a.Patience, a.retrying.Patience = 0, retryTimeout
 	handlers := map[string]http.Handler{}
 	for pattern, serve := range routes {
 		handlers[pattern] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -89,8 +89,8 @@ func reply[Out any](serve func(*api, *http.Request) (Out, error)) handler {
 	}
 }
 
-// exchange is reply for a request that has a JSON body. As in Argo, that may be empty or have unknown fields.
-func exchange[In, Out any](serve func(*api, *http.Request, In) (Out, error)) handler {
+// withBody is reply for a request that has a JSON body. As in Argo, that may be empty or have unknown fields.
+func withBody[In, Out any](serve func(*api, *http.Request, In) (Out, error)) handler {
 	return reply(func(a *api, r *http.Request) (out Out, err error) {
 		var in In
 		body, err := io.ReadAll(r.Body)
@@ -122,7 +122,6 @@ func writeError(w http.ResponseWriter, err error) {
 
 func writeJSON(w http.ResponseWriter, code int, text []byte) {
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.WriteHeader(code)
 	_, _ = w.Write(text) // Nobody is left to tell.
 }

@@ -43,7 +43,7 @@ func artifactsIn(values side) handler {
 			return nil
 		}
 		sent := false
-		err = a.patient.ReadArtifact(r.Context(), run, artifact.ArtifactLocation, func(files *filestream.Reader) (err error) {
+		err = a.retrying.ReadArtifact(r.Context(), run, artifact.ArtifactLocation, func(files *filestream.Reader) (err error) {
 			if file == "" {
 				err = transfer.Artifact(w, path.Base(cmp.Or(artifact.Key(), name)), files)
 			} else if err = skipTo(files, file); err == nil {

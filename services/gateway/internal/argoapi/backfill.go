@@ -36,7 +36,7 @@ func backfillIn(monitor *spec.Workflow) *landfallv1.BackfillCronRequest {
 		return nil
 	}
 	request.Start, request.End = timestamppb.New(first.Add(-time.Second)), timestamppb.New(last)
-	// The manifest has apiVersion twice, which is a fault that does not keep the rest from being read.
+	// The manifest has apiVersion twice, which is an error that does not keep the rest from being read.
 	documents, _ := spec.LoadLenient("", []byte(templates[1].Resource.Manifest))
 	if len(documents) != 1 || documents[0].Workflow == nil {
 		return nil
@@ -45,7 +45,7 @@ func backfillIn(monitor *spec.Workflow) *landfallv1.BackfillCronRequest {
 	if parameters := each.Arguments.Parameters; len(parameters) > 0 {
 		request.Parameter = parameters[len(parameters)-1].Name
 	}
-	// To have the runs take turns, the CLI gives them a mutex and the highest priority.
+	// To run them one at a time, the CLI gives them a mutex and the highest priority.
 	request.Parallel = each.Priority == nil || *each.Priority != 1<<31-1
 	return request
 }

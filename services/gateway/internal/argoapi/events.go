@@ -26,14 +26,14 @@ func (a *api) sendEvent(r *http.Request, payload json.RawMessage) (empty, error)
 		}
 	}
 	response, err := a.Events().SendEvent(r.Context(), request)
-	var faults []string
+	var errs []string
 	for _, outcome := range response.GetOutcomes() {
 		if outcome.GetError() != "" {
-			faults = append(faults, "binding "+outcome.GetBinding()+": "+outcome.GetError())
+			errs = append(errs, "binding "+outcome.GetBinding()+": "+outcome.GetError())
 		}
 	}
-	if faults != nil {
-		err = status.Error(codes.Internal, strings.Join(faults, "\n"))
+	if errs != nil {
+		err = status.Error(codes.Internal, strings.Join(errs, "\n"))
 	}
 	return empty{}, err
 }

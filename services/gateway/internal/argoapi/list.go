@@ -16,7 +16,7 @@ import (
 // largestPage is the most that the API gives at once.
 const largestPage = 1000
 
-func gone(err error) bool { return status.Code(err) == codes.NotFound }
+func isNotFound(err error) bool { return status.Code(err) == codes.NotFound }
 
 func (a *api) listWorkflows(r *http.Request) (list[*argojson.Workflow], error) {
 	s, err := parseSelection(r)
@@ -68,18 +68,18 @@ func (a *api) list(r *http.Request, s *selection) (list[*argojson.Workflow], err
 
 func (a *api) viewsOf(r *http.Request, page *landfallv1.ListWorkflowsResponse, s *selection, whole bool) (views []*argojson.Workflow, err error) {
 	for _, workflow := range page.GetWorkflows() {
-		if !s.holds(workflow) {
+		if !s.matches(workflow) {
 			continue
 		}
 		var view *argojson.Workflow
 		if whole {
-			view, err = targetFor(workflow).view(r.Context(), a.patient)
+			view, err = targetFor(workflow).view(r.Context(), a.retrying)
 		} else {
 			view, err = viewOfManifest(workflow, page.GetManifests()[workflow.GetUid()])
 		}
 		if err == nil {
 			views = append(views, view)
-		} else if !gone(err) {
+		} else if !isNotFound(err) {
 			return nil, err
 		}
 	}

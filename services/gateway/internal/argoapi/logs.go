@@ -37,7 +37,7 @@ func (a *api) streamLogs(w http.ResponseWriter, r *http.Request) error {
 	// The first line may be long in coming, and the headers should not wait for it.
 	opened := !request.GetFollow()
 	if !opened {
-		if err := a.rehearseLogs(ctx, request); err != nil {
+		if err := a.checkLogRequest(ctx, request); err != nil {
 			return err
 		}
 	}
@@ -55,8 +55,8 @@ func (a *api) streamLogs(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// rehearseLogs finds out whether a request would be refused.
-func (a *api) rehearseLogs(ctx context.Context, request *landfallv1.ReadLogsRequest) error {
+// checkLogRequest finds out whether a request would be refused.
+func (a *api) checkLogRequest(ctx context.Context, request *landfallv1.ReadLogsRequest) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request = proto.CloneOf(request)
@@ -79,12 +79,12 @@ func parseLogRequest(r *http.Request) (_ *landfallv1.ReadLogsRequest, _ logOptio
 		LabelSelector: query.Get("selector"), Grep: query.Get("grep"),
 	}
 	var seconds, unix, tail int32
-	var faults [5]error
-	filter.Since, faults[0] = timeIn(query, "logOptions.sinceTime")
-	unix, faults[1] = countIn(query, "logOptions.sinceTime.seconds")
-	seconds, faults[2] = countIn(query, "logOptions.sinceSeconds")
-	tail, faults[3] = countIn(query, "logOptions.tailLines")
-	options.limit, faults[4] = countIn(query, "logOptions.limitBytes")
+	var errs [5]error
+	filter.Since, errs[0] = timeIn(query, "logOptions.sinceTime")
+	unix, errs[1] = countIn(query, "logOptions.sinceTime.seconds")
+	seconds, errs[2] = countIn(query, "logOptions.sinceSeconds")
+	tail, errs[3] = countIn(query, "logOptions.tailLines")
+	options.limit, errs[4] = countIn(query, "logOptions.limitBytes")
 	if seconds > 0 {
 		filter.Since = timestamppb.New(time.Now().Add(-time.Duration(seconds) * time.Second))
 	} else if unix > 0 {
@@ -93,7 +93,7 @@ func parseLogRequest(r *http.Request) (_ *landfallv1.ReadLogsRequest, _ logOptio
 	if query.Get("logOptions.tailLines") != "" {
 		filter.TailLines = new(int64(tail))
 	}
-	if err = cmp.Or(faults[:]...); query.Get("logOptions.previous") == "true" {
+	if err = cmp.Or(errs[:]...); query.Get("logOptions.previous") == "true" {
 		err = invalid("logOptions.previous: no container is ever restarted; each try has a pod, and a log, of its own")
 	}
 	return &landfallv1.ReadLogsRequest{

@@ -11,7 +11,7 @@ import (
 type object map[string]json.RawMessage
 
 // load gives the object as a manifest of that kind, less the unknown fields, which Argo's server
-// ignores. If it is faulty in other ways the document is nil, and the API will say why.
+// ignores. If it is invalid in other ways the document is nil, and the API will say why.
 func (o object) load(kind string) (manifest string, document *spec.Document) {
 	if o == nil {
 		return "", nil

@@ -53,7 +53,7 @@ func pageOf[In, Out any](r *http.Request, all []In, view func(In) (Out, error)) 
 	}
 	for _, item := range all {
 		shown, err := view(item)
-		if gone(err) {
+		if isNotFound(err) {
 			continue
 		} else if err != nil {
 			return page, err

@@ -94,7 +94,7 @@ func (s *selection) requireName(name, how string) {
 	s.tests = append(s.tests, func(w *landfallv1.Workflow) bool { return test(w.GetName()) })
 }
 
-func (s *selection) holds(workflow *landfallv1.Workflow) bool {
+func (s *selection) matches(workflow *landfallv1.Workflow) bool {
 	return !slices.ContainsFunc(s.tests, func(test func(*landfallv1.Workflow) bool) bool { return !test(workflow) })
 }
 

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-// keepAlive is how often a silent stream shows proxies that it lives.
+// keepAlive is how often a silent stream shows proxies that it is still open.
 const keepAlive = 15 * time.Second
 
 // frame is one message of a stream.
@@ -84,7 +84,6 @@ func openStream(w http.ResponseWriter, r *http.Request) *stream {
 		w.Header().Set("Content-Type", "text/event-stream")
 	}
 	w.Header().Set("Cache-Control", "no-cache")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("X-Accel-Buffering", "no")
 	return s
 }

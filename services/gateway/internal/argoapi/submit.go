@@ -98,7 +98,7 @@ func (a *api) submitFrom(r *http.Request, body submitFromBody) (*argojson.Workfl
 	default:
 		return nil, invalid("resourceKind: %.80q is not WorkflowTemplate, ClusterWorkflowTemplate or CronWorkflow", body.ResourceKind)
 	}
-	if err := a.giveUploads(ctx, namespace, workflow, given.Artifacts); err != nil {
+	if err := a.setUploads(ctx, namespace, workflow, given.Artifacts); err != nil {
 		return nil, err
 	}
 	if given.PodPriorityClassName != "" {

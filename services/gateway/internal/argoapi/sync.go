@@ -41,7 +41,7 @@ func limitIn(r *http.Request) syncLimit {
 func (a *api) findLimit(r *http.Request, asked syncLimit) (syncLimit, error) {
 	asked.Namespace, asked.Key = r.PathValue("namespace"), cmp.Or(r.PathValue("key"), asked.Key)
 	found, err := a.semaphores.GetSemaphore(r.Context(), &landfallv1.GetSemaphoreRequest{Namespace: asked.Namespace, Key: asked.Key})
-	if asked.Type != inDatabase && (err == nil || gone(err)) {
+	if asked.Type != inDatabase && (err == nil || isNotFound(err)) {
 		err = status.Error(codes.Unimplemented, "type: only DATABASE is served; change a ConfigMap with kubectl")
 	}
 	asked.Limit = found.GetSemaphore().GetLimit()
@@ -58,7 +58,7 @@ func (a *api) getLimit(r *http.Request) (syncLimit, error) { return a.findLimit(
 
 func (a *api) createLimit(r *http.Request, body syncLimit) (syncLimit, error) {
 	found, err := a.findLimit(r, body)
-	if !gone(err) {
+	if !isNotFound(err) {
 		return found, cmp.Or(err, status.Errorf(codes.AlreadyExists, "semaphore %q already exists in namespace %q", found.Key, found.Namespace))
 	}
 	return a.setLimit(r, found, body.Limit)

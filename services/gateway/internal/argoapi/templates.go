@@ -90,6 +90,6 @@ func (a *api) findTemplates(r *http.Request, request *landfallv1.ListTemplatesRe
 	}
 	all = slices.DeleteFunc(all, func(t *landfallv1.Template) bool { return !strings.Contains(t.GetName(), query.Get("namePattern")) })
 	return pageOf(r, all, func(t *landfallv1.Template) (*spec.Workflow, error) {
-		return templateView(a.patient.Template(r.Context(), t.GetNamespace(), t.GetName(), t.GetRevision()))
+		return templateView(a.retrying.Template(r.Context(), t.GetNamespace(), t.GetName(), t.GetRevision()))
 	})
 }

@@ -49,8 +49,8 @@ func (a *api) upload(r *http.Request) (result uploaded, err error) {
 	}
 }
 
-// giveUploads sets the arguments of a workflow that only refers to a stored template, from NAME=KEY pairs.
-func (a *api) giveUploads(ctx context.Context, namespace string, workflow *spec.Workflow, given []string) error {
+// setUploads sets the arguments of a workflow that only refers to a stored template, from NAME=KEY pairs.
+func (a *api) setUploads(ctx context.Context, namespace string, workflow *spec.Workflow, given []string) error {
 	pairs, err := parsePairs("artifacts", given)
 	if err != nil || len(pairs) == 0 {
 		return err

@@ -58,7 +58,7 @@ func (a *api) watchWorkflows(w http.ResponseWriter, r *http.Request) error {
 			return nil, nil
 		}
 		change := pending[0]
-		if pending = pending[1:]; !s.holds(change.GetWorkflow()) {
+		if pending = pending[1:]; !s.matches(change.GetWorkflow()) {
 			return nil, nil
 		}
 		return a.eventOf(ctx, change, wanted)
@@ -85,8 +85,8 @@ func (a *api) parseWatch(r *http.Request) (*selection, error) {
 func (a *api) eventOf(ctx context.Context, change *landfallv1.WorkflowChange, wanted fields) ([]watchEvent, error) {
 	view := argojson.Summary(change.GetWorkflow())
 	if change.GetType() != landfallv1.ChangeType_CHANGE_TYPE_REMOVED && (wanted.wants("spec") || wanted.wants(nodeFields...)) {
-		whole, err := targetFor(change.GetWorkflow()).view(ctx, a.patient)
-		if err != nil && !gone(err) {
+		whole, err := targetFor(change.GetWorkflow()).view(ctx, a.retrying)
+		if err != nil && !isNotFound(err) {
 			return nil, err
 		}
 		view = cmp.Or(whole, view)

@@ -13,7 +13,7 @@ const cookieSize, maxCookies = 3800, 5
 // FromCookies gives a request of our own pages the token that the browser keeps.
 func FromCookies(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if token := keptToken(r); token != "" && r.Header.Get("Authorization") == "" && isOurs(r) {
+		if token := storedToken(r); token != "" && r.Header.Get("Authorization") == "" && isFirstParty(r) {
 			r = r.Clone(r.Context())
 			r.Header.Set("Authorization", "Bearer "+token)
 			// A shared cache before us would not know that the reply is one user's.
@@ -23,9 +23,9 @@ func FromCookies(next http.Handler) http.Handler {
 	})
 }
 
-// isOurs reports whether our own page, or the user, made a request. SameSite alone would also let
+// isFirstParty reports whether our own page, or the user, made a request. SameSite alone would also let
 // in the pages of a sibling host or another port.
-func isOurs(r *http.Request) bool {
+func isFirstParty(r *http.Request) bool {
 	switch r.Header.Get("Sec-Fetch-Site") {
 	case "same-origin":
 		return true
@@ -36,7 +36,7 @@ func isOurs(r *http.Request) bool {
 	}
 }
 
-func keptToken(r *http.Request) string {
+func storedToken(r *http.Request) string {
 	var token strings.Builder
 	for i := range maxCookies {
 		if part, err := r.Cookie(tokenCookie(r, i).Name); err == nil {
@@ -46,9 +46,9 @@ func keptToken(r *http.Request) string {
 	return token.String()
 }
 
-// keepToken replaces the browser's token, until the browser is closed. It clears every part that it
+// storeToken replaces the browser's token, until the browser is closed. It clears every part that it
 // does not need, since a request from the issuer's page does not show which there are.
-func keepToken(w http.ResponseWriter, r *http.Request, token string) {
+func storeToken(w http.ResponseWriter, r *http.Request, token string) {
 	w.Header().Set("Cache-Control", "no-store")
 	for i := range maxCookies {
 		part, size := tokenCookie(r, i), min(len(token), cookieSize)
@@ -76,4 +76,4 @@ func overTLS(r *http.Request) bool {
 	return r.TLS != nil || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
 }
 
-func unfitForCookie(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`";,\`, c) }
+func invalidInCookie(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`";,\`, c) }

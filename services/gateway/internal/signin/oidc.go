@@ -19,13 +19,13 @@ import (
 
 const (
 	callbackPath = "/auth/callback"
-	// tripTime is how long a user may spend on the issuer's pages.
-	tripTime = 15 * time.Minute
-	// maxNext keeps a trip within one cookie.
+	// flowTimeout is how long a user may spend on the issuer's pages.
+	flowTimeout = 15 * time.Minute
+	// maxNext keeps a flow within one cookie.
 	maxNext = 1000
 )
 
-// Why a trip failed. The UI has the words for each, so that a link cannot put others on our page.
+// Why a flow failed. The UI has the words for each, so that a link cannot put others on our page.
 const (
 	failedStale    = "stale"
 	failedDenied   = "denied"
@@ -33,38 +33,38 @@ const (
 	failedBadToken = "token"
 )
 
-// leaveForIssuer starts the authorization code flow. What the way back needs stays with the browser.
-func (s *service) leaveForIssuer(w http.ResponseWriter, r *http.Request) {
+// redirectToIssuer starts the authorization code flow. What the way back needs stays with the browser.
+func (s *service) redirectToIssuer(w http.ResponseWriter, r *http.Request) {
 	next := withinUI(r.URL.Query().Get("next"))
-	trip := access.Trip{Callback: callback(r), State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
-	address, err := s.issuer.SignInURL(r.Context(), trip)
+	flow := access.Flow{Callback: callback(r), State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}
+	address, err := s.issuer.SignInURL(r.Context(), flow)
 	if err != nil {
 		s.fail(w, r, next, failedIssuer, err.Error())
 		return
 	}
-	cookie := tripCookie(r)
-	cookie.Value = url.Values{"state": {trip.State}, "nonce": {trip.Nonce}, "verifier": {trip.Verifier}, "next": {next}}.Encode()
-	cookie.MaxAge = int(tripTime.Seconds())
+	cookie := flowCookie(r)
+	cookie.Value = url.Values{"state": {flow.State}, "nonce": {flow.Nonce}, "verifier": {flow.Verifier}, "next": {next}}.Encode()
+	cookie.MaxAge = int(flowTimeout.Seconds())
 	http.SetCookie(w, cookie)
 	w.Header().Set("Cache-Control", "no-store")
 	http.Redirect(w, r, address, http.StatusSeeOther)
 }
 
-func (s *service) returnFromIssuer(w http.ResponseWriter, r *http.Request) {
-	trip, next := keptTrip(r)
+func (s *service) handleCallback(w http.ResponseWriter, r *http.Request) {
+	flow, next := storedFlow(r)
 	answer := r.URL.Query()
-	if trip.State == "" || subtle.ConstantTimeCompare([]byte(trip.State), []byte(answer.Get("state"))) != 1 {
+	if flow.State == "" || subtle.ConstantTimeCompare([]byte(flow.State), []byte(answer.Get("state"))) != 1 {
 		s.fail(w, r, next, failedStale, "this browser did not start that sign-in, or took too long")
 		return
 	}
-	spent := tripCookie(r)
+	spent := flowCookie(r)
 	spent.MaxAge = -1
 	http.SetCookie(w, spent)
 	if answer.Has("error") {
 		s.fail(w, r, next, failedDenied, answer.Get("error")+": "+answer.Get("error_description"))
 		return
 	}
-	token, err := s.issuer.Redeem(r.Context(), trip, answer.Get("code"))
+	token, err := s.issuer.Redeem(r.Context(), flow, answer.Get("code"))
 	if err != nil {
 		s.fail(w, r, next, failedIssuer, err.Error())
 		return
@@ -73,7 +73,7 @@ func (s *service) returnFromIssuer(w http.ResponseWriter, r *http.Request) {
 		s.fail(w, r, next, failedBadToken, status.Convert(err).Message())
 		return
 	}
-	keepToken(w, r, token)
+	storeToken(w, r, token)
 	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
@@ -82,16 +82,16 @@ func (s *service) fail(w http.ResponseWriter, r *http.Request, next, kind, cause
 	http.Redirect(w, r, next+"#sign-in-failed="+kind, http.StatusSeeOther)
 }
 
-func keptTrip(r *http.Request) (_ access.Trip, next string) {
+func storedFlow(r *http.Request) (_ access.Flow, next string) {
 	var kept url.Values
-	if cookie, err := r.Cookie(tripCookie(r).Name); err == nil {
+	if cookie, err := r.Cookie(flowCookie(r).Name); err == nil {
 		kept, _ = url.ParseQuery(cookie.Value) // A broken one matches no state.
 	}
-	return access.Trip{Callback: callback(r), State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}, withinUI(kept.Get("next"))
+	return access.Flow{Callback: callback(r), State: kept.Get("state"), Nonce: kept.Get("nonce"), Verifier: kept.Get("verifier")}, withinUI(kept.Get("next"))
 }
 
-// tripCookie is Lax, since it must come with the issuer's redirect.
-func tripCookie(r *http.Request) *http.Cookie {
+// flowCookie is Lax, since it must come with the issuer's redirect.
+func flowCookie(r *http.Request) *http.Cookie {
 	return newCookie(r, "landfall-sign-in", http.SameSiteLaxMode)
 }
 

@@ -35,8 +35,8 @@ func Handlers(conn grpc.ClientConnInterface, issuer *access.Issuer, logger *slog
 		"DELETE /auth/session": http.HandlerFunc(signOut),
 	}
 	if issuer != nil {
-		handlers["GET /auth/login"] = http.HandlerFunc(s.leaveForIssuer)
-		handlers["GET "+callbackPath] = http.HandlerFunc(s.returnFromIssuer)
+		handlers["GET /auth/login"] = http.HandlerFunc(s.redirectToIssuer)
+		handlers["GET "+callbackPath] = http.HandlerFunc(s.handleCallback)
 	}
 	return handlers
 }
@@ -51,18 +51,18 @@ func (s *service) signInWithToken(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(refusal.Proto()) // Nobody is left to tell.
 		return
 	}
-	keepToken(w, r, token)
+	storeToken(w, r, token)
 	w.WriteHeader(http.StatusNoContent)
 }
 
 func signOut(w http.ResponseWriter, r *http.Request) {
-	keepToken(w, r, "")
+	storeToken(w, r, "")
 	w.WriteHeader(http.StatusNoContent)
 }
 
 // check asks the API, so that the guard's limits hold here too.
 func (s *service) check(ctx context.Context, token string) error {
-	if token == "" || strings.ContainsFunc(token, unfitForCookie) {
+	if token == "" || strings.ContainsFunc(token, invalidInCookie) {
 		return status.Error(codes.Unauthenticated, `a token is one word of printable ASCII, without " ; , or \`)
 	}
 	ctx = metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+token)

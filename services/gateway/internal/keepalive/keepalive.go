@@ -1,8 +1,7 @@
-package gateway
+// Package keepalive keeps proxies from cutting a watch or a log stream that has nothing to send.
+package keepalive
 
 import (
-	"context"
-	"net/http"
 	"sync"
 	"time"
 
@@ -15,15 +14,15 @@ import (
 // longestSilence is well within the minute after which proxies cut a stream. They do not count HTTP/2's pings.
 const longestSilence = 15 * time.Second
 
-// keepAlive has a quiet watch or log stream send messages that bring no news.
-func keepAlive(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-	lively := &livelyStream{ServerStream: stream}
-	defer lively.stop()
-	return handle(service, lively)
+// Interceptor has a quiet stream send messages that change nothing for their reader.
+func Interceptor(service any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+	wrapped := &filledStream{ServerStream: stream}
+	defer wrapped.stop()
+	return handle(service, wrapped)
 }
 
-// noNews gives what may follow a message without changing what its reader knows, or nil.
-func noNews(last any) proto.Message {
+// fillerAfter gives what may follow a message without changing what its reader knows, or nil.
+func fillerAfter(last any) proto.Message {
 	switch last := last.(type) {
 	case *landfallv1.WatchWorkflowResponse:
 		return &landfallv1.WatchWorkflowResponse{Workflow: last.GetWorkflow(), Cursor: last.GetCursor(), CaughtUp: last.GetCaughtUp()}
@@ -37,7 +36,7 @@ func noNews(last any) proto.Message {
 	return nil
 }
 
-type livelyStream struct {
+type filledStream struct {
 	grpc.ServerStream
 
 	// mu keeps the timer's sends apart from the handler's.
@@ -46,7 +45,7 @@ type livelyStream struct {
 	timer  *time.Timer
 }
 
-func (s *livelyStream) RecvMsg(request any) error {
+func (s *filledStream) RecvMsg(request any) error {
 	if err := s.ServerStream.RecvMsg(request); err != nil {
 		return err
 	}
@@ -56,15 +55,15 @@ func (s *livelyStream) RecvMsg(request any) error {
 	return nil
 }
 
-func (s *livelyStream) SendMsg(message any) error {
+func (s *filledStream) SendMsg(message any) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.waitAfter(message)
 	return s.ServerStream.SendMsg(message)
 }
 
-func (s *livelyStream) waitAfter(message any) {
-	switch s.filler = noNews(message); {
+func (s *filledStream) waitAfter(message any) {
+	switch s.filler = fillerAfter(message); {
 	case s.filler == nil:
 	case s.timer == nil:
 		s.timer = time.AfterFunc(longestSilence, s.fill)
@@ -73,7 +72,7 @@ func (s *livelyStream) waitAfter(message any) {
 	}
 }
 
-func (s *livelyStream) fill() {
+func (s *filledStream) fill() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.filler != nil && s.ServerStream.SendMsg(s.filler) == nil {
@@ -81,18 +80,10 @@ func (s *livelyStream) fill() {
 	}
 }
 
-func (s *livelyStream) stop() {
+func (s *filledStream) stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.filler = nil; s.timer != nil {
 		s.timer.Stop()
 	}
-}
-
-// unbuffered has nginx pass on a stream's messages as they come. grpc-gateway opens a stream with no message.
-func unbuffered(_ context.Context, w http.ResponseWriter, message proto.Message) error {
-	if message == nil {
-		w.Header().Set("X-Accel-Buffering", "no")
-	}
-	return nil
 }

@@ -1,8 +1,7 @@
-package gateway
+package guard
 
 import (
 	"context"
-	"net/http"
 	"path"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/metrics"
@@ -49,12 +47,4 @@ func traceCall(ctx context.Context, method string) (_ context.Context, end func(
 		}
 		span.End()
 	}
-}
-
-// forwardTraceparent lets a call over HTTP/JSON join its caller's trace.
-func forwardTraceparent(_ context.Context, r *http.Request) metadata.MD {
-	if traceparent := tracing.Valid(r.Header.Get(tracing.Header)); traceparent != "" {
-		return metadata.Pairs(tracing.Header, traceparent)
-	}
-	return nil
 }

@@ -24,21 +24,21 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/gateway"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
 // A gateway that waits for a body which never comes fails these tests after this long.
-const patienceForRefusal = time.Minute
+const refusalTimeout = time.Minute
 
-func TestStrangersBodyIsRefusedUnread(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+func TestAnUnauthenticatedBodyIsRefusedUnread(t *testing.T) {
+	g := startGuarded(t, guard.RateLimit{})
 	for _, request := range []string{
 		"POST /v1/namespaces/team/workflows", "POST /v1/namespaces/team/uploads/x", "POST /api/v1/workflows/team", "PUT /api/v1/workflow-templates/team/x",
 	} {
 		conn, err := net.Dial("tcp", g.address)
 		check(t, err)
 		t.Cleanup(func() { conn.Close() })
-		check(t, conn.SetDeadline(time.Now().Add(patienceForRefusal)))
+		check(t, conn.SetDeadline(time.Now().Add(refusalTimeout)))
 		fmt.Fprintf(conn, "%s HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer wrong\r\nContent-Length: %d\r\n\r\n", request, 10<<20)
 		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 		check(t, err)
@@ -48,9 +48,9 @@ func TestStrangersBodyIsRefusedUnread(t *testing.T) {
 	}
 }
 
-func TestStrangersMessageIsRefusedUnread(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
-	ctx, cancel := context.WithTimeout(t.Context(), patienceForRefusal)
+func TestAnUnauthenticatedMessageIsRefusedUnread(t *testing.T) {
+	g := startGuarded(t, guard.RateLimit{})
+	ctx, cancel := context.WithTimeout(t.Context(), refusalTimeout)
 	defer cancel()
 	rest, unsent := io.Pipe()
 	context.AfterFunc(ctx, func() { unsent.Close() })
@@ -74,7 +74,7 @@ func TestStrangersMessageIsRefusedUnread(t *testing.T) {
 }
 
 func TestPublicCallTakesOnlyASmallMessage(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	_, err := healthpb.NewHealthClient(g.conn).Check(t.Context(), &healthpb.HealthCheckRequest{Service: strings.Repeat("x", 1<<20)})
 	if !strings.Contains(status.Convert(err).Message(), "too large") {
 		t.Errorf("got %.200v", err)
@@ -82,7 +82,7 @@ func TestPublicCallTakesOnlyASmallMessage(t *testing.T) {
 }
 
 func TestStreamTakesNoMoreThanOneRequestMay(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	stream, err := reflectionpb.NewServerReflectionClient(g.conn).ServerReflectionInfo(g.as(teamToken))
 	check(t, err)
 	request := &reflectionpb.ServerReflectionRequest{
@@ -96,12 +96,12 @@ func TestStreamTakesNoMoreThanOneRequestMay(t *testing.T) {
 	}
 }
 
-func TestStrangersCallMakesNoSpan(t *testing.T) {
+func TestAnUnauthenticatedCallMakesNoSpan(t *testing.T) {
 	recorder := tracetest.NewSpanRecorder()
 	provider := sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder), sdk.WithSampler(sdk.AlwaysSample()))
 	tracing.Install(map[tracing.Tracer]trace.Tracer{tracing.Gateway: provider.Tracer("")})
 	t.Cleanup(func() { tracing.Install(nil) })
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	for token, want := range map[string]int{"": 0, "wrong": 0, viewerToken: 1, teamToken: 1} {
 		recorder.Reset()
 		_, err := landfallv1.NewWorkflowServiceClient(g.conn).SubmitWorkflow(g.as(token), &landfallv1.SubmitWorkflowRequest{Namespace: "team"})

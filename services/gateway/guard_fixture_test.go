@@ -25,6 +25,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
 // The tokens that a guarded gateway knows. Each user's name is their token's first word.
@@ -57,7 +58,7 @@ type guarded struct {
 	log     bytes.Buffer
 }
 
-func startGuarded(t *testing.T, limit gateway.RateLimit, prepare ...func(*gateway.Gateway)) *guarded {
+func startGuarded(t *testing.T, limit guard.RateLimit, prepare ...func(*gateway.Gateway)) *guarded {
 	return startConfigured(t, gateway.Config{RateLimit: limit, Auth: access.Config{Tokens: []access.StaticToken{
 		staticToken(rootToken, "admin", "*"), staticToken(teamToken, "admin", "team"), staticToken(otherToken, "admin", "other"),
 		staticToken(submitterToken, "submitter", "team"), staticToken(viewerToken, "viewer", "*"),

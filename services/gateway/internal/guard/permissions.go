@@ -1,4 +1,4 @@
-package gateway
+package guard
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
 
-// public is the calls that need no token.
+// public lists the calls that need no token.
 var public = []string{
 	landfallv1.InfoService_GetInfo_FullMethodName,
 	healthpb.Health_Check_FullMethodName, healthpb.Health_List_FullMethodName, healthpb.Health_Watch_FullMethodName,
@@ -73,42 +73,42 @@ var rules = map[string]rule{
 	landfallv1.TemplateService_DeleteTemplate_FullMethodName:        on(access.Delete, access.Templates),
 }
 
-// rule gives the rights that a request needs.
-type rule func(request any) []access.Right
+// rule gives the permissions that a request needs.
+type rule func(request any) []access.Permission
 
-// onAny needs a right on every object in the request's `namespace`. With no namespace, that is the
+// onAny needs a permission on every object in the request's `namespace`. With no namespace, that is the
 // whole cluster, and templates are cluster templates.
 func onAny(verb access.Verb, resource access.Resource) rule {
-	return func(request any) []access.Right {
-		right := access.Right{Verb: verb, Resource: resource, Namespace: namespaceOf(request)}
-		if resource == access.Templates && right.Namespace == "" {
-			right.Resource = access.ClusterTemplates
+	return func(request any) []access.Permission {
+		permission := access.Permission{Verb: verb, Resource: resource, Namespace: namespaceOf(request)}
+		if resource == access.Templates && permission.Namespace == "" {
+			permission.Resource = access.ClusterTemplates
 		}
-		return []access.Right{right}
+		return []access.Permission{permission}
 	}
 }
 
-// on needs the right only on the object that the request's `name` names.
+// on needs the permission only on the object that the request's `name` names.
 func on(verb access.Verb, resource access.Resource) rule {
-	return func(request any) []access.Right {
-		rights := onAny(verb, resource)(request)
+	return func(request any) []access.Permission {
+		permissions := onAny(verb, resource)(request)
 		if name := nameOf(request); name != client.Latest {
-			rights[0].Name = name
+			permissions[0].Name = name
 		}
-		return rights
+		return permissions
 	}
 }
 
 func all(parts ...rule) rule {
-	return func(request any) (rights []access.Right) {
+	return func(request any) (permissions []access.Permission) {
 		for _, part := range parts {
-			rights = slices.Concat(rights, part(request))
+			permissions = slices.Concat(permissions, part(request))
 		}
-		return rights
+		return permissions
 	}
 }
 
-func saveTemplate(request any) []access.Right {
+func saveTemplate(request any) []access.Permission {
 	create, update := onAny(access.Create, access.Templates), onAny(access.Update, access.Templates)
 	switch request.(*landfallv1.SaveTemplateRequest).GetMode() {
 	case landfallv1.SaveMode_SAVE_MODE_CREATE:
@@ -120,9 +120,9 @@ func saveTemplate(request any) []access.Right {
 	}
 }
 
-func listTemplates(request any) []access.Right {
+func listTemplates(request any) []access.Permission {
 	if request.(*landfallv1.ListTemplatesRequest).GetAllNamespaces() {
-		return []access.Right{{Verb: access.List, Resource: access.Templates}}
+		return []access.Permission{{Verb: access.List, Resource: access.Templates}}
 	}
 	return onAny(access.List, access.Templates)(request)
 }

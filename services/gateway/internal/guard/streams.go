@@ -1,4 +1,4 @@
-package gateway
+package guard
 
 import (
 	"context"
@@ -12,18 +12,19 @@ import (
 	"google.golang.org/grpc/status"
 
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
 
 // recheckInterval is longer than pkg/client takes to tell a stream that was served from one that was refused.
 const recheckInterval = 12 * time.Second
 
-func (g *guard) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
+func (g *Guard) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
 	ctx, err := g.admit(stream.Context(), info.FullMethod)
 	if err != nil {
 		return err
 	}
-	if principal := principalOf(ctx); principal != nil {
-		release, err := g.quotas.openStream(principal.User)
+	if principal := access.FromContext(ctx); principal != nil {
+		release, err := g.limits.openStream(principal.User)
 		if err != nil {
 			return err
 		}
@@ -48,7 +49,7 @@ type guardedStream struct {
 
 	ctx    context.Context
 	end    context.CancelCauseFunc
-	guard  *guard
+	guard  *Guard
 	method string
 	// allowed is that request, once it has passed.
 	allowed  any
@@ -61,47 +62,45 @@ func (s *guardedStream) RecvMsg(request any) error {
 	if err := s.ServerStream.RecvMsg(request); err != nil {
 		return err
 	}
-	if err := s.count(request); err != nil || s.allowed != nil {
+	if err := s.limitUpload(request); err != nil || s.allowed != nil {
 		return err
 	}
 	if err := s.guard.authorize(s.ctx, s.method, request); err != nil {
 		return err
 	}
 	s.allowed = request
-	if principalOf(s.ctx) != nil && !slices.Contains(public, s.method) && !isTransfer(s.method) {
-		go s.endWithAccess()
+	if access.FromContext(s.ctx) != nil && !slices.Contains(public, s.method) && !isTransfer(s.method) {
+		go s.recheckAccess()
 	}
 	return nil
 }
 
-// count holds an upload from the gateway's port to the size of one request, since it has no flow control there.
-func (s *guardedStream) count(request any) error {
-	if upload, ok := request.(*landfallv1.UploadArtifactRequest); ok && s.ctx.Value(screeningKey{}) != nil {
-		if s.uploaded += len(upload.GetData()); s.uploaded > maxRequestSize {
-			return status.Errorf(codes.ResourceExhausted, "over gRPC an upload may have %d MiB: send a larger one over HTTP", maxRequestSize>>20)
+// limitUpload limits an upload from the gateway's port to the size of one request, since it has no flow control there.
+func (s *guardedStream) limitUpload(request any) error {
+	if upload, ok := request.(*landfallv1.UploadArtifactRequest); ok && s.ctx.Value(tokenCheckKey{}) != nil {
+		if s.uploaded += len(upload.GetData()); s.uploaded > MaxRequestSize {
+			return status.Errorf(codes.ResourceExhausted, "over gRPC an upload may have %d MiB: send a larger one over HTTP", MaxRequestSize>>20)
 		}
 	}
 	return nil
 }
 
-// isTransfer holds for the streams that end by themselves, and would have to start over if they were cut.
+// isTransfer is true of the streams that end by themselves, and would have to start over if they were cut.
 func isTransfer(method string) bool {
 	return strings.HasPrefix(method, "/"+landfallv1.ArtifactService_ServiceDesc.ServiceName+"/")
 }
 
-// endWithAccess ends the stream once its token or its right is gone. While that cannot be told, the stream goes on.
-func (s *guardedStream) endWithAccess() {
-	ticker := time.NewTicker(recheckInterval)
-	defer ticker.Stop()
-	for {
+// recheckAccess ends the stream once its token or its permission is gone. While that cannot be told, the stream goes on.
+func (s *guardedStream) recheckAccess() {
+	for ticks := time.Tick(recheckInterval); ; {
 		select {
 		case <-s.ctx.Done():
 			return
-		case <-ticker.C:
+		case <-ticks:
 		}
 		principal, err := s.guard.authenticate(s.ctx, metadata.ValueFromIncomingContext(s.ctx, "authorization"))
 		if err == nil {
-			err = s.guard.authorize(context.WithValue(s.ctx, principalKey{}, principal), s.method, s.allowed)
+			err = s.guard.authorize(access.NewContext(s.ctx, principal), s.method, s.allowed)
 		}
 		if isRefusal(err) {
 			s.end(err)

@@ -1,4 +1,4 @@
-package gateway
+package httpapi
 
 import (
 	"context"
@@ -52,8 +52,7 @@ func asCall(api *runtime.ServeMux, method string, serve func(context.Context, ht
 			err = serve(ctx, w, r)
 		}
 		if err != nil {
-			_, marshaler := runtime.MarshalerForRequest(api, r)
-			runtime.HTTPError(r.Context(), api, marshaler, w, r, err)
+			writeError(api, w, r, err)
 		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/gateway"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
 var (
@@ -18,7 +18,7 @@ var (
 )
 
 func TestWhyNamesOnlyTheHoldersThatTheCallerCouldGet(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{})
+	g := startGuarded(t, guard.RateLimit{})
 	for token, want := range map[string][]string{teamToken: {"team/ours", "/", "/"}, viewerToken: {"team/ours", "other/theirs", "other/next"}} {
 		explanation, err := landfallv1.NewExplainServiceClient(g.conn).ExplainWorkflow(g.as(token), &landfallv1.ExplainWorkflowRequest{Namespace: "team", Name: "waiter"})
 		check(t, err)

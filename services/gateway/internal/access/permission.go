@@ -35,17 +35,17 @@ const (
 	PodLogs          Resource = "pods/log"
 )
 
-// Right is leave to do one thing.
-type Right struct {
+// Permission allows one verb on one resource.
+type Permission struct {
 	Verb     Verb
 	Resource Resource
 	// Namespace is empty for the whole cluster, and Name for every object.
 	Namespace, Name string
 }
 
-func (r Right) String() string {
-	if r.Namespace == "" {
-		return fmt.Sprintf("%s %s cluster-wide", r.Verb, r.Resource)
+func (p Permission) String() string {
+	if p.Namespace == "" {
+		return fmt.Sprintf("%s %s cluster-wide", p.Verb, p.Resource)
 	}
-	return fmt.Sprintf("%s %s in namespace %.80q", r.Verb, r.Resource, r.Namespace)
+	return fmt.Sprintf("%s %s in namespace %.80q", p.Verb, p.Resource, p.Namespace)
 }

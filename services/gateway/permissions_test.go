@@ -17,16 +17,17 @@ import (
 	"google.golang.org/protobuf/types/dynamicpb"
 
 	"github.com/landfall-workflows/landfall/services/gateway"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/guard"
 )
 
-// Doors that give no namespace's data. All others must keep out whoever has no rights in "team".
+// Endpoints that give no namespace's data. All others must keep out whoever has no permissions in "team".
 var (
 	forAnyone = []string{
 		"/grpc.health.v1.Health/Check", "/grpc.health.v1.Health/List", "/grpc.health.v1.Health/Watch", "GET /healthz", "GET /v1/openapi.json",
 		"GET /{$}", "GET /ui/",
 	}
 	// These need no token, but refuse a wrong one.
-	forStrangers = []string{"/landfall.v1.InfoService/GetInfo", "GET /v1/info"}
+	tokenOptional = []string{"/landfall.v1.InfoService/GetInfo", "GET /v1/info"}
 	// These call no service, and have tests of their own.
 	forBrowsers = []string{"GET /ui/assets/{version}/{file...}", "POST /auth/session", "DELETE /auth/session"}
 	forUsers    = []string{
@@ -38,28 +39,28 @@ var (
 
 var readOnly = regexp.MustCompile(`Service/(Get|List|Watch|Read|Explain|Download|Preview)`)
 
-// door is an RPC or an HTTP route. knock gives the HTTP status of a call about the namespace "team".
-type door struct {
-	name  string
-	knock func(token string) int
+// endpoint is an RPC or an HTTP route. call gives the HTTP status of a call about the namespace "team".
+type endpoint struct {
+	name string
+	call func(token string) int
 }
 
-func TestEveryRPCAndRouteKeepsOutThoseWithoutTheRight(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{Burst: 100_000})
-	doors := slices.Concat(g.rpcs(), g.routes())
-	for _, name := range slices.Concat(forAnyone, forStrangers, forBrowsers, forUsers) {
-		if !slices.ContainsFunc(doors, func(d door) bool { return d.name == name }) {
+func TestEveryRPCAndRouteRequiresItsPermission(t *testing.T) {
+	g := startGuarded(t, guard.RateLimit{Burst: 100_000})
+	endpoints := slices.Concat(g.rpcs(), g.routes())
+	for _, name := range slices.Concat(forAnyone, tokenOptional, forBrowsers, forUsers) {
+		if !slices.ContainsFunc(endpoints, func(d endpoint) bool { return d.name == name }) {
 			t.Errorf("%s was not found", name)
 		}
 	}
-	for _, d := range doors {
+	for _, d := range endpoints {
 		want := map[string]int{"": http.StatusUnauthorized, "wrong-s3cret": http.StatusUnauthorized, otherToken: http.StatusForbidden}
 		switch {
 		case slices.Contains(forBrowsers, d.name):
 			continue
 		case slices.Contains(forAnyone, d.name):
 			want = map[string]int{"": http.StatusOK}
-		case slices.Contains(forStrangers, d.name):
+		case slices.Contains(tokenOptional, d.name):
 			want[""], want[otherToken] = http.StatusOK, http.StatusOK
 		case slices.Contains(forUsers, d.name):
 			want[otherToken] = http.StatusOK
@@ -70,21 +71,21 @@ func TestEveryRPCAndRouteKeepsOutThoseWithoutTheRight(t *testing.T) {
 				want[viewerToken] = http.StatusForbidden
 			}
 			// Or the refusals would prove nothing.
-			if got := d.knock(rootToken); !slices.Contains(g.takeReached(), "root") {
+			if got := d.call(rootToken); !slices.Contains(g.takeReached(), "root") {
 				t.Errorf("%s: the admin's call reached no service in their name, and got %d", d.name, got)
 			}
 		}
 		for token, want := range want {
-			if got, reached := d.knock(token), g.takeReached(); got != want || reached != nil {
+			if got, reached := d.call(token), g.takeReached(); got != want || reached != nil {
 				t.Errorf("%s with the token %q: got %d, want %d; %d calls reached a service", d.name, token, got, want, len(reached))
 			}
 		}
 	}
-	t.Logf("tried %d doors", len(doors))
+	t.Logf("tried %d endpoints", len(endpoints))
 }
 
 // rpcs finds what the server serves, and requires that this is all of landfall.v1.
-func (g *guarded) rpcs() (doors []door) {
+func (g *guarded) rpcs() (endpoints []endpoint) {
 	served := g.Services()
 	protoregistry.GlobalFiles.RangeFilesByPackage("landfall.v1", func(file protoreflect.FileDescriptor) bool {
 		for i := range file.Services().Len() {
@@ -99,12 +100,12 @@ func (g *guarded) rpcs() (doors []door) {
 			found, err := protoregistry.GlobalFiles.FindDescriptorByName(protoreflect.FullName(service + "." + method.Name))
 			check(g.t, err)
 			path := "/" + service + "/" + method.Name
-			doors = append(doors, door{path, func(token string) int {
+			endpoints = append(endpoints, endpoint{path, func(token string) int {
 				return runtime.HTTPStatusFromCode(status.Code(g.invoke(token, path, found.(protoreflect.MethodDescriptor))))
 			}})
 		}
 	}
-	return doors
+	return endpoints
 }
 
 func (g *guarded) invoke(token, path string, method protoreflect.MethodDescriptor) error {
@@ -126,7 +127,7 @@ var (
 )
 
 // routes finds the router's patterns, with those that are generated in place of the one that leads to them.
-func (g *guarded) routes() (doors []door) {
+func (g *guarded) routes() (endpoints []endpoint) {
 	rules, err := os.ReadFile("../../proto/landfall/v1/http.yaml")
 	check(g.t, err)
 	patterns := slices.DeleteFunc(slices.Clone(g.Patterns()), func(pattern string) bool { return pattern == "/v1/" })
@@ -143,16 +144,16 @@ func (g *guarded) routes() (doors []door) {
 		if strings.HasSuffix(path, "/submit") { // It cannot make a call without these.
 			body = `{"resourceKind": "WorkflowTemplate", "resourceName": "x"}`
 		}
-		doors = append(doors, door{pattern, func(token string) int {
+		endpoints = append(endpoints, endpoint{pattern, func(token string) int {
 			code, _ := g.fetch(token, method, path, body)
 			return code
 		}})
 	}
-	return doors
+	return endpoints
 }
 
 func TestRPCWithNoRuleIsRefusedToEveryone(t *testing.T) {
-	g := startGuarded(t, gateway.RateLimit{}, func(g *gateway.Gateway) {
+	g := startGuarded(t, guard.RateLimit{}, func(g *gateway.Gateway) {
 		g.Registrar().RegisterService(&grpc.ServiceDesc{ServiceName: "New", Streams: []grpc.StreamDesc{{
 			StreamName: "Call", ServerStreams: true, Handler: func(any, grpc.ServerStream) error { return nil },
 		}}}, nil)

@@ -1,4 +1,6 @@
-package gateway
+// Package logapi serves LogService. It joins what the orchestrator knows of a workflow with the lines
+// that the collector keeps.
+package logapi
 
 import (
 	"context"
@@ -16,17 +18,18 @@ import (
 // logWait is how long the collector may hold one request for new lines.
 const logWait = 20 * time.Second
 
-// logService joins what the orchestrator knows of a workflow with the lines that the collector keeps.
-type logService struct {
+// Server implements [landfallv1.LogServiceServer].
+type Server struct {
 	landfallv1.UnimplementedLogServiceServer
-	workflows landfallv1.WorkflowServiceClient
-	collector collectorv1.CollectorServiceClient
+
+	Workflows landfallv1.WorkflowServiceClient
+	Collector collectorv1.CollectorServiceClient
 }
 
-func (s *logService) ReadLogs(request *landfallv1.ReadLogsRequest, client landfallv1.LogService_ReadLogsServer) error {
+func (s *Server) ReadLogs(request *landfallv1.ReadLogsRequest, client landfallv1.LogService_ReadLogsServer) error {
 	ctx := client.Context()
 	// One watch gives both the UID and the end, so the two cannot be of different workflows of one name.
-	watch, err := s.workflows.WatchWorkflow(ctx, &landfallv1.WatchWorkflowRequest{
+	watch, err := s.Workflows.WatchWorkflow(ctx, &landfallv1.WatchWorkflowRequest{
 		Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid(), SummaryOnly: true,
 	})
 	if err != nil {
@@ -36,7 +39,7 @@ func (s *logService) ReadLogs(request *landfallv1.ReadLogsRequest, client landfa
 	if err != nil {
 		return err
 	}
-	logs := &logCopy{collector: s.collector, client: client, uid: first.GetWorkflow().GetUid(), filter: request.GetFilter(), cursor: request.GetCursor()}
+	logs := &logCopy{collector: s.Collector, client: client, uid: first.GetWorkflow().GetUid(), filter: request.GetFilter(), cursor: request.GetCursor()}
 	if err := logs.drain(ctx); err != nil || !request.GetFollow() {
 		return err
 	}

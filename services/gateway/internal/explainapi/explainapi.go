@@ -1,9 +1,12 @@
-package gateway
+// Package explainapi serves ExplainService, which is `landfall why`. It joins a workflow's nodes with
+// the last lines of those that failed, and the holders of the locks that it waits for.
+package explainapi
 
 import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -24,15 +27,16 @@ const (
 	linesPerFailure  = 10
 )
 
-// explainService joins a workflow's nodes with the last lines of those that failed, and the holders of its locks.
-type explainService struct {
+// Server implements [landfallv1.ExplainServiceServer].
+type Server struct {
 	landfallv1.UnimplementedExplainServiceServer
-	orchestrator landfallv1.WorkflowServiceClient
-	locks        orchestratorv1.LockServiceClient
-	collector    collectorv1.CollectorServiceClient
+
+	Workflows landfallv1.WorkflowServiceClient
+	Locks     orchestratorv1.LockServiceClient
+	Collector collectorv1.CollectorServiceClient
 }
 
-func (s *explainService) ExplainWorkflow(ctx context.Context, request *landfallv1.ExplainWorkflowRequest) (*landfallv1.ExplainWorkflowResponse, error) {
+func (s *Server) ExplainWorkflow(ctx context.Context, request *landfallv1.ExplainWorkflowRequest) (*landfallv1.ExplainWorkflowResponse, error) {
 	if request.GetLimit() < 0 {
 		return nil, status.Error(codes.InvalidArgument, "limit: must not be negative")
 	}
@@ -44,7 +48,7 @@ func (s *explainService) ExplainWorkflow(ctx context.Context, request *landfallv
 	explanation := explain.Workflow(workflow, ordered, min(cmp.Or(int(request.GetLimit()), defaultFindings), maxFindings))
 	explanation.AwaitedLocks = s.awaitedLocks(ctx, workflow, ordered)
 	failures := explanation.GetFailures().GetFirst()
-	if allowed, _ := may(ctx, access.Right{Verb: access.Get, Resource: access.PodLogs, Namespace: request.GetNamespace()}); !allowed {
+	if allowed, _ := access.May(ctx, access.Permission{Verb: access.Get, Resource: access.PodLogs, Namespace: request.GetNamespace()}); !allowed {
 		return explanation, nil
 	}
 	for _, failure := range failures[:min(len(failures), failuresWithLogs)] {
@@ -58,11 +62,11 @@ func (s *explainService) ExplainWorkflow(ctx context.Context, request *landfallv
 }
 
 // read leaves the nodes without their large values, which no explanation shows.
-func (s *explainService) read(ctx context.Context, request *landfallv1.ExplainWorkflowRequest) (*landfallv1.Workflow, client.Nodes, error) {
+func (s *Server) read(ctx context.Context, request *landfallv1.ExplainWorkflowRequest) (*landfallv1.Workflow, client.Nodes, error) {
 	nodes := client.Nodes{}
 	get := &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid(), SeparateLargeValues: true}
 	for {
-		page, err := s.orchestrator.GetWorkflow(ctx, get)
+		page, err := s.Workflows.GetWorkflow(ctx, get)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -73,7 +77,7 @@ func (s *explainService) read(ctx context.Context, request *landfallv1.ExplainWo
 	}
 }
 
-func (s *explainService) lastLines(ctx context.Context, uid string, node *landfallv1.Node, nodes client.Nodes) ([]*landfallv1.LogLine, error) {
+func (s *Server) lastLines(ctx context.Context, uid string, node *landfallv1.Node, nodes client.Nodes) ([]*landfallv1.LogLine, error) {
 	var container string
 	if node.GetType() == landfallv1.NodeType_NODE_TYPE_CONTAINER {
 		container, node = node.GetDisplayName(), nodes[node.GetParentId()]
@@ -87,10 +91,31 @@ func (s *explainService) lastLines(ctx context.Context, uid string, node *landfa
 	}}
 	var lines []*landfallv1.LogLine
 	for {
-		page, err := s.collector.ReadLogs(ctx, request)
+		page, err := s.Collector.ReadLogs(ctx, request)
 		lines = append(lines, page.GetLines()...)
 		if request.Cursor = page.GetCursor(); !page.GetMore() {
 			return lines, err
 		}
 	}
+}
+
+// awaitedLocks says who is in the way of a workflow that waits for locks. Those may be shared
+// between namespaces, so it names only the workflows that the caller could get.
+func (s *Server) awaitedLocks(ctx context.Context, workflow *landfallv1.Workflow, nodes []*landfallv1.Node) []*landfallv1.AwaitedLock {
+	const lock = landfallv1.WaitReason_WAIT_REASON_LOCK
+	if workflow.GetWait().GetReason() != lock && !slices.ContainsFunc(nodes, func(n *landfallv1.Node) bool { return n.GetWait().GetReason() == lock }) {
+		return nil
+	}
+	response, err := s.Locks.ListAwaitedLocks(ctx, &orchestratorv1.ListAwaitedLocksRequest{RunUid: workflow.GetUid()})
+	if err != nil {
+		slog.WarnContext(ctx, "an explanation lacks the holders of its locks", "workflow", workflow.GetName(), "error", err)
+	}
+	for _, awaited := range response.GetLocks() {
+		for _, user := range slices.Concat(awaited.GetHolders(), awaited.GetKeptFor()) {
+			if allowed, _ := access.May(ctx, access.Permission{Verb: access.Get, Resource: access.Workflows, Namespace: user.GetNamespace()}); !allowed {
+				user.Namespace, user.Name = "", ""
+			}
+		}
+	}
+	return response.GetLocks()
 }

@@ -1,4 +1,6 @@
-package gateway
+// Package guard checks every call to the public API: it authenticates the caller, applies their rate
+// limits, checks their permissions, and writes the audit log. permissions.go says what each call needs.
+package guard
 
 import (
 	"context"
@@ -13,35 +15,38 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
 	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
 
-// guard stands before every call: it finds who calls, holds them to their limits, checks their
-// rights, and records what they change.
-type guard struct {
+// Guard is the interceptors of the API's gRPC server.
+type Guard struct {
 	// tokens is nil if there is no authentication.
 	tokens *access.Authenticator
-	quotas *quotas
+	limits *limits
 	logger *slog.Logger
 }
 
-func newGuard(config Config, logger *slog.Logger) (g *guard, err error) {
-	g = &guard{logger: logger}
-	if g.quotas, err = newQuotas(config.RateLimit); err == nil && config.Authenticates() {
-		g.tokens, err = access.New(config.Auth)
+// New checks the config. If that has no way to sign in, every caller may do anything.
+func New(auth access.Config, limit RateLimit, logger *slog.Logger) (g *Guard, err error) {
+	g = &Guard{logger: logger}
+	if g.limits, err = newLimits(limit); err == nil && len(auth.Methods()) > 0 {
+		g.tokens, err = access.New(auth)
 	}
 	return g, err
 }
 
-func (g *guard) serverOptions() []grpc.ServerOption {
-	return []grpc.ServerOption{
-		grpc.ChainUnaryInterceptor(countCall, g.call), grpc.ChainStreamInterceptor(countStream, g.stream, keepAlive), grpc.MaxRecvMsgSize(maxRequestSize),
-	}
+// Issuer is nil unless OIDC is configured.
+func (g *Guard) Issuer() *access.Issuer { return g.tokens.Issuer() }
+
+// ServerOptions put the guard in front of every handler of a server.
+func (g *Guard) ServerOptions() []grpc.ServerOption {
+	return []grpc.ServerOption{grpc.ChainUnaryInterceptor(countCall, g.call), grpc.ChainStreamInterceptor(countStream, g.stream), grpc.MaxRecvMsgSize(MaxRequestSize)}
 }
 
-func (g *guard) call(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
+func (g *Guard) call(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
 	if ctx, err = g.admit(ctx, info.FullMethod); err != nil {
 		return nil, err
 	}
@@ -60,16 +65,8 @@ func (g *guard) call(ctx context.Context, request any, info *grpc.UnaryServerInf
 	return response, err
 }
 
-type principalKey struct{}
-
-// principalOf is nil if there is no authentication, and in a public call without a token.
-func principalOf(ctx context.Context) *access.Principal {
-	principal, _ := ctx.Value(principalKey{}).(*access.Principal)
-	return principal
-}
-
 // admit gives the context of a call whose caller is known and within their rate.
-func (g *guard) admit(ctx context.Context, method string) (context.Context, error) {
+func (g *Guard) admit(ctx context.Context, method string) (context.Context, error) {
 	headers, isPublic := metadata.ValueFromIncomingContext(ctx, "authorization"), slices.Contains(public, method)
 	switch {
 	case !isPublic && rules[method] == nil:
@@ -81,13 +78,13 @@ func (g *guard) admit(ctx context.Context, method string) (context.Context, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := g.quotas.spend(principal.User); err != nil {
+	if err := g.limits.allowCall(principal.User); err != nil {
 		return nil, err
 	}
-	return identity.Forward(context.WithValue(ctx, principalKey{}, principal), principal.User)
+	return identity.Forward(access.NewContext(ctx, principal), principal.User)
 }
 
-func (g *guard) authenticate(ctx context.Context, headers []string) (*access.Principal, error) {
+func (g *Guard) authenticate(ctx context.Context, headers []string) (*access.Principal, error) {
 	if len(headers) == 0 {
 		return nil, status.Error(codes.Unauthenticated, "this server needs a token, in the header \"Authorization: Bearer TOKEN\"")
 	}
@@ -100,15 +97,15 @@ func (g *guard) authenticate(ctx context.Context, headers []string) (*access.Pri
 	case errors.Is(err, access.ErrBadToken):
 		return nil, status.Error(codes.Unauthenticated, err.Error())
 	case errors.Is(err, access.ErrBusy):
-		return nil, slowDown(err.Error())
+		return nil, rateLimited(err.Error())
 	case err != nil:
-		return nil, g.undecided(ctx, err)
+		return nil, g.unavailable(ctx, err)
 	}
 	return principal, nil
 }
 
-// rightsFor gives what a request needs, in a call that has been admitted.
-func rightsFor(method string, request any) []access.Right {
+// permissionsFor gives what a request needs, in a call that has been admitted.
+func permissionsFor(method string, request any) []access.Permission {
 	if slices.Contains(public, method) {
 		return nil
 	}
@@ -116,17 +113,17 @@ func rightsFor(method string, request any) []access.Right {
 }
 
 func isChange(method string, request any) bool {
-	return slices.ContainsFunc(rightsFor(method, request), func(r access.Right) bool { return !r.Verb.Reads() })
+	return slices.ContainsFunc(permissionsFor(method, request), func(r access.Permission) bool { return !r.Verb.Reads() })
 }
 
-// authorize refuses a request whose caller lacks a right that it needs.
-func (g *guard) authorize(ctx context.Context, method string, request any) error {
-	for _, right := range rightsFor(method, request) {
-		switch allowed, err := may(ctx, right); {
+// authorize refuses a request whose caller lacks a permission that it needs.
+func (g *Guard) authorize(ctx context.Context, method string, request any) error {
+	for _, permission := range permissionsFor(method, request) {
+		switch allowed, err := access.May(ctx, permission); {
 		case err != nil:
-			return g.undecided(ctx, err)
+			return g.unavailable(ctx, err)
 		case !allowed:
-			err = status.Error(codes.PermissionDenied, principalOf(ctx).Denial(right))
+			err = status.Error(codes.PermissionDenied, access.FromContext(ctx).Denial(permission))
 			g.audit(ctx, method, request, nil, err)
 			return err
 		}
@@ -134,27 +131,19 @@ func (g *guard) authorize(ctx context.Context, method string, request any) error
 	return nil
 }
 
-// may reports whether the caller of a call that is not public has a right.
-func may(ctx context.Context, right access.Right) (bool, error) {
-	if principal := principalOf(ctx); principal != nil {
-		return principal.May(ctx, right)
-	}
-	return true, nil
-}
-
-// undecided keeps the cause, which tells of our own network, from a caller who may be anyone.
-func (g *guard) undecided(ctx context.Context, cause error) error {
+// unavailable only logs the cause, since that describes our own network and the caller may be anyone.
+func (g *Guard) unavailable(ctx context.Context, cause error) error {
 	if ctx.Err() != nil {
 		return status.FromContextError(ctx.Err()).Err()
 	}
 	g.logger.WarnContext(ctx, "cannot check a caller's access", "error", cause)
-	return withDetail(status.New(codes.Unavailable, "access cannot be checked just now; the gateway's log says why"),
+	return apierror.WithDetail(status.New(codes.Unavailable, "access cannot be checked just now; the gateway's log says why"),
 		&errdetails.ResourceInfo{ResourceType: "service", ResourceName: "authentication"})
 }
 
-func (g *guard) audit(ctx context.Context, method string, request, response any, err error) {
+func (g *Guard) audit(ctx context.Context, method string, request, response any, err error) {
 	var user *landfallv1.User
-	if principal := principalOf(ctx); principal != nil {
+	if principal := access.FromContext(ctx); principal != nil {
 		user = principal.User
 	}
 	g.logger.InfoContext(ctx, "audit", auditAttributes(user, method, request, response, err)...)

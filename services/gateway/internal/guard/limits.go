@@ -1,0 +1,86 @@
+package guard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
+)
+
+const (
+	// MaxRequestSize leaves room around the largest manifest.
+	MaxRequestSize = 20 << 20
+	maxTokenSize   = 16 << 10
+)
+
+// RateLimit is what one user may ask of one replica of the gateway.
+type RateLimit struct {
+	// CallsPerSecond is 100 by default.
+	CallsPerSecond int `json:"callsPerSecond,omitempty"`
+	// Burst is how many calls may come at once: 1,000 by default.
+	Burst int `json:"burst,omitempty"`
+	// Streams is how many watches, logs and downloads may be open: 1,000 by default.
+	Streams int `json:"streams,omitempty"`
+}
+
+// limits holds each user to a RateLimit.
+type limits struct {
+	limit RateLimit
+	rates *access.KeyedLimiter[userKey]
+
+	mu      sync.Mutex
+	streams map[userKey]int
+}
+
+type userKey struct {
+	method  landfallv1.SignInMethod
+	subject string
+}
+
+func newLimits(limit RateLimit) (*limits, error) {
+	if min(limit.CallsPerSecond, limit.Burst, limit.Streams) < 0 {
+		return nil, errors.New("rateLimit: callsPerSecond, burst and streams may not be negative")
+	}
+	limit = RateLimit{cmp.Or(limit.CallsPerSecond, 100), cmp.Or(limit.Burst, 1000), cmp.Or(limit.Streams, 1000)}
+	return &limits{limit: limit, rates: access.NewKeyedLimiter[userKey](limit.CallsPerSecond, limit.Burst), streams: map[userKey]int{}}, nil
+}
+
+func (l *limits) allowCall(user *landfallv1.User) error {
+	key := userKey{user.GetMethod(), user.GetSubject()}
+	if !l.rates.Allow(key) {
+		return rateLimited(fmt.Sprintf("%l is over the limit of %d calls a second", key.subject, l.limit.CallsPerSecond))
+	}
+	return nil
+}
+
+func (l *limits) openStream(user *landfallv1.User) (release func(), err error) {
+	key := userKey{user.GetMethod(), user.GetSubject()}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.streams[key] >= l.limit.Streams {
+		return nil, rateLimited(fmt.Sprintf("%l is at the limit of %d open streams", key.subject, l.limit.Streams))
+	}
+	l.streams[key]++
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.streams[key]--; l.streams[key] == 0 {
+			delete(l.streams, key)
+		}
+	}, nil
+}
+
+// rateLimited refuses a call that is worth making again, which its detail tells from one that is too large.
+func rateLimited(reason string) error {
+	return apierror.WithDetail(status.New(codes.ResourceExhausted, reason+": try again shortly"), &errdetails.RetryInfo{RetryDelay: durationpb.New(time.Second)})
+}
