@@ -21,23 +21,26 @@ import (
 
 // Config is the collector's part of the config file. A zero value means the default.
 type Config struct {
-	// Lease is how long an executor may be silent before its attempt is lost. The default is 45s. See docs/learn/reliability.md#no-wait-without-a-reason-and-a-timer.
+	// Lease is how long an executor may go without a heartbeat before its attempt counts as lost. The default is 45s. See
+	// docs/learn/reliability.md#no-wait-without-a-reason-and-a-timer.
 	Lease metav1.Duration `json:"lease,omitzero"`
-	// ClaimDeadline is how long a pod that should be starting may make no progress. The default is 5m.
+	// ClaimDeadline is how long a starting pod may go without progress before its attempt counts as lost. The default is 5m.
 	ClaimDeadline metav1.Duration `json:"claimDeadline,omitzero"`
-	// BlockedDeadline is how long a pod may be blocked, as by a failing pull. The default is 15m.
+	// BlockedDeadline is how long a pod may be blocked, for example by a failing image pull, before its step ends in Error. The default is 15m. See docs/operate/slow-starts.md.
 	BlockedDeadline metav1.Duration `json:"blockedDeadline,omitzero"`
-	// StopSlack is how long after its grace period a stopping executor may report. The default is 30s.
+	// StopSlack is how long Landfall waits for a stopped step's report after its grace period has ended. The default is 30s.
 	StopSlack metav1.Duration `json:"stopSlack,omitzero"`
 	// PodIdleTime is how long a reused pod waits for another step. The default is 5s. See docs/write/pod-reuse.md.
 	PodIdleTime metav1.Duration `json:"podIdleTime,omitzero"`
-	// LogSize is how much of the end of each container's log is kept. The default is 10Mi. See docs/learn/reliability.md#logs.
+	// LogSize is how much of each container's log is kept. The oldest lines are dropped. The default is 10Mi. See docs/learn/reliability.md#logs.
 	LogSize resource.Quantity `json:"logSize,omitzero"`
-	// LogAge is how long after its end a workflow's logs are kept. The default is 720h, and no limit for a cron workflow's runs and those that the archive takes.
+	// LogAge is how long a workflow's logs are kept after it has ended. The default is 720h. If it is not set, the logs of cron runs and archived workflows have no limit.
 	LogAge metav1.Duration `json:"logAge,omitzero"`
-	// ArtifactStore is where artifacts go that name no repository. See docs/write/artifacts.md#landfalls-own-store.
+	// ArtifactStore is where Landfall's own store keeps its files. That store takes the artifacts that have no other repository. See
+	// docs/write/artifacts.md#landfalls-own-store.
 	ArtifactStore ArtifactStore `json:"artifactStore,omitzero"`
-	// ArtifactAge is how long after its end a workflow keeps its files in that store. By default it does until it is deleted. See docs/write/artifacts.md#how-long-files-are-kept.
+	// ArtifactAge is how long a workflow's files stay in Landfall's own store after it has ended. By default they stay until the workflow is deleted. See
+	// docs/write/artifacts.md#how-long-files-are-kept.
 	ArtifactAge metav1.Duration `json:"artifactAge,omitzero"`
 }
 
@@ -75,13 +78,13 @@ func (c Config) uploadAge() time.Duration { return cmp.Or(c.ArtifactAge.Duration
 
 // ArtifactStore is where the collector keeps artifacts: in at most one of a folder and a bucket.
 type ArtifactStore struct {
-	// Folder is where the files go if there is no bucket: the data folder by default.
+	// Folder is the folder for the files, if no bucket is set. The default is the data folder.
 	Folder string `json:"folder,omitempty"`
 	// S3, GCS and Azure name a bucket as an artifact does. Its key is a prefix.
 	S3    *spec.S3Artifact    `json:"s3,omitempty"`
 	GCS   *spec.GCSArtifact   `json:"gcs,omitempty"`
 	Azure *spec.AzureArtifact `json:"azure,omitempty"`
-	// SecretsFolder holds each secret that the bucket names as a file, NAME/KEY.
+	// SecretsFolder is the folder that holds the bucket's Secrets, with each key in a file NAME/KEY.
 	SecretsFolder string `json:"secretsFolder,omitempty"`
 }
 

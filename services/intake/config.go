@@ -17,24 +17,23 @@ const longestTemplateWait = 30 * time.Minute
 
 // Config is the intake's part of the config file.
 type Config struct {
-	// Intake turns on the service that takes objects from Kubernetes. See docs/operate/intake.md.
+	// Intake turns on the service that takes workflows and templates from Kubernetes objects. See docs/operate/intake.md.
 	Intake *Settings `json:"intake,omitempty"`
 }
 
 // Settings say which objects the intake takes, and how often it writes to them.
 type Settings struct {
-	// Namespaces are those to watch, or "*" for all. In them it takes the objects that are labelled with the instance ID.
+	// Namespaces are the namespaces to watch, or "*" for all. The intake takes the objects there that have the instance ID label.
 	Namespaces []string `json:"namespaces"`
-	// WithoutArgo names those of them, or "*" for the whole cluster, that no Argo controller watches.
-	// There it takes objects without the label too.
+	// WithoutArgo lists the watched namespaces that no Argo controller watches, or "*" for the whole cluster. There the intake also takes objects without the label.
 	WithoutArgo []string `json:"withoutArgo,omitempty"`
-	// ClusterTemplates makes it watch ClusterWorkflowTemplates as well.
+	// ClusterTemplates makes the intake watch ClusterWorkflowTemplates too.
 	ClusterTemplates bool `json:"clusterTemplates,omitempty"`
-	// TemplateWait is how long a workflow waits for a template that the same `kubectl apply` may yet bring. The default is 1m, and the most 30m.
+	// TemplateWait is how long a Workflow waits for a missing template, which the same `kubectl apply` may still create. The default is 1m, and the maximum is 30m.
 	TemplateWait metav1.Duration `json:"templateWait,omitzero"`
-	// StatusInterval is the least time between a replica's reports of progress to one object. The default is 2s.
+	// StatusInterval is the minimum time between a replica's progress updates to one object. The default is 2s.
 	StatusInterval metav1.Duration `json:"statusInterval,omitzero"`
-	// StatusWritesPerSecond limits a replica's reports of progress in all. The default is 20.
+	// StatusWritesPerSecond is how many progress updates a replica may write in a second, to all objects together. The default is 20.
 	StatusWritesPerSecond int `json:"statusWritesPerSecond,omitempty"`
 }
 

@@ -20,20 +20,20 @@ const defaultMemoAge = 30 * 24 * time.Hour
 
 // Config is the orchestrator's part of the config file.
 type Config struct {
-	// WorkflowDefaults fills in what a workflow and its stored template leave open. See docs/write/templates.md#defaults.
+	// WorkflowDefaults gives the defaults for fields that neither a workflow nor its stored template sets. See docs/write/templates.md#defaults.
 	WorkflowDefaults *spec.Workflow `json:"workflowDefaults,omitempty"`
-	// WorkflowRestrictions can make all workflows come from stored templates. See docs/operate/template-restrictions.md.
+	// WorkflowRestrictions restricts submissions to stored templates. See docs/operate/template-restrictions.md.
 	WorkflowRestrictions restrict.Rules `json:"workflowRestrictions,omitzero"`
-	// ArtifactRepository is where artifacts go if neither the workflow nor its namespace names a
-	// repository. By default that is Landfall's own store. See docs/write/artifacts.md#where-they-are-stored.
+	// ArtifactRepository is where artifacts are stored if neither the workflow nor its namespace names a repository. The default is Landfall's own store. See
+	// docs/write/artifacts.md#where-they-are-stored.
 	ArtifactRepository repository.Repository `json:"artifactRepository,omitzero"`
 	// Parallelism is how many workflows may run at once. By default there is no limit. See docs/write/language.md#locks.
 	Parallelism int32 `json:"parallelism,omitempty"`
 	// NamespaceParallelism is how many workflows may run at once in each namespace.
 	NamespaceParallelism int32 `json:"namespaceParallelism,omitempty"`
-	// RetentionPolicy is how many ended workflows are kept. By default all are. See docs/write/language.md#clean-up.
+	// RetentionPolicy is how many ended workflows of each phase are kept. By default all are kept. See docs/write/language.md#clean-up.
 	RetentionPolicy RetentionPolicy `json:"retentionPolicy,omitzero"`
-	// Persistence says which workflows go to the archive, and for how long. See docs/operate/archive.md.
+	// Persistence sets which workflows are archived, and for how long. See docs/operate/archive.md.
 	Persistence archive.Config `json:"persistence,omitzero"`
 	// MemoAge is how long a memoized result is kept. The default is 720h. See docs/write/language.md#memoization.
 	MemoAge metav1.Duration `json:"memoAge,omitzero"`

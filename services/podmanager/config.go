@@ -19,27 +19,28 @@ import (
 
 // Config is the pod-manager's part of the config file. Its keys are Argo's, where Argo has them.
 type Config struct {
-	// Images gives the entry points of images, by their names exactly as workflows write them.
+	// Images maps an image's name, exactly as workflows write it, to its entry point.
 	Images map[string]Image `json:"images,omitempty"`
-	// Registries says how to reach the registries of the other images.
+	// Registries sets how to reach the registries of the images that are not in `images`. See docs/operate/registries.md.
 	Registries Registries `json:"registries,omitzero"`
-	// InstanceID labels pods, so that an Argo controller leaves them alone, and the objects that are for the intake. The default is "landfall".
+	// InstanceID is the value of the instance ID label on Landfall's pods, which makes an Argo controller ignore them. The intake takes the objects that have this label. The
+	// default is "landfall".
 	InstanceID string `json:"instanceID,omitempty"`
-	// Namespace, if set, is the only one in which pods are created and watched.
+	// Namespace, if set, is the only namespace in which pods are created and watched.
 	Namespace string `json:"namespace,omitempty"`
-	// Reserved names what no workflow may use in the namespace that Landfall runs in. The chart fills it in. See docs/operate/own-namespace.md.
+	// Reserved lists the objects in Landfall's own namespace that no workflow may use. The chart fills it in. See docs/operate/own-namespace.md.
 	Reserved reserved.Objects `json:"reserved,omitzero"`
 	// MainContainer holds defaults for every step's main container.
 	MainContainer *corev1.Container `json:"mainContainer,omitempty"`
-	// Executor holds settings, such as resources, for the init container that delivers the executor. --executor-image wins over its image.
+	// Executor holds settings, such as resources, for the init container that delivers the executor. The flag --executor-image overrides its image.
 	Executor *corev1.Container `json:"executor,omitempty"`
-	// ExecutorImageVolume has Linux pods mount the executor's image in place of running the init container. See docs/write/pod-reuse.md#image-volumes.
+	// ExecutorImageVolume makes Linux pods mount the executor's image as a volume, instead of running the init container. See docs/write/pod-reuse.md#image-volumes.
 	ExecutorImageVolume bool `json:"executorImageVolume,omitempty"`
-	// WindowsExecutorImages names the executor's image for pods that select a Windows build, such as 10.0.17763. See docs/write/windows.md#the-executors-image.
+	// WindowsExecutorImages maps a Windows build, such as 10.0.17763, to the executor image for pods that select that build. See docs/write/windows.md#the-executors-image.
 	WindowsExecutorImages map[string]string `json:"windowsExecutorImages,omitempty"`
-	// PodGCDeleteDelayDuration is how long a pod stays after a podGC has given it up. The default is 5s.
+	// PodGCDeleteDelayDuration is how long `podGC` waits before it deletes a pod. The default is 5s.
 	PodGCDeleteDelayDuration *metav1.Duration `json:"podGCDeleteDelayDuration,omitempty"`
-	// ResourceRateLimit limits how fast all replicas together create pods. By default nothing does. See docs/operate/throttling.md.
+	// ResourceRateLimit limits the rate at which all replicas together create pods. By default there is no limit. See docs/operate/throttling.md.
 	ResourceRateLimit *RateLimit `json:"resourceRateLimit,omitempty"`
 }
 

@@ -17,17 +17,17 @@ const Variable = "LANDFALL_RESERVED"
 
 // Objects are those that no workflow may use. A name that ends in * stands for all that start so.
 type Objects struct {
-	// Namespace is the one that Landfall runs in. Nothing is reserved in any other.
+	// Namespace is the namespace that Landfall runs in. Nothing is reserved in any other.
 	Namespace string `json:"namespace,omitempty"`
-	// Secrets lists names. One that ends in * stands for all that start so, here and below.
+	// Secrets lists the names of Secrets. In all of these lists, a name that ends in * matches every name with that prefix.
 	Secrets []string `json:"secrets,omitempty"`
-	// ConfigMaps lists names.
+	// ConfigMaps lists the names of ConfigMaps.
 	ConfigMaps []string `json:"configMaps,omitempty"`
 	// Claims lists the names of volume claims, which may be neither mounted nor cloned.
 	Claims []string `json:"claims,omitempty"`
-	// ServiceAccounts lists names. The Secrets that hold their tokens are reserved too.
+	// ServiceAccounts lists the names of service accounts. The Secrets that hold their tokens are reserved too.
 	ServiceAccounts []string `json:"serviceAccounts,omitempty"`
-	// PodLabels select Landfall's pods. No other may have them all.
+	// PodLabels are the labels that select Landfall's own pods. No workflow's pod may have all of them.
 	PodLabels map[string]string `json:"podLabels,omitempty"`
 }
 

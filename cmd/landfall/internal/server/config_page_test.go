@@ -110,9 +110,9 @@ func otherKeys(t *testing.T, parent reflect.Type) string {
 	case 0:
 		return ""
 	case len(fields):
-		return " Keys: " + strings.Join(keys, ", ") + "."
+		return " Its keys are " + strings.Join(keys, ", ") + "."
 	}
-	return " Keys beside those below: " + strings.Join(keys, ", ") + "."
+	return " Besides those below, its keys are " + strings.Join(keys, ", ") + "."
 }
 
 func typeName(value reflect.Type) string {
@@ -134,7 +134,7 @@ func typeName(value reflect.Type) string {
 }
 
 var (
-	pageLink = regexp.MustCompile(`docs/(([a-z-]+)\.md[#\w-]*)`)
+	pageLink = regexp.MustCompile(`docs/([a-z]+/([a-z-]+)\.md[#\w-]*)`)
 	flagName = regexp.MustCompile(`(^| )(--[a-z-]+)`)
 )
 
@@ -178,7 +178,7 @@ func fieldComments(t *testing.T, parent reflect.Type) map[string]string {
 
 func argoOnlyTable() string {
 	var page strings.Builder
-	page.WriteString("\n## Keys of Argo's that have no effect\n\n| Key | Because |\n|---|---|\n")
+	page.WriteString("\n## Keys of Argo's that have no effect\n\n| Key | Reason, or what to use instead |\n|---|---|\n")
 	for _, key := range slices.Sorted(maps.Keys(argoOnly)) {
 		fmt.Fprintf(&page, "| `%s` | %s |\n", key, strings.ToUpper(argoOnly[key][:1])+argoOnly[key][1:])
 	}

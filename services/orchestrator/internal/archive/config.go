@@ -13,11 +13,11 @@ import (
 
 // Config is the part of Argo's `persistence` that is about the archive.
 type Config struct {
-	// Archive keeps the ended workflows that are deleted, or that `ttlStrategy`, `retentionPolicy` or a history limit removes.
+	// Archive archives an ended workflow when it is deleted, or when `ttlStrategy`, `retentionPolicy` or a history limit removes it.
 	Archive bool `json:"archive,omitempty"`
-	// ArchiveTTL is how long after its end an archived workflow is deleted for good, such as `180d`. By default it never is.
+	// ArchiveTTL is how long an archived workflow is kept after it has ended, such as `180d`. By default there is no limit.
 	ArchiveTTL Duration `json:"archiveTTL,omitempty"`
-	// ArchiveLabelSelector picks the workflows to archive, by `matchLabels` and `matchExpressions`. By default it picks all.
+	// ArchiveLabelSelector selects the workflows to archive, with `matchLabels` and `matchExpressions`. By default it selects all.
 	ArchiveLabelSelector *metav1.LabelSelector `json:"archiveLabelSelector,omitempty"`
 }
 

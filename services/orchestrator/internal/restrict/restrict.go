@@ -12,9 +12,9 @@ import (
 
 // Rules are Argo's workflowRestrictions.
 type Rules struct {
-	// TemplateReferencing is Strict, Secure or empty.
+	// TemplateReferencing is `Strict`, `Secure`, or empty for no restriction.
 	TemplateReferencing string `json:"templateReferencing,omitempty"`
-	// AlsoAllow names fields of the spec that a submission may set as it likes.
+	// AlsoAllow lists more fields of the spec that a submission may set without restriction.
 	AlsoAllow []string `json:"alsoAllow,omitempty"`
 }
 

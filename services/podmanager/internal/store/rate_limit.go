@@ -12,7 +12,7 @@ import (
 type RateLimit struct {
 	// Limit is how many pods may be created in a second, on average.
 	Limit float64 `json:"limit"`
-	// Burst is how many may be created at once after a quiet time. The default is 1.
+	// Burst is how many pods may be created at once after an idle period. The default is 1.
 	Burst int `json:"burst,omitempty"`
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Hosts says how registries are reached.
 type Hosts struct {
-	// Mirrors maps a registry's host, or "*" for every registry, to those that are asked before it, each as HOST or HOST/PATH.
+	// Mirrors maps a registry's host, or "*" for every registry, to the mirrors that are tried before it. A mirror is HOST or HOST/PATH.
 	Mirrors map[string][]string `json:"mirrors,omitempty"`
 	// Insecure lists the hosts that may be reached over plain HTTP.
 	Insecure []string `json:"insecure,omitempty"`
