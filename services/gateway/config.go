@@ -15,9 +15,9 @@ import (
 
 // Config is the gateway's part of the config file.
 type Config struct {
-	// Auth says how callers sign in. By default nobody need. See docs/operate/authentication.md.
+	// Auth sets how callers sign in. By default nobody has to sign in. See docs/operate/authentication.md.
 	Auth access.Config `json:"auth,omitzero"`
-	// RateLimit applies to each user who has signed in. See docs/reference/limits.md#the-api.
+	// RateLimit limits the calls of each user who has signed in. See docs/reference/limits.md#the-api.
 	RateLimit guard.RateLimit `json:"rateLimit,omitzero"`
 }
 

@@ -20,11 +20,11 @@ var ErrBusy = errors.New("too many new tokens are being checked")
 
 // Config is the ways to sign in. With none, there is no authentication.
 type Config struct {
-	// Tokens are known by their hashes.
+	// Tokens are static tokens, each given by its SHA-256 hash.
 	Tokens []StaticToken `json:"tokens,omitempty"`
-	// OIDC takes the ID tokens of one issuer.
+	// OIDC accepts the ID tokens of one issuer.
 	OIDC *OIDCConfig `json:"oidc,omitempty"`
-	// Kubernetes takes the cluster's tokens, and asks the cluster for their permissions.
+	// Kubernetes accepts the cluster's tokens, and asks the cluster for their permissions.
 	Kubernetes *KubernetesConfig `json:"kubernetes,omitempty"`
 }
 

@@ -30,7 +30,7 @@ const (
 
 // KubernetesConfig turns on the tokens of the cluster of $KUBECONFIG, or of the one around us.
 type KubernetesConfig struct {
-	// Audiences, if set, are those of which a token must have one, in place of the API server's.
+	// Audiences, if set, are the audiences to accept in place of the API server's. A token must have one of them.
 	Audiences []string `json:"audiences,omitempty"`
 }
 

@@ -31,14 +31,15 @@ type OIDCConfig struct {
 	Issuer string `json:"issuer"`
 	// ClientID is the audience that a token must have.
 	ClientID string `json:"clientId"`
-	// CAFile holds the authorities of the issuer's certificate, if they are not the system's.
+	// CAFile is a file with the certificate authorities to trust for the issuer, in place of the system's.
 	CAFile string       `json:"caFile,omitempty"`
 	Grants []ClaimGrant `json:"grants"`
-	// ClientSecretFile holds the secret with which the web UI signs users in. A public client has none.
+	// ClientSecretFile is a file with the client secret that the web UI uses to sign users in. A public client needs none.
 	ClientSecretFile string `json:"clientSecretFile,omitempty"`
-	// Scopes are what the web UI asks for beside openid: by default profile and email, and groups if a grant names that claim and the issuer offers that scope.
+	// Scopes are the scopes that the web UI requests in addition to `openid`. The default is `profile` and `email`. It also includes `groups` if a grant names that claim and
+	// the issuer offers that scope.
 	Scopes []string `json:"scopes,omitempty"`
-	// SkipUserInfo takes claims from the ID token alone, for an issuer whose user info the gateway cannot read.
+	// SkipUserInfo takes claims only from the ID token. Set it if the gateway cannot read the issuer's user info.
 	SkipUserInfo bool `json:"skipUserInfo,omitempty"`
 }
 

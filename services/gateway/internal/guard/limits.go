@@ -25,11 +25,11 @@ const (
 
 // RateLimit is what one user may ask of one replica of the gateway.
 type RateLimit struct {
-	// CallsPerSecond is 100 by default.
+	// CallsPerSecond is how many calls a user may make in a second, on average. The default is 100.
 	CallsPerSecond int `json:"callsPerSecond,omitempty"`
-	// Burst is how many calls may come at once: 1,000 by default.
+	// Burst is how many calls a user may make at once. The default is 1,000.
 	Burst int `json:"burst,omitempty"`
-	// Streams is how many watches, logs and downloads may be open: 1,000 by default.
+	// Streams is how many watches, log streams and downloads a user may have open. The default is 1,000.
 	Streams int `json:"streams,omitempty"`
 }
 
