@@ -1,9 +1,13 @@
 // Package keyed runs a job for each of many keys: at once, side by side, and never twice at a time
 // for one key. A slow key holds up no other.
+//
+// client-go's workqueue has a fixed number of workers, which slow keys would use up, and cannot cancel a
+// delayed run when its key is woken earlier.
 package keyed
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"time"
 )
@@ -34,7 +38,7 @@ func (r *Runner[K]) Wake(key K) { r.add(key, true) }
 // Ensure runs the key's job, unless that is running or waiting to run again.
 func (r *Runner[K]) Ensure(key K) { r.add(key, false) }
 
-func (r *Runner[K]) add(key K, hurry bool) {
+func (r *Runner[K]) add(key K, wake bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	wakeup, active := r.wakeups[key]
@@ -42,7 +46,7 @@ func (r *Runner[K]) add(key K, hurry bool) {
 	case !active:
 		r.wakeups[key] = make(chan struct{}, 1)
 		r.start(key)
-	case hurry && r.ctx != nil && len(wakeup) == 0:
+	case wake && r.ctx != nil && len(wakeup) == 0:
 		wakeup <- struct{}{}
 	}
 }
@@ -100,4 +104,13 @@ func (r *Runner[K]) retire(key K) bool {
 	}
 	delete(r.wakeups, key)
 	return true
+}
+
+// Backoff is a pause that doubles with each failure, from First up to Limit.
+type Backoff struct{ First, Limit time.Duration }
+
+// After returns the pause that follows so many earlier failures, less a random part to spread retries out.
+func (b Backoff) After(failures int) time.Duration {
+	pause := min(b.First<<min(failures, 20), b.Limit)
+	return pause - rand.N(pause/4+1)
 }

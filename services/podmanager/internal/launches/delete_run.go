@@ -18,22 +18,22 @@ import (
 
 const parallelCancels = 16
 
-// removeRun cancels a deleted run's attempts, has the collector forget it once their commands have
+// deleteRun cancels a deleted run's attempts, has the collector forget it once their commands have
 // stopped, and removes its pods.
-func (m *Manager) removeRun(ctx context.Context, uid string, round int) time.Duration {
-	m.cleanUpSlots.take()
-	defer m.cleanUpSlots.free()
-	err := m.tryRemoveRun(ctx, uid)
+func (m *Manager) deleteRun(ctx context.Context, uid string, round int) time.Duration {
+	m.cleanUpWorkers.acquire()
+	defer m.cleanUpWorkers.release()
+	err := m.tryDeleteRun(ctx, uid)
 	if err == nil {
 		return 0
 	}
 	if stillStopping := status.Code(err) == codes.FailedPrecondition || errors.Is(err, podruntime.ErrStillThere); !stillStopping {
 		warn(ctx, "cannot remove a deleted workflow yet", err, slog.String("run", uid))
 	}
-	return m.Timing.backoff(round, m.Timing.LastRetry)
+	return m.Timing.retry().After(round)
 }
 
-func (m *Manager) tryRemoveRun(ctx context.Context, uid string) error {
+func (m *Manager) tryDeleteRun(ctx context.Context, uid string) error {
 	launches, err := m.Store.LaunchesOf(ctx, uid)
 	if err != nil {
 		return err
@@ -41,14 +41,14 @@ func (m *Manager) tryRemoveRun(ctx context.Context, uid string) error {
 	if err := m.cancelAll(ctx, launches); err != nil {
 		return err
 	}
-	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
+	callCtx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 	defer cancel()
 	if _, err := m.Collector.ForgetRun(callCtx, &collectorv1.ForgetRunRequest{RunUid: uid}); err != nil {
 		return fmt.Errorf("have the collector forget it: %w", err)
 	}
 	for _, launch := range launches {
 		if launch.UID != "" {
-			m.strays.Ensure(launch.Ref)
+			m.orphans.Ensure(launch.Ref)
 		}
 	}
 	return m.Store.DropLaunches(ctx, uid)

@@ -11,13 +11,13 @@ import (
 
 // deprovision removes the volume claims and the disruption budget that a run has given up.
 func (m *Manager) deprovision(ctx context.Context, runUID string, round int) time.Duration {
-	m.cleanUpSlots.take()
-	defer m.cleanUpSlots.free()
+	m.cleanUpWorkers.acquire()
+	defer m.cleanUpWorkers.release()
 	run := slog.String("run", runUID)
 	provision, due, err := m.Store.DueProvision(ctx, runUID)
 	if err != nil {
 		warn(ctx, "cannot read what a workflow was given", err, run)
-		return m.Timing.backoff(round, m.Timing.LastRetry)
+		return m.Timing.retry().After(round)
 	} else if !due {
 		return 0
 	}
@@ -26,7 +26,7 @@ func (m *Manager) deprovision(ctx context.Context, runUID string, round int) tim
 		if !errors.Is(err, podruntime.ErrStillThere) || round >= quietTries {
 			warn(ctx, "a workflow's volume claim or disruption budget is left over, and will be deleted again", err, run)
 		}
-		again = m.Timing.backoff(round, m.Timing.LastCleanUpRetry)
+		again = m.Timing.cleanUpRetry().After(round)
 	}
 	if again == 0 {
 		err = m.Store.FinishProvision(ctx, provision)

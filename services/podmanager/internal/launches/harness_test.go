@@ -59,7 +59,7 @@ func newWorld(t *testing.T) *world {
 		Store: tables, Runtime: w.pods, Collector: collectorv1.NewCollectorServiceClient(conn),
 		Provisions: provision.Service{Store: tables, Provisioner: w.objects, Timeout: never},
 		Timing: launches.Timing{
-			Takeover: never, Sweep: never, Compare: never, Follow: never, Linger: never,
+			Takeover: never, Sweep: never, Compare: never, CheckShared: never, Linger: never,
 			FirstRetry: soon, LastRetry: soon, LastCleanUpRetry: soon,
 		},
 	}

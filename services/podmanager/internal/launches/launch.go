@@ -5,12 +5,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
@@ -20,7 +18,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
-// launch returns nil once the attempt has a pod, or has ended for want of one.
+// launch returns nil once the attempt has a pod, or has ended because it cannot get one.
 func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	built, err := podspec.Build(launch.Order, launch.Namespace, m.Defaults)
 	if err != nil {
@@ -38,7 +36,9 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	if err != nil {
 		return m.cancel(ctx, launch, landfallv1.Cause_CAUSE_INVALID_SPEC, err.Error())
 	}
-	opened, err := m.open(ctx, request)
+	callCtx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
+	opened, err := m.Collector.OpenAttempt(callCtx, request)
+	cancel()
 	switch {
 	case status.Code(err) == codes.InvalidArgument:
 		return m.cancel(ctx, launch, landfallv1.Cause_CAUSE_INVALID_SPEC, status.Convert(err).Message())
@@ -47,20 +47,20 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	case opened.GetEnded():
 		return nil
 	case opened.GetInOtherPod():
-		measureHandOver(ctx, launch)
+		recordHandOver(ctx, launch)
 		return nil
 	case opened.GetCreateIn() != nil:
 		return postponedError(opened.GetCreateIn().AsDuration())
 	case opened.GetClaimed():
-		return m.reunite(ctx, launch)
+		return m.observer.Recover(ctx, launch)
 	case lookUpErr != nil:
 		stage, cause := collectorv1.PodStage_POD_STAGE_BLOCKED, landfallv1.Cause_CAUSE_IMAGE
 		if errors.Is(lookUpErr, errNotPlaced) {
 			stage, cause = collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED
 		}
-		return errors.Join(lookUpErr, m.tellNoPod(ctx, launch, stage, cause, lookUpErr))
+		return errors.Join(lookUpErr, m.observer.SendNoPod(ctx, launch.AttemptID, stage, cause, lookUpErr))
 	}
-	measureHandOver(ctx, launch)
+	recordHandOver(ctx, launch)
 	return m.start(ctx, launch, podruntime.Launch{
 		AttemptID:        launch.AttemptID,
 		RunUID:           launch.RunUID,
@@ -77,73 +77,33 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	})
 }
 
-var errNotPlaced = errors.New("the pod cannot be created yet")
-
-// complete looks up what a pod leaves unsaid: its kind of node, and then its images' entry points there.
-func (m *Manager) complete(ctx context.Context, pod *corev1.Pod) error {
-	if placer, ok := m.Runtime.(podruntime.Placer); ok {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
-		defer cancel()
-		if err := placer.Place(ctx, pod); err != nil {
-			return fmt.Errorf("%w: %w", errNotPlaced, err)
-		}
-	}
-	if m.EntryPoints.NeedsRegistry(pod) {
-		// A registry that hangs must not use up the slots of launches that need none.
-		m.slots.free()
-		defer m.slots.take()
-	}
-	return m.EntryPoints.Fill(ctx, pod)
-}
-
-func openRequest(launch store.Launch, pod *corev1.Pod) *collectorv1.OpenAttemptRequest {
-	return &collectorv1.OpenAttemptRequest{
-		AttemptId:         launch.AttemptID,
-		RunUid:            launch.RunUID,
-		PodName:           pod.Name,
-		PodLabels:         pod.Labels,
-		Token:             launch.Token,
-		Tasks:             podspec.Tasks(launch.Order, pod),
-		Lease:             launch.Order.GetLease(),
-		HasPendingTimeout: launch.Order.GetHasPendingTimeout(),
-		Traceparent:       launch.Order.GetTraceparent(),
-	}
-}
-
-func (m *Manager) open(ctx context.Context, request *collectorv1.OpenAttemptRequest) (*collectorv1.OpenAttemptResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	return m.Collector.OpenAttempt(ctx, request)
-}
-
 // start creates the pod and records it, or tells the collector why it could not.
 func (m *Manager) start(ctx context.Context, launch store.Launch, wanted podruntime.Launch) error {
-	if err := m.takeTurn(ctx, launch); err != nil {
+	if err := m.takeToken(ctx, launch); err != nil {
 		return err
 	}
 	if wanted.NeedsOwner {
-		// It is noted first, so that it cannot be forgotten.
-		if err := m.Store.RecordOwner(ctx, launch.RunUID, launch.Namespace, launch.Order.GetRetries(), time.Now().Add(2*callTimeout)); err != nil {
+		// It is recorded first, so that it cannot be forgotten.
+		if err := m.Store.RecordOwner(ctx, launch.RunUID, launch.Namespace, launch.Order.GetRetries(), time.Now().Add(2*podruntime.CallTimeout)); err != nil {
 			return err
 		}
 	}
 	metav1.SetMetaDataLabel(&wanted.Pod.ObjectMeta, podruntime.LabelRun, launch.RunUID)
 	pod, err := m.create(ctx, launch.Renamed, wanted)
 	if refusal, ok := errors.AsType[*podruntime.Refusal](err); ok {
-		return m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_DEAD, refusal.Cause, refusal)
+		return m.observer.SendNoPod(ctx, launch.AttemptID, collectorv1.PodStage_POD_STAGE_DEAD, refusal.Cause, refusal)
 	}
 	if errors.As(err, new(podruntime.BlockedError)) {
-		return errors.Join(err, m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_BLOCKED, landfallv1.Cause_CAUSE_START_BLOCKED, err))
+		return errors.Join(err, m.observer.SendNoPod(ctx, launch.AttemptID, collectorv1.PodStage_POD_STAGE_BLOCKED, landfallv1.Cause_CAUSE_START_BLOCKED, err))
 	}
 	if err != nil {
-		return errors.Join(err, m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED, err))
+		return errors.Join(err, m.observer.SendNoPod(ctx, launch.AttemptID, collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED, err))
 	}
-	_, _, err = m.adopt(ctx, podruntime.Pod{Ref: pod, Labels: wanted.Pod.Labels})
-	return err
+	return m.observer.Adopt(ctx, podruntime.Pod{Ref: pod, Labels: wanted.Pod.Labels})
 }
 
 func (m *Manager) create(ctx context.Context, renamed bool, wanted podruntime.Launch) (podruntime.Ref, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 	defer cancel()
 	if !renamed {
 		pod, err := m.Runtime.Create(ctx, wanted)
@@ -157,6 +117,3 @@ func (m *Manager) create(ctx context.Context, renamed bool, wanted podruntime.La
 	wanted.Pod.Name = podspec.SecondName(wanted.Pod.Name, wanted.Token)
 	return m.Runtime.Create(ctx, wanted)
 }
-
-// validText makes any message fit for a protobuf string, which could otherwise never be sent.
-func validText(message string) string { return strings.ToValidUTF8(message, "\uFFFD") }

@@ -1,5 +1,4 @@
-// Package launches makes the runtime's pods match the stored launches, and tells the collector
-// what becomes of them.
+// Package launches makes the runtime's pods match the stored launches.
 //
 // What a launch needs follows from its row alone:
 //
@@ -9,34 +8,28 @@
 //	stopped    its attempt is cancelled
 //	ordered    its attempt is opened, and its pod is created and recorded
 //
-// The replica that accepts an order starts on it at once. If that has not finished it, or put it
-// off, within Timing.Takeover, any replica does it again. The first pod to be recorded is the
-// attempt's only one; a second is removed, as is any pod of a deleted run. A pod that the database
-// does not know is left alone, since the database may have been restored.
+// The replica that accepts an order starts on it at once. If it has neither finished nor postponed the
+// work within Timing.Takeover, any replica does it again. Each background job has a file: reconcile.go
+// for a launch, delete_run.go, delete_orphan.go, deprovision.go and sweep.go.
 package launches
 
 import (
 	"context"
 	"log/slog"
-	"math/rand/v2"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/util/cache"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/keyed"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/observer"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/provision"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
-
-// callTimeout bounds a few calls to the collector and the runtime. It outlasts the longest that an
-// admission webhook may take.
-const callTimeout = 45 * time.Second
 
 // Timing holds the intervals. None of them lies between an order and the first try at it.
 type Timing struct {
@@ -46,9 +39,9 @@ type Timing struct {
 	Sweep time.Duration
 	// Compare is how often launches are compared with pods.
 	Compare time.Duration
-	// Follow is how often the collector is asked whether a shared pod that has not died is still needed.
-	Follow time.Duration
-	// Stagger is how long a shared pod is put off while several like it are starting: a little more than those take.
+	// CheckShared is how often the collector is asked whether a shared pod that has not died is still needed.
+	CheckShared time.Duration
+	// Stagger is how long a shared pod is postponed while several like it are starting: a little more than those take.
 	Stagger time.Duration
 	// Linger is how long a released pod has to finish by itself.
 	Linger time.Duration
@@ -65,7 +58,7 @@ var DefaultTiming = Timing{
 	Takeover:         3 * time.Second,
 	Sweep:            time.Second,
 	Compare:          15 * time.Second,
-	Follow:           5 * time.Second,
+	CheckShared:      5 * time.Second,
 	Stagger:          3 * time.Second,
 	Linger:           15 * time.Second,
 	Lag:              3 * time.Minute,
@@ -75,10 +68,10 @@ var DefaultTiming = Timing{
 	LastCleanUpRetry: 5 * time.Minute,
 }
 
-// backoff is the pause after so many earlier failures, less a random part to spread retries out.
-func (t Timing) backoff(failures int, limit time.Duration) time.Duration {
-	pause := min(t.FirstRetry<<min(failures, 20), limit)
-	return pause - rand.N(pause/4+1)
+func (t Timing) retry() keyed.Backoff { return keyed.Backoff{First: t.FirstRetry, Limit: t.LastRetry} }
+
+func (t Timing) cleanUpRetry() keyed.Backoff {
+	return keyed.Backoff{First: t.FirstRetry, Limit: t.LastCleanUpRetry}
 }
 
 // Options are a Manager's parts.
@@ -99,28 +92,27 @@ type Manager struct {
 	Options
 
 	attempts, deletedRuns, provisions *keyed.Runner[string]
-	observations, strays              *keyed.Runner[podruntime.Ref]
-	// Clean-up has slots of its own, so that a great deal of it delays no launch.
-	slots, cleanUpSlots slots
-	limiter             *rateLimiter
-	sightings           sightings
-	told                told
-	leftovers           leftovers
-	unknownPods         *cache.Expiring
-	comparisonAsked     chan struct{}
+	orphans                           *keyed.Runner[podruntime.Ref]
+	// Clean-up has workers of its own, so that a great deal of it delays no launch.
+	workers, cleanUpWorkers semaphore
+	limiter                 *rateLimiter
+	observer                *observer.Observer
 }
 
 // New returns a manager that accepts orders at once, and carries them out while Run runs.
 func New(options Options) *Manager {
-	m := &Manager{Options: options, slots: make(slots, 128), cleanUpSlots: make(slots, 16), comparisonAsked: make(chan struct{}, 1)}
-	m.leftovers.pods = make(map[podruntime.Ref]bool)
-	m.unknownPods = cache.NewExpiring()
-	m.attempts = keyed.New(m.advance)
+	m := &Manager{Options: options, workers: make(semaphore, 128), cleanUpWorkers: make(semaphore, 16)}
+	m.attempts = keyed.New(m.reconcile)
 	m.limiter = m.newRateLimiter()
-	m.deletedRuns = keyed.New(m.removeRun)
+	m.deletedRuns = keyed.New(m.deleteRun)
 	m.provisions = keyed.New(m.deprovision)
-	m.observations = keyed.New(m.observe)
-	m.strays = keyed.New(m.removeStray)
+	m.orphans = keyed.New(m.deleteOrphan)
+	m.observer = observer.New(observer.Options{
+		Store: m.Store, Collector: m.Collector, Runtime: m.Runtime, Wake: m.attempts.Wake, DeleteOrphan: m.orphans.Ensure,
+		CompareEvery: m.Timing.Compare,
+		// The ending of a step may depend on a state, so that waits no longer than a sweep does.
+		Retry: keyed.Backoff{First: m.Timing.FirstRetry, Limit: m.Timing.Sweep},
+	})
 	return m
 }
 
@@ -150,16 +142,8 @@ func (m *Manager) begin(work store.Work) {
 // Run works until ctx ends. It fails only if the runtime cannot be watched.
 func (m *Manager) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		if err := m.Runtime.Watch(ctx, func(pod podruntime.Pod) { m.saw(pod, time.Now()) }, m.compareSoon); ctx.Err() == nil {
-			return err
-		}
-		return nil
-	})
-	for _, loop := range []func(context.Context){
-		m.attempts.Run, m.deletedRuns.Run, m.provisions.Run, m.observations.Run, m.strays.Run,
-		m.sweepLoop, m.compareLoop, m.leftovers.publish, m.limiter.run,
-	} {
+	group.Go(func() error { return m.observer.Run(ctx) })
+	for _, loop := range []func(context.Context){m.attempts.Run, m.deletedRuns.Run, m.orphans.Run, m.provisions.Run, m.sweepLoop, m.limiter.run} {
 		group.Go(func() error {
 			loop(ctx)
 			return nil
@@ -168,11 +152,11 @@ func (m *Manager) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// slots bounds how much work is under way.
-type slots chan struct{}
+// semaphore bounds how much work is under way.
+type semaphore chan struct{}
 
-func (s slots) take() { s <- struct{}{} }
-func (s slots) free() { <-s }
+func (s semaphore) acquire() { s <- struct{}{} }
+func (s semaphore) release() { <-s }
 
 // warn is silent about failures that come of shutting down.
 func warn(ctx context.Context, message string, err error, subject ...slog.Attr) {

@@ -14,17 +14,17 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
-// renewalGap spaces out the tries of the launches in a long line. Each is woken for its token, and
-// comes by meanwhile only so that no other replica takes it over.
+// renewalGap spaces out the tries of the launches in a long queue. Each is woken for its token, and
+// runs meanwhile only so that no other replica takes it over.
 const renewalGap = 10 * time.Millisecond
 
-var errRateLimited = errors.New("the pod is waiting its turn under the config's resourceRateLimit")
+var errRateLimited = errors.New("the pod is queued by the config's resourceRateLimit")
 
 // rateLimiter is nil where there is no limit.
 type rateLimiter struct {
-	*ratelimit.Line
+	*ratelimit.Limiter
 
-	// tried has the attempts whose pods have been asked for, and blocked those whose last try met a fault of the cluster.
+	// tried has the attempts whose pods have been asked for, and blocked those whose last try failed with a podruntime.BlockedError.
 	tried, blocked sync.Map
 }
 
@@ -33,15 +33,15 @@ func (m *Manager) newRateLimiter() *rateLimiter {
 		return nil
 	}
 	bucket := func(ctx context.Context) (time.Duration, error) {
-		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		ctx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 		defer cancel()
 		return m.Store.TakeToken(ctx, *m.RateLimit, time.Now())
 	}
-	return &rateLimiter{Line: ratelimit.New(bucket, m.RateLimit.Burst, m.attempts.Wake)}
+	return &rateLimiter{Limiter: ratelimit.New(bucket, m.RateLimit.Burst, m.attempts.Wake)}
 }
 
-// takeTurn returns nil if a launch may ask for its pod now.
-func (m *Manager) takeTurn(ctx context.Context, launch store.Launch) error {
+// takeToken returns nil if a launch may ask for its pod now.
+func (m *Manager) takeToken(ctx context.Context, launch store.Launch) error {
 	if m.limiter == nil || launch.UID != "" {
 		return nil
 	}
@@ -58,10 +58,10 @@ func (m *Manager) takeTurn(ctx context.Context, launch store.Launch) error {
 		m.limiter.tried.Store(launch.AttemptID, nil)
 		return nil
 	}
-	// Why an earlier try failed is the better reason, and to take it back would restart its deadline.
+	// Why an earlier try failed is the better reason, and to replace it would restart its deadline.
 	if _, tried := m.limiter.tried.Load(launch.AttemptID); !tried {
 		why := fmt.Errorf("%w of %v a second", errRateLimited, m.RateLimit.Limit)
-		if err := m.tellNoPod(ctx, launch, collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED, why); err != nil {
+		if err := m.observer.SendNoPod(ctx, launch.AttemptID, collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED, why); err != nil {
 			return errors.Join(errRateLimited, err)
 		}
 	}
@@ -69,8 +69,8 @@ func (m *Manager) takeTurn(ctx context.Context, launch store.Launch) error {
 	return errors.Join(errRateLimited, postponedError(pause))
 }
 
-// settle takes a launch out of the line, unless its try has ended in waiting there.
-func (l *rateLimiter) settle(attemptID string, outcome error) {
+// done takes a launch out of the queue, unless its try has ended in waiting there.
+func (l *rateLimiter) done(attemptID string, outcome error) {
 	if l == nil || errors.Is(outcome, errRateLimited) {
 		return
 	}

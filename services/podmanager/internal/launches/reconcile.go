@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
@@ -15,18 +16,18 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
-// advance does whatever a launch needs now, and stores when it next needs anything.
-func (m *Manager) advance(ctx context.Context, attemptID string, round int) time.Duration {
-	m.slots.take()
-	defer m.slots.free()
+// reconcile does whatever a launch needs now, and stores when it next needs anything.
+func (m *Manager) reconcile(ctx context.Context, attemptID string, round int) time.Duration {
+	m.workers.acquire()
+	defer m.workers.release()
 	launch, err := m.Store.Launch(ctx, attemptID)
 	switch {
 	case errors.Is(err, store.ErrNoLaunch), err == nil && !launch.Pending:
-		m.limiter.settle(attemptID, nil)
+		m.limiter.done(attemptID, nil)
 		return 0
 	case err != nil:
 		warn(ctx, "cannot read a launch", err, slog.String("attempt", attemptID))
-		return m.Timing.backoff(round, m.Timing.LastRetry)
+		return m.Timing.retry().After(round)
 	}
 	var again time.Duration
 	var ready bool
@@ -35,12 +36,12 @@ func (m *Manager) advance(ctx context.Context, attemptID string, round int) time
 		err = m.stop(ctx, launch, launch.Stop)
 	}
 	if err == nil {
-		launch, ready, err = m.inherit(ctx, launch)
+		launch, ready, err = m.withLastRelease(ctx, launch)
 	}
 	if ready {
-		again, err = m.step(ctx, launch)
+		again, err = m.act(ctx, launch)
 	}
-	m.limiter.settle(attemptID, err)
+	m.limiter.done(attemptID, err)
 	if err != nil {
 		again = m.failed(ctx, &launch, err)
 	}
@@ -58,16 +59,21 @@ func (m *Manager) advance(ctx context.Context, attemptID string, round int) time
 	return again
 }
 
-func (m *Manager) step(ctx context.Context, launch store.Launch) (again time.Duration, err error) {
+func (m *Manager) act(ctx context.Context, launch store.Launch) (again time.Duration, err error) {
 	switch {
-	case launch.Shared:
-		return m.stepShared(ctx, launch)
+	case launch.Shared: // Its pod is released only in a later round, once checkShared has given it up.
+		if launch.Order != nil {
+			if err := m.launchInSpan(ctx, launch); err != nil {
+				return 0, err
+			}
+		}
+		return m.checkShared(ctx, launch)
 	case launch.Deletion != nil:
 		// A run that ends may give up thousands of pods at once.
-		m.slots.free()
-		defer m.slots.take()
-		m.cleanUpSlots.take()
-		defer m.cleanUpSlots.free()
+		m.workers.release()
+		defer m.workers.acquire()
+		m.cleanUpWorkers.acquire()
+		defer m.cleanUpWorkers.release()
 		return m.release(ctx, launch)
 	case launch.Released():
 		return m.release(ctx, launch)
@@ -77,17 +83,24 @@ func (m *Manager) step(ctx context.Context, launch store.Launch) (again time.Dur
 	return 0, nil
 }
 
+// postponedError says how long a launch has to wait: for a token of the rate limit, or for an earlier pod to take its attempt.
+type postponedError time.Duration
+
+func (e postponedError) Error() string {
+	return "the pod is postponed for " + time.Duration(e).String()
+}
+
 // failed counts a failure, and returns the pause before the next try.
 func (m *Manager) failed(ctx context.Context, launch *store.Launch, err error) time.Duration {
 	if wait, ok := errors.AsType[postponedError](err); ok {
 		launch.Failures++
 		return time.Duration(wait)
 	}
-	limit := m.Timing.LastRetry
+	backoff := m.Timing.retry()
 	if launch.Released() {
-		limit = m.Timing.LastCleanUpRetry
+		backoff = m.Timing.cleanUpRetry()
 	}
-	pause := m.Timing.backoff(launch.Failures, limit)
+	pause := backoff.After(launch.Failures)
 	launch.Failures++
 	// A wait for quota is logged ever more rarely, and a deletion only once it has taken too long.
 	logged := launch.Failures&(launch.Failures-1) == 0
@@ -108,10 +121,10 @@ func (m *Manager) cancel(ctx context.Context, launch store.Launch, cause landfal
 // stop fails with podruntime.ErrStillThere for as long as the attempt waits for its pod to go, so
 // that it is repeated, and a deleted run is not forgotten meanwhile.
 func (m *Manager) stop(ctx context.Context, launch store.Launch, stop *podmanagerv1.Stop) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 	defer cancel()
 	response, err := m.Collector.CancelAttempt(ctx, &collectorv1.CancelAttemptRequest{
-		AttemptId: launch.AttemptID, RunUid: launch.RunUID, Cause: stop.GetCause(), Message: validText(stop.GetMessage()),
+		AttemptId: launch.AttemptID, RunUid: launch.RunUID, Cause: stop.GetCause(), Message: strings.ToValidUTF8(stop.GetMessage(), "\uFFFD"),
 		IfUnclaimed: stop.GetIfUnclaimed(), HoldsLock: stop.GetHoldsLock(),
 	})
 	if err != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
-// quietTries is how many looks at a deleted pod come before it is logged: with the default timing,
-// enough for Kubernetes' usual grace period.
+// quietTries is how often a deleted object is checked before it is logged: with the default timing,
+// long enough for Kubernetes' usual grace period.
 const quietTries = 8
 
 // release keeps or deletes the pod of an attempt that is over.
@@ -23,7 +23,7 @@ func (m *Manager) release(ctx context.Context, launch store.Launch) (again time.
 	if launch.UID == "" {
 		return 0, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 	defer cancel()
 	pod, err := m.Runtime.Get(ctx, launch.Ref)
 	switch {
@@ -32,7 +32,7 @@ func (m *Manager) release(ctx context.Context, launch store.Launch) (again time.
 	case err != nil:
 		return 0, err
 	case pod.Finished:
-		return m.collect(ctx, launch, pod)
+		return m.applyPodGC(ctx, launch, pod)
 	}
 	left := m.Timing.Linger - time.Since(launch.ReleasedAt)
 	if pod.MayLag {
@@ -44,8 +44,8 @@ func (m *Manager) release(ctx context.Context, launch store.Launch) (again time.
 	return 0, m.delete(ctx, launch.Ref)
 }
 
-// collect keeps a finished pod, for good or until its podGC says.
-func (m *Manager) collect(ctx context.Context, launch store.Launch, pod podruntime.Pod) (again time.Duration, err error) {
+// applyPodGC keeps a finished pod, for good or until its podGC says.
+func (m *Manager) applyPodGC(ctx context.Context, launch store.Launch, pod podruntime.Pod) (again time.Duration, err error) {
 	selector, err := labels.Parse(launch.Deletion.GetSelector())
 	if err != nil {
 		warn(ctx, "a pod is kept, since its podGC selector is malformed", err, slog.String("pod", pod.Name))
@@ -73,30 +73,10 @@ func mayFinish(pod podruntime.Pod) bool {
 	return false
 }
 
-// delete always returns an error, because only a later look can tell that the pod has gone.
+// delete always returns an error, because only a later check can tell that the pod has gone.
 func (m *Manager) delete(ctx context.Context, pod podruntime.Ref) error {
 	if err := m.Runtime.Delete(ctx, pod); err != nil {
 		return err
 	}
 	return fmt.Errorf("pod %s/%s: %w", pod.Namespace, pod.Name, podruntime.ErrStillThere)
-}
-
-// removeStray deletes a launch's second pod, or a deleted run's. It needs no row: the comparison finds it again.
-func (m *Manager) removeStray(ctx context.Context, pod podruntime.Ref, round int) time.Duration {
-	m.cleanUpSlots.take()
-	defer m.cleanUpSlots.free()
-	callCtx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	_, err := m.Runtime.Get(callCtx, pod)
-	if errors.Is(err, podruntime.ErrGone) {
-		return 0
-	}
-	if err == nil {
-		err = m.delete(callCtx, pod)
-	}
-	// Every pod of a deleted workflow comes this way, and may take its time. leftovers tells of one that is stuck.
-	if !errors.Is(err, podruntime.ErrStillThere) {
-		warn(ctx, "cannot delete a stray pod yet", err, slog.String("pod", pod.Name), slog.Int("tries", round+1))
-	}
-	return m.Timing.backoff(round, m.Timing.LastCleanUpRetry)
 }

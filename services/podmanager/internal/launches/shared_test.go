@@ -48,7 +48,7 @@ func releaseForGood(attemptID string) *podmanagerv1.Order {
 // withSharedPod returns a replica that has made a pod for "a", to which "b" has gone.
 func withSharedPod(t *testing.T) (*world, replica) {
 	w := newWorld(t)
-	w.Timing.Follow, w.Timing.Sweep, w.Timing.Compare = soon, soon, soon
+	w.Timing.CheckShared, w.Timing.Sweep, w.Timing.Compare = soon, soon, soon
 	w.answer(&collectorv1.CheckPodResponse{Needed: true, Started: true})
 	r := w.start()
 	r.accept(sharedLaunch("a"))

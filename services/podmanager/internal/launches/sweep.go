@@ -3,34 +3,22 @@ package launches
 import (
 	"context"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
 // sweepLoop takes up the work that a dead replica, or this one before a restart, left unfinished.
 func (m *Manager) sweepLoop(ctx context.Context) {
-	for running := true; running; running = sleep(ctx, m.Timing.Sweep) {
-		if err := m.sweep(ctx); err != nil {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		callCtx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
+		defer cancel()
+		now := time.Now()
+		if work, err := m.Store.TakeDue(callCtx, now, now.Add(m.Timing.Takeover)); err == nil {
+			m.begin(work)
+		} else {
 			warn(ctx, "cannot look for unfinished launches", err)
 		}
-	}
-}
-
-func (m *Manager) sweep(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	now := time.Now()
-	work, err := m.Store.TakeDue(ctx, now, now.Add(m.Timing.Takeover))
-	if err == nil {
-		m.begin(work)
-	}
-	return err
-}
-
-// sleep reports whether ctx outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
+	}, m.Timing.Sweep)
 }

@@ -19,11 +19,8 @@ const (
 	tracedTries = 10
 )
 
-var (
-	missingPods = meter.Counter("landfall.pods.missing", "{pod}", "Pods whose removal the watch missed, and the comparison found.")
-	handOver    = meter.Seconds("landfall.handover.duration", "From the end of an attempt to the request for a pod that follows from it.",
-		.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60)
-)
+var handOver = meter.Seconds("landfall.handover.duration", "From the end of an attempt to the request for a pod that follows from it.",
+	.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 60)
 
 func (m *Manager) launchInSpan(ctx context.Context, launch store.Launch) error {
 	parent := launch.Order.GetTraceparent()
@@ -33,7 +30,7 @@ func (m *Manager) launchInSpan(ctx context.Context, launch store.Launch) error {
 	ctx, span := tracing.PodManager.Start(tracing.Within(ctx, parent), "create pod", trace.WithAttributes(
 		attribute.String("landfall.attempt.id", launch.AttemptID), attribute.Int("landfall.launch.try", launch.Failures+1)))
 	err := m.launch(ctx, launch)
-	if _, putOff := errors.AsType[postponedError](err); putOff {
+	if _, postponed := errors.AsType[postponedError](err); postponed {
 		span.End()
 	} else {
 		tracing.End(span, err)
@@ -41,8 +38,8 @@ func (m *Manager) launchInSpan(ctx context.Context, launch store.Launch) error {
 	return err
 }
 
-// measureHandOver leaves out later tries, which have waited for the cluster and not for Landfall.
-func measureHandOver(ctx context.Context, launch store.Launch) {
+// recordHandOver leaves out later tries, which have waited for the cluster and not for Landfall.
+func recordHandOver(ctx context.Context, launch store.Launch) {
 	if ending := launch.Order.GetFollowsEndingAt(); ending != nil && launch.Failures == 0 {
 		handOver.Record(ctx, max(time.Since(ending.AsTime()), 0).Seconds())
 	}

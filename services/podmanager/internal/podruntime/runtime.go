@@ -1,4 +1,5 @@
-// Package podruntime is the interface between the pod-manager and whatever runs its pods.
+// Package podruntime is the interface between the pod-manager and whatever runs its pods. Each
+// runtime is a package below this one, and builds on the packages under pod.
 //
 // A runtime holds no policy and never retries. The pod-manager may repeat any call, from any
 // replica and after a crash, and makes calls concurrently.
@@ -7,6 +8,7 @@ package podruntime
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,6 +21,9 @@ import (
 // LabelRun has the UID of the run that a pod or another object was made for.
 const LabelRun = "landfall.io/run"
 
+// CallTimeout bounds a few calls to a runtime or the collector. It outlasts the longest that an admission webhook may take.
+const CallTimeout = 45 * time.Second
+
 // Runtime runs pods.
 type Runtime interface {
 	// Watch calls changed whenever a pod changes, in order for each pod, until ctx ends. changed
@@ -30,7 +35,7 @@ type Runtime interface {
 	// any other error is shown to the user as the reason for a wait, and is retried. Only a
 	// BlockedError gives that wait a deadline.
 	Create(ctx context.Context, launch Launch) (Ref, error)
-	// Get looks at a pod itself, never at a cache. It returns ErrGone if there is none with that UID,
+	// Get reads a pod itself, never a cache. It returns ErrGone if there is none with that UID,
 	// or if it is another installation's.
 	Get(ctx context.Context, ref Ref) (Pod, error)
 	// List returns the pods made by this installation. Unless withKept is set, it may leave out those
@@ -54,11 +59,17 @@ type Host interface {
 	Exposes(path, workingDir string) bool
 }
 
+// LogReader is a Runtime that keeps what containers print.
+type LogReader interface {
+	// LastOutput returns the end of that for one container.
+	LastOutput(ctx context.Context, ref Ref, container string) (*collectorv1.ContainerOutput, error)
+}
+
 // Launch is all that a runtime needs to start an attempt.
 type Launch struct {
 	AttemptID string
 	RunUID    string
-	// NeedsOwner says that the step makes objects, and needs one to own them that stands for its run.
+	// NeedsOwner says that the step makes objects, and needs an owner for them that stands for its run.
 	NeedsOwner bool
 	// Shared says that the pod serves one attempt after another.
 	Shared bool
@@ -105,6 +116,16 @@ type Pod struct {
 	WhyLeftOver string
 }
 
+// DeletedMessage is Argo's message for a step whose pod was deleted.
+const DeletedMessage = "pod deleted"
+
+// Deleted is what there is to say of a pod that is gone.
+func Deleted(ref Ref) Pod {
+	return Pod{Ref: ref, State: &collectorv1.PodState{
+		Name: ref.Name, Stage: collectorv1.PodStage_POD_STAGE_DEAD, Cause: landfallv1.Cause_CAUSE_POD_DELETED, Message: DeletedMessage,
+	}}
+}
+
 var (
 	// ErrGone says that a pod no longer exists.
 	ErrGone = errors.New("the pod is gone")
@@ -117,7 +138,7 @@ type NoRoomError struct{ Err error }
 
 func (e NoRoomError) Error() string { return e.Err.Error() }
 
-// BlockedError says that something cannot be created until a fault in the cluster is put right.
+// BlockedError says that something cannot be created until someone fixes the cluster.
 type BlockedError struct{ Err error }
 
 func (e BlockedError) Error() string { return e.Err.Error() }

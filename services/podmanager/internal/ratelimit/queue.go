@@ -1,43 +1,43 @@
 package ratelimit
 
-// turns is a queue of attempts for each run, and a queue of those runs.
-type turns struct {
+// fairQueue is a queue of attempts for each run, and a queue of those runs.
+type fairQueue struct {
 	runs   []string
 	queues map[string][]string
 	// present lacks the attempts that were removed. They stay in the queues until they are passed over.
 	present map[string]bool
 }
 
-func (t *turns) len() int { return len(t.present) }
+func (q *fairQueue) len() int { return len(q.present) }
 
 // add leaves an attempt that is there already in its place.
-func (t *turns) add(runUID, attemptID string) {
-	if t.len() == 0 {
-		*t = turns{queues: map[string][]string{}, present: map[string]bool{}}
+func (q *fairQueue) add(runUID, attemptID string) {
+	if q.len() == 0 {
+		*q = fairQueue{queues: map[string][]string{}, present: map[string]bool{}}
 	}
-	if t.present[attemptID] {
+	if q.present[attemptID] {
 		return
 	}
-	if len(t.queues[runUID]) == 0 {
-		t.runs = append(t.runs, runUID)
+	if len(q.queues[runUID]) == 0 {
+		q.runs = append(q.runs, runUID)
 	}
-	t.queues[runUID], t.present[attemptID] = append(t.queues[runUID], attemptID), true
+	q.queues[runUID], q.present[attemptID] = append(q.queues[runUID], attemptID), true
 }
 
-func (t *turns) remove(attemptID string) { delete(t.present, attemptID) }
+func (q *fairQueue) remove(attemptID string) { delete(q.present, attemptID) }
 
 // next removes the first attempt of the first run, and sends that run to the back.
-func (t *turns) next() (attemptID string, found bool) {
-	for !found && t.len() > 0 {
-		run := t.runs[0]
-		queue := t.queues[run]
-		attemptID, found = queue[0], t.present[queue[0]]
-		if t.runs, t.queues[run] = t.runs[1:], queue[1:]; len(queue) > 1 {
-			t.runs = append(t.runs, run)
+func (q *fairQueue) next() (attemptID string, found bool) {
+	for !found && q.len() > 0 {
+		run := q.runs[0]
+		queue := q.queues[run]
+		attemptID, found = queue[0], q.present[queue[0]]
+		if q.runs, q.queues[run] = q.runs[1:], queue[1:]; len(queue) > 1 {
+			q.runs = append(q.runs, run)
 		} else {
-			delete(t.queues, run)
+			delete(q.queues, run)
 		}
 	}
-	t.remove(attemptID)
+	q.remove(attemptID)
 	return attemptID, found
 }

@@ -1,5 +1,5 @@
 // Package ratelimit hands out the tokens of a rate limit to the attempts that wait for them in one replica.
-// Runs take turns, so that a wide loop holds up no other workflow. Within a run, the first to come is served first.
+// Runs are served round-robin, so that a wide loop holds up no other workflow. Within a run, the first to come is served first.
 package ratelimit
 
 import (
@@ -15,28 +15,28 @@ const retryPause = time.Second
 // Bucket takes a token and returns 0, or else returns how long it is until there is one.
 type Bucket func(context.Context) (wait time.Duration, err error)
 
-// Line asks the bucket on behalf of all who wait, so that its load does not grow with their number.
-type Line struct {
+// Limiter asks the bucket on behalf of all who wait, so that its load does not grow with their number.
+type Limiter struct {
 	bucket  Bucket
 	burst   int
 	wake    func(attemptID string)
 	changed chan struct{}
 
 	mu      sync.Mutex
-	waiting turns
-	// served have a token that they have yet to come for.
+	waiting fairQueue
+	// served have a token that they have yet to take.
 	served map[string]bool
 }
 
-// New returns a line that calls wake when it has a token for an attempt. No more than burst tokens are
+// New returns a limiter that calls wake when it has a token for an attempt. No more than burst tokens are
 // held for attempts at a time, since those might all be spent at once.
-func New(bucket Bucket, burst int, wake func(attemptID string)) *Line {
-	return &Line{bucket: bucket, burst: max(burst, 1), wake: wake, changed: make(chan struct{}, 1), served: map[string]bool{}}
+func New(bucket Bucket, burst int, wake func(attemptID string)) *Limiter {
+	return &Limiter{bucket: bucket, burst: max(burst, 1), wake: wake, changed: make(chan struct{}, 1), served: map[string]bool{}}
 }
 
-// Take spends a token. If there is none for the attempt, it is in the line until it is served or leaves.
-func (l *Line) Take(ctx context.Context, runUID, attemptID string) (taken bool, err error) {
-	if taken, mustWait := l.collect(runUID, attemptID); taken || mustWait {
+// Take spends a token. If there is none for the attempt, it is in the queue until it is served or leaves.
+func (l *Limiter) Take(ctx context.Context, runUID, attemptID string) (taken bool, err error) {
+	if taken, mustWait := l.takeServed(runUID, attemptID); taken || mustWait {
 		return taken, nil
 	}
 	if wait, err := l.bucket(ctx); err != nil || wait == 0 {
@@ -46,8 +46,8 @@ func (l *Line) Take(ctx context.Context, runUID, attemptID string) (taken bool, 
 	return false, nil
 }
 
-// collect leaves an attempt to ask the bucket itself only if nobody waits.
-func (l *Line) collect(runUID, attemptID string) (taken, mustWait bool) {
+// takeServed takes the attempt's token if it has one, and otherwise queues it if others wait.
+func (l *Limiter) takeServed(runUID, attemptID string) (taken, mustWait bool) {
 	l.change(func() {
 		if taken = l.served[attemptID]; taken {
 			delete(l.served, attemptID)
@@ -58,8 +58,8 @@ func (l *Line) collect(runUID, attemptID string) (taken, mustWait bool) {
 	return taken, mustWait
 }
 
-// Leave gives up an attempt's place or its token, if it has one.
-func (l *Line) Leave(attemptID string) {
+// Leave gives up an attempt's position or its token, if it has one.
+func (l *Limiter) Leave(attemptID string) {
 	l.change(func() {
 		l.waiting.remove(attemptID)
 		delete(l.served, attemptID)
@@ -67,13 +67,13 @@ func (l *Line) Leave(attemptID string) {
 }
 
 // Len is how many wait.
-func (l *Line) Len() int {
+func (l *Limiter) Len() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.waiting.len()
 }
 
-func (l *Line) change(edit func()) {
+func (l *Limiter) change(edit func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	edit()
@@ -83,8 +83,8 @@ func (l *Line) change(edit func()) {
 	}
 }
 
-// Run serves the line until ctx ends.
-func (l *Line) Run(ctx context.Context) {
+// Run serves the queue until ctx ends.
+func (l *Limiter) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		var changed <-chan struct{}
 		var due <-chan time.Time
@@ -101,14 +101,14 @@ func (l *Line) Run(ctx context.Context) {
 	}
 }
 
-func (l *Line) needsToken() bool {
+func (l *Limiter) needsToken() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.waiting.len() > 0 && len(l.served) < l.burst
 }
 
-// serve gives a token to the attempt whose turn it is, or returns how long to wait for one.
-func (l *Line) serve(ctx context.Context) time.Duration {
+// serve gives a token to the next attempt, or returns how long to wait for one.
+func (l *Limiter) serve(ctx context.Context) time.Duration {
 	wait, err := l.bucket(ctx)
 	if err != nil {
 		if ctx.Err() == nil {
@@ -124,7 +124,7 @@ func (l *Line) serve(ctx context.Context) time.Duration {
 	return wait
 }
 
-func (l *Line) serveNext() (attemptID string, found bool) {
+func (l *Limiter) serveNext() (attemptID string, found bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if attemptID, found = l.waiting.next(); found {

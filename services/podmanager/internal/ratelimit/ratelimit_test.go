@@ -12,9 +12,9 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/ratelimit"
 )
 
-// queue is a line whose bucket has a token each second from now on. An attempt's run is its first letter.
+// queue is a limiter whose bucket has a token each second from now on. An attempt's run is its first letter.
 type queue struct {
-	*ratelimit.Line
+	*ratelimit.Limiter
 
 	t     *testing.T
 	woken chan string
@@ -25,7 +25,7 @@ func newQueue(t *testing.T, burst int, attempts ...string) queue {
 	t.Helper()
 	q := queue{t: t, woken: make(chan string, 100), fault: make(chan error, 1)}
 	next := time.Now().Add(time.Second)
-	q.Line = ratelimit.New(func(context.Context) (time.Duration, error) {
+	q.Limiter = ratelimit.New(func(context.Context) (time.Duration, error) {
 		if len(q.fault) > 0 {
 			return 0, <-q.fault
 		}
@@ -63,7 +63,7 @@ func (q queue) wantServed(want string) {
 	}
 }
 
-func TestRunsTakeTurnsAndAskingAgainKeepsOnesPlace(t *testing.T) {
+func TestRunsAreServedRoundRobinAndAskingAgainKeepsOnesPlace(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		newQueue(t, 1, "a1", "a2", "a3", "b1", "a1", "c1", "b2").wantServed("a1@1s b1@2s c1@3s a2@4s b2@5s a3@6s")
 	})
@@ -90,7 +90,7 @@ func TestTokensDoNotPileUpWhileLaunchesHang(t *testing.T) {
 	})
 }
 
-func TestTheLineOutlastsAFailureOfItsBucket(t *testing.T) {
+func TestTheLimiterOutlastsAFailureOfItsBucket(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q := newQueue(t, 1, "a1")
 		synctest.Wait()

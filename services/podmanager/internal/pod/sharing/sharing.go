@@ -51,8 +51,8 @@ func endsWithPod(pod *corev1.PodSpec, volume string) bool {
 	})
 }
 
-// Likeness is all that two stripped pods must have in common, beside the pods themselves.
-type Likeness struct {
+// Traits are all that two stripped pods must have in common, beside the pods themselves.
+type Traits struct {
 	// Toolbox says that the pod has the toolbox.
 	Toolbox bool `json:"Kit"` // The pools of running pods were named with this key.
 	// Paths are the declared ones, for a runtime that builds them into the pod.
@@ -60,7 +60,7 @@ type Likeness struct {
 }
 
 // Pool names the pods that are interchangeable with a stripped one.
-func Pool(built podspec.Built, likeness Likeness) (string, error) {
+func Pool(built podspec.Built, traits Traits) (string, error) {
 	pod := built.Pod.DeepCopy()
 	pod.Name, pod.Spec.Containers[0].Command, pod.Spec.Containers[0].Args = "", nil, nil
 	delete(pod.Annotations, spec.AnnotationReusePods)
@@ -69,7 +69,7 @@ func Pool(built podspec.Built, likeness Likeness) (string, error) {
 	err := json.NewEncoder(hash).Encode(struct {
 		Pod  *corev1.Pod
 		Init corev1.Container
-		Likeness
-	}{pod, built.Init, likeness})
+		Traits
+	}{pod, built.Init, traits})
 	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -92,7 +92,7 @@ func TestPoolIsThePodButForWhatATaskCarries(t *testing.T) {
 	poolOf := func(text string) string {
 		pod := parse(t, text)
 		Strip(pod, &executorv1.Task{})
-		pool, err := Pool(podspec.Built{Pod: pod}, Likeness{})
+		pool, err := Pool(podspec.Built{Pod: pod}, Traits{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,4 +1,4 @@
-package launches
+package observer
 
 import (
 	"testing"
@@ -9,9 +9,9 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-func TestWhatWasToldOfAReleasedPodIsNotKept(t *testing.T) {
+func TestWhatWasSentOfAReleasedPodIsNotKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var memory told
+		var memory sentStates
 		pod, noPod := &collectorv1.PodState{Name: "pod"}, &collectorv1.PodState{Stage: collectorv1.PodStage_POD_STAGE_QUEUED}
 		memory.remember("open", pod)
 		memory.remember("released", pod)

@@ -1,4 +1,4 @@
-package launches
+package observer
 
 import (
 	"context"
@@ -16,8 +16,8 @@ const outputTimeout = 3 * time.Second
 
 // lastOutputs reads what the containers that died printed last, which their executors may not have sent.
 // One that reported is seldom read: its launch is released before its node tells of its exit.
-func (m *Manager) lastOutputs(ctx context.Context, launch store.Launch, state *collectorv1.PodState) (outputs []*collectorv1.ContainerOutput) {
-	recorder, ok := m.Runtime.(podruntime.LogReader)
+func (o *Observer) lastOutputs(ctx context.Context, launch store.Launch, state *collectorv1.PodState) (outputs []*collectorv1.ContainerOutput) {
+	recorder, ok := o.Runtime.(podruntime.LogReader)
 	if !ok || len(state.GetExits()) == 0 {
 		return nil
 	}
