@@ -7,7 +7,7 @@ import (
 	"github.com/go-logr/logr"
 )
 
-// withClientLog gives client-go a log that closes when ctx ends: it takes the calls that a shutdown cuts short for errors.
+// withClientLog gives client-go a log that is silent once ctx has ended, since it logs the calls that a shutdown cancels as errors.
 func withClientLog(ctx context.Context, handler slog.Handler) context.Context {
 	return logr.NewContextWithSlogLogger(ctx, slog.New(closingLog{handler, ctx.Err}))
 }

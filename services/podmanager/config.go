@@ -13,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/inject"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
@@ -84,15 +85,13 @@ func (c Config) timing() launches.Timing {
 	return timing
 }
 
-func (c Config) executorImage(override string) string {
-	return cmp.Or(override, cmp.Or(c.Executor, &corev1.Container{}).Image)
+func (c Config) executor(image string) inject.Options {
+	image = cmp.Or(image, cmp.Or(c.Executor, &corev1.Container{}).Image)
+	return inject.Options{Image: image, WindowsImages: c.WindowsExecutorImages, ImageVolume: c.ExecutorImageVolume}
 }
 
-func (c Config) defaults(toolbox []string) podspec.Defaults {
-	var executor corev1.Container
-	if c.Executor != nil {
-		executor = *c.Executor
-	}
+func (c Config) defaults() podspec.Defaults {
+	executor := *cmp.Or(c.Executor, &corev1.Container{})
 	executor.Image = "" // The runtime chooses it for each pod, unless a patch does.
-	return podspec.Defaults{Main: c.MainContainer, Init: &executor, Toolbox: toolbox}
+	return podspec.Defaults{Main: c.MainContainer, Init: &executor}
 }

@@ -1,27 +1,26 @@
 // Package podmanager is the service that makes the cluster, or this machine, match the
 // orchestrator's launches. It owns launches, pods and volume claims, and never decides a step's outcome: it tells
 // the collector what it sees.
+//
+// Under internal, launches carries out orders, observer follows pods, and provision answers lookups.
+// podruntime has the runtimes, and pod has what any of them may use to build and read a pod.
 package podmanager
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
-	"sync/atomic"
-	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/provision"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -51,17 +50,9 @@ type Options struct {
 	ConfigMaps []corev1.ConfigMap
 }
 
-// provisionTimeout outlasts the longest that an admission webhook may take.
-const provisionTimeout = 45 * time.Second
-
-// processStagger is launches.Timing.Stagger for pods that start in milliseconds.
-const processStagger = 200 * time.Millisecond
-
 // Service is one replica of the pod-manager.
 type Service struct {
-	manager   *launches.Manager
-	runtime   podruntime.Runtime
-	rateLimit *RateLimit
+	manager *launches.Manager
 }
 
 // New migrates the service's tables and sets up its runtime.
@@ -69,28 +60,30 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if err := options.Config.validate(); err != nil {
 		return nil, err
 	}
-	runtime, entryPoints, err := newRuntime(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	tables, err := store.Open(ctx, options.DB)
-	if err != nil {
-		return nil, err
-	}
-	timing := options.Config.timing()
-	if options.Runtime == RuntimeProcess {
-		timing.Stagger = processStagger
-	}
-	return &Service{runtime: runtime, rateLimit: options.Config.ResourceRateLimit, manager: launches.New(launches.Options{
-		Store:       tables,
+	parts := launches.Options{
 		Collector:   options.Collector,
-		Runtime:     runtime,
-		Provisions:  provision.Service{Store: tables, Provisioner: runtime, Timeout: provisionTimeout},
-		EntryPoints: entryPoints,
-		Defaults:    options.Config.defaults(toolboxCommand(options)),
-		Timing:      timing,
+		EntryPoints: entrypoint.Finder{Images: options.Config.Images},
+		Defaults:    options.Config.defaults(),
+		Timing:      options.Config.timing(),
 		RateLimit:   options.Config.ResourceRateLimit,
-	})}, nil
+	}
+	var err error
+	switch options.Runtime {
+	case RuntimeProcess:
+		err = useProcess(options, &parts)
+	case RuntimeKubernetes:
+		err = useKubernetes(ctx, options, &parts)
+	default:
+		err = fmt.Errorf("there is no runtime %q: use %s or %s", options.Runtime, RuntimeProcess, RuntimeKubernetes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if parts.Store, err = store.Open(ctx, options.DB); err != nil {
+		return nil, err
+	}
+	parts.Provisions.Store, parts.Provisions.Timeout = parts.Store, podruntime.CallTimeout
+	return &Service{launches.New(parts)}, nil
 }
 
 // Register adds PodManagerService to a server.
@@ -106,36 +99,8 @@ func (s *Service) Run(ctx context.Context) error {
 // KillSteps kills the steps that run as processes on this machine, waits until they are gone, and
 // removes their files. It is for a Landfall that will not be back, once Run has returned.
 func (s *Service) KillSteps(ctx context.Context) error {
-	if local, ok := s.runtime.(*process.Runtime); ok {
+	if local, ok := s.manager.Runtime.(*process.Runtime); ok {
 		return local.KillAll(ctx)
 	}
 	return nil
-}
-
-type server struct {
-	podmanagerv1.UnimplementedPodManagerServiceServer
-	*Service
-	// whyLabelsIgnored is the last reason that was logged.
-	whyLabelsIgnored atomic.Value
-}
-
-func (s *server) Accept(ctx context.Context, request *podmanagerv1.AcceptRequest) (*podmanagerv1.AcceptResponse, error) {
-	for i, order := range request.GetOrders() {
-		attemptID := cmp.Or(order.GetLaunch().GetAttemptId(), order.GetStop().GetAttemptId(), order.GetRelease().GetAttemptId())
-		if order.GetRunUid() == "" || attemptID == "" && order.GetDeleteRun() == nil && order.GetEndRun() == nil {
-			return nil, status.Errorf(codes.InvalidArgument, "order %d lacks its run or its attempt, or is of a kind that this build does not know", i)
-		}
-	}
-	if err := s.manager.Accept(ctx, request.GetOrders()); err != nil {
-		return nil, status.Errorf(codes.Unavailable, "store the orders: %v", err)
-	}
-	return &podmanagerv1.AcceptResponse{}, nil
-}
-
-func (s *server) Ask(ctx context.Context, request *podmanagerv1.AskRequest) (*podmanagerv1.AskResponse, error) {
-	question := request.GetQuestion()
-	if request.GetNamespace() == "" || question.GetConfigMapKey() == nil && (question.GetProvision() == nil || request.GetRunUid() == "") {
-		return nil, status.Error(codes.InvalidArgument, "the question lacks its namespace or its run, or is of a kind that this build does not know")
-	}
-	return &podmanagerv1.AskResponse{Answer: s.manager.Provisions.Answer(ctx, request)}, nil
 }

@@ -2,67 +2,53 @@ package podmanager
 
 import (
 	"context"
-	"fmt"
+	"time"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
 )
 
-// The values of Options.Runtime.
+// The values of Options.Runtime. For each, a function here adds the runtime to the manager's parts.
 const (
 	RuntimeProcess    = "process"
 	RuntimeKubernetes = "kubernetes"
 )
 
-func toolboxCommand(options Options) []string {
-	if options.Runtime == RuntimeProcess {
-		return options.ToolboxCommand
-	}
-	return []string{"$(" + startup.EnvToolbox + ")"} // The path depends on the pod's kind of node, which is known only later.
+func useProcess(options Options, parts *launches.Options) error {
+	runtime, err := process.New(process.Options{
+		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: kubelet.Objects{Secrets: options.Secrets, ConfigMaps: options.ConfigMaps},
+	})
+	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
+	parts.Defaults.Toolbox = options.ToolboxCommand
+	parts.Timing.Stagger = 200 * time.Millisecond // These pods start in milliseconds.
+	return err
 }
 
-type fullRuntime interface {
-	podruntime.Runtime
-	podruntime.Provisioner
-}
-
-func newRuntime(ctx context.Context, options Options) (fullRuntime, entrypoint.Finder, error) {
-	config := options.Config
-	entryPoints := entrypoint.Finder{Images: config.Images}
-	switch options.Runtime {
-	case RuntimeProcess:
-		runtime, err := process.New(process.Options{
-			DataDir: options.DataDir, Command: options.ExecutorCommand, Secrets: options.Secrets, ConfigMaps: options.ConfigMaps,
-		})
-		return runtime, entryPoints, err
-	case RuntimeKubernetes:
-		runtime, err := newKubeRuntime(ctx, options)
-		if err != nil {
-			return nil, entryPoints, err
-		}
-		entryPoints.Registry, err = entrypoint.NewRegistry(config.Registries, runtime.PullSecrets)
-		return runtime, entryPoints, err
-	}
-	return nil, entryPoints, fmt.Errorf("there is no runtime %q: use %s or %s", options.Runtime, RuntimeProcess, RuntimeKubernetes)
-}
-
-func newKubeRuntime(ctx context.Context, options Options) (*kube.Runtime, error) {
+func useKubernetes(ctx context.Context, options Options, parts *launches.Options) error {
 	config := options.Config
 	settings := kube.Options{
 		InstallationID: options.DB.ID(), InstanceID: config.InstanceID, Namespace: config.Namespace, Reserved: config.Reserved,
-		ExecutorImage: config.executorImage(options.ExecutorImage), WindowsExecutorImages: config.WindowsExecutorImages,
-		ImageVolume: config.ExecutorImageVolume,
+		Executor: config.executor(options.ExecutorImage),
 	}
-	first, err := kube.New(settings)
+	// The pods that have the database's own ID show whether it is a copy, which needs another.
+	original, err := kube.New(settings)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	isCopy := func() bool { return options.AddressIsExact && first.ReportsElsewhere(ctx, options.Address) }
+	isCopy := func() bool { return options.AddressIsExact && original.ReportsElsewhere(ctx, options.Address) }
 	if settings.InstallationID, err = options.DB.Installation(ctx, options.Address, isCopy); err != nil {
-		return nil, err
+		return err
 	}
-	return kube.New(settings)
+	runtime, err := kube.New(settings)
+	if err != nil {
+		return err
+	}
+	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
+	parts.Defaults.Toolbox = []string{"$(" + startup.EnvToolbox + ")"} // The path depends on the pod's kind of node, which is known only later.
+	parts.EntryPoints.Registry, err = entrypoint.NewRegistry(config.Registries, runtime.PullSecrets)
+	return err
 }

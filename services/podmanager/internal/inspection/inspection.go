@@ -33,14 +33,14 @@ type Facts struct {
 // Conditions lists what the facts show.
 func Conditions(facts Facts) []*landfallv1.Condition {
 	var found []*landfallv1.Condition
-	for _, right := range facts.Denied {
-		found = append(found, right.condition())
+	for _, permission := range facts.Denied {
+		found = append(found, permission.condition())
 	}
 	for _, check := range []func(Facts) *landfallv1.Condition{openShift, podSecurity, limitRanges, ownNamespace, parallelismLimit, rateLimit} {
 		found = append(found, check(facts))
 	}
 	if facts.Pod != nil {
-		for _, check := range []func(Facts) *landfallv1.Condition{serviceMesh, httpProxy, collectorIPs, authority, controller, karpenter, spotNode} {
+		for _, check := range []func(Facts) *landfallv1.Condition{serviceMesh, httpProxy, collectorIPs, caExpiry, controller, karpenter, spotNode} {
 			found = append(found, check(facts))
 		}
 	}

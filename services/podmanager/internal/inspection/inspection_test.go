@@ -75,7 +75,7 @@ func TestEachConditionIsNamedOnlyWhereItHolds(t *testing.T) {
 	}
 }
 
-func TestAuthorityIsNamedWhenItsEndIsNear(t *testing.T) {
+func TestCAIsNamedWhenItsEndIsNear(t *testing.T) {
 	identity, err := trust.Generate(filepath.Join(t.TempDir(), "tls"), nil)
 	if err != nil {
 		t.Fatal(err)

@@ -24,7 +24,7 @@ var Permissions = []Permission{
 	{"get", "secrets", "", "entry points cannot be read from private registries"},
 }
 
-func (r Permission) condition() *landfallv1.Condition {
+func (p Permission) condition() *landfallv1.Condition {
 	return warning("Give it the rules in the chart's rules/pod-manager.yaml.",
-		"the pod-manager may not %s %s here, so %s", r.Verb, path.Join(r.Resource, r.Subresource), r.loss)
+		"the pod-manager may not %s %s here, so %s", p.Verb, path.Join(p.Resource, p.Subresource), p.loss)
 }

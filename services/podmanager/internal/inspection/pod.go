@@ -17,7 +17,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/mesh"
 )
 
-// expiryNotice is shorter than the time for which Landfall renews ahead, so its own authority never earns the warning.
+// expiryNotice is shorter than the time for which Landfall renews ahead, so its own CA never earns the warning.
 const expiryNotice = 30 * 24 * time.Hour
 
 // spotLabels are those that Karpenter, EKS, GKE and AKS put on a node that may be taken back.
@@ -61,7 +61,7 @@ func collectorIPs(f Facts) *landfallv1.Condition {
 		"the pod-manager cannot resolve %s, so a step without cluster DNS cannot reach the collector", host)
 }
 
-func authority(f Facts) *landfallv1.Condition {
+func caExpiry(f Facts) *landfallv1.Condition {
 	text, _ := base64.StdEncoding.DecodeString(variable(f.Pod, startup.EnvCollectorCA)) // Without TLS there is none.
 	var last time.Time
 	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {

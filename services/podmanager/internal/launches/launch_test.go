@@ -120,7 +120,7 @@ func TestLaunchThatCannotBeCarriedOutEndsItsAttempt(t *testing.T) {
 	}
 }
 
-func TestFullQuotaIsToldOnceAndWaitedOut(t *testing.T) {
+func TestFullQuotaIsSentOnceAndWaitedOut(t *testing.T) {
 	w := newWorld(t)
 	w.pods.fail("create", errFault)
 	w.start().accept(launch("a"))

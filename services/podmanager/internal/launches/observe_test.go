@@ -13,7 +13,7 @@ func (w *world) withPod() replica {
 	return r
 }
 
-func TestOnlyChangesAreToldAndNoneAfterRelease(t *testing.T) {
+func TestOnlyChangesAreSentAndNoneAfterRelease(t *testing.T) {
 	w := newWorld(t)
 	w.Timing.Compare = soon
 	r := w.withPod()

@@ -102,7 +102,7 @@ func TestSharedPodThatWasNeverRecordedAndHasGoneIsReported(t *testing.T) {
 	w.awaitCall("a POD_STAGE_DEAD CAUSE_POD_DELETED")
 }
 
-func TestPodThatIsPutOffIsCreatedOnlyWhenTheCollectorSays(t *testing.T) {
+func TestPodThatIsPostponedIsCreatedOnlyWhenTheCollectorSays(t *testing.T) {
 	w := newWorld(t)
 	w.answer(&collectorv1.CheckPodResponse{Needed: true})
 	w.collector.putOff = 2

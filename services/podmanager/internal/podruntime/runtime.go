@@ -13,9 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
-	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/staging"
 )
 
 // LabelRun has the UID of the run that a pod or another object was made for.
@@ -55,7 +53,7 @@ type Placer interface {
 
 // Host is a Runtime whose pods run among this machine's files.
 type Host interface {
-	// Exposes reports whether an output artifact at a path may be the machine's own folder, and not a private one.
+	// Exposes reports whether an output artifact at a path may be the machine's own directory, and not a private one.
 	Exposes(path, workingDir string) bool
 }
 
@@ -63,31 +61,6 @@ type Host interface {
 type LogReader interface {
 	// LastOutput returns the end of that for one container.
 	LastOutput(ctx context.Context, ref Ref, container string) (*collectorv1.ContainerOutput, error)
-}
-
-// Launch is all that a runtime needs to start an attempt.
-type Launch struct {
-	AttemptID string
-	RunUID    string
-	// NeedsOwner says that the step makes objects, and needs an owner for them that stands for its run.
-	NeedsOwner bool
-	// Shared says that the pod serves one attempt after another.
-	Shared bool
-	// Token and CollectorAddress are what the executors claim the attempt with.
-	Token            string
-	CollectorAddress string
-	// CollectorReplica is the IP:PORT of one collector, behind whatever CollectorAddress names. It may be empty.
-	CollectorReplica string
-	// CollectorCA is the value of startup.EnvCollectorCA.
-	CollectorCA string
-	// Pod is patched, and has nothing of the executor in it. Every container has a command.
-	Pod *corev1.Pod
-	// Init holds the settings that the config and the patches give to Landfall's own init container.
-	Init corev1.Container
-	// Tasks has one task for each of Pod.Spec.Containers, in the same order.
-	Tasks []*executorv1.Task
-	// Stage is what that init container has to do for artifacts, or nil. Its volumes are in Pod.
-	Stage *staging.Stage
 }
 
 // Ref identifies a pod.

@@ -13,9 +13,9 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-func (s Service) lookUp(ctx context.Context, namespace string, question *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
-	name := question.GetName()
-	selector, err := labels.Parse(question.GetSelector())
+func (s Service) lookUp(ctx context.Context, namespace string, lookup *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
+	name := lookup.GetName()
+	selector, err := labels.Parse(lookup.GetSelector())
 	if err != nil {
 		return failure(&podruntime.Refusal{Message: fmt.Sprintf("the selector for ConfigMap %q is malformed: %v", name, err)})
 	}
@@ -31,12 +31,12 @@ func (s Service) lookUp(ctx context.Context, namespace string, question *podmana
 	case !selector.Matches(labels.Set(configMap.Labels)):
 		return absent("ConfigMap %q may not be read here, as it lacks the label %s", name, selector)
 	}
-	return pick(configMap, question)
+	return valueIn(configMap, lookup)
 }
 
-func pick(configMap *corev1.ConfigMap, question *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
-	key := question.GetKey()
-	if annotation := question.GetKeyAnnotation(); key == "" && annotation != "" {
+func valueIn(configMap *corev1.ConfigMap, lookup *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
+	key := lookup.GetKey()
+	if annotation := lookup.GetKeyAnnotation(); key == "" && annotation != "" {
 		if key = configMap.Annotations[annotation]; key == "" {
 			return absent("ConfigMap %q has no annotation %s to name its default key", configMap.Name, annotation)
 		}

@@ -128,7 +128,7 @@ func (s *Store) Finish(ctx context.Context, launch Launch) error {
 		WHERE attempt_id = $1 AND version = $2 AND due_at IS NOT NULL`, launch.AttemptID, launch.version)
 }
 
-// Postpone stores the launch's count of failures, and puts its work off unless it has been given
+// Postpone stores the launch's count of failures, and postpones its work unless it has been given
 // more since it was read.
 func (s *Store) Postpone(ctx context.Context, launch Launch, due time.Time) error {
 	return s.exec(ctx, `

@@ -68,7 +68,7 @@ func (b *batch) add(order *podmanagerv1.Order) error {
 // newWork ends the update for an order that follows a launch, and so leaves it no pod to make.
 const newWork = `launch = NULL, version = l.version + 1, failures = 0, due_at = excluded.due_at`
 
-// lockRun keeps a launch from slipping in beside its run's deletion.
+// lockRun keeps a launch from being stored during its run's deletion.
 func (b *batch) lockRun(uid string) (deleted bool, err error) {
 	if deleted, locked := b.deleted[uid]; locked {
 		return deleted, nil
@@ -101,9 +101,9 @@ func (b *batch) stop(order *podmanagerv1.Order, stop *podmanagerv1.Stop) error {
 		SET stop = `+kept+`, `+newWork, stop)
 }
 
-// release adds to what an earlier one said, and takes nothing back. An earlier wish to delete the pod
-// stands, unless it is overruled.
-func (b *batch) release(order *podmanagerv1.Order, release *podmanagerv1.Release, overrule bool) error {
+// release adds to what an earlier one said, and takes nothing back. An earlier deletion of the pod
+// stands, unless override is set.
+func (b *batch) release(order *podmanagerv1.Order, release *podmanagerv1.Release, override bool) error {
 	deletionAt := sql.NullInt64{Int64: b.now, Valid: release.GetDeletion() != nil}
 	return b.upsert(order, release.GetAttemptId(), `
 		INSERT INTO podmanager_launches AS l (attempt_id, run_uid, namespace, due_at, released_at, abandoned, deletion, deletion_at)
@@ -111,7 +111,7 @@ func (b *batch) release(order *podmanagerv1.Order, release *podmanagerv1.Release
 		SET released_at = COALESCE(l.released_at, excluded.released_at), abandoned = l.abandoned OR excluded.abandoned,
 		    deletion = CASE WHEN l.deletion_at IS NULL OR $9 THEN excluded.deletion ELSE l.deletion END,
 		    deletion_at = COALESCE(l.deletion_at, excluded.deletion_at), `+newWork,
-		b.now, release.GetAbandoned(), release.GetDeletion(), deletionAt, overrule)
+		b.now, release.GetAbandoned(), release.GetDeletion(), deletionAt, override)
 }
 
 func (b *batch) endRun(order *podmanagerv1.Order, end *podmanagerv1.EndRun) error {

@@ -8,7 +8,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
-// Run reports whether any order or question has come for a run, and whether one was for its deletion.
+// Run reports whether any order or lookup has come for a run, and whether one was for its deletion.
 func (s *Store) Run(ctx context.Context, uid string) (known, deleted bool, err error) {
 	err = s.db.Read(ctx).Get(`SELECT deleted_at IS NOT NULL FROM podmanager_runs WHERE run_uid = $1`, uid).Scan(&deleted)
 	if errors.Is(err, database.ErrNoRows) {

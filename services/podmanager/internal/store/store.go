@@ -1,5 +1,5 @@
 // Package store owns the pod-manager's tables: a launch for each attempt, and for each run a row and
-// what it was provided with.
+// its provision.
 //
 // Unfinished work has a time at which any replica takes it up. Nothing is locked for longer than a
 // transaction, so two replicas may do the same work, and every change here is safe to repeat.
@@ -39,7 +39,7 @@ type Work struct {
 	Provisions []string
 }
 
-// TakeDue returns the work that is due, and puts it off until next in case the caller dies.
+// TakeDue returns the work that is due, and postpones it until next in case the caller dies.
 func (s *Store) TakeDue(ctx context.Context, now, next time.Time) (work Work, err error) {
 	var found bool
 	err = s.db.Read(ctx).Get(`

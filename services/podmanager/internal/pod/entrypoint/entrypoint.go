@@ -27,7 +27,7 @@ type Finder struct {
 	Registry *Registry
 }
 
-// Fill gives every container of a pod a command. An error that is no *podruntime.Refusal may pass.
+// Fill gives every container of a pod a command. An error that is no *podruntime.Refusal may be transient.
 func (f Finder) Fill(ctx context.Context, pod *corev1.Pod) error {
 	if f.Registry == nil { // Otherwise the node finds those of init containers.
 		if err := f.fill(ctx, pod, pod.Spec.InitContainers); err != nil {
@@ -43,9 +43,12 @@ func (f Finder) fill(ctx context.Context, pod *corev1.Pod, containers []corev1.C
 		if len(container.Command) > 0 {
 			continue
 		}
-		image, err := f.find(ctx, pod, container)
-		if err != nil {
-			return err
+		image, listed := f.Images[container.Image]
+		if !listed && f.Registry != nil {
+			var err error
+			if image, err = f.Registry.lookUp(ctx, pod, container); err != nil {
+				return fmt.Errorf("container %q has no command, and the entry point of image %q cannot be read (%s): %w", container.Name, container.Image, fix, err)
+			}
 		}
 		if err := apply(image, container); err != nil {
 			return err
@@ -60,18 +63,6 @@ func (f Finder) NeedsRegistry(pod *corev1.Pod) bool {
 		_, listed := f.Images[c.Image]
 		return len(c.Command) == 0 && !listed
 	})
-}
-
-func (f Finder) find(ctx context.Context, pod *corev1.Pod, container *corev1.Container) (Image, error) {
-	if image, ok := f.Images[container.Image]; ok || f.Registry == nil {
-		return image, nil
-	}
-	image, err := f.Registry.lookUp(ctx, pod, container)
-	if err != nil {
-		return Image{}, fmt.Errorf("container %q has no command, and the entry point of image %q cannot be read (%s): %w",
-			container.Name, container.Image, fix, err)
-	}
-	return image, nil
 }
 
 const fix = "set `command`, or list the image under `images` in the config"

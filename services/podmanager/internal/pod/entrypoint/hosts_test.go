@@ -35,7 +35,7 @@ func TestAMalformedMirrorIsNamed(t *testing.T) {
 }
 
 // Go reads the system's authorities once, so no other test of this package may need them.
-func TestAPrivateAuthorityIsTrustedThroughItsFolder(t *testing.T) {
+func TestAPrivateCAIsTrustedThroughItsDirectory(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the pod-manager's image is for Linux, and other systems keep their authorities elsewhere")
 	}

@@ -24,7 +24,7 @@ type Action struct {
 }
 
 // addAction comes after the patches, which have no say in the command. The kubelet reads the
-// secrets, so no service of ours needs the right to, and no user's program shares their container.
+// secrets, so no service of ours needs permission to, and no user's program shares their container.
 func (b *Built) addAction(launch *podmanagerv1.Launch, toolbox []string) error {
 	i := indexOf(b.Pod.Spec.Containers, spec.MainContainer)
 	if i < 0 {

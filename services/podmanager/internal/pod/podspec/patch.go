@@ -10,15 +10,6 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-func applyPatches(spec *corev1.PodSpec, patches []string) error {
-	for _, patch := range patches {
-		if err := applyPatch(spec, patch); err != nil {
-			return fmt.Errorf("podSpecPatch cannot be applied: %w", err)
-		}
-	}
-	return nil
-}
-
 func applyPatch(spec *corev1.PodSpec, text string) error {
 	patch, err := yaml.YAMLToJSON([]byte(text))
 	if err != nil {

@@ -3,6 +3,7 @@
 package podspec
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -50,9 +51,13 @@ func Build(launch *podmanagerv1.Launch, namespace string, defaults Defaults) (Bu
 		return Built{}, err
 	}
 	declared := pod.Spec
-	pod.Spec.InitContainers = slices.Concat([]corev1.Container{initPlaceholder(defaults.Init)}, declared.InitContainers)
-	if err := applyPatches(&pod.Spec, launch.GetPodSpecPatches()); err != nil {
-		return Built{}, err
+	placeholder := cmp.Or(defaults.Init.DeepCopy(), &corev1.Container{})
+	placeholder.Name = InitContainer
+	pod.Spec.InitContainers = slices.Concat([]corev1.Container{*placeholder}, declared.InitContainers)
+	for _, patch := range launch.GetPodSpecPatches() {
+		if err := applyPatch(&pod.Spec, patch); err != nil {
+			return Built{}, fmt.Errorf("podSpecPatch cannot be applied: %w", err)
+		}
 	}
 	if indexOf(declared.Containers, waitContainer) < 0 {
 		take(&pod.Spec.Containers, waitContainer)
@@ -63,15 +68,6 @@ func Build(launch *podmanagerv1.Launch, namespace string, defaults Defaults) (Bu
 		return built, err
 	}
 	return built, built.addAction(launch, defaults.Toolbox)
-}
-
-func initPlaceholder(defaults *corev1.Container) corev1.Container {
-	var placeholder corev1.Container
-	if defaults != nil {
-		placeholder = *defaults.DeepCopy()
-	}
-	placeholder.Name = InitContainer
-	return placeholder
 }
 
 func applyMainDefaults(spec *corev1.PodSpec, launch *podmanagerv1.Launch, defaults *corev1.Container) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
@@ -13,9 +14,8 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/placement"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
-
-const deletedMessage = "pod deleted"
 
 // ending returns nil unless the pod is dead or on its way out.
 func ending(pod *corev1.Pod) *finding {
@@ -33,7 +33,7 @@ func ending(pod *corev1.Pod) *finding {
 		return nil
 	}
 	if pod.Status.Reason != "" {
-		// The kubelet turned the pod away, for want of memory or for a selector that no longer fits.
+		// The kubelet rejected the pod, for lack of memory or for a selector that no longer fits.
 		return dead(landfallv1.Cause_CAUSE_EVICTED, explain("the node gave up the pod ("+pod.Status.Reason+")", pod.Status.Message))
 	}
 	cause, message := firstFailure(pod)
@@ -90,7 +90,7 @@ func disruption(pod *corev1.Pod) (landfallv1.Cause, string) {
 		return landfallv1.Cause_CAUSE_EVICTED, explain("the pod was evicted", target.Message)
 	}
 	if pod.DeletionTimestamp != nil {
-		return landfallv1.Cause_CAUSE_POD_DELETED, deletedMessage
+		return landfallv1.Cause_CAUSE_POD_DELETED, podruntime.DeletedMessage
 	}
 	return landfallv1.Cause_CAUSE_UNSPECIFIED, ""
 }
@@ -190,4 +190,22 @@ func describeExit(pod *corev1.Pod, what string, end *corev1.ContainerStateTermin
 		return explain("the node lost track of "+what, end.Message)
 	}
 	return explain(fmt.Sprintf("%s exited with code %d", what, exitCode(pod, end)), end.Message)
+}
+
+// removalSlack is how long after its grace period a deleted pod may take to go.
+const removalSlack = time.Minute
+
+// WhyLeftOver says why a deleted pod is still there. It is empty while the pod is going as usual.
+func WhyLeftOver(pod *corev1.Pod, events []*corev1.Event, now time.Time) string {
+	if pod.DeletionTimestamp == nil {
+		return ""
+	}
+	if i := slices.IndexFunc(events, func(e *corev1.Event) bool { return e.Reason == "FailedKillPod" }); i >= 0 {
+		return clean(explain("FailedKillPod on node "+pod.Spec.NodeName, events[i].Message))
+	}
+	// The timestamp is when the grace period ends.
+	if now.Sub(pod.DeletionTimestamp.Time) > removalSlack {
+		return "its grace period is long over; check its finalizers and node " + pod.Spec.NodeName
+	}
+	return ""
 }

@@ -13,7 +13,7 @@ import (
 type Holder struct {
 	// Pod is empty unless one has the volume mounted.
 	Claim, Pod, Node string
-	// Mounting says that one has yet to mount it, and is not known to be waiting for it in turn.
+	// Mounting says that one has yet to mount it, and is not known to be waiting for it too.
 	Mounting bool
 }
 

@@ -50,8 +50,8 @@ func FindMismatch(pod *corev1.Pod, events []*corev1.Event) *Mismatch {
 			}
 		}
 	}
-	if failure := setUpFailure(pod, events); failure != nil && saysMismatch(failure.message) {
-		return &Mismatch{pod, "", failure.message, true}
+	if warning := setUpWarning(pod, events); warning != nil && saysMismatch(warning.Message) {
+		return &Mismatch{pod, "", blockedBy(warning).message, true}
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func TestMismatchSaysWhatToDo(t *testing.T) {
 }
 
 func TestWindowsExitCodeHasNoSign(t *testing.T) {
-	got := summary(podstate.Of(windowsPod(t, "", "phase: Failed,"+mainIs("terminated: {exitCode: -1073741819}")), nil))
+	got := summary(stateOf(windowsPod(t, "", "phase: Failed,"+mainIs("terminated: {exitCode: -1073741819}")), nil))
 	if want := `DEAD EXIT_CODE [main=3221225477 EXIT_CODE] main: Error (exit code 3221225477)`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

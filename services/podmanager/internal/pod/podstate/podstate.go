@@ -5,6 +5,7 @@ package podstate
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -12,6 +13,7 @@ import (
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
 // finding is a stage, with the reason for it.
@@ -21,18 +23,30 @@ type finding struct {
 	message string
 }
 
-// Of returns the state of a pod that exists. Its events tell what its status hides: failing
-// mounts and sandboxes, and pulls in progress.
-func Of(pod *corev1.Pod, events []*corev1.Event) *collectorv1.PodState {
-	if end := ending(pod); end != nil {
+// Of returns the state of a pod that exists. Its events tell what its status hides: failing mounts and
+// sandboxes, and pulls in progress. But a kubelet says little while it mounts or pulls, and events are
+// rate-limited and expire, so only its dependencies and the time tell a slow node from a dead one.
+func Of(pod *corev1.Pod, events []*corev1.Event, dependencies Dependencies, now time.Time) *collectorv1.PodState {
+	switch end := ending(pod); {
+	case end != nil:
 		return describe(pod, end)
+	case pod.Spec.NodeName == "":
+		state := describe(pod, queued(whyUnscheduled(pod)))
+		state.NoRoom = condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable
+		return state
+	case hasStarted(pod):
+		return describe(pod, &finding{stage: collectorv1.PodStage_POD_STAGE_RUNNING})
 	}
-	return describe(pod, progress(pod, events))
+	found := start{pod, events, dependencies, now}.progress()
+	if dependencies.NodeDown && found.stage != collectorv1.PodStage_POD_STAGE_BLOCKED && found.stage != collectorv1.PodStage_POD_STAGE_DEAD {
+		found = starting("node " + pod.Spec.NodeName + " is not ready")
+	}
+	return describe(pod, found)
 }
 
 // OfRemoved returns the state of a pod that no longer exists, from the last that was seen of it.
 func OfRemoved(pod *corev1.Pod) *collectorv1.PodState {
-	removal := dead(landfallv1.Cause_CAUSE_POD_DELETED, deletedMessage)
+	removal := dead(landfallv1.Cause_CAUSE_POD_DELETED, podruntime.DeletedMessage)
 	if end := ending(pod); end != nil {
 		removal = dead(end.cause, end.message)
 	}
@@ -63,7 +77,7 @@ func describe(pod *corev1.Pod, found *finding) *collectorv1.PodState {
 		Ready:        ready.Status == corev1.ConditionTrue,
 		Exits:        exits(pod),
 		Initializing: isInitializing(pod),
-		NoRoom:       found.stage == collectorv1.PodStage_POD_STAGE_QUEUED && condition(pod, corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable,
+		NoRoom:       found.stage == collectorv1.PodStage_POD_STAGE_QUEUED,
 	}
 }
 
@@ -79,6 +93,18 @@ func dead(cause landfallv1.Cause, message string) *finding {
 
 func blocked(cause landfallv1.Cause, message string) *finding {
 	return &finding{collectorv1.PodStage_POD_STAGE_BLOCKED, cause, message}
+}
+
+func queued(message string) *finding {
+	return &finding{stage: collectorv1.PodStage_POD_STAGE_QUEUED, message: message}
+}
+
+func starting(message string) *finding {
+	return &finding{stage: collectorv1.PodStage_POD_STAGE_STARTING, message: message}
+}
+
+func preparing(message string) *finding {
+	return &finding{stage: collectorv1.PodStage_POD_STAGE_PREPARING, message: message}
 }
 
 // condition returns the zero condition if the pod has none of that type.

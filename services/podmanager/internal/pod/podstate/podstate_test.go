@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	corev1 "k8s.io/api/core/v1"
@@ -134,7 +135,7 @@ func TestOf(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := pod(t, c.meta, c.status)
-			got := summary(podstate.Of(p, parse[[]*corev1.Event](t, "["+c.events+"]")))
+			got := summary(stateOf(p, parse[[]*corev1.Event](t, "["+c.events+"]")))
 			if !strings.HasPrefix(got, c.want) || podstate.Finished(p) != c.finished {
 				t.Errorf("got %q, finished %t; want %q, finished %t", got, podstate.Finished(p), c.want, c.finished)
 			}
@@ -145,7 +146,7 @@ func TestOf(t *testing.T) {
 func TestFetchingArtifactsMayTakeLongerThanAPodMayToStart(t *testing.T) {
 	p := pod(t, "", initIs("init", "running: {}"))
 	p.Spec.InitContainers[0].Env = p.Spec.Containers[0].Env
-	if got := summary(podstate.Of(p, nil)); got != "PREPARING its artifacts are being prepared" {
+	if got := summary(stateOf(p, nil)); got != "PREPARING its artifacts are being prepared" {
 		t.Error(got)
 	}
 }
@@ -153,7 +154,7 @@ func TestFetchingArtifactsMayTakeLongerThanAPodMayToStart(t *testing.T) {
 func TestUnschedulablePodSaysWhy(t *testing.T) {
 	p := pod(t, "", `conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no room}]`)
 	p.Spec.NodeName = ""
-	if got := summary(podstate.Of(p, nil)); got != "QUEUED Unschedulable: no room" || !podstate.Of(p, nil).NoRoom {
+	if got := summary(stateOf(p, nil)); got != "QUEUED Unschedulable: no room" || !stateOf(p, nil).NoRoom {
 		t.Error(got)
 	}
 }
@@ -167,7 +168,7 @@ func TestRemovedPodKeepsItsCause(t *testing.T) {
 func TestBinaryTerminationMessageCanBeSent(t *testing.T) {
 	p := pod(t, "", mainIs("terminated: {exitCode: 1}"))
 	p.Status.ContainerStatuses[0].State.Terminated.Message = "\xff\xfe"
-	if _, err := proto.Marshal(podstate.Of(p, nil)); err != nil {
+	if _, err := proto.Marshal(stateOf(p, nil)); err != nil {
 		t.Error(err)
 	}
 }
@@ -176,8 +177,13 @@ func TestOnlyAUsersRunningInitContainerIsInitializing(t *testing.T) {
 	for status, want := range map[string]bool{
 		initIs("own", "running: {}"): true, initIs("own", "terminated: {}"): false, initIs("init", "running: {}"): false, initIs("mesh", "running: {}"): false,
 	} {
-		if got := podstate.Of(pod(t, deleting, status), nil).GetInitializing(); got != want {
+		if got := stateOf(pod(t, deleting, status), nil).GetInitializing(); got != want {
 			t.Errorf("%s: got %v", status, got)
 		}
 	}
+}
+
+// stateOf is for a pod whose dependencies have not been checked, before any time has passed.
+func stateOf(pod *corev1.Pod, events []*corev1.Event) *collectorv1.PodState {
+	return podstate.Of(pod, events, podstate.Dependencies{}, time.Time{})
 }

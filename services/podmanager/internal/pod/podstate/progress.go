@@ -8,29 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 )
 
-// progress describes a pod that nothing has ended.
-func progress(pod *corev1.Pod, events []*corev1.Event) *finding {
-	if pod.Spec.NodeName == "" {
-		return &finding{stage: collectorv1.PodStage_POD_STAGE_QUEUED, message: whyUnscheduled(pod)}
-	}
-	if hasStarted(pod) {
-		return &finding{stage: collectorv1.PodStage_POD_STAGE_RUNNING}
-	}
-	return cmp.Or(obstacle(pod, events), preparation(pod, events), setUpFailure(pod, events), nodeIsStarting())
-}
-
 func hasStarted(pod *corev1.Pod) bool {
 	own := declared(pod)
 	return len(own) > 0 && !slices.ContainsFunc(own, isWaiting)
-}
-
-func nodeIsStarting() *finding {
-	return &finding{stage: collectorv1.PodStage_POD_STAGE_STARTING, message: "the node is starting the pod"}
 }
 
 func whyUnscheduled(pod *corev1.Pod) string {
@@ -78,7 +62,7 @@ func obstacle(pod *corev1.Pod, events []*corev1.Event) *finding {
 }
 
 // whyWaiting returns nil for a container that is not held up. It also reads the warnings that come
-// at once, because the status may say the same only at the kubelet's next pass, ten seconds later.
+// at once, because the status may say the same only at the kubelet's next sync, ten seconds later.
 func whyWaiting(status corev1.ContainerStatus, events []*corev1.Event) *corev1.ContainerStateWaiting {
 	waiting := status.State.Waiting
 	if waiting == nil || !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason) {
@@ -115,10 +99,6 @@ func preparation(pod *corev1.Pod, events []*corev1.Event) *finding {
 	return nil
 }
 
-func preparing(message string) *finding {
-	return &finding{stage: collectorv1.PodStage_POD_STAGE_PREPARING, message: message}
-}
-
 func pulling(status corev1.ContainerStatus) *finding {
 	return preparing(fmt.Sprintf("the node is pulling image %q", status.Image))
 }
@@ -133,13 +113,6 @@ func awaitsNextPull(status corev1.ContainerStatus) bool {
 func isSetUp(pod *corev1.Pod) bool {
 	return condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue ||
 		slices.ContainsFunc(allStatuses(pod), func(s corev1.ContainerStatus) bool { return !isWaiting(s) })
-}
-
-func setUpFailure(pod *corev1.Pod, events []*corev1.Event) *finding {
-	if warning := setUpWarning(pod, events); warning != nil {
-		return blockedBy(warning)
-	}
-	return nil
 }
 
 func blockedBy(warning *corev1.Event) *finding {

@@ -22,8 +22,8 @@ const (
 	trustFor = 12 * time.Hour
 )
 
-// Dependencies is what a pod that is slow to start does not show itself. The zero value is that
-// nobody has looked yet, and gives the pod the benefit of the doubt.
+// Dependencies are the node and the volume claims of a pod that is slow to start. The zero value says
+// that they have not been checked yet, and gives the pod the benefit of the doubt.
 type Dependencies struct {
 	// NodeDown says that its node has gone, or is not ready.
 	NodeDown bool
@@ -32,45 +32,29 @@ type Dependencies struct {
 	Holder      Holder
 }
 
-// InDependencies is Of, for a caller who also knows the time and what is around the pod. A kubelet says
-// little or nothing while it mounts or pulls, and events are rationed and expire, so only these tell
-// a slow node from a dead one.
-func InDependencies(pod *corev1.Pod, events []*corev1.Event, around Dependencies, now time.Time) *collectorv1.PodState {
-	if !IsStarting(pod) {
-		return Of(pod, events)
-	}
-	start := slowStart{pod, events, around, now}
-	found := start.progress()
-	if around.NodeDown && found.stage != collectorv1.PodStage_POD_STAGE_BLOCKED && found.stage != collectorv1.PodStage_POD_STAGE_DEAD {
-		found = &finding{stage: collectorv1.PodStage_POD_STAGE_STARTING, message: "node " + pod.Spec.NodeName + " is not ready"}
-	}
-	state := describe(pod, found)
-	state.NoRoom = found.stage == collectorv1.PodStage_POD_STAGE_QUEUED
-	return state
-}
-
 // IsStarting reports whether a pod has a node, which has yet to start its containers.
 func IsStarting(pod *corev1.Pod) bool {
 	return pod.Spec.NodeName != "" && !hasStarted(pod) && ending(pod) == nil
 }
 
-type slowStart struct {
-	pod    *corev1.Pod
-	events []*corev1.Event
-	around Dependencies
-	now    time.Time
+// start is a pod for which IsStarting is true.
+type start struct {
+	pod          *corev1.Pod
+	events       []*corev1.Event
+	dependencies Dependencies
+	now          time.Time
 }
 
-func (s slowStart) progress() *finding {
+func (s start) progress() *finding {
 	if found := obstacle(s.pod, s.events); found != nil {
 		return cmp.Or(s.unannouncedPull(found), found)
 	}
-	return cmp.Or(preparation(s.pod, s.events), s.queueForVolume(), s.setUpTrouble(), s.silentWork(), nodeIsStarting())
+	return cmp.Or(preparation(s.pod, s.events), s.queueForVolume(), s.setUpFailure(), s.silentWork(), starting("the node is starting the pod"))
 }
 
 // unannouncedPull finds a pull whose event has expired, or was dropped since the failures before it
-// had used up the pod's ration.
-func (s slowStart) unannouncedPull(failure *finding) *finding {
+// had used up the pod's rate limit for events.
+func (s start) unannouncedPull(failure *finding) *finding {
 	i := slices.IndexFunc(allStatuses(s.pod), awaitsNextPull)
 	quiet := s.quiet()
 	if i < 0 || failure.stage != collectorv1.PodStage_POD_STAGE_BLOCKED || quiet < repeatWithin || quiet > trustFor {
@@ -83,44 +67,44 @@ func (s slowStart) unannouncedPull(failure *finding) *finding {
 	return pulling(status)
 }
 
-func (s slowStart) queueForVolume() *finding {
+func (s start) queueForVolume() *finding {
 	warning := s.warning()
 	if isSetUp(s.pod) || warning != nil && warning.Reason != "FailedAttachVolume" && !isVolumeTaken(warning) {
 		return nil
 	}
-	switch holder := s.around.Holder; {
+	switch holder := s.dependencies.Holder; {
 	case warning == nil && slices.ContainsFunc(s.events, hasReason(ownershipChange)):
 		return nil
 	case holder.Pod != "":
-		return queued(fmt.Sprintf("it is waiting its turn for volume claim %q, which pod %s has on node %s", holder.Claim, holder.Pod, holder.Node))
-	case !s.around.ClaimsKnown && warning != nil && isVolumeTaken(warning):
-		return queued(explain("it is waiting its turn for a volume", warning.Message))
+		return queued(fmt.Sprintf("it is queued for volume claim %q, which pod %s has on node %s", holder.Claim, holder.Pod, holder.Node))
+	case !s.dependencies.ClaimsKnown && warning != nil && isVolumeTaken(warning):
+		return queued(explain("it is queued for a volume", warning.Message))
 	}
 	return nil
 }
 
-func (s slowStart) setUpTrouble() *finding {
+func (s start) setUpFailure() *finding {
 	warning := s.warning()
 	switch {
 	case warning == nil:
 		return nil
 	case isOutOfAddresses(warning) && s.now.Sub(s.pod.CreationTimestamp.Time) < trustFor: // They may have leaked.
 		return queued(explain("its node has no free IP address", warning.Message))
-	case isVolumeTaken(warning) && s.around.Holder.Mounting && s.quiet() < trustFor:
+	case isVolumeTaken(warning) && s.dependencies.Holder.Mounting && s.quiet() < trustFor:
 		return preparing(explain("another node is still mounting its volume", warning.Message))
 	}
 	return blockedBy(warning)
 }
 
 // warning leaves out a failure that is no longer repeated. That a volume is taken is said only once.
-func (s slowStart) warning() *corev1.Event {
+func (s start) warning() *corev1.Event {
 	return setUpWarning(s.pod, slices.DeleteFunc(slices.Clone(s.events), func(e *corev1.Event) bool {
 		return isSetUpWarning(e) && !isVolumeTaken(e) && s.now.Sub(lastSeen(e)) > repeatWithin
 	}))
 }
 
 // silentWork is for a pod that its kubelet has taken on, and has no complaint about.
-func (s slowStart) silentWork() *finding {
+func (s start) silentWork() *finding {
 	change := newest(s.events, hasReason(ownershipChange))
 	mounting := !isSetUp(s.pod) && slices.ContainsFunc(s.pod.Spec.Volumes, mayMountSlowly)
 	switch quiet := s.quiet(); {
@@ -145,7 +129,7 @@ func mayMountSlowly(volume corev1.Volume) bool {
 }
 
 // quiet is how long ago anything last happened to the pod, or 0 if nothing has.
-func (s slowStart) quiet() time.Duration {
+func (s start) quiet() time.Duration {
 	times := []time.Time{lastSeen(newest(s.events, func(e *corev1.Event) bool { return !isMountTimeout(e) }))}
 	for _, c := range s.pod.Status.Conditions {
 		times = append(times, c.LastTransitionTime.Time)
@@ -163,8 +147,4 @@ func (s slowStart) quiet() time.Duration {
 		return 0
 	}
 	return s.now.Sub(last)
-}
-
-func queued(message string) *finding {
-	return &finding{stage: collectorv1.PodStage_POD_STAGE_QUEUED, message: message}
 }

@@ -29,8 +29,8 @@ func withClaim(p *corev1.Pod) *corev1.Pod {
 // The messages are those of Kubernetes 1.27, 1.34 and 1.37.
 func TestSlowStarts(t *testing.T) {
 	type (
-		events = []*corev1.Event
-		around = podstate.Dependencies
+		events       = []*corev1.Event
+		dependencies = podstate.Dependencies
 	)
 	var (
 		creating, backOff = mainIs("waiting: {reason: ContainerCreating}"), mainIs("waiting: {reason: ImagePullBackOff}")
@@ -46,17 +46,17 @@ func TestSlowStarts(t *testing.T) {
 		noAddress = func(minutes int) events {
 			return events{said(minutes, "FailedCreatePodSandBox", "failed to allocate for range 0: no IP addresses available in range set")}
 		}
-		free, down = around{ClaimsKnown: true}, around{ClaimsKnown: true, NodeDown: true}
-		held       = around{ClaimsKnown: true, Holder: podstate.Holder{Claim: "work", Pod: "first", Node: "other"}}
+		free, down = dependencies{ClaimsKnown: true}, dependencies{ClaimsKnown: true, NodeDown: true}
+		held       = dependencies{ClaimsKnown: true, Holder: podstate.Holder{Claim: "work", Pod: "first", Node: "other"}}
 	)
-	const mounting, turn, pulls = "PREPARING the node is mounting", "QUEUED it is waiting its turn", "PREPARING the node is pulling"
+	const mounting, queued, pulls = "PREPARING the node is mounting", "QUEUED it is queued", "PREPARING the node is pulling"
 	for name, c := range map[string]struct {
-		status  string
-		noClaim bool
-		events  events
-		around  around
-		minutes int
-		want    string
+		status       string
+		noClaim      bool
+		events       events
+		dependencies dependencies
+		minutes      int
+		want         string
 	}{
 		"a silent mount":                      {creating, false, nil, free, 600, mounting},
 		"a change of ownership":               {creating, false, events{ownership}, free, 60, "PREPARING the node is changing the owner"},
@@ -67,14 +67,14 @@ func TestSlowStarts(t *testing.T) {
 		"a mount that hangs":                  {creating, false, events{timeout}, free, 13 * 60, "BLOCKED START_BLOCKED node node has said nothing"},
 		"a failure that may go on":            {creating, false, events{noDriver}, free, 6, "BLOCKED START_BLOCKED FailedMount: driver"},
 		"a failure that has stopped":          {creating, false, events{noDriver}, free, 9, mounting},
-		"a claim that is held":                {creating, false, events{multiAttach, timeout}, held, 60, turn},
-		"held, in later words":                {creating, false, events{awaitsDetach}, around{}, 1, turn},
-		"held, long after the event":          {creating, false, nil, held, 24 * 60, turn + ` for volume claim "work", which pod first has`},
-		"held by one pod":                     {creating, false, events{onePod}, held, 60, turn},
+		"a claim that is held":                {creating, false, events{multiAttach, timeout}, held, 60, queued},
+		"held, in later words":                {creating, false, events{awaitsDetach}, dependencies{}, 1, queued},
+		"held, long after the event":          {creating, false, nil, held, 24 * 60, queued + ` for volume claim "work", which pod first has`},
+		"held by one pod":                     {creating, false, events{onePod}, held, 60, queued},
 		"held, and something else is missing": {creating, false, events{noDriver}, held, 2, "BLOCKED"},
-		"held, and its own node dies":         {creating, false, events{multiAttach}, around{NodeDown: true}, 30, "STARTING"},
+		"held, and its own node dies":         {creating, false, events{multiAttach}, dependencies{NodeDown: true}, 30, "STARTING"},
 		"held by a pod that is mounting it": {
-			creating, false, events{multiAttach}, around{ClaimsKnown: true, Holder: podstate.Holder{Mounting: true}}, 30, "PREPARING another node",
+			creating, false, events{multiAttach}, dependencies{ClaimsKnown: true, Holder: podstate.Holder{Mounting: true}}, 30, "PREPARING another node",
 		},
 		"attached elsewhere, for nobody": {creating, false, events{multiAttach}, free, 30, "BLOCKED START_BLOCKED FailedAttachVolume: Multi-Attach"},
 		"attached at last":               {creating, false, events{multiAttach, attached("a")}, free, 30, mounting},
@@ -96,7 +96,7 @@ func TestSlowStarts(t *testing.T) {
 			if !c.noClaim {
 				withClaim(p)
 			}
-			state := podstate.InDependencies(p, c.events, c.around, placed.Add(time.Duration(c.minutes)*time.Minute))
+			state := podstate.Of(p, c.events, c.dependencies, placed.Add(time.Duration(c.minutes)*time.Minute))
 			if got := summary(state); !strings.HasPrefix(got, c.want) || state.GetNoRoom() != strings.HasPrefix(c.want, "QUEUED") {
 				t.Errorf("got %q, no room %t; want %q", got, state.GetNoRoom(), c.want)
 			}

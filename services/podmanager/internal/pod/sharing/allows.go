@@ -47,7 +47,7 @@ func mayWrite(pod *corev1.PodSpec, input *landfallv1.Artifact) bool {
 		return false
 	}
 	if !strings.HasPrefix(artifact.Path, "/") {
-		return placement.IsWindows(pod) // A mount would start at the root, and the executor in its own folder.
+		return placement.IsWindows(pod) // A mount would start at the root, and the executor in its own directory.
 	}
 	main := pod.Containers[0]
 	if mount := innermost(main.VolumeMounts, artifact.Path); mount != nil {

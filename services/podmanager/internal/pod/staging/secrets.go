@@ -12,7 +12,7 @@ import (
 
 const secretsVolume = "landfall-secrets"
 
-// addSecrets has the kubelet read the secrets, so no service of ours needs the right to.
+// addSecrets has the kubelet read the secrets, so no service of ours needs permission to.
 func (p *plan) addSecrets() error {
 	needed := make(map[string]startup.SecretRef)
 	for _, m := range p.mains {

@@ -67,7 +67,7 @@ func (c *controllers) read(ctx context.Context, name string) (owners []metav1.Ow
 	case err != nil:
 		return nil, err
 	case namespace.DeletionTimestamp == nil:
-		// With blockOwnerDeletion, OpenShift would demand the right to update the namespace's finalizers.
+		// With blockOwnerDeletion, OpenShift would demand permission to update the namespace's finalizers.
 		owners = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: name, UID: namespace.UID, Controller: new(true)}}
 		c.known.Add(name, owners, controllerLifetime)
 	}

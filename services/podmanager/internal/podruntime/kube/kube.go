@@ -1,6 +1,6 @@
 // Package kube is the runtime that runs steps as Kubernetes pods.
 //
-// docs/operate/kubernetes-runtime.md lists the rights that it needs.
+// docs/operate/kubernetes-runtime.md lists the permissions that it needs.
 package kube
 
 import (
@@ -13,20 +13,22 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
 	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/inject"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/admission"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/kubeapi"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/mesh"
 )
-
-const listPageSize = 500
 
 // Options say whose pods a Runtime makes.
 type Options struct {
@@ -38,12 +40,7 @@ type Options struct {
 	Namespace string
 	// Reserved is what no pod may use.
 	Reserved reserved.Objects
-	// ExecutorImage, if set, takes the place of this build's.
-	ExecutorImage string
-	// WindowsExecutorImages take its place in turn, for pods that select one of these Windows builds.
-	WindowsExecutorImages map[string]string
-	// ImageVolume has Linux pods mount the executor's image, where that spares them the init container.
-	ImageVolume bool
+	Executor inject.Options
 }
 
 // Runtime implements podruntime.Runtime and podruntime.Provisioner.
@@ -52,8 +49,8 @@ type Runtime struct {
 	options     Options
 	watcher     *watcher
 	routes      *routes
-	creator     *mesh.Creator
-	admission   admission
+	mesh        *mesh.Creator
+	admission   admission.Creator
 	controllers *controllers
 }
 
@@ -71,7 +68,7 @@ func New(options Options) (*Runtime, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make a Kubernetes client: %w", err)
 	}
-	return &Runtime{client, options, newWatcher(client, options), newRoutes(), mesh.NewCreator(), newAdmission(client), newControllers(client)}, nil
+	return &Runtime{client, options, newWatcher(client, options), newRoutes(), mesh.NewCreator(), admission.NewCreator(client), newControllers(client)}, nil
 }
 
 // Create implements podruntime.Runtime.
@@ -83,7 +80,7 @@ func (r *Runtime) Create(ctx context.Context, launch podruntime.Launch) (podrunt
 	if err := r.checkReserved(ctx, pod.Namespace, pod); err != nil {
 		return podruntime.Ref{}, err
 	}
-	tellReserved(pod, launch, r.options.Reserved)
+	passReserved(pod, launch, r.options.Reserved)
 	if launch.NeedsOwner {
 		if err := r.addOwner(ctx, pod, launch); err != nil {
 			return podruntime.Ref{}, err
@@ -95,8 +92,8 @@ func (r *Runtime) Create(ctx context.Context, launch podruntime.Launch) (podrunt
 	adviseAutoscalers(&pod.ObjectMeta)
 	r.routes.addTo(ctx, &pod.Spec, launch)
 	pods := r.client.Pods(pod.Namespace)
-	created, createErr := r.admission.create(ctx, pod, launch, func(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
-		return r.creator.Create(ctx, pods, pod, mesh.NeedsOf(launch))
+	created, createErr := r.admission.Create(ctx, pod, launch, func(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
+		return r.mesh.Create(ctx, pods, pod, mesh.NeedsOf(launch))
 	})
 	if createErr == nil {
 		return refOf(created), nil
@@ -109,7 +106,7 @@ func (r *Runtime) Create(ctx context.Context, launch podruntime.Launch) (podrunt
 	case err == nil && apierrors.IsAlreadyExists(createErr):
 		return podruntime.Ref{}, podruntime.ErrNameTaken
 	}
-	return podruntime.Ref{}, classifyCreation("the pod cannot be created", createErr, err)
+	return podruntime.Ref{}, kubeapi.ClassifyCreation("the pod cannot be created", createErr, err)
 }
 
 func (r *Runtime) checkNamespace(namespace string) error {
@@ -131,37 +128,40 @@ func (r *Runtime) Get(ctx context.Context, ref podruntime.Ref) (podruntime.Pod, 
 	if err != nil {
 		return podruntime.Pod{}, fmt.Errorf("get pod %s/%s: %w", ref.Namespace, ref.Name, err)
 	}
-	seen := r.watcher.see(ctx, pod)
-	seen.Ref = ref // Someone may have removed the labels.
-	return seen, nil
+	described := r.watcher.describe(ctx, pod)
+	described.Ref = ref // Someone may have removed the labels.
+	return described, nil
 }
 
 // List asks the API server rather than the informer, whose failures it is there to make up for.
 func (r *Runtime) List(ctx context.Context, withKept bool) ([]podruntime.Pod, error) {
 	var all []podruntime.Pod
 	var slow []*corev1.Pod
-	options := metav1.ListOptions{LabelSelector: selector(r.options, withKept), Limit: listPageSize}
-	for {
-		page, err := r.client.Pods(r.options.Namespace).List(ctx, options)
-		if err != nil {
-			return nil, fmt.Errorf("list pods: %w", err)
+	err := r.eachPod(ctx, withKept, func(pod *corev1.Pod) error {
+		if isSlow(pod) {
+			slow = append(slow, pod)
+		} else {
+			all = append(all, r.watcher.describe(ctx, pod))
 		}
-		for i := range page.Items {
-			if pod := &page.Items[i]; isSlow(pod) {
-				slow = append(slow, pod)
-			} else {
-				all = append(all, r.watcher.see(ctx, pod))
-			}
-		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			break
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list pods: %w", err)
 	}
-	r.survey(ctx, slow)
+	r.watcher.checkDependencies(ctx, slow)
 	for _, pod := range slow {
-		all = append(all, r.watcher.see(ctx, pod))
+		all = append(all, r.watcher.describe(ctx, pod))
 	}
 	return all, nil
+}
+
+// eachPod lists this installation's pods, a page at a time, until visit fails.
+func (r *Runtime) eachPod(ctx context.Context, withKept bool, visit func(*corev1.Pod) error) error {
+	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+		return r.client.Pods(r.options.Namespace).List(ctx, options)
+	})
+	pages.PageBufferSize = 0
+	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector(r.options, withKept)}, func(pod runtime.Object) error { return visit(pod.(*corev1.Pod)) })
 }
 
 // Keep implements podruntime.Runtime.
@@ -189,7 +189,7 @@ func (r *Runtime) isGone(ctx context.Context, ref podruntime.Ref) bool {
 	return errors.Is(err, podruntime.ErrGone)
 }
 
-// PullSecrets returns those of a pod and of its service account. Like the kubelet, it passes over
+// PullSecrets returns those of a pod and of its service account. Like the kubelet, it skips
 // any that are missing; also any that it may not read, since the image may well be public.
 func (r *Runtime) PullSecrets(ctx context.Context, pod *corev1.Pod) ([]corev1.Secret, error) {
 	names := pod.Spec.ImagePullSecrets

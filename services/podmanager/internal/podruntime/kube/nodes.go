@@ -9,9 +9,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/cache"
-
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/kubeapi"
 )
 
 // Place adds the node selector of a pod's runtime class to its own. The API server would do the
@@ -42,23 +39,17 @@ const (
 	nodesKept    = 256
 )
 
-// nodeLabels looks up the few nodes that a message has to describe.
-type nodeLabels struct {
-	client *kubeapi.Client
-	known  *cache.LRUExpireCache
-}
-
-// of returns nil if the node cannot be read. The message then goes without.
-func (n nodeLabels) of(ctx context.Context, name string) map[string]string {
-	if labels, ok := n.known.Get(name); ok {
+// nodeLabels serves the few messages that describe a node. It returns nil if that cannot be read.
+func (w *watcher) nodeLabels(ctx context.Context, name string) map[string]string {
+	if labels, ok := w.nodes.Get(name); ok {
 		return labels.(map[string]string)
 	}
 	ctx, cancel := context.WithTimeout(ctx, nodeTimeout)
 	defer cancel()
 	var labels map[string]string
-	if node, err := n.client.Nodes().Get(ctx, name); err == nil {
+	if node, err := w.client.Nodes().Get(ctx, name); err == nil {
 		labels = node.Labels
 	}
-	n.known.Add(name, labels, nodeLifetime)
+	w.nodes.Add(name, labels, nodeLifetime)
 	return labels
 }

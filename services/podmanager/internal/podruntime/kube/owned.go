@@ -13,9 +13,10 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/kubeapi"
 )
 
-// labelRetries tells the clean-up after one try of a run from the objects of its next.
+// labelRetries keeps the clean-up after a run's end from deleting what its manual retry uses.
 const labelRetries = "landfall.io/retries"
 
 // objectClient is what kubeapi offers for every kind.
@@ -31,12 +32,12 @@ type owned[T metav1.Object] struct {
 	client       objectClient[T]
 	kind         string
 	installation string
-	owner        podruntime.Run
+	run          podruntime.Run
 }
 
-func (o owned[T]) provide(ctx context.Context, wanted T) error {
+func (o owned[T]) provision(ctx context.Context, wanted T) error {
 	title := fmt.Sprintf("%s %q", o.kind, wanted.GetName())
-	wanted.SetNamespace(o.owner.Namespace)
+	wanted.SetNamespace(o.run.Namespace)
 	o.mark(wanted)
 	_, createErr := o.client.Create(ctx, wanted)
 	if createErr == nil {
@@ -46,16 +47,16 @@ func (o owned[T]) provide(ctx context.Context, wanted T) error {
 	existing, err := o.client.Get(ctx, wanted.GetName())
 	switch {
 	case err != nil:
-		return classifyCreation(title+" cannot be created", createErr, err)
+		return kubeapi.ClassifyCreation(title+" cannot be created", createErr, err)
 	case existing.GetDeletionTimestamp() != nil:
 		return fmt.Errorf("%s cannot be created yet: an earlier one of that name is being removed", title)
 	case o.isPredecessor(existing, wanted):
 		return fmt.Errorf("%s cannot be created: %w", title, podruntime.TakenError{RunUID: existing.GetLabels()[podruntime.LabelRun]})
-	case existing.GetLabels()[podruntime.LabelRun] != o.owner.RunUID:
+	case existing.GetLabels()[podruntime.LabelRun] != o.run.RunUID:
 		return &podruntime.Refusal{Message: title + " exists already and is not this workflow's: delete it, or name the workflow differently"}
 	case !o.owns(existing):
 		// The run came in a copy of another installation's database. It may use the object, which stays the other's.
-	case retriesOf(existing) < o.owner.Retries:
+	case retriesOf(existing) < o.run.Retries:
 		o.mark(existing)
 		if err := o.client.Update(ctx, existing); err != nil {
 			return fmt.Errorf("%s cannot be taken over yet: %w", title, err)
@@ -64,21 +65,21 @@ func (o owned[T]) provide(ctx context.Context, wanted T) error {
 	return nil
 }
 
-// deprovision calls hasten, unless that is nil, for an object that is being deleted.
-func (o owned[T]) deprovision(ctx context.Context, name string, hasten func(context.Context, T) error) error {
+// deprovision calls unblock, unless that is nil, for an object that is being deleted.
+func (o owned[T]) deprovision(ctx context.Context, name string, unblock func(context.Context, T) error) error {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil // It was never created, and cannot even be asked for.
 	}
 	existing, err := o.client.Get(ctx, name)
 	switch {
 	case err != nil:
-	case !o.owns(existing) || retriesOf(existing) > o.owner.Retries:
+	case !o.owns(existing) || retriesOf(existing) > o.run.Retries:
 		return nil
 	case existing.GetDeletionTimestamp() == nil:
 		// The version spares an object that a retry has just taken over.
 		err = o.client.Delete(ctx, name, metav1.NewRVDeletionPrecondition(existing.GetResourceVersion()))
-	case hasten != nil:
-		err = hasten(ctx, existing)
+	case unblock != nil:
+		err = unblock(ctx, existing)
 	}
 	switch {
 	case apierrors.IsNotFound(err):
@@ -86,16 +87,16 @@ func (o owned[T]) deprovision(ctx context.Context, name string, hasten func(cont
 	case apierrors.IsConflict(err):
 		err = nil
 	}
-	return fmt.Errorf("%s %s/%s: %w", o.kind, o.owner.Namespace, name, cmp.Or(err, podruntime.ErrStillThere))
+	return fmt.Errorf("%s %s/%s: %w", o.kind, o.run.Namespace, name, cmp.Or(err, podruntime.ErrStillThere))
 }
 
 func (o owned[T]) mark(object T) {
-	marks := map[string]string{labelInstallation: o.installation, podruntime.LabelRun: o.owner.RunUID, labelRetries: strconv.Itoa(int(o.owner.Retries))}
+	marks := map[string]string{labelInstallation: o.installation, podruntime.LabelRun: o.run.RunUID, labelRetries: strconv.Itoa(int(o.run.Retries))}
 	object.SetLabels(labels.Merge(object.GetLabels(), marks))
 }
 
 func (o owned[T]) owns(object T) bool {
-	return object.GetLabels()[labelInstallation] == o.installation && object.GetLabels()[podruntime.LabelRun] == o.owner.RunUID
+	return object.GetLabels()[labelInstallation] == o.installation && object.GetLabels()[podruntime.LabelRun] == o.run.RunUID
 }
 
 // isPredecessor reports whether an object is left from a deleted workflow of the same name.

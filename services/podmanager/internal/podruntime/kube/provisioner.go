@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/kubeapi"
 )
 
 // ConfigMap implements podruntime.Provisioner.
@@ -25,53 +26,53 @@ func (r *Runtime) ConfigMap(ctx context.Context, namespace, name string) (*corev
 		return nil, nil
 	}
 	if err != nil {
-		return nil, classify(fmt.Sprintf("ConfigMap %q cannot be read", name), err)
+		return nil, kubeapi.Classify(fmt.Sprintf("ConfigMap %q cannot be read", name), err)
 	}
 	return configMap, nil
 }
 
 // Provision implements podruntime.Provisioner.
-func (r *Runtime) Provision(ctx context.Context, owner podruntime.Run, objects podruntime.Objects) error {
-	if err := r.checkNamespace(owner.Namespace); err != nil {
+func (r *Runtime) Provision(ctx context.Context, run podruntime.Run, objects podruntime.Objects) error {
+	if err := r.checkNamespace(run.Namespace); err != nil {
 		return err
 	}
 	for _, claim := range objects.Claims {
-		if err := r.checkReserved(ctx, owner.Namespace, claim); err != nil {
+		if err := r.checkReserved(ctx, run.Namespace, claim); err != nil {
 			return fmt.Errorf("volume claim %q: %w", claim.Name, err)
 		}
-		if err := r.claims(owner).provide(ctx, claim.DeepCopy()); err != nil {
+		if err := r.claims(run).provision(ctx, claim.DeepCopy()); err != nil {
 			return err
 		}
 	}
 	if objects.Budget == nil {
 		return nil
 	}
-	return r.budgets(owner).provide(ctx, objects.Budget.DeepCopy())
+	return r.budgets(run).provision(ctx, objects.Budget.DeepCopy())
 }
 
 // Deprovision implements podruntime.Provisioner.
-func (r *Runtime) Deprovision(ctx context.Context, owner podruntime.Run, objects podruntime.Objects) (err error) {
-	if r.checkNamespace(owner.Namespace) != nil {
+func (r *Runtime) Deprovision(ctx context.Context, run podruntime.Run, objects podruntime.Objects) (err error) {
+	if r.checkNamespace(run.Namespace) != nil {
 		return nil // Nothing was made there.
 	}
 	for _, claim := range objects.Claims {
-		err = errors.Join(err, r.claims(owner).deprovision(ctx, claim.Name, r.unprotect))
+		err = errors.Join(err, r.claims(run).deprovision(ctx, claim.Name, r.unprotect))
 	}
 	if objects.Budget != nil {
-		err = errors.Join(err, r.budgets(owner).deprovision(ctx, objects.Budget.Name, nil))
+		err = errors.Join(err, r.budgets(run).deprovision(ctx, objects.Budget.Name, nil))
 	}
 	if objects.Owner {
-		err = errors.Join(err, r.anchors(owner).deprovision(ctx, ownerName(owner.RunUID), nil))
+		err = errors.Join(err, r.owners(run).deprovision(ctx, ownerName(run.RunUID), nil))
 	}
 	return err
 }
 
-func (r *Runtime) claims(owner podruntime.Run) owned[*corev1.PersistentVolumeClaim] {
-	return owned[*corev1.PersistentVolumeClaim]{r.client.PersistentVolumeClaims(owner.Namespace), "volume claim", r.options.InstallationID, owner}
+func (r *Runtime) claims(run podruntime.Run) owned[*corev1.PersistentVolumeClaim] {
+	return owned[*corev1.PersistentVolumeClaim]{r.client.PersistentVolumeClaims(run.Namespace), "volume claim", r.options.InstallationID, run}
 }
 
-func (r *Runtime) budgets(owner podruntime.Run) owned[*policyv1.PodDisruptionBudget] {
-	return owned[*policyv1.PodDisruptionBudget]{r.client.PodDisruptionBudgets(owner.Namespace), "disruption budget", r.options.InstallationID, owner}
+func (r *Runtime) budgets(run podruntime.Run) owned[*policyv1.PodDisruptionBudget] {
+	return owned[*policyv1.PodDisruptionBudget]{r.client.PodDisruptionBudgets(run.Namespace), "disruption budget", r.options.InstallationID, run}
 }
 
 const claimProtection = "kubernetes.io/pvc-protection"
@@ -83,7 +84,7 @@ func (r *Runtime) unprotect(ctx context.Context, claim *corev1.PersistentVolumeC
 	if i < 0 {
 		return nil
 	}
-	pods, err := r.client.Pods(claim.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
+	pods, err := r.client.Pods(claim.Namespace).List(ctx, metav1.ListOptions{FieldSelector: unfinishedPods})
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/reserved"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/kubeapi"
 )
 
 // checkReserved refuses a pod or a claim that uses what is Landfall's own. In other namespaces it costs nothing.
@@ -36,7 +37,7 @@ func (r *Runtime) checkReserved(ctx context.Context, namespace string, object ru
 		if apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
-			return classify(fmt.Sprintf("Secret %q cannot be checked", name), err)
+			return kubeapi.Classify(fmt.Sprintf("Secret %q cannot be checked", name), err)
 		}
 		for key, value := range secret.Annotations {
 			if err := r.options.Reserved.Check(map[string]any{key: value}); err != nil {
@@ -54,9 +55,9 @@ func (r *Runtime) checkReservedConfigMap(namespace, name string) error {
 	return nil
 }
 
-// tellReserved has the toolbox check a resource template's objects, since only it knows them all.
-func tellReserved(pod *corev1.Pod, launch podruntime.Launch, objects reserved.Objects) {
-	if main := actionContainer(&pod.Spec, launch.Tasks); main != nil && objects.Covers(pod.Namespace) {
+// passReserved has the toolbox check a resource template's objects, since only it knows them all.
+func passReserved(pod *corev1.Pod, launch podruntime.Launch, objects reserved.Objects) {
+	if main := launch.ActionIn(&pod.Spec); main != nil && objects.Covers(pod.Namespace) {
 		text, _ := json.Marshal(objects) // It has only strings.
 		main.Env = append(main.Env, corev1.EnvVar{Name: reserved.Variable, Value: string(text)})
 	}

@@ -18,7 +18,7 @@ import (
 func routesTold(t *testing.T, r *routes, spec string) (told [2]string) {
 	launch := podruntime.Launch{CollectorAddress: "collector.landfall.svc:2745", CollectorReplica: "10.244.0.9:2745"}
 	pod := parse[corev1.PodSpec](t, spec)
-	pod.InitContainers = []corev1.Container{{Env: executorEnv(launch, "main")}, {Name: "users"}}
+	pod.InitContainers = []corev1.Container{{Env: launch.ExecutorEnv("main")}, {Name: "users"}}
 	r.addTo(t.Context(), &pod, launch)
 	for _, variable := range pod.InitContainers[0].Env {
 		switch variable.Name {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	lru "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/tools/cache"
 
@@ -25,8 +27,10 @@ const byPodUID = "pod"
 // watcher follows the pods that have not been kept, and their events.
 type watcher struct {
 	pods, events cache.SharedIndexInformer
-	nodes        nodeLabels
-	surveys      surveys
+	client       *kubeapi.Client
+	nodes        *lru.LRUExpireCache
+	// dependencies has what the last list found out about each pod that is slow to start.
+	dependencies atomic.Pointer[map[types.UID]podstate.Dependencies]
 	// ordered keeps the two informers from handing over one pod's states out of order.
 	ordered sync.Mutex
 }
@@ -39,8 +43,9 @@ func newWatcher(client *kubeapi.Client, options Options) *watcher {
 		list.FieldSelector = eventSelector
 	})
 	return &watcher{
-		nodes: nodeLabels{client, lru.NewLRUExpireCache(nodesKept)},
-		pods:  cache.NewSharedIndexInformer(pods, new(corev1.Pod), 0, nil),
+		client: client,
+		nodes:  lru.NewLRUExpireCache(nodesKept),
+		pods:   cache.NewSharedIndexInformer(pods, new(corev1.Pod), 0, nil),
 		events: cache.NewSharedIndexInformer(events, new(corev1.Event), 0, cache.Indexers{
 			byPodUID: func(event any) ([]string, error) {
 				return []string{string(event.(*corev1.Event).InvolvedObject.UID)}, nil
@@ -58,8 +63,8 @@ func (r *Runtime) Watch(ctx context.Context, changed func(podruntime.Pod), begun
 		w.refresh(ctx, cache.NewObjectName(pod.Namespace, pod.Name), changed)
 	}
 	err := errors.Join(
-		follow(w.pods, onPod, func(pod any) { w.removed(pod, changed) }),
-		follow(w.events, onEvent, nil),
+		handle(w.pods, onPod, func(pod any) { w.removed(pod, changed) }),
+		handle(w.events, onEvent, nil),
 	)
 	if err != nil {
 		return err
@@ -76,7 +81,7 @@ func (r *Runtime) Watch(ctx context.Context, changed func(podruntime.Pod), begun
 	return nil
 }
 
-func follow(informer cache.SharedIndexInformer, changed, removed func(any)) error {
+func handle(informer cache.SharedIndexInformer, changed, removed func(any)) error {
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc:    changed,
 		UpdateFunc: func(_, object any) { changed(object) },
@@ -94,7 +99,7 @@ func (w *watcher) refresh(ctx context.Context, name cache.ObjectName, changed fu
 	w.ordered.Lock()
 	defer w.ordered.Unlock()
 	if pod, ok, _ := w.pods.GetStore().GetByKey(name.String()); ok {
-		changed(w.see(ctx, pod.(*corev1.Pod)))
+		changed(w.describe(ctx, pod.(*corev1.Pod)))
 	}
 }
 
@@ -120,16 +125,16 @@ func (w *watcher) eventsOf(pod *corev1.Pod) []*corev1.Event {
 	return events
 }
 
-func (w *watcher) see(ctx context.Context, pod *corev1.Pod) podruntime.Pod {
+func (w *watcher) describe(ctx context.Context, pod *corev1.Pod) podruntime.Pod {
 	events := w.eventsOf(pod)
-	seen := podruntime.Pod{
+	described := podruntime.Pod{
 		Ref: refOf(pod), Labels: pod.Labels, Finished: podstate.Finished(pod), MayLag: podstate.MayLag(pod),
 		Token: executorVariable(pod, startup.EnvToken), WhyLeftOver: podstate.WhyLeftOver(pod, events, time.Now()),
 	}
 	if mismatch := podstate.FindMismatch(pod, events); mismatch != nil {
-		seen.State = mismatch.State(w.nodes.of(ctx, pod.Spec.NodeName))
+		described.State = mismatch.State(w.nodeLabels(ctx, pod.Spec.NodeName))
 	} else {
-		seen.State = podstate.InDependencies(pod, events, w.surveys.of(pod), time.Now())
+		described.State = podstate.Of(pod, events, w.dependenciesOf(pod), time.Now())
 	}
-	return seen
+	return described
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/inject"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
@@ -75,7 +76,7 @@ func TestActionFindsTheToolboxOnEachKindOfNode(t *testing.T) {
 }
 
 func TestExecutorImageFollowsTheSelectedBuildUnlessPatched(t *testing.T) {
-	options := Options{ExecutorImage: "general", WindowsExecutorImages: map[string]string{"10.0.17763": "old"}}
+	options := Options{Executor: inject.Options{Image: "general", WindowsImages: map[string]string{"10.0.17763": "old"}}}
 	for _, c := range []struct{ build, init, want string }{
 		{"10.0.17763", "", "old"},
 		{"10.0.20348", "", "general"},

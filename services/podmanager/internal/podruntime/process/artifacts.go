@@ -12,6 +12,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
@@ -21,14 +22,14 @@ func (p *planner) planStage(command []string) (*startup.Stage, error) {
 	if stage == nil {
 		return nil, nil
 	}
-	containers := p.pod.Spec.Containers
-	env, err := p.variables(&containers[slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == stage.Container })])
+	containers := p.Pod.Spec.Containers
+	env, err := p.Env(&containers[slices.IndexFunc(containers, func(c corev1.Container) bool { return c.Name == stage.Container })])
 	if err != nil {
 		return nil, err
 	}
 	var tools, secrets string
 	if stage.Toolbox {
-		tools = p.folder.path(startup.DataDir, "scratch", startup.ToolsDirName)
+		tools = p.dir.path(startup.DataDir, "scratch", startup.ToolsDirName)
 	}
 	if stage.Secrets != "" {
 		if secrets, err = p.locate(stage.Secrets, env); err != nil {
@@ -44,7 +45,7 @@ func (p *planner) planStage(command []string) (*startup.Stage, error) {
 	return &startup.Stage{Command: slices.Concat(command, []string{tools, secrets}, p.staged), Env: p.environment(stage.Container, nil)}, nil
 }
 
-func (p *planner) locate(path string, env variables) (string, error) {
+func (p *planner) locate(path string, env kubelet.Env) (string, error) {
 	for _, spec := range p.launch.Stage.Mounts {
 		below, inside := strings.CutPrefix(path+"/", spec.MountPath+"/")
 		if !inside {
@@ -64,7 +65,7 @@ func (p *planner) locate(path string, env variables) (string, error) {
 }
 
 func (p *planner) isHostPath(name string) bool {
-	return slices.ContainsFunc(p.pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name && v.HostPath != nil })
+	return slices.ContainsFunc(p.Pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name && v.HostPath != nil })
 }
 
 func holdsAnything(path string) bool {
@@ -89,13 +90,13 @@ func (p *planner) addArtifactPaths(c *startup.Container, work *executorv1.Artifa
 		case !isOutput || err != nil || slices.ContainsFunc(c.Mounts, func(m startup.Mount) bool { return m.Target == path }):
 			c.Outputs = append(c.Outputs, path)
 		case info.Mode()&fs.ModeSticky != 0:
-			// An image has a folder such as /tmp too, but an empty one.
-			empty, err := os.MkdirTemp(p.folder.path(startup.DataDir), "empty-")
+			// An image has a directory such as /tmp too, but an empty one.
+			empty, err := os.MkdirTemp(p.dir.path(startup.DataDir), "empty-")
 			if err != nil {
 				return err
 			}
 			c.Mounts = append(c.Mounts, startup.Mount{Source: empty, Target: path})
-		case !staysInView(path):
+		case !mustStayVisible(path):
 			c.Outputs = append(c.Outputs, path)
 		}
 	}
@@ -107,17 +108,17 @@ var _ podruntime.Host = (*Runtime)(nil)
 // Exposes implements podruntime.Host.
 func (r *Runtime) Exposes(path, workingDir string) bool {
 	path, err := absolute(path, workingDir)
-	return err != nil || staysInView(path)
+	return err != nil || mustStayVisible(path)
 }
 
-// staysInView reports whether a path is a system folder, or holds the user's.
-func staysInView(path string) bool {
+// mustStayVisible reports whether a path is a system directory, or holds the user's.
+func mustStayVisible(path string) bool {
 	const separator = string(filepath.Separator)
-	here, _ := os.Getwd() // If the user's folder is gone, no path holds it.
-	return isSystemFolder(path) || strings.HasPrefix(here+separator, path+separator)
+	here, _ := os.Getwd() // If the user's directory is gone, no path holds it.
+	return isSystemDir(path) || strings.HasPrefix(here+separator, path+separator)
 }
 
-// isSystemFolder knows those that the command cannot run without. They stand in for the image's.
-func isSystemFolder(path string) bool {
+// isSystemDir knows those that the command cannot run without. They stand in for the image's.
+func isSystemDir(path string) bool {
 	return slices.Contains([]string{"/", "/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"}, path)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-func TestOutputArtifactsArePrivateUnlessTheCommandNeedsTheFolder(t *testing.T) {
+func TestOutputArtifactsArePrivateUnlessTheCommandNeedsTheDirectory(t *testing.T) {
 	r := newRig(t)
 	shared, old := filepath.Join(r.dir, "tmp"), filepath.Join(r.dir, "old")
 	r.write("tmp/mine", "")
@@ -24,7 +24,7 @@ func TestOutputArtifactsArePrivateUnlessTheCommandNeedsTheFolder(t *testing.T) {
 		work.Outputs = append(work.Outputs, &executorv1.Transfer{Path: path})
 	}
 	launch.Tasks[0].Artifacts = work
-	plan, err := r.plan(r.folder(launch.AttemptID), podruntime.Ref{}, launch)
+	plan, err := r.plan(r.podDir(launch.AttemptID), podruntime.Ref{}, launch)
 	must(t, err)
 	c := plan.Containers[0]
 	if !slices.Equal(c.Outputs, []string{filepath.Join(r.dir, "new"), old}) || len(c.Mounts) != 1 || c.Mounts[0].Target != shared {

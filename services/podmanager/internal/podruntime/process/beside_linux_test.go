@@ -14,7 +14,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// files describes all that is in the user's folder.
+// files describes all that is in the user's directory.
 func (r *rig) files() map[string]string {
 	files := map[string]string{}
 	must(r.t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
@@ -136,7 +136,7 @@ func TestParallelStepsKeepTheirOwnOutputsAndLoseNothingBesideThem(t *testing.T) 
 	}
 }
 
-func TestAFolderIsNeverDeletedWithFilesInIt(t *testing.T) {
+func TestADirectoryIsNeverDeletedWithFilesInIt(t *testing.T) {
 	r := newIsolatingRig(t)
 	r.write("full/file", "mine\n")
 	r.expect(r.start(step{script: "rm -f * 2>/dev/null || rmdir full; : >out", output: "out"}), "")

@@ -39,7 +39,7 @@ type rig struct {
 	*Runtime
 	t       *testing.T
 	address string
-	// dir is the current folder, which stands for the user's files.
+	// dir is the current directory, which stands for the user's files.
 	dir            string
 	tasks, reports sync.Map // by attempt and container
 	// onReport, if set, is called before a report is taken.
@@ -99,7 +99,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// step is a pod with one container, which runs a shell script. HERE stands for the user's folder.
+// step is a pod with one container, which runs a shell script. HERE stands for the user's directory.
 type step struct {
 	script, output string
 	// container and volumes are YAML.
@@ -165,7 +165,7 @@ func (r *rig) report(ref podruntime.Ref) *executorv1.Report {
 	pod := r.await(ref, collectorv1.PodStage_POD_STAGE_DEAD)
 	report, ok := r.reports.Load(ref.AttemptID + "main")
 	if !ok {
-		stderr, _ := os.ReadFile(r.folder(ref.AttemptID).path(stderrFile))
+		stderr, _ := os.ReadFile(r.podDir(ref.AttemptID).path(stderrFile))
 		r.t.Fatalf("no report from %v\n%s", pod.State, stderr)
 	}
 	return report.(*executorv1.Report)

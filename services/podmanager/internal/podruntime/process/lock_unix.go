@@ -20,24 +20,6 @@ func holdLock(path string) (*os.File, error) {
 	return file, nil
 }
 
-// lockRoot makes those who create pods take turns, also among replicas that share the folder.
-func (r *Runtime) lockRoot() (unlock func(), err error) {
-	r.creating.Lock() // Otherwise each waiter would take up a thread.
-	root, err := os.Open(r.root)
-	if err == nil {
-		err = syscall.Flock(int(root.Fd()), syscall.LOCK_EX)
-	}
-	unlock = func() {
-		root.Close()
-		r.creating.Unlock()
-	}
-	if err != nil {
-		unlock()
-		return nil, &os.PathError{Op: "lock", Path: r.root, Err: err}
-	}
-	return unlock, nil
-}
-
 func isLocked(path string) (bool, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -3,10 +3,8 @@ package process
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"unsafe"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sys/windows"
 )
 
@@ -14,21 +12,6 @@ import (
 // any process has that handle.
 func holdLock(path string) (*os.File, error) {
 	return openAgainstWriters(path, windows.GENERIC_WRITE, windows.OPEN_ALWAYS)
-}
-
-// lockRoot makes those who create pods take turns, also among replicas that share the folder.
-func (r *Runtime) lockRoot() (unlock func(), err error) {
-	r.creating.Lock() // Otherwise each waiter would take up a thread.
-	lock := flock.New(filepath.Join(r.root, lockFile))
-	unlock = func() {
-		_ = lock.Close()
-		r.creating.Unlock()
-	}
-	if err := lock.Lock(); err != nil {
-		unlock()
-		return nil, &os.PathError{Op: "lock", Path: r.root, Err: err}
-	}
-	return unlock, nil
 }
 
 func isLocked(path string) (bool, error) {

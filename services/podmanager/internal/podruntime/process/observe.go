@@ -1,9 +1,11 @@
 package process
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/robustio"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -15,54 +17,55 @@ import (
 )
 
 const (
-	podIP          = "127.0.0.1"
-	deletedMessage = "pod deleted"
+	podIP = "127.0.0.1"
+	// maxLastLine bounds what a message quotes of an init container's output.
+	maxLastLine = 512
 )
 
-// sighting is what a pod's folder shows.
-type sighting struct {
+// snapshot is what a pod's directory shows.
+type snapshot struct {
 	startup.Status
 	alive    bool
 	deleting bool
 	stderr   string
 }
 
-// observe reads a pod's state, and clears up after the pod if it has ended.
-func (f folder) observe(ref podruntime.Ref) (podruntime.Pod, error) {
-	s, err := f.look()
+// observe reads a pod's state, and cleans up after the pod if it has ended.
+func (d directory) observe(ref podruntime.Ref) (podruntime.Pod, error) {
+	s, err := d.snapshot()
 	if err != nil {
 		return podruntime.Pod{}, err
 	}
-	if !s.alive && f.has(startup.DataDir) {
-		if !s.Done && !f.isCopy() {
+	if !s.alive && d.has(startup.DataDir) {
+		if !s.Done && !d.isCopy() {
 			killMarked(ref.UID)
 		}
-		discard(f.path(startup.DataDir))
+		discard(d.path(startup.DataDir))
 	}
 	if !s.alive && s.deleting {
-		if err := f.remove(); err != nil {
+		if err := d.remove(); err != nil {
 			return podruntime.Pod{}, err
 		}
 		return podruntime.Pod{}, podruntime.ErrGone
 	}
-	return podruntime.Pod{Ref: ref, State: s.state(ref.Name), Finished: !s.alive, Labels: f.labels()}, nil
+	return podruntime.Pod{Ref: ref, State: s.state(ref.Name), Finished: !s.alive, Labels: d.labels()}, nil
 }
 
 // look tries the lock first, so that the status of a pod that has ended is its last.
-func (f folder) look() (sighting, error) {
-	alive, err := isLocked(f.path(lockFile))
+func (d directory) snapshot() (snapshot, error) {
+	alive, err := isLocked(d.path(lockFile))
 	if err != nil {
-		return sighting{}, goneIfMissing(err)
+		return snapshot{}, goneIfMissing(err)
 	}
-	s := sighting{alive: alive, deleting: f.has(startup.StopFile), stderr: f.path(stderrFile)}
+	s := snapshot{alive: alive, deleting: d.has(startup.StopFile), stderr: d.path(stderrFile)}
 	// With no status to read, the supervisor has yet to write one, or died first.
-	if data, err := robustio.ReadFile(f.path(startup.StatusFile)); err == nil {
+	if data, err := robustio.ReadFile(d.path(startup.StatusFile)); err == nil {
 		_ = json.Unmarshal(data, &s.Status)
 	}
 	return s, nil
 }
 
-func (s sighting) state(name string) *collectorv1.PodState {
+func (s snapshot) state(name string) *collectorv1.PodState {
 	state := &collectorv1.PodState{Name: name, Ip: podIP, HostNodeName: hostName()}
 	state.Stage, state.Cause, state.Message = s.stage()
 	state.NoRoom = state.GetStage() == collectorv1.PodStage_POD_STAGE_QUEUED // Another pod has its paths.
@@ -77,11 +80,11 @@ func (s sighting) state(name string) *collectorv1.PodState {
 	return state
 }
 
-func (s sighting) stage() (collectorv1.PodStage, landfallv1.Cause, string) {
+func (s snapshot) stage() (collectorv1.PodStage, landfallv1.Cause, string) {
 	const none = landfallv1.Cause_CAUSE_UNSPECIFIED
 	switch {
 	case s.deleting:
-		return collectorv1.PodStage_POD_STAGE_LEAVING, landfallv1.Cause_CAUSE_POD_DELETED, deletedMessage
+		return collectorv1.PodStage_POD_STAGE_LEAVING, landfallv1.Cause_CAUSE_POD_DELETED, podruntime.DeletedMessage
 	case !s.alive:
 		cause, message := s.death()
 		return collectorv1.PodStage_POD_STAGE_DEAD, cause, message
@@ -98,7 +101,7 @@ func (s sighting) stage() (collectorv1.PodStage, landfallv1.Cause, string) {
 }
 
 // death is the ending of an attempt whose executors made no report.
-func (s sighting) death() (landfallv1.Cause, string) {
+func (s snapshot) death() (landfallv1.Cause, string) {
 	if s.Failure != "" {
 		return landfallv1.Cause_CAUSE_POD_REFUSED, s.Failure
 	}
@@ -116,9 +119,9 @@ func (s sighting) death() (landfallv1.Cause, string) {
 	return landfallv1.Cause_CAUSE_EXECUTOR_LOST, "the pod has finished"
 }
 
-func (s sighting) explain(exit startup.Exit) (landfallv1.Cause, string) {
+func (s snapshot) explain(exit startup.Exit) (landfallv1.Cause, string) {
 	if s.deleting {
-		return landfallv1.Cause_CAUSE_POD_DELETED, deletedMessage
+		return landfallv1.Cause_CAUSE_POD_DELETED, podruntime.DeletedMessage
 	}
 	return landfallv1.Cause_CAUSE_EXECUTOR_LOST, fmt.Sprintf("container %q exited with code %d", exit.Container, exit.Code)
 }
@@ -129,4 +132,23 @@ func hostName() string {
 		return "localhost"
 	}
 	return name
+}
+
+// lastLine quotes the last line of a file, if it has one.
+func lastLine(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	end := make([]byte, maxLastLine)
+	n, _ := file.ReadAt(end, max(info.Size()-maxLastLine, 0))
+	if end = bytes.TrimSpace(end[:n]); len(end) == 0 {
+		return ""
+	}
+	return ": " + strings.ToValidUTF8(string(end[bytes.LastIndexByte(end, '\n')+1:]), "\uFFFD")
 }

@@ -104,16 +104,16 @@ func TestIsolatedStepMountsWhereTheMachineHasNothing(t *testing.T) {
 	expectAbsent(t, "/landfall-test", "/usr/landfall-test", "/landfall-cwd")
 }
 
-func TestMountOverTheUsersFolderLeavesItAndItsProgramsUsable(t *testing.T) {
+func TestMountOverTheUsersDirectoryLeavesItAndItsProgramsUsable(t *testing.T) {
 	r := newIsolatingRig(t)
 	r.write("bin/tool", "#!/bin/sh\ncat note")
 	r.write("note", "found")
 	t.Setenv("PATH", r.dir+"/bin:"+os.Getenv("PATH"))
-	// The parent holds the runtime's own folder too.
+	// The parent holds the runtime's own directory too.
 	r.expect(r.start(step{script: "test ! -e HERE; tool", volumes: `[{name: v}]`, container: `volumeMounts: [{name: v, mountPath: HERE/..}]`}), "found")
 }
 
-func TestStepsTakeTurnsAtAPathWithoutIsolation(t *testing.T) {
+func TestStepsLockAPathWithoutIsolation(t *testing.T) {
 	r := newTurnTakingRig(t)
 	first := r.start(step{script: "echo a >>out; " + waitForGo, output: "out"})
 	r.awaitFile("out")

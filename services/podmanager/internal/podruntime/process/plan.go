@@ -12,34 +12,39 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/startup"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
 // planner turns a pod into what its supervisor needs.
 type planner struct {
-	options Options
+	kubelet.Resolver
 	launch  podruntime.Launch
-	pod     *corev1.Pod
-	folder  folder
+	dir     directory
 	volumes map[string]volume
 	// staged are the places of the input artifacts, and awaited those of them that are mounted.
 	staged, awaited []string
 }
 
 // plan also writes the pod's volumes. Its errors are for the user, and final.
-func (r *Runtime) plan(f folder, ref podruntime.Ref, launch podruntime.Launch) (startup.Plan, error) {
-	p := planner{options: r.options, launch: launch, pod: launch.Pod.DeepCopy(), folder: f}
-	p.pod.UID = types.UID(ref.UID)
-	plan := startup.Plan{Dir: string(f), Executor: r.options.Command}
-	if err := p.makeVolumes(); err != nil {
-		return plan, err
+func (r *Runtime) plan(d directory, ref podruntime.Ref, launch podruntime.Launch) (startup.Plan, error) {
+	pod := launch.Pod.DeepCopy()
+	pod.UID, pod.Spec.NodeName, pod.Status.PodIP = types.UID(ref.UID), hostName(), podIP
+	p := planner{Resolver: kubelet.Resolver{Objects: r.options.Objects, Pod: pod, Unsupported: needsCluster}, launch: launch, dir: d, volumes: map[string]volume{}}
+	plan := startup.Plan{Dir: string(d), Executor: r.options.Command}
+	for _, spec := range pod.Spec.Volumes {
+		v, err := p.makeVolume(spec)
+		if err != nil {
+			return plan, fmt.Errorf("volume %q: %w", spec.Name, err)
+		}
+		p.volumes[spec.Name] = v
 	}
 	stage, err := p.planStage(r.commandLine(startup.StageCommand))
 	if err != nil {
 		return plan, err
 	}
 	for i, task := range launch.Tasks {
-		c, err := p.container(&p.pod.Spec.Containers[i], task)
+		c, err := p.container(&p.Pod.Spec.Containers[i], task)
 		if err != nil {
 			return plan, fmt.Errorf("container %q: %w", task.GetContainer(), err)
 		}
@@ -61,20 +66,24 @@ func declaresPaths(c startup.Container) bool {
 }
 
 func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (startup.Container, error) {
-	c := startup.Container{Name: spec.Name, Scratch: p.folder.path(startup.DataDir, "scratch")}
+	c := startup.Container{Name: spec.Name, Scratch: p.dir.path(startup.DataDir, "scratch")}
 	if err := checkContainer(spec); err != nil {
 		return c, err
 	}
-	declared, err := p.variables(spec)
+	declared, err := p.Env(spec)
 	if err != nil {
 		return c, err
 	}
 	c.Env = p.environment(spec.Name, declared)
-	if c.Errand, err = probes(spec); err != nil {
+	if c.Errand, err = p.Probes(spec); err != nil {
 		return c, err
 	}
-	if c.Mounts, err = p.mounts(spec, declared); err != nil {
-		return c, err
+	for _, volumeMount := range spec.VolumeMounts {
+		m, err := p.mount(volumeMount, declared)
+		if err != nil {
+			return c, fmt.Errorf("volume mount %q: %w", volumeMount.Name, err)
+		}
+		c.Mounts = append(c.Mounts, m)
 	}
 	if spec.WorkingDir != "" {
 		if c.WorkingDir, err = absolute(spec.WorkingDir, ""); err != nil {
@@ -110,7 +119,7 @@ func checkContainer(spec *corev1.Container) error {
 	return nil
 }
 
-// absolute takes a relative path to start at dir, or else at the user's folder.
+// absolute takes a relative path to start at dir, or else at the user's directory.
 func absolute(path, dir string) (string, error) {
 	if path = startup.LocalPath(path); !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
@@ -124,4 +133,20 @@ func isFileName(name string) bool {
 
 func needsCluster(what string) error {
 	return fmt.Errorf("the process runtime does not support %s: run this workflow on Kubernetes", what)
+}
+
+func (p *planner) initContainers() ([]startup.Container, error) {
+	var all []startup.Container
+	for _, spec := range p.Pod.Spec.InitContainers {
+		c, err := p.container(&spec, nil)
+		if spec.RestartPolicy != nil && *spec.RestartPolicy == corev1.ContainerRestartPolicyAlways {
+			err = needsCluster("restartPolicy: Always (`sidecars` work here)")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("init container %q: %w", spec.Name, err)
+		}
+		c.Errand = &startup.LocalTask{Command: spec.Command, Args: spec.Args}
+		all = append(all, c)
+	}
+	return all, nil
 }

@@ -51,7 +51,7 @@ func TestDeleteLeavesNoProcess(t *testing.T) {
 	f.awaitDeath(t)
 }
 
-func TestKillAllReturnsOnceNoProcessOrFolderIsLeft(t *testing.T) {
+func TestKillAllReturnsOnceNoProcessOrDirectoryIsLeft(t *testing.T) {
 	r := newRig(t)
 	f := r.startFamily("env -i")
 	must(t, r.KillAll(t.Context()))
@@ -65,10 +65,10 @@ func TestKillAllReturnsOnceNoProcessOrFolderIsLeft(t *testing.T) {
 	}
 }
 
-func TestRemovingTheDataFolderLeavesNoProcess(t *testing.T) {
+func TestRemovingTheDataDirectoryLeavesNoProcess(t *testing.T) {
 	r := newRig(t)
 	f := r.startFamily("env -i")
-	must(t, r.folder(f.ref.AttemptID).remove())
+	must(t, r.podDir(f.ref.AttemptID).remove())
 	f.awaitDeath(t)
 }
 
@@ -95,7 +95,7 @@ func TestKillingSupervisorAndExecutorLeavesNoProcess(t *testing.T) {
 	f.awaitDeath(t)
 }
 
-func TestIsolatedCommandGainsNoRightsAndCannotReadItsExecutor(t *testing.T) {
+func TestIsolatedCommandGainsNoPrivilegesAndCannotReadItsExecutor(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root has every right already")
 	}
@@ -124,7 +124,7 @@ func TestEverythingWorksForAnOrdinaryUser(t *testing.T) {
 	must(t, err)
 }
 
-func TestACopyOfTheDataFolderKillsNoProcessOfTheOriginal(t *testing.T) {
+func TestACopyOfTheDataDirectoryKillsNoProcessOfTheOriginal(t *testing.T) {
 	r := newRig(t)
 	ref := r.start(step{script: "echo $$ >pid; until test -e go; do sleep 0.01; done; echo unharmed"})
 	r.awaitFile("pid")

@@ -10,7 +10,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-func TestReplicasThatShareAFolderMakeOnePodForAnAttempt(t *testing.T) {
+func TestReplicasThatShareADirectoryMakeOnePodForAnAttempt(t *testing.T) {
 	r := newRig(t)
 	other, err := New(r.options)
 	must(t, err)
@@ -36,7 +36,7 @@ func TestReplicasThatShareAFolderMakeOnePodForAnAttempt(t *testing.T) {
 
 func TestAPodThatACrashLeftHalfMadeIsRemoved(t *testing.T) {
 	r := newRig(t)
-	half := r.folder("half-made")
+	half := r.podDir("half-made")
 	lock, err := half.create()
 	must(t, err)
 	must(t, lock.Close())

@@ -1,8 +1,8 @@
 // Package process is the runtime that runs pods as processes on this machine, with no images.
 //
-// Each pod is a folder and a supervisor: a process in a session of its own, which starts one executor
-// for each container and outlives the server. The supervisor holds the folder's lock file, so a free
-// lock means that the pod has ended, and writes what it sees to a file there. The folder is all
+// Each pod is a directory and a supervisor: a process in a session of its own, which starts one executor
+// for each container and outlives the server. The supervisor holds the directory's lock file, so a free
+// lock means that the pod has ended, and writes what it sees to a file there. The directory is all
 // the state there is, so a restarted server carries on where the last one stopped.
 package process
 
@@ -15,45 +15,44 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-
-	corev1 "k8s.io/api/core/v1"
+	"sync/atomic"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/platform/disk"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-// podRoom is what a pod's folder needs for Landfall's own files.
-const podRoom = 128 << 10
+// podSpace is what a pod's directory needs for Landfall's own files.
+const podSpace = 128 << 10
 
-var errDiskFull = fmt.Errorf("the step's folder cannot be made: %w", disk.ErrFull)
+var errDiskFull = fmt.Errorf("the step's directory cannot be made: %w", disk.ErrFull)
 
 // Options configure a Runtime.
 type Options struct {
-	// DataDir is where the pods' folders go.
+	// DataDir is where the pods' directories go.
 	DataDir string
 	// Command runs executor.Main with the arguments that are added to it. Its program is a full path.
 	Command []string
-	// Secrets and ConfigMaps serve the pods of their namespace, or all pods if they name none.
-	Secrets    []corev1.Secret
-	ConfigMaps []corev1.ConfigMap
+	Objects kubelet.Objects
 }
 
 // Runtime implements podruntime.Runtime.
 type Runtime struct {
-	options     Options
-	root        string
-	announce    sync.Once
-	canIsolate  func() bool
-	creating    sync.Mutex
-	watched     watchList
-	supervisors supervisors
+	options    Options
+	root       string
+	announce   sync.Once
+	canIsolate func() bool
+	creating   sync.Mutex
+	watched    watchList
+	// supervisors counts those that this process has started, while they run.
+	supervisors atomic.Int64
 }
 
 var _ podruntime.Runtime = (*Runtime)(nil)
 
-// New returns a runtime that takes over the pods in the data folder.
+// New returns a runtime that takes over the pods in the data directory.
 func New(options Options) (*Runtime, error) {
 	if len(options.Command) == 0 || !filepath.IsAbs(options.Command[0]) {
 		return nil, fmt.Errorf("the process runtime needs the full path of the executor, not %q", options.Command)
@@ -63,11 +62,11 @@ func New(options Options) (*Runtime, error) {
 		err = os.MkdirAll(root, 0o700)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("make the folder for pods: %w", err)
+		return nil, fmt.Errorf("make the directory for pods: %w", err)
 	}
-	r := &Runtime{options: options, root: root, watched: newWatchList()}
+	r := &Runtime{options: options, root: root, watched: watchList{woken: make(chan struct{}, 1)}}
 	r.canIsolate = sync.OnceValue(r.probeIsolation)
-	return r, r.removeDebris()
+	return r, r.removeUnfinished()
 }
 
 // Create starts the launch's supervisor, unless the attempt has a pod already.
@@ -80,39 +79,44 @@ func (r *Runtime) Create(_ context.Context, launch podruntime.Launch) (podruntim
 		return podruntime.Ref{}, err
 	}
 	defer unlock()
-	f := r.folder(launch.AttemptID)
-	if ref, err := f.ref(); !errors.Is(err, podruntime.ErrGone) {
+	d := r.podDir(launch.AttemptID)
+	if ref, err := d.ref(); !errors.Is(err, podruntime.ErrGone) {
 		return ref, err
 	}
-	if disk.SpaceAt(r.root).Lacks(podRoom) {
+	if disk.SpaceAt(r.root).Lacks(podSpace) {
 		return podruntime.Ref{}, errDiskFull
 	}
 	ref := podruntime.Ref{AttemptID: launch.AttemptID, Namespace: launch.Pod.Namespace, Name: launch.Pod.Name, UID: rand.Text()}
-	if err := r.create(f, ref, launch); err != nil {
-		return podruntime.Ref{}, errors.Join(err, f.remove())
+	if err := r.create(d, ref, launch); err != nil {
+		return podruntime.Ref{}, errors.Join(err, d.remove())
 	}
 	r.watched.add(ref)
 	return ref, nil
 }
 
-func (r *Runtime) create(f folder, ref podruntime.Ref, launch podruntime.Launch) error {
-	lock, err := f.create()
+func (r *Runtime) create(d directory, ref podruntime.Ref, launch podruntime.Launch) error {
+	lock, err := d.create()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	plan, err := r.plan(f, ref, launch)
+	plan, err := r.plan(d, ref, launch)
 	if err != nil {
 		return refusal(err)
 	}
-	if err := errors.Join(f.setLabels(launch.Pod.Labels), f.setRef(ref)); err != nil {
+	if err := errors.Join(d.writeJSON(labelsFile, launch.Pod.Labels), d.writeJSON(refFile, record{ref, string(d)})); err != nil {
 		return err
 	}
 	supervisor, err := r.startSupervisor(plan, lock)
 	if err != nil {
 		return refusal(fmt.Errorf("start the executor: %w", err))
 	}
-	r.supervisors.adopt(supervisor, r.watched.wake)
+	r.supervisors.Add(1)
+	go func() {
+		_ = supervisor.Wait() // The directory tells how it went.
+		r.supervisors.Add(-1)
+		r.watched.wake()
+	}()
 	return nil
 }
 
@@ -122,36 +126,36 @@ func refusal(err error) error {
 		return errDiskFull
 	}
 	cause := landfallv1.Cause_CAUSE_POD_REFUSED
-	if errors.Is(err, errNotGiven) {
+	if errors.Is(err, kubelet.ErrNotFound) {
 		cause = landfallv1.Cause_CAUSE_START_BLOCKED
 	}
 	return &podruntime.Refusal{Cause: cause, Message: err.Error()}
 }
 
-// Get reads a pod's folder.
+// Get reads a pod's directory.
 func (r *Runtime) Get(_ context.Context, ref podruntime.Ref) (podruntime.Pod, error) {
-	f, err := r.find(ref)
+	d, err := r.find(ref)
 	if err != nil {
 		return podruntime.Pod{}, err
 	}
-	return f.observe(ref)
+	return d.observe(ref)
 }
 
-// List reads every pod's folder.
+// List reads every pod's directory.
 func (r *Runtime) List(_ context.Context, withKept bool) ([]podruntime.Pod, error) {
-	folders, err := r.folders()
+	dirs, err := r.dirsNamed(podPrefix)
 	if err != nil {
 		return nil, err
 	}
 	var pods []podruntime.Pod
-	for _, f := range folders {
-		if !withKept && f.has(keptFile) && !f.has(startup.StopFile) {
+	for _, d := range dirs {
+		if !withKept && d.has(keptFile) && !d.has(startup.StopFile) {
 			continue
 		}
 		var pod podruntime.Pod
-		ref, err := f.ref()
+		ref, err := d.ref()
 		if err == nil {
-			pod, err = f.observe(ref)
+			pod, err = d.observe(ref)
 		}
 		if err == nil {
 			pods = append(pods, pod)
@@ -164,22 +168,22 @@ func (r *Runtime) List(_ context.Context, withKept bool) ([]podruntime.Pod, erro
 
 // Keep leaves a pod's status and its executors' messages for people to look at.
 func (r *Runtime) Keep(_ context.Context, ref podruntime.Ref) error {
-	f, err := r.find(ref)
+	d, err := r.find(ref)
 	if err == nil {
-		err = f.mark(keptFile)
+		err = d.mark(keptFile)
 	}
 	return unlessGone(err)
 }
 
-// Delete asks the supervisor to stop. The folder goes when the pod is next seen to have ended.
+// Delete asks the supervisor to stop. The directory goes when the pod is next seen to have ended.
 func (r *Runtime) Delete(_ context.Context, ref podruntime.Ref) error {
-	f, err := r.find(ref)
+	d, err := r.find(ref)
 	if err == nil {
-		err = f.mark(startup.StopFile)
+		err = d.mark(startup.StopFile)
 	}
 	if err == nil {
 		r.watched.add(ref)
-		_, err = f.observe(ref)
+		_, err = d.observe(ref)
 	}
 	return unlessGone(err)
 }

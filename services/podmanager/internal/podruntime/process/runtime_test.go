@@ -17,11 +17,11 @@ import (
 const waitForGo = "until [ -e HERE/signals/go ]; do sleep 0.01; done; "
 
 func (r *rig) giveObjects() {
-	r.options.Secrets = []corev1.Secret{
+	r.options.Objects.Secrets = []corev1.Secret{
 		{ObjectMeta: metav1.ObjectMeta{Name: "s"}, Data: map[string][]byte{"a": []byte("old"), "b": []byte("B")}, StringData: map[string]string{"a": "A"}},
 		{ObjectMeta: metav1.ObjectMeta{Name: "far", Namespace: "other"}},
 	}
-	r.options.ConfigMaps = []corev1.ConfigMap{{ObjectMeta: metav1.ObjectMeta{Name: "c", Namespace: "default"}, Data: map[string]string{"k": "K"}}}
+	r.options.Objects.ConfigMaps = []corev1.ConfigMap{{ObjectMeta: metav1.ObjectMeta{Name: "c", Namespace: "default"}, Data: map[string]string{"k": "K"}}}
 }
 
 func TestRestartedRuntimeFollowsALivePodToItsEnd(t *testing.T) {
@@ -97,7 +97,7 @@ func TestWhatCannotWorkIsRefusedByName(t *testing.T) {
 			t.Errorf("got %v, want a refusal with %q", err, want)
 		}
 	}
-	if folders, _ := r.foldersNamed(""); len(folders) > 0 {
+	if folders, _ := r.dirsNamed(""); len(folders) > 0 {
 		t.Errorf("refused pods left %v", folders)
 	}
 }

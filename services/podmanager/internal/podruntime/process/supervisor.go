@@ -15,7 +15,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
-// EnvIsolation, when it is "off", makes steps take turns at their paths even where they could be isolated.
+// EnvIsolation, when it is "off", makes steps lock their paths, and so run one at a time, even where they could be isolated.
 const EnvIsolation = "LANDFALL_ISOLATION"
 
 // startSupervisor sends the plan through a pipe, so that the token and the variables never touch the disk.
@@ -46,25 +46,25 @@ func (r *Runtime) probeIsolation() bool {
 	}
 	err := r.tryIsolation()
 	if err != nil {
-		slog.Info("steps that declare the same path will run in turn, since they cannot be isolated here", "reason", err)
+		slog.Info("steps that declare the same path will run one at a time, since they cannot be isolated here", "reason", err)
 	}
 	return err == nil
 }
 
 // tryIsolation starts an isolated pod whose executor, having no attempt, exits at once.
 func (r *Runtime) tryIsolation() error {
-	f := folder(filepath.Join(r.root, scrapPrefix+rand.Text()))
-	defer discard(string(f))
-	lock, err := f.create()
+	d := directory(filepath.Join(r.root, trashPrefix+rand.Text()))
+	defer discard(string(d))
+	lock, err := d.create()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	mount := startup.Mount{Source: string(f), Target: "/.landfall/probe", ReadOnly: true}
+	mount := startup.Mount{Source: string(d), Target: "/.landfall/probe", ReadOnly: true}
 	supervisor, err := r.startSupervisor(startup.Plan{
-		Dir:        string(f),
+		Dir:        string(d),
 		Executor:   r.options.Command,
-		Containers: []startup.Container{{Name: "probe", Env: inheritedEnv().list(), Mounts: []startup.Mount{mount}}},
+		Containers: []startup.Container{{Name: "probe", Env: inheritedEnv().List(), Mounts: []startup.Mount{mount}}},
 		Isolate:    true,
 	}, lock)
 	if err == nil {
@@ -73,7 +73,7 @@ func (r *Runtime) tryIsolation() error {
 	if err != nil {
 		return err
 	}
-	s, err := f.look()
+	s, err := d.snapshot()
 	if err == nil && !s.Started {
 		return errors.New(s.Failure)
 	}

@@ -9,38 +9,22 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-// lookInterval is how often live pods are looked at. No step waits for it: executors report to the
+// pollInterval is how often live pods are checked. No step waits for it: executors report to the
 // collector themselves, and the exit of a supervisor that this process started is noticed at once.
-const lookInterval = 200 * time.Millisecond
+const pollInterval = 200 * time.Millisecond
 
 // watchList passes Watch the pods that it should follow.
 type watchList struct {
 	woken chan struct{}
-	mu    sync.Mutex
-	added []podruntime.Ref
-}
-
-func newWatchList() watchList {
-	return watchList{woken: make(chan struct{}, 1)}
+	added sync.Map // Its keys are podruntime.Refs.
 }
 
 func (w *watchList) add(ref podruntime.Ref) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.added = append(w.added, ref)
+	w.added.Store(ref, nil)
 	w.wake()
-}
-
-func (w *watchList) take() []podruntime.Ref {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	added := w.added
-	w.added = nil
-	return added
 }
 
 func (w *watchList) wake() {
@@ -62,13 +46,14 @@ func (r *Runtime) Watch(ctx context.Context, changed func(podruntime.Pod), begun
 	}
 	begun()
 	for {
-		for _, ref := range r.watched.take() {
-			last[ref] = nil
+		for ref := range r.watched.added.Range {
+			r.watched.added.Delete(ref)
+			last[ref.(podruntime.Ref)] = nil
 		}
 		r.reportChanges(ctx, last, changed)
 		select {
 		case <-r.watched.woken:
-		case <-time.After(lookInterval):
+		case <-time.After(pollInterval):
 		case <-ctx.Done():
 			return nil
 		}
@@ -79,7 +64,7 @@ func (r *Runtime) reportChanges(ctx context.Context, last map[podruntime.Ref]*co
 	for ref, before := range last {
 		pod, err := r.Get(ctx, ref)
 		if errors.Is(err, podruntime.ErrGone) {
-			pod = gone(ref)
+			pod = podruntime.Deleted(ref)
 		} else if err != nil {
 			continue // The pod-manager meets the same error through List.
 		}
@@ -91,10 +76,4 @@ func (r *Runtime) reportChanges(ctx context.Context, last map[podruntime.Ref]*co
 			changed(pod)
 		}
 	}
-}
-
-func gone(ref podruntime.Ref) podruntime.Pod {
-	return podruntime.Pod{Ref: ref, State: &collectorv1.PodState{
-		Name: ref.Name, Stage: collectorv1.PodStage_POD_STAGE_DEAD, Cause: landfallv1.Cause_CAUSE_POD_DELETED, Message: deletedMessage,
-	}}
 }

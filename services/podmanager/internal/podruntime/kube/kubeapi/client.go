@@ -1,16 +1,18 @@
 // Package kubeapi owns typed access to the few kinds of object that the pod-manager uses.
 //
 // client-go's generated clients would do, but each of them links every API group of Kubernetes:
-// 15 MB of binary, and memory and time at every start.
+// 15 MB of binary, and memory and time at every start. Their generic base, gentype, links the fakes for tests.
 package kubeapi
 
 import (
 	"cmp"
+	"context"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -96,4 +98,25 @@ func (c *Client) Nodes() Objects[corev1.Node, *corev1.Node] {
 // RuntimeClasses are the cluster's.
 func (c *Client) RuntimeClasses() Objects[nodev1.RuntimeClass, *nodev1.RuntimeClass] {
 	return Objects[nodev1.RuntimeClass, *nodev1.RuntimeClass]{group: c.node, resource: "runtimeclasses"}
+}
+
+// LimitRanges returns all those of a namespace.
+func (c *Client) LimitRanges(ctx context.Context, namespace string) ([]corev1.LimitRange, error) {
+	list := new(corev1.LimitRangeList)
+	err := c.core.client.Get().Namespace(namespace).Resource("limitranges").Do(ctx).Into(list)
+	return list.Items, err
+}
+
+// NamespacesWith returns those that have a label, from the API server's cache.
+func (c *Client) NamespacesWith(ctx context.Context, label string) ([]corev1.Namespace, error) {
+	list, options := new(corev1.NamespaceList), &metav1.ListOptions{LabelSelector: label, ResourceVersion: "0"}
+	err := c.Namespaces().about(c.core.client.Get()).VersionedParams(options, c.core.parameters).Do(ctx).Into(list)
+	return list.Items, err
+}
+
+// Allows reports whether this client has a permission. Any signed-in client may ask that.
+func (c *Client) Allows(ctx context.Context, permission authorizationv1.ResourceAttributes) (bool, error) {
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &permission}}
+	answer, err := fetch[authorizationv1.SelfSubjectAccessReview](ctx, c.authorization.client.Post().Resource("selfsubjectaccessreviews").Body(review))
+	return answer.Status.Allowed, err
 }

@@ -73,3 +73,8 @@ func (p Pods) List(ctx context.Context, options metav1.ListOptions) (*corev1.Pod
 func (p Pods) Log(ctx context.Context, name string, options *corev1.PodLogOptions) (io.ReadCloser, error) {
 	return p.about(p.client.Get()).Name(name).SubResource("log").VersionedParams(options, p.parameters).Stream(ctx)
 }
+
+// DryRun returns the pod as admission would store it, and stores nothing.
+func (p Pods) DryRun(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
+	return fetch[corev1.Pod](ctx, p.about(p.client.Post()).Param("dryRun", metav1.DryRunAll).Body(pod))
+}

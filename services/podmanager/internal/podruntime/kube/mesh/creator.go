@@ -46,10 +46,10 @@ func (c *Creator) Create(ctx context.Context, pods Pods, plain *corev1.Pod, need
 	if err != nil {
 		return nil, err
 	}
-	pod := withOwnAnnotations(plain)
+	pod := cloneAnnotations(plain)
 	if seen.blocksInit && len(needs.Sources) > 0 && !seen.orderIsChosen {
 		// A proxy that starts first takes none of the user's traffic out of the mesh.
-		native := withOwnAnnotations(plain)
+		native := cloneAnnotations(plain)
 		metav1.SetMetaDataAnnotation(&native.ObjectMeta, seen.kind.native, "true")
 		switch then, err := c.injection(ctx, pods, native); {
 		case err == nil && !then.blocksInit:
@@ -122,7 +122,7 @@ func forbidsAnnotations(err error) bool {
 	return refused && (namesMesh(err.Error()) || strings.Contains(strings.ToLower(err.Error()), "annotation"))
 }
 
-func withOwnAnnotations(pod *corev1.Pod) *corev1.Pod {
+func cloneAnnotations(pod *corev1.Pod) *corev1.Pod {
 	clone := *pod
 	clone.Annotations = maps.Clone(pod.Annotations)
 	return &clone

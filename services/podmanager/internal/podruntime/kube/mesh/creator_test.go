@@ -111,7 +111,7 @@ func TestPodIsCreatedWhereAWebhookAllowsNoDryRun(t *testing.T) {
 	}
 }
 
-func TestBriefFaultTakesNoPortOutOfTheMesh(t *testing.T) {
+func TestBriefFailureTakesNoPortOutOfTheMesh(t *testing.T) {
 	pods := faultyDryRuns{&injector{kind: istio, offersNative: true}, func(pod *corev1.Pod) error {
 		if pod.Annotations[istio.native] != "" {
 			return errWebhook

@@ -122,3 +122,9 @@ func merge(lists ...string) string {
 	}
 	return strings.Join(items, ",")
 }
+
+// ProxyOf names the container that a mesh has added to a pod, if any, and the outbound ports that go around it.
+func ProxyOf(pod *corev1.Pod) (container string, skipped []string) {
+	seen := inspect(pod)
+	return seen.kind.proxy, strings.Split(merge(seen.ports), ",")
+}

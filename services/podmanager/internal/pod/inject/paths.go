@@ -1,4 +1,4 @@
-package kube
+package inject
 
 import (
 	"strings"
@@ -39,7 +39,7 @@ func pathsFor(pod *corev1.PodSpec) paths {
 }
 
 // inSandbox is a path of a host process container, whose C: is the host's. Its image and its mounts
-// are in a folder whose name the runtime puts in place of this variable, in commands and in the environment.
+// are in a directory whose name the runtime puts in place of this variable, in commands and in the environment.
 func inSandbox(path string) string {
 	return "%" + startup.EnvSandbox + "%" + strings.TrimPrefix(path, "C:")
 }

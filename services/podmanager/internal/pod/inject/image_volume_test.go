@@ -1,4 +1,4 @@
-package kube
+package inject
 
 import (
 	"testing"
@@ -12,12 +12,12 @@ import (
 )
 
 func withImageVolume(t *testing.T, spec string, stage *staging.Stage) corev1.PodSpec {
-	return manifest(podruntime.Launch{
+	return Executor(podruntime.Launch{
 		Init:  corev1.Container{Name: "init", ImagePullPolicy: corev1.PullNever},
 		Tasks: []*executorv1.Task{{Container: "main", Role: executorv1.Role_ROLE_MAIN}},
 		Pod:   &corev1.Pod{Spec: parse[corev1.PodSpec](t, spec)},
 		Stage: stage,
-	}, Options{ExecutorImage: "executor:1", ImageVolume: true}).Spec
+	}, Options{Image: "executor:1", ImageVolume: true}).Spec
 }
 
 func TestImageVolumeTakesThePlaceOfTheInitContainer(t *testing.T) {

@@ -1,4 +1,4 @@
-package kube
+package admission
 
 import (
 	"encoding/json"
@@ -21,7 +21,7 @@ import (
 
 // admitting is an API server whose admit may change a pod, and returns why it is refused, if it is.
 // Each call is noted, with the user of the pod's init container.
-func admitting(t *testing.T, admit func(*corev1.PodSpec) string) (admission, chan string) {
+func admitting(t *testing.T, admit func(*corev1.PodSpec) string) (Creator, chan string) {
 	calls, scheme := make(chan string, 100), runtime.NewScheme()
 	scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Pod{})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +50,7 @@ func admitting(t *testing.T, admit func(*corev1.PodSpec) string) (admission, cha
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newAdmission(client), calls
+	return NewCreator(client), calls
 }
 
 func refusing(user string) func(*corev1.PodSpec) string {
@@ -101,7 +101,7 @@ func TestAdmissionIsAskedOnceAndThenEachPodTakesOneCall(t *testing.T) {
 		launch := launchOf(t, c.spec, "name: init")
 		launch.Pod.Namespace, launch.Stage = "team", &staging.Stage{Targets: c.inputs}
 		for range 2 {
-			_, err := a.create(t.Context(), manifest(launch, Options{}), launch, a.client.Pods("team").Create)
+			_, err := a.Create(t.Context(), manifest(launch), launch, a.client.Pods("team").Create)
 			if (err == nil) != (c.wantErr == "") || err != nil && err.Error() != c.wantErr {
 				t.Errorf("%s: got the error %v", what, err)
 			}

@@ -1,4 +1,4 @@
-package kube
+package admission
 
 import (
 	"fmt"
@@ -33,7 +33,7 @@ func TestInitContainerNamesOnlyTheStepsUserOrRootForItsInputs(t *testing.T) {
 		for _, pod := range []struct {
 			corev1.PodSpec
 			want string
-		}{{manifest(launchOf(t, spec, ""), Options{}).Spec, c.plain}, {stagedPod(t, spec), c.withInputs}} {
+		}{{manifest(launchOf(t, spec, "")).Spec, c.plain}, {stagedPod(t, spec), c.withInputs}} {
 			init := pod.InitContainers[0]
 			if got := userOf(init); got != pod.want || *init.SecurityContext.RunAsNonRoot != (got != "0") {
 				t.Errorf("%s: got %v, want the user %s", spec, init.SecurityContext, pod.want)
@@ -44,7 +44,7 @@ func TestInitContainerNamesOnlyTheStepsUserOrRootForItsInputs(t *testing.T) {
 
 func TestInitContainerHasTheStepsGroupAndSELinuxLabel(t *testing.T) {
 	launch := launchOf(t, "containers: [{name: main, securityContext: {runAsGroup: 150, seLinuxOptions: {level: 's0:c1,c2'}}}]", "")
-	got, want := manifest(launch, Options{}).Spec.InitContainers[0].SecurityContext, launch.Pod.Spec.Containers[0].SecurityContext
+	got, want := manifest(launch).Spec.InitContainers[0].SecurityContext, launch.Pod.Spec.Containers[0].SecurityContext
 	if !cmp.Equal(got.RunAsGroup, want.RunAsGroup) || !cmp.Equal(got.SELinuxOptions, want.SELinuxOptions) {
 		t.Errorf("got %v", got)
 	}
@@ -54,7 +54,7 @@ func TestInitContainerRepeatsTheStepsConfinementButNotItsPowers(t *testing.T) {
 	const spec = "{containers: [{name: main, securityContext: {appArmorProfile: {type: RuntimeDefault}, " +
 		"capabilities: {drop: [NET_RAW], add: [CAP_SYS_ADMIN, DAC_OVERRIDE]}}}]}"
 	for want, pod := range map[string]corev1.PodSpec{
-		"{drop: [ALL, NET_RAW]}":                 manifest(launchOf(t, spec, ""), Options{}).Spec,
+		"{drop: [ALL, NET_RAW]}":                 manifest(launchOf(t, spec, "")).Spec,
 		"{drop: [NET_RAW], add: [DAC_OVERRIDE]}": stagedPod(t, spec),
 	} {
 		got := pod.InitContainers[0].SecurityContext
@@ -80,7 +80,7 @@ func TestWindowsInitContainerIsAnAdministratorWhereItMayBe(t *testing.T) {
 		{hostProcess, fmt.Sprintf(named, "operators"), "", "operators"},
 	} {
 		spec := fmt.Sprintf("{os: {name: windows}, securityContext: {%s}, containers: [{name: main, securityContext: {%s}}]}", c.pod, c.main)
-		if got := userOf(manifest(launchOf(t, spec, "securityContext: {"+c.init+"}"), Options{}).Spec.InitContainers[0]); got != c.want {
+		if got := userOf(manifest(launchOf(t, spec, "securityContext: {"+c.init+"}")).Spec.InitContainers[0]); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

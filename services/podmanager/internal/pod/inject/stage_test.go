@@ -1,4 +1,4 @@
-package kube
+package inject
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
 
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/staging"
@@ -13,7 +14,7 @@ import (
 )
 
 func stagedPod(t *testing.T, spec string) corev1.PodSpec {
-	return manifest(podruntime.Launch{
+	return Executor(podruntime.Launch{
 		Pod:   parse[*corev1.Pod](t, "spec: "+spec),
 		Tasks: []*executorv1.Task{{Container: "main", Role: executorv1.Role_ROLE_MAIN, Artifacts: &executorv1.Artifacts{}}},
 		Stage: &staging.Stage{Container: "main", Toolbox: true, Mounts: []corev1.VolumeMount{{Name: "v", MountPath: "/s/0"}}, Targets: []string{"/s/0/$(A)"}},
@@ -37,4 +38,12 @@ func TestStagingHasTheSystemsPathsAndToolsThatCommandsCannotChange(t *testing.T)
 			t.Errorf("%s: the main container is %v", fields, main)
 		}
 	}
+}
+
+func parse[T any](t *testing.T, text string) (value T) {
+	t.Helper()
+	if err := yaml.UnmarshalStrict([]byte(text), &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
 }

@@ -1,4 +1,4 @@
-package kube
+package admission
 
 import (
 	"cmp"
@@ -26,8 +26,9 @@ type ids struct {
 
 // installerSecurity names no ID that the step does not name, so that the cluster may assign them,
 // except for root where the step's own user is left to its image.
-func installerSecurity(pod *corev1.PodSpec, launch podruntime.Launch, cluster ids) *corev1.SecurityContext {
-	main := cmp.Or(mainContainer(&launch.Pod.Spec, launch).SecurityContext.DeepCopy(), &corev1.SecurityContext{})
+func installerSecurity(launch podruntime.Launch, cluster ids) *corev1.SecurityContext {
+	pod := &launch.Pod.Spec
+	main := cmp.Or(launch.MainIn(pod).SecurityContext.DeepCopy(), &corev1.SecurityContext{})
 	all := cmp.Or(pod.SecurityContext, &corev1.PodSecurityContext{})
 	own := launch.Init.SecurityContext.DeepCopy()
 	switch {
@@ -36,12 +37,12 @@ func installerSecurity(pod *corev1.PodSpec, launch podruntime.Launch, cluster id
 	case own != nil:
 		return own
 	}
-	isAction := actionContainer(pod, launch.Tasks) != nil
+	isAction := launch.ActionIn(pod) != nil
 	security := restricted(pod, isAction)
 	// Containers that share a volume must agree on its SELinux label.
 	security.RunAsGroup, security.SELinuxOptions = cmp.Or(main.RunAsGroup, cluster.group), main.SELinuxOptions
 	user, nonRoot := cmp.Or(main.RunAsUser, all.RunAsUser), *cmp.Or(main.RunAsNonRoot, all.RunAsNonRoot, new(false))
-	followConfinement(security, main)
+	copyRestrictions(security, main)
 	// An action's container is of our own image, and so is its user.
 	mayBeRoot := user != nil || !isAction && !cluster.noRoot
 	switch {
@@ -66,8 +67,8 @@ func installerSecurity(pod *corev1.PodSpec, launch podruntime.Launch, cluster id
 	return security
 }
 
-// followConfinement repeats what the main container spells out, since policies look for the same words in every container.
-func followConfinement(security, main *corev1.SecurityContext) {
+// copyRestrictions repeats what the main container spells out, since policies look for the same settings in every container.
+func copyRestrictions(security, main *corev1.SecurityContext) {
 	if profile := main.AppArmorProfile; profile != nil && profile.Type == corev1.AppArmorProfileTypeRuntimeDefault {
 		security.AppArmorProfile = profile
 	}
@@ -78,7 +79,7 @@ func followConfinement(security, main *corev1.SecurityContext) {
 	}
 }
 
-// fileCapabilities give root the main container's power over files, and nothing else that it adds.
+// fileCapabilities give root the main container's capabilities for files, and nothing else that it adds.
 func fileCapabilities(main *corev1.Capabilities) *corev1.Capabilities {
 	if main == nil {
 		return nil
@@ -115,7 +116,7 @@ func restricted(pod *corev1.PodSpec, isAction bool) *corev1.SecurityContext {
 // assignedIDs reads what admission has made of a pod that named no user.
 func assignedIDs(admitted *corev1.PodSpec, launch podruntime.Launch) ids {
 	all := cmp.Or(admitted.SecurityContext, &corev1.PodSecurityContext{})
-	main := cmp.Or(mainContainer(admitted, launch).SecurityContext, &corev1.SecurityContext{})
+	main := cmp.Or(launch.MainIn(admitted).SecurityContext, &corev1.SecurityContext{})
 	user, nonRoot := cmp.Or(main.RunAsUser, all.RunAsUser, new(int64(0))), cmp.Or(main.RunAsNonRoot, all.RunAsNonRoot, new(false))
 	if placement.IsWindows(admitted) {
 		return ids{noRoot: *nonRoot} // Policies put a Linux user on every pod, and Windows ignores it.

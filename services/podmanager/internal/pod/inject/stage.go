@@ -1,4 +1,4 @@
-package kube
+package inject
 
 import (
 	"slices"
@@ -17,12 +17,9 @@ const (
 	toolsDir    = startup.SharedDir + "-kit"
 )
 
-// addStage has the pod's first container, which delivers the executor, stage artifacts as well.
+// addStage has the installer stage artifacts as well.
 func addStage(pod *corev1.PodSpec, launch podruntime.Launch) {
-	stage, stager := launch.Stage, &pod.InitContainers[0]
-	if stage == nil {
-		return
-	}
+	stage, installer := launch.Stage, &pod.InitContainers[0]
 	mounts, tools := slices.Clone(stage.Mounts), ""
 	if stage.Toolbox {
 		mounts, tools = append(mounts, corev1.VolumeMount{Name: toolsVolume, MountPath: toolsDir}), toolsPath(pod)
@@ -30,20 +27,20 @@ func addStage(pod *corev1.PodSpec, launch podruntime.Launch) {
 	}
 	for _, m := range mounts {
 		m.MountPath = mountPath(pod, m.MountPath)
-		stager.VolumeMounts = append(stager.VolumeMounts, m)
+		installer.VolumeMounts = append(installer.VolumeMounts, m)
 	}
 	for _, path := range slices.Concat([]string{tools, stage.Secrets}, stage.Targets) {
-		stager.Command = append(stager.Command, strings.ReplaceAll(seenPath(pod, path), "$", "$$"))
+		installer.Command = append(installer.Command, strings.ReplaceAll(seenPath(pod, path), "$", "$$"))
 	}
 	if slices.ContainsFunc(mounts, func(m corev1.VolumeMount) bool { return m.SubPathExpr != "" }) {
-		main := mainContainer(&launch.Pod.Spec, launch)
-		stager.Env, stager.EnvFrom = append(stager.Env, main.Env...), append(stager.EnvFrom, main.EnvFrom...)
+		main := launch.MainIn(&launch.Pod.Spec)
+		installer.Env, installer.EnvFrom = append(installer.Env, main.Env...), append(installer.EnvFrom, main.EnvFrom...)
 	}
-	stager.Env = append(stager.Env, executorEnv(launch, stage.Container)...)
+	installer.Env = append(installer.Env, launch.ExecutorEnv(stage.Container)...)
 }
 
 func shareTools(pod *corev1.PodSpec, tasks []*executorv1.Task) {
-	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: toolsVolume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+	pod.Volumes = append(pod.Volumes, emptyDir(toolsVolume))
 	for i, task := range tasks {
 		if c := &pod.Containers[i]; task.GetArtifacts() != nil {
 			c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: toolsVolume, MountPath: mountPath(pod, toolsDir), ReadOnly: true})

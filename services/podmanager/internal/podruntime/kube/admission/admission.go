@@ -1,9 +1,11 @@
-package kube
+// Package admission chooses the resources and the security context of the containers that Landfall adds
+// to a pod, and creates the pod so that those are not the reason for a refusal. It learns a namespace's
+// quotas, limit ranges and policies only when it must, and remembers them, so most pods take one call.
+package admission
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"regexp"
@@ -55,77 +57,93 @@ func (r rules) alternatives(ranges limitRanges, refusal error) []rules {
 	return others
 }
 
-// apply returns a copy of a manifest in which those parts follow the rules.
+// SetDefaults gives Landfall's containers what suits a cluster with no rules, where neither the config nor a patch has a setting.
+func SetDefaults(pod *corev1.PodSpec, launch podruntime.Launch) { rules{}.set(pod, launch) }
+
+// apply returns a copy of a manifest that follows the rules.
 func (r rules) apply(manifest *corev1.Pod, launch podruntime.Launch) *corev1.Pod {
 	pod := manifest.DeepCopy()
-	security := installerSecurity(&launch.Pod.Spec, launch, r.ids)
-	if action := actionContainer(&pod.Spec, launch.Tasks); action != nil {
-		declared := actionContainer(&launch.Pod.Spec, launch.Tasks)
-		if isUnsized(*declared) && pod.Spec.Resources == nil {
+	r.set(&pod.Spec, launch)
+	return pod
+}
+
+func (r rules) set(pod *corev1.PodSpec, launch podruntime.Launch) {
+	security := installerSecurity(launch, r.ids)
+	if action := launch.ActionIn(pod); action != nil {
+		declared := launch.ActionIn(&launch.Pod.Spec)
+		if isUnsized(*declared) && pod.Resources == nil {
 			action.Resources = actionResources(r.ranges)
 		}
 		action.SecurityContext = cmp.Or(declared.SecurityContext, security)
 	}
-	if init := installerOf(&pod.Spec, launch); init != nil {
+	if init := installerOf(pod, launch); init != nil {
 		init.SecurityContext = security
 		if isUnsized(launch.Init) {
-			init.Resources = installerResources(&pod.Spec, launch, r.ranges)
-			if r.allSized && pod.Spec.Resources == nil {
+			init.Resources = installerResources(pod, launch, r.ranges)
+			if r.allSized && pod.Resources == nil {
 				addLimits(&init.Resources, r.ranges)
 			}
 		}
 	}
-	return pod
 }
 
-// admission creates pods so that what Landfall chose for them is not the reason for a refusal. It asks
-// the cluster only when it must, and remembers the answers, so most pods take one call.
-type admission struct {
+// installerOf returns nil for a pod that mounts the executor's image.
+func installerOf(pod *corev1.PodSpec, launch podruntime.Launch) *corev1.Container {
+	if i := slices.IndexFunc(pod.InitContainers, func(c corev1.Container) bool { return c.Name == launch.Init.Name }); i >= 0 {
+		return &pod.InitContainers[i]
+	}
+	return nil
+}
+
+// Creator is safe for concurrent use.
+type Creator struct {
 	client *kubeapi.Client
 	known  *cache.LRUExpireCache
 }
 
-func newAdmission(client *kubeapi.Client) admission {
-	return admission{client, cache.NewLRUExpireCache(rulesKept)}
+// NewCreator knows no rules yet.
+func NewCreator(client *kubeapi.Client) Creator {
+	return Creator{client, cache.NewLRUExpireCache(rulesKept)}
 }
 
-// subject is a set of pods that admission is likely to treat alike. OpenShift chooses its
+// podClass is a set of pods that admission is likely to treat alike. OpenShift chooses its
 // constraints by the service account, and by what the pod's security contexts ask for.
-type subject struct {
+type podClass struct {
 	namespace, account, security string
 	windows, choosesRoot         bool
 }
 
-func subjectOf(pod *corev1.Pod, launch podruntime.Launch) subject {
-	usual, withoutRoot := installerSecurity(&launch.Pod.Spec, launch, ids{}), installerSecurity(&launch.Pod.Spec, launch, ids{noRoot: true})
-	return subject{
+func classOf(pod *corev1.Pod, launch podruntime.Launch) podClass {
+	usual, withoutRoot := installerSecurity(launch, ids{}), installerSecurity(launch, ids{noRoot: true})
+	return podClass{
 		namespace: pod.Namespace, account: pod.Spec.ServiceAccountName,
-		security: pod.Spec.SecurityContext.String() + mainContainer(&pod.Spec, launch).SecurityContext.String(),
+		security: pod.Spec.SecurityContext.String() + launch.MainIn(&pod.Spec).SecurityContext.String(),
 		windows:  placement.IsWindows(&pod.Spec), choosesRoot: !equality.Semantic.DeepEqual(usual, withoutRoot),
 	}
 }
 
-// sender has the API server create a pod.
-type sender func(context.Context, *corev1.Pod) (*corev1.Pod, error)
+// Sender has the API server create a pod.
+type Sender func(context.Context, *corev1.Pod) (*corev1.Pod, error)
 
-// create returns the API server's error as it came. If every form of the pod is refused, that is the last one's.
-func (a admission) create(ctx context.Context, manifest *corev1.Pod, launch podruntime.Launch, send sender) (*corev1.Pod, error) {
-	who := subjectOf(manifest, launch)
-	found, err := a.recall(ctx, who, manifest, launch)
+// Create takes a pod that has been through SetDefaults. It returns the API server's error as it came.
+// If every form of the pod is refused, that is the last one's.
+func (c Creator) Create(ctx context.Context, manifest *corev1.Pod, launch podruntime.Launch, send Sender) (*corev1.Pod, error) {
+	class := classOf(manifest, launch)
+	found, err := c.rulesFor(ctx, class, manifest, launch)
 	if err != nil {
 		return nil, err
 	}
 	sent := found.apply(manifest, launch)
 	created, err := send(ctx, sent)
-	if !isRefusal(err) {
+	if !kubeapi.IsRefusal(err) {
 		return created, err
 	}
-	ranges, readErr := a.limitRanges(ctx, manifest.Namespace)
+	ranges, readErr := c.limitRanges(ctx, manifest.Namespace)
 	if readErr != nil {
 		return nil, readErr
 	}
 	// Each rule changes at most once, so this ends.
-	for isRefusal(err) {
+	for kubeapi.IsRefusal(err) {
 		others := found.alternatives(ranges, err)
 		i := slices.IndexFunc(others, func(other rules) bool { return !equality.Semantic.DeepEqual(other.apply(manifest, launch), sent) })
 		if i < 0 {
@@ -133,34 +151,34 @@ func (a admission) create(ctx context.Context, manifest *corev1.Pod, launch podr
 		}
 		found, sent = others[i], others[i].apply(manifest, launch)
 		if created, err = send(ctx, sent); err == nil {
-			a.known.Add(who, found, rulesLifetime)
+			c.known.Add(class, found, rulesLifetime)
 		}
 	}
 	return created, err
 }
 
-// recall finds out by a dry run whether the cluster assigns users, before it picks root or Windows' administrator.
-// A refusal would not do: a policy may give the step its user and yet let root be, and only the kubelet enforces runAsNonRoot.
-func (a admission) recall(ctx context.Context, who subject, manifest *corev1.Pod, launch podruntime.Launch) (rules, error) {
-	if known, ok := a.known.Get(who); ok {
+// rulesFor finds out by a dry run whether the cluster assigns users, before it picks root or Windows' administrator.
+// Waiting for a refusal would not do: a policy may give the step its user and still allow root, and only the kubelet enforces runAsNonRoot.
+func (c Creator) rulesFor(ctx context.Context, class podClass, manifest *corev1.Pod, launch podruntime.Launch) (rules, error) {
+	if known, ok := c.known.Get(class); ok {
 		return known.(rules), nil
 	}
-	if !who.choosesRoot {
+	if !class.choosesRoot {
 		return rules{}, nil
 	}
-	admitted, err := a.client.Pods(who.namespace).DryRun(ctx, rules{ids: ids{noRoot: true}}.apply(manifest, launch))
-	if isRefusal(err) {
+	admitted, err := c.client.Pods(class.namespace).DryRun(ctx, rules{ids: ids{noRoot: true}}.apply(manifest, launch))
+	if kubeapi.IsRefusal(err) {
 		return rules{}, nil
 	} else if err != nil {
 		return rules{}, err
 	}
 	found := rules{ids: assignedIDs(&admitted.Spec, launch)}
-	a.known.Add(who, found, rulesLifetime)
+	c.known.Add(class, found, rulesLifetime)
 	return found, nil
 }
 
-func (a admission) limitRanges(ctx context.Context, namespace string) (limitRanges, error) {
-	objects, err := a.client.LimitRanges(ctx, namespace)
+func (c Creator) limitRanges(ctx context.Context, namespace string) (limitRanges, error) {
+	objects, err := c.client.LimitRanges(ctx, namespace)
 	switch {
 	case apierrors.IsForbidden(err):
 		slog.WarnContext(ctx, "a pod was refused, and its namespace's limitranges may not be listed to fit it to them", "namespace", namespace)
@@ -168,12 +186,4 @@ func (a admission) limitRanges(ctx context.Context, namespace string) (limitRang
 		return nil, fmt.Errorf("list the namespace's limit ranges: %w", err)
 	}
 	return limitRangesOf(objects), nil
-}
-
-func isRefusal(err error) bool {
-	if err == nil {
-		return false
-	}
-	_, refused := errors.AsType[*podruntime.Refusal](classify("the pod cannot be created", err))
-	return refused
 }

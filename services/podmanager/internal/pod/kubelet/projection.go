@@ -1,4 +1,4 @@
-package process
+package kubelet
 
 import (
 	"cmp"
@@ -17,8 +17,8 @@ type projectedFile struct {
 	mode    *int32
 }
 
-// asProjected returns the volume in its most general form, or nil if it is of another kind.
-func asProjected(source corev1.VolumeSource) *corev1.ProjectedVolumeSource {
+// AsProjected returns the volume in its most general form, or nil if it is of another kind.
+func AsProjected(source corev1.VolumeSource) *corev1.ProjectedVolumeSource {
 	var one corev1.VolumeProjection
 	var mode *int32
 	switch {
@@ -37,9 +37,10 @@ func asProjected(source corev1.VolumeSource) *corev1.ProjectedVolumeSource {
 	return &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{one}, DefaultMode: mode}
 }
 
-func (p *planner) project(volume *corev1.ProjectedVolumeSource, dir string) error {
+// Project writes a volume's files into a directory.
+func (r Resolver) Project(volume *corev1.ProjectedVolumeSource, dir string) error {
 	for _, source := range volume.Sources {
-		files, err := p.files(source)
+		files, err := r.files(source)
 		if err != nil {
 			return err
 		}
@@ -53,21 +54,21 @@ func (p *planner) project(volume *corev1.ProjectedVolumeSource, dir string) erro
 	return nil
 }
 
-func (p *planner) files(source corev1.VolumeProjection) ([]projectedFile, error) {
+func (r Resolver) files(source corev1.VolumeProjection) ([]projectedFile, error) {
 	var o object
 	var items []corev1.KeyToPath
 	var err error
 	switch {
 	case source.DownwardAPI != nil:
-		return downwardFiles(p.pod, source.DownwardAPI.Items)
+		return r.downwardFiles(source.DownwardAPI.Items)
 	case source.Secret != nil:
 		items = source.Secret.Items
-		o, err = p.secret(source.Secret.Name, source.Secret.Optional)
+		o, err = r.secret(source.Secret.Name, source.Secret.Optional)
 	case source.ConfigMap != nil:
 		items = source.ConfigMap.Items
-		o, err = p.configMap(source.ConfigMap.Name, source.ConfigMap.Optional, true)
+		o, err = r.configMap(source.ConfigMap.Name, source.ConfigMap.Optional, true)
 	default:
-		err = needsCluster("projected sources other than secret, configMap and downwardAPI")
+		err = r.Unsupported("projected sources other than secret, configMap and downwardAPI")
 	}
 	if err != nil {
 		return nil, err
@@ -95,13 +96,13 @@ func (o object) files(items []corev1.KeyToPath) ([]projectedFile, error) {
 	return files, nil
 }
 
-func downwardFiles(pod *corev1.Pod, items []corev1.DownwardAPIVolumeFile) ([]projectedFile, error) {
+func (r Resolver) downwardFiles(items []corev1.DownwardAPIVolumeFile) ([]projectedFile, error) {
 	var files []projectedFile
 	for _, item := range items {
 		if item.FieldRef == nil {
-			return nil, needsCluster("resourceFieldRef")
+			return nil, r.Unsupported("resourceFieldRef")
 		}
-		content, err := field(pod, item.FieldRef.FieldPath)
+		content, err := field(r.Pod, item.FieldRef.FieldPath)
 		if err != nil {
 			return nil, err
 		}

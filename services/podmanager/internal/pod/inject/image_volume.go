@@ -1,4 +1,4 @@
-package kube
+package inject
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ const (
 	imageDir    = startup.SharedDir + "-image"
 )
 
-// mountExecutor does away with the init container of a Linux pod, if that has only the executor to
+// mountExecutor removes the installer of a Linux pod, which has only the executor to
 // deliver: the containers mount its image instead.
 func mountExecutor(pod *corev1.PodSpec) {
 	installer := pod.InitContainers[0]
@@ -26,7 +26,7 @@ func mountExecutor(pod *corev1.PodSpec) {
 		c.Command = []string{imageDir + startup.ImageExecutor, startup.RunCommand}
 		// containerd refuses an image's mount that is not read-only.
 		c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: imageVolume, MountPath: imageDir, ReadOnly: true})
-		// Nothing makes a folder in the shared volume any more, and any user may write to its root.
+		// Nothing makes a directory in the shared volume any more, and any user may write to its root.
 		c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvScratch, Value: startup.SharedDir})
 	}
 }

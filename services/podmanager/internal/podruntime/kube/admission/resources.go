@@ -1,4 +1,4 @@
-package kube
+package admission
 
 import (
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +18,7 @@ func isUnsized(container corev1.Container) bool {
 // installerResources are the main container's, so they pass whatever LimitRange, quota or policy
 // those pass, and keep the pod's quality of service. They cost nothing, since init containers run first.
 func installerResources(pod *corev1.PodSpec, launch podruntime.Launch, allowed limitRanges) corev1.ResourceRequirements {
-	main := mainContainer(pod, launch).Resources
+	main := launch.MainIn(pod).Resources
 	own := corev1.ResourceRequirements{Requests: commonOf(main.Requests), Limits: commonOf(main.Limits)}
 	least := resource.MustParse("64Mi")
 	if placement.IsWindows(pod) {
@@ -62,7 +62,7 @@ func actionResources(allowed limitRanges) (own corev1.ResourceRequirements) {
 	return own
 }
 
-// addLimits makes room for the toolbox, in those of the processor and memory that have no limit yet.
+// addLimits makes room for the toolbox, in those of CPU and memory that have no limit yet.
 func addLimits(own *corev1.ResourceRequirements, allowed limitRanges) {
 	for name, amounts := range map[corev1.ResourceName][2]string{corev1.ResourceCPU: {"10m", "500m"}, corev1.ResourceMemory: {"32Mi", "512Mi"}} {
 		if _, limited := own.Limits[name]; !limited {
