@@ -31,7 +31,7 @@ type Config struct {
 	StopSlack metav1.Duration `json:"stopSlack,omitzero"`
 	// PodIdleTime is how long a reused pod waits for another step. The default is 5s. See docs/write/pod-reuse.md.
 	PodIdleTime metav1.Duration `json:"podIdleTime,omitzero"`
-	// LogSize is how much of each container's log is kept. The oldest lines are dropped. The default is 10Mi. See docs/learn/reliability.md#logs.
+	// LogSize is how much of each container's log is kept. The oldest lines are dropped. The default is 10Mi. See docs/learn/logs.md.
 	LogSize resource.Quantity `json:"logSize,omitzero"`
 	// LogAge is how long a workflow's logs are kept after it has ended. The default is 720h. If it is not set, the logs of cron runs and archived workflows have no limit.
 	LogAge metav1.Duration `json:"logAge,omitzero"`

@@ -26,15 +26,15 @@ type Config struct {
 	WorkflowRestrictions restrict.Rules `json:"workflowRestrictions,omitzero"`
 	// ArtifactRepository is where artifacts are stored if neither the workflow nor its namespace names a repository. The default is Landfall's own store.
 	ArtifactRepository repository.Repository `json:"artifactRepository,omitzero"`
-	// Parallelism is how many workflows may run at once. By default there is no limit. See docs/write/language.md#locks.
+	// Parallelism is how many workflows may run at once. By default there is no limit. See docs/write/locks.md.
 	Parallelism int32 `json:"parallelism,omitempty"`
 	// NamespaceParallelism is how many workflows may run at once in each namespace.
 	NamespaceParallelism int32 `json:"namespaceParallelism,omitempty"`
-	// RetentionPolicy is how many ended workflows of each phase are kept. By default all are kept. See docs/write/language.md#clean-up.
+	// RetentionPolicy is how many ended workflows of each phase are kept. By default all are kept. See docs/write/clean-up.md.
 	RetentionPolicy RetentionPolicy `json:"retentionPolicy,omitzero"`
 	// Persistence sets which workflows are archived, and for how long. See docs/operate/archive.md.
 	Persistence archive.Config `json:"persistence,omitzero"`
-	// MemoAge is how long a memoized result is kept. The default is 720h. See docs/write/language.md#memoization.
+	// MemoAge is how long a memoized result is kept. The default is 720h. See docs/write/memoization.md.
 	MemoAge metav1.Duration `json:"memoAge,omitzero"`
 }
 
