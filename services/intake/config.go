@@ -5,14 +5,14 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	"github.com/landfall-workflows/landfall/services/intake/internal/queue"
 	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
 )
 
-// longestTemplateWait is well within the time for which a receipt allows a submission.
+// longestTemplateWait is well within the time for which a submission record allows a submission.
 const longestTemplateWait = 30 * time.Minute
 
 // Config is the intake's part of the config file.
@@ -57,11 +57,6 @@ func (s Settings) scope(instanceID string) scope.Scope {
 
 func (s Settings) templateWait() time.Duration { return cmp.Or(s.TemplateWait.Duration, time.Minute) }
 
-func (s Settings) statusInterval() time.Duration {
-	return cmp.Or(s.StatusInterval.Duration, 2*time.Second)
-}
-
-func (s Settings) statusBudget() *rate.Limiter {
-	perSecond := cmp.Or(s.StatusWritesPerSecond, 20)
-	return rate.NewLimiter(rate.Limit(perSecond), perSecond)
+func (s Settings) newQueue() *queue.Queue {
+	return queue.New(cmp.Or(s.StatusInterval.Duration, 2*time.Second), cmp.Or(s.StatusWritesPerSecond, 20))
 }

@@ -1,8 +1,8 @@
 // Package intake turns Argo's objects in a cluster into calls of the public API, and copies status
 // back to them. It stores nothing, and no completion passes through it.
 //
-// All work is one comparison, of an object with what the API has under the same name. A change on
-// either side asks for one, and every name is compared again every five minutes. So there is no
+// All work is reconciling an object with what the API has under the same name. A change on
+// either side queues the name, and every name is reconciled again every five minutes. So there is no
 // finalizer and no leader: what was made from an object is marked, and goes once the object is
 // found to be deleted, by whichever replica and however much later. An object that is merely missing,
 // because the database has come from another cluster, takes nothing with it.
@@ -17,31 +17,25 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"time"
 
-	"golang.org/x/time/rate"
 	"google.golang.org/grpc"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/util/workqueue"
 
 	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/client"
+	"github.com/landfall-workflows/landfall/pkg/spec"
+	"github.com/landfall-workflows/landfall/services/intake/internal/cluster"
+	"github.com/landfall-workflows/landfall/services/intake/internal/queue"
 	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
+	"github.com/landfall-workflows/landfall/services/intake/internal/storedsync"
+	"github.com/landfall-workflows/landfall/services/intake/internal/workflowsync"
 )
 
-const (
-	workers = 8
-	// reviewInterval must be well within the hour for which the API remembers a deletion.
-	reviewInterval = 5 * time.Minute
-	firstRetry     = 50 * time.Millisecond
-	longestRetry   = 30 * time.Second
-)
+const workers = 8
 
 // Options are what the service is made from.
 type Options struct {
-	// API leads to the public API, with the right to do anything.
+	// API leads to the public API, with permission to do anything.
 	API        *grpc.ClientConn
 	Settings   Settings
 	InstanceID string
@@ -49,21 +43,12 @@ type Options struct {
 
 // Service is one replica of the intake.
 type Service struct {
-	scope        scope.Scope
-	cluster      crd.Cluster
-	api          *client.Client
-	objectClient objectclient.Client
-
-	feeds        map[scope.Source]cache.SharedIndexInformer
-	queue        workqueue.TypedRateLimitingInterface[crd.Key]
-	templateWait time.Duration
-	// deletions has the UIDs of objects that a watch saw go, and absences of those logged as missing.
-	deletions, absences *utilcache.Expiring
-	// interval and budget limit the writes that only report progress.
-	interval time.Duration
-	budget   *rate.Limiter
-	// flawless maps the key of each template that has been found to have no warnings to that revision.
-	flawless sync.Map
+	scope     scope.Scope
+	queue     *queue.Queue
+	cluster   *cluster.Cluster
+	api       *client.Client
+	workflows *workflowsync.Reconciler
+	stored    *storedsync.Reconciler
 }
 
 // New uses KUBECONFIG or ~/.kube/config, or else the service account of the pod that it runs in.
@@ -71,22 +56,21 @@ func New(options Options) (*Service, error) {
 	if err := options.Settings.Validate(); err != nil {
 		return nil, fmt.Errorf("intake.%w", err)
 	}
-	cluster, err := crd.Connect("", "")
+	connection, err := crd.Connect("", "")
 	if err != nil {
 		return nil, err
 	}
 	api := client.New(options.API)
 	api.Patience = 0 // The queue tries again, with fresh facts.
-	s := &Service{
-		scope: options.Settings.scope(options.InstanceID), cluster: cluster, api: api, objectClient: objectclient.Client{API: api},
-		feeds: map[scope.Source]cache.SharedIndexInformer{}, templateWait: options.Settings.templateWait(),
-		interval: options.Settings.statusInterval(), budget: options.Settings.statusBudget(),
-		deletions: utilcache.NewExpiring(), absences: utilcache.NewExpiring(),
+	s := &Service{api: api, scope: options.Settings.scope(options.InstanceID), queue: options.Settings.newQueue()}
+	if s.cluster, err = cluster.New(connection, s.scope, s.queue, resyncInterval); err != nil {
+		s.queue.ShutDown()
+		return nil, err
 	}
-	for source, selector := range s.scope.Sources() {
-		if s.feeds[source], err = s.newFeed(source, selector); err != nil {
-			return nil, fmt.Errorf("watch %ss: %w", source.Kind, err)
-		}
+	s.stored = &storedsync.Reconciler{Scope: s.scope, Cluster: s.cluster, Queue: s.queue, Stored: objectclient.Client{API: api}}
+	s.workflows = &workflowsync.Reconciler{
+		API: api, Cluster: s.cluster, Queue: s.queue, Templates: s.stored,
+		TemplateWait: options.Settings.templateWait(), InstanceID: s.scope.InstanceID,
 	}
 	return s, nil
 }
@@ -94,17 +78,24 @@ func New(options Options) (*Service, error) {
 // Run works until ctx ends. It waits out a cluster that is down, or that lacks the definitions.
 func (s *Service) Run(ctx context.Context) error {
 	slog.Info("taking objects from Kubernetes", "namespaces", s.scope.Namespaces, "withoutArgo", s.scope.WithoutArgo, "instanceID", s.scope.InstanceID)
-	s.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[crd.Key](firstRetry, longestRetry))
 	context.AfterFunc(ctx, s.queue.ShutDown)
 	var running sync.WaitGroup
-	for _, feed := range s.feeds {
-		running.Go(func() { feed.RunWithContext(ctx) })
-	}
+	running.Go(func() { s.cluster.Run(ctx) })
 	for range workers {
-		running.Go(func() { s.work(ctx) })
+		running.Go(func() { s.queue.Work(ctx, s.reconcile) })
 	}
-	running.Go(func() { s.keepReviewing(ctx, "runs", s.followRuns) })
-	running.Go(func() { s.keepReviewing(ctx, "templates and cron workflows", s.reviewStored) })
+	running.Go(func() { s.keepResyncing(ctx, "runs", s.watchRuns) })
+	running.Go(func() { s.keepResyncing(ctx, "templates and cron workflows", s.listStored) })
 	running.Wait()
 	return nil
+}
+
+func (s *Service) reconcile(ctx context.Context, key crd.Key) error {
+	switch {
+	case !s.scope.Watches(key):
+		return nil
+	case key.Kind == spec.KindWorkflow:
+		return s.workflows.Reconcile(ctx, key)
+	}
+	return s.stored.Reconcile(ctx, key)
 }

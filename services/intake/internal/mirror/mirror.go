@@ -15,26 +15,26 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// maxMessage keeps a long list of faults from filling the object.
+// maxMessage keeps a long list of errors from filling the object.
 const maxMessage = 8 << 10
 
-// Explain gives the faults among some problems as one line, which is what kubectl's columns show.
+// Explain gives the errors among some problems as one line, which is what kubectl's columns show.
 func Explain(problems spec.Problems) string {
 	return oneLine(slices.DeleteFunc(slices.Clone(problems), func(p spec.Problem) bool { return p.Warning }))
 }
 
 func oneLine(problems spec.Problems) string {
-	return clip(strings.ReplaceAll(problems.Error(), "\n", "; "))
+	return truncate(strings.ReplaceAll(problems.Error(), "\n", "; "))
 }
 
-func clip(message string) string {
+func truncate(message string) string {
 	if len(message) <= maxMessage {
 		return message
 	}
 	return strings.ToValidUTF8(message[:maxMessage], "") + "..."
 }
 
-func holds(name, message string) argojson.Condition {
+func trueCondition(name, message string) argojson.Condition {
 	return argojson.Condition{Type: name, Status: metav1.ConditionTrue, Message: message}
 }
 

@@ -45,7 +45,7 @@ func Warn(object *unstructured.Unstructured, warnings spec.Problems) (changed bo
 func Stored(object *unstructured.Unstructured, stored *objectclient.Stored, refusal string) (changed bool, err error) {
 	// Argo's definitions give a template no status, so the reason is in an annotation too.
 	annotations := labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationRefusal: refusal})
-	conditions := []argojson.Condition{holds("SpecError", refusal)}
+	conditions := []argojson.Condition{trueCondition("SpecError", refusal)}
 	if refusal == "" {
 		conditions = nil
 		delete(annotations, crd.AnnotationRefusal)

@@ -66,12 +66,12 @@ func Run(object *unstructured.Unstructured, page *landfallv1.GetWorkflowResponse
 // Summary shows a run without its nodes and outputs, and says why.
 func Summary(object *unstructured.Unstructured, run *landfallv1.Workflow, reason string) error {
 	status := argojson.Summary(run).Status
-	status.Conditions = append(status.Conditions, abridged(clip(reason)))
+	status.Conditions = append(status.Conditions, abridged(truncate(reason)))
 	return show(object, status, run.GetLabels())
 }
 
 func abridged(reason string) argojson.Condition {
-	return holds("Abridged", reason+"; `landfall get` shows all")
+	return trueCondition("Abridged", reason+"; `landfall get` shows all")
 }
 
 // Pending shows that an object is about to be submitted.
@@ -83,7 +83,7 @@ func Pending(object *unstructured.Unstructured, message string) error {
 func Error(object *unstructured.Unstructured, message string, now time.Time) error {
 	return show(object, argojson.Status{
 		Phase: "Error", Message: message, StartedAt: object.GetCreationTimestamp(), FinishedAt: metav1.NewTime(now),
-		Conditions: []argojson.Condition{holds("Completed", "")},
+		Conditions: []argojson.Condition{trueCondition("Completed", "")},
 	}, nil)
 }
 
@@ -92,7 +92,7 @@ func show(object *unstructured.Unstructured, status argojson.Status, runLabels m
 	gained := crd.WithoutBookkeeping(spec.WithoutIdentity(runLabels))
 	state := labels.Set{spec.LabelPhase: status.Phase, spec.LabelCompleted: strconv.FormatBool(!status.FinishedAt.IsZero())}
 	object.SetLabels(labels.Merge(labels.Merge(gained, object.GetLabels()), state))
-	status.Message = clip(status.Message)
+	status.Message = truncate(status.Message)
 	_, err := setStatus(object, status)
 	return err
 }

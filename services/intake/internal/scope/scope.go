@@ -44,7 +44,7 @@ func includes(names []string, namespace string) bool {
 	return slices.Contains(names, everywhere) || slices.Contains(names, namespace)
 }
 
-// Watches reports whether the intake minds objects of this kind and namespace at all.
+// Watches reports whether the intake watches objects of this kind and namespace at all.
 func (s Scope) Watches(key crd.Key) bool {
 	if key.Kind == spec.KindClusterWorkflowTemplate {
 		return s.ClusterTemplates

@@ -12,17 +12,21 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-const reviewRetry = 2 * time.Second
+const (
+	// resyncInterval must be well within the hour for which the API remembers a deletion.
+	resyncInterval = 5 * time.Minute
+	resyncRetry    = 2 * time.Second
+)
 
-// keepReviewing starts a review at each interval, and soon after one fails. A review queues all that
+// keepResyncing starts a resync at each interval, and soon after one fails. A resync queues all that
 // was made from objects, which is how a deletion is found that no watch saw.
-func (s *Service) keepReviewing(ctx context.Context, what string, review func(context.Context) error) {
+func (s *Service) keepResyncing(ctx context.Context, what string, resync func(context.Context) error) {
 	for ctx.Err() == nil {
-		round, end := context.WithTimeout(ctx, reviewInterval)
+		round, end := context.WithTimeout(ctx, resyncInterval)
 		var retry <-chan time.Time
-		if err := review(round); err != nil && round.Err() == nil {
+		if err := resync(round); err != nil && round.Err() == nil {
 			slog.WarnContext(ctx, "the intake cannot read the "+what+", and will try again", "error", err)
-			retry = time.After(reviewRetry)
+			retry = time.After(resyncRetry)
 		}
 		select {
 		case <-round.Done():
@@ -32,17 +36,17 @@ func (s *Service) keepReviewing(ctx context.Context, what string, review func(co
 	}
 }
 
-// followRuns queues every run that was made from an object, and then each that changes.
-func (s *Service) followRuns(ctx context.Context) error {
+// watchRuns queues every run that was made from an object, and then each that changes.
+func (s *Service) watchRuns(ctx context.Context) error {
 	stream, err := s.api.Workflows.WatchWorkflows(ctx, &landfallv1.WatchWorkflowsRequest{LabelSelector: spec.LabelObjectUID})
 	for err == nil {
-		var news *landfallv1.WatchWorkflowsResponse
-		news, err = stream.Recv()
-		for _, change := range news.GetChanges() {
+		var message *landfallv1.WatchWorkflowsResponse
+		message, err = stream.Recv()
+		for _, change := range message.GetChanges() {
 			run := change.GetWorkflow()
 			key := crd.Key{Kind: spec.KindWorkflow, Namespace: run.GetNamespace(), Name: run.GetName()}
 			if change.GetType() == landfallv1.ChangeType_CHANGE_TYPE_CHANGED && !client.Ended(run.GetPhase()) {
-				s.queue.AddAfter(key, s.interval)
+				s.queue.AddLater(key)
 			} else {
 				s.queue.Add(key)
 			}
@@ -51,9 +55,9 @@ func (s *Service) followRuns(ctx context.Context) error {
 	return err
 }
 
-func (s *Service) reviewStored(ctx context.Context) error {
+func (s *Service) listStored(ctx context.Context) error {
 	for _, kind := range objectclient.Kinds {
-		keys, err := s.objectClient.List(ctx, kind, spec.LabelObjectUID)
+		keys, err := objectclient.Client{API: s.api}.List(ctx, kind, spec.LabelObjectUID)
 		if err != nil {
 			return err
 		}

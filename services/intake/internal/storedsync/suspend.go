@@ -1,4 +1,4 @@
-package intake
+package storedsync
 
 import (
 	"context"
@@ -9,11 +9,11 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/argo/objectclient"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/intake/internal/receipt"
+	"github.com/landfall-workflows/landfall/services/intake/internal/submission"
 )
 
-// These stand in for the digest of a cron workflow that the intake has suspended, so that it agrees
-// with no object, and is stored again even if its object goes back to what it was.
+// These stand in for the digest of a cron workflow that the intake has suspended, so that it matches
+// no object, and is stored again even if its object goes back to what it was.
 const (
 	digestReleased = ""
 	digestRefused  = "refused"
@@ -39,18 +39,18 @@ func (p pair) manifest() crd.Manifest {
 	return manifest
 }
 
-// obeySuspend suspends a cron workflow whose object says so in an edit that was refused. Otherwise
+// suspendIfAsked suspends a cron workflow whose object says so in an edit that was refused. Otherwise
 // the version before the edit would go on firing.
-func (s *Service) obeySuspend(ctx context.Context, p pair) error {
-	if p.stored == nil || p.stored.Cron == nil || !receipt.WishesOf(p.object).Suspend {
+func (r *Reconciler) suspendIfAsked(ctx context.Context, p pair) error {
+	if p.stored == nil || p.stored.Cron == nil || !submission.ControlsOf(p.object).Suspend {
 		return nil
 	}
 	digest := digestReleased
 	if p.follows() {
 		digest = digestRefused
 	}
-	problems, err := s.suspend(ctx, crd.KeyOf(p.object), digest)
-	if problems.Refuse() { // That version has become faulty too, but it is suspended.
+	problems, err := r.suspend(ctx, crd.KeyOf(p.object), digest)
+	if problems.Refuse() { // That version has become invalid too, but it is suspended.
 		return nil
 	}
 	return err
@@ -58,26 +58,26 @@ func (s *Service) obeySuspend(ctx context.Context, p pair) error {
 
 // release suspends a cron workflow whose object has passed to someone else, who will fire it. Its
 // history stays, as a template does. It is released only once.
-func (s *Service) release(ctx context.Context, key crd.Key, stored *objectclient.Stored) error {
+func (r *Reconciler) release(ctx context.Context, key crd.Key, stored *objectclient.Stored) error {
 	if stored.Cron == nil || stored.Metadata.Annotations[spec.AnnotationObjectDigest] == digestReleased {
 		return nil
 	}
-	_, err := s.suspend(ctx, key, digestReleased)
+	_, err := r.suspend(ctx, key, digestReleased)
 	return err
 }
 
 // suspend also gives the cron workflow another digest, which is an update and may be refused.
-func (s *Service) suspend(ctx context.Context, key crd.Key, digest string) (spec.Problems, error) {
-	if _, err := s.api.Crons.SuspendCron(ctx, &landfallv1.SuspendCronRequest{Namespace: key.Namespace, Name: key.Name}); err != nil {
+func (r *Reconciler) suspend(ctx context.Context, key crd.Key, digest string) (spec.Problems, error) {
+	if _, err := r.Stored.API.Crons.SuspendCron(ctx, &landfallv1.SuspendCronRequest{Namespace: key.Namespace, Name: key.Name}); err != nil {
 		return nil, err
 	}
-	stored, err := s.objectClient.Get(ctx, key)
+	stored, err := r.Stored.Get(ctx, key)
 	if stored.MadeFrom() == "" || stored.Metadata.Annotations[spec.AnnotationObjectDigest] == digest {
 		return nil, err
 	}
 	if stored.Metadata.Annotations[spec.AnnotationObjectDigest] = digest; digest == digestReleased {
 		delete(stored.Metadata.Annotations, spec.AnnotationObjectDigest)
 	}
-	s.recheck(key)
-	return s.objectClient.Save(ctx, stored.Manifest, stored)
+	r.recheck(key)
+	return r.Stored.Save(ctx, stored.Manifest, stored)
 }

@@ -1,27 +1,25 @@
-package intake
+package workflowsync
 
 import (
 	"context"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc"
-	"k8s.io/client-go/util/workqueue"
 
 	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
-	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/intake/internal/queue"
+	"github.com/landfall-workflows/landfall/services/intake/internal/storedsync"
 )
 
 // A real cluster does not lose a reply on demand either.
-func TestAnObjectThatWasEditedBetweenTwoTriesIsComparedAgain(t *testing.T) {
-	s := &Service{
-		api:   &client.Client{Workflows: submittedBefore{}},
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[crd.Key]()),
-	}
-	defer s.queue.ShutDown()
-	if err := s.submit(t.Context(), terminating(t, "")); err != nil || s.queue.Len() != 1 {
-		t.Errorf("got %v, and %d objects to compare", err, s.queue.Len())
+func TestAnObjectThatWasEditedBetweenTwoTriesIsReconciledAgain(t *testing.T) {
+	r := &Reconciler{API: &client.Client{Workflows: submittedBefore{}}, Queue: queue.New(time.Second, 1), Templates: &storedsync.Reconciler{}}
+	defer r.Queue.ShutDown()
+	if err := r.submit(t.Context(), terminating(t, "")); err != nil || r.Queue.Len() != 1 {
+		t.Errorf("got %v, and %d objects to reconcile", err, r.Queue.Len())
 	}
 }
 

@@ -1,10 +1,10 @@
-// Package receipt owns the note that the intake keeps on a Workflow object, and decides from it
-// whether the object may be submitted. It does no I/O.
+// Package submission owns the record that the intake keeps in a Workflow's annotation landfall.io/receipt,
+// and decides from it whether the object may be submitted. It does no I/O.
 //
 // The object's UID is the submission's idempotency key, which the API remembers until an hour after
-// the run's deletion. The receipt covers all later times: it is written before the first submission,
+// the run's deletion. The record covers all later times: it is written before the first submission,
 // and no submission is made once it is nearly that old.
-package receipt
+package submission
 
 import (
 	"encoding/json"
@@ -16,12 +16,12 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 )
 
-// keyLife is the API's hour, less room for a slow call and for the replicas' clocks.
-const keyLife = 45 * time.Minute
+// keyLifetime is the API's hour, less room for a slow call and for the replicas' clocks.
+const keyLifetime = 45 * time.Minute
 
-// Receipt says how far an object has been taken.
-type Receipt struct {
-	// Object is its UID. A copy of an object has another, and so no receipt.
+// Record says how far an object has been taken.
+type Record struct {
+	// Object is its UID. A copy of an object has another, and so no record.
 	Object  string    `json:"object"`
 	TakenAt time.Time `json:"takenAt"`
 	// NamespaceUID is that of its namespace then, for its run to be marked with.
@@ -34,41 +34,41 @@ type Receipt struct {
 	// Run is the run's UID, and Revision the state of it that the status shows.
 	Run      string `json:"run,omitempty"`
 	Revision int64  `json:"revision,omitempty"`
-	// Passed are the wishes that the run has been told of.
-	Passed Wishes `json:"passed,omitzero"`
+	// Applied are the controls that the run has been told of.
+	Applied Controls `json:"passed,omitzero"`
 }
 
-// Wishes are the fields of a spec that still count once it runs.
-type Wishes struct {
+// Controls are the fields of a spec that still count once it runs.
+type Controls struct {
 	Suspend  bool   `json:"suspend,omitempty"`
 	Shutdown string `json:"shutdown,omitempty"`
 }
 
-// WishesOf reads them from an object.
-func WishesOf(object *unstructured.Unstructured) (w Wishes) {
-	w.Suspend, _, _ = unstructured.NestedBool(object.Object, "spec", "suspend")
+// ControlsOf reads them from an object.
+func ControlsOf(object *unstructured.Unstructured) (c Controls) {
+	c.Suspend, _, _ = unstructured.NestedBool(object.Object, "spec", "suspend")
 	if shutdown, _, _ := unstructured.NestedString(object.Object, "spec", "shutdown"); shutdown == "Stop" || shutdown == "Terminate" {
-		w.Shutdown = shutdown
+		c.Shutdown = shutdown
 	}
-	return w
+	return c
 }
 
-// Of gives an object's receipt, or the zero value.
-func Of(object *unstructured.Unstructured) (r Receipt) {
+// Of gives an object's record, or the zero value.
+func Of(object *unstructured.Unstructured) (r Record) {
 	if json.Unmarshal([]byte(object.GetAnnotations()[crd.AnnotationReceipt]), &r) != nil || r.Object != string(object.GetUID()) {
-		return Receipt{}
+		return Record{}
 	}
 	return r
 }
 
-// Attach puts the receipt on an object.
-func (r Receipt) Attach(object *unstructured.Unstructured) {
+// Attach puts the record on an object.
+func (r Record) Attach(object *unstructured.Unstructured) {
 	r.Object = string(object.GetUID())
 	text, _ := json.Marshal(r) // It has only text, numbers and a time of this era.
 	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationReceipt: string(text)}))
 }
 
-// SpecDigest is what [Receipt.Refused] holds.
+// SpecDigest is what [Record.Refused] holds.
 func SpecDigest(object *unstructured.Unstructured) string {
 	return crd.Digest(string(crd.ManifestOf(object).Spec))
 }
@@ -80,14 +80,14 @@ type Step string
 const (
 	// Leave it as it is.
 	Leave Step = "leave"
-	// Take writes a new receipt, and then submits.
+	// Take writes a new record, and then submits.
 	Take Step = "take"
 	// Submit repeats a submission that may or may not have been made.
 	Submit Step = "submit"
 	// GiveUp closes it, since a submission could run it for the second time.
 	GiveUp Step = "give up"
-	// Bury follows the run that it had.
-	Bury Step = "bury"
+	// FindRun finds out what became of the run that it had.
+	FindRun Step = "find run"
 )
 
 // Next decides for an object of which the API has no run.
@@ -101,12 +101,12 @@ func Next(object *unstructured.Unstructured, now time.Time) Step {
 	case r.Closed:
 		return Leave
 	case r.Run != "":
-		return Bury
+		return FindRun
 	case r.Refused == SpecDigest(object):
 		return Leave
 	case r.Refused != "":
 		return Take
-	case now.Sub(r.TakenAt) < keyLife:
+	case noc.Sub(r.TakenAt) < keyLifetime:
 		return Submit
 	}
 	return GiveUp
