@@ -106,7 +106,7 @@ func Next(object *unstructured.Unstructured, now time.Time) Step {
 		return Leave
 	case r.Refused != "":
 		return Take
-	case noc.Sub(r.TakenAt) < keyLifetime:
+	case now.Sub(r.TakenAt) < keyLifetime:
 		return Submit
 	}
 	return GiveUp
