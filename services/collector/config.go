@@ -21,7 +21,8 @@ import (
 
 // Config is the collector's part of the config file. A zero value means the default.
 type Config struct {
-	// Lease is how long an executor may go without a heartbeat before its attempt counts as lost. The default is 45s.
+	// Lease is how long an executor may go without a heartbeat before its attempt counts as lost. The default is 45s. See
+	// docs/learn/reliability.md#no-wait-without-a-reason-and-a-timer.
 	Lease metav1.Duration `json:"lease,omitzero"`
 	// ClaimDeadline is how long a starting pod may go without progress before its attempt counts as lost. The default is 5m.
 	ClaimDeadline metav1.Duration `json:"claimDeadline,omitzero"`
@@ -35,9 +36,11 @@ type Config struct {
 	LogSize resource.Quantity `json:"logSize,omitzero"`
 	// LogAge is how long a workflow's logs are kept after it has ended. The default is 720h. If it is not set, the logs of cron runs and archived workflows have no limit.
 	LogAge metav1.Duration `json:"logAge,omitzero"`
-	// ArtifactStore is where Landfall's own store keeps its files. That store takes the artifacts that have no other repository.
+	// ArtifactStore is where Landfall's own store keeps its files. That store takes the artifacts that have no other repository. See
+	// docs/write/artifacts.md#landfalls-own-store.
 	ArtifactStore ArtifactStore `json:"artifactStore,omitzero"`
-	// ArtifactAge is how long a workflow's files stay in Landfall's own store after it has ended. By default they stay until the workflow is deleted.
+	// ArtifactAge is how long a workflow's files stay in Landfall's own store after it has ended. By default they stay until the workflow is deleted. See
+	// docs/write/artifacts.md#how-long-files-are-kept.
 	ArtifactAge metav1.Duration `json:"artifactAge,omitzero"`
 }
 

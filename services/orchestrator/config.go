@@ -24,7 +24,8 @@ type Config struct {
 	WorkflowDefaults *spec.Workflow `json:"workflowDefaults,omitempty"`
 	// WorkflowRestrictions restricts submissions to stored templates. See docs/operate/template-restrictions.md.
 	WorkflowRestrictions restrict.Rules `json:"workflowRestrictions,omitzero"`
-	// ArtifactRepository is where artifacts are stored if neither the workflow nor its namespace names a repository. The default is Landfall's own store.
+	// ArtifactRepository is where artifacts are stored if neither the workflow nor its namespace names a repository. The default is Landfall's own store. See
+	// docs/write/artifacts.md#where-they-are-stored.
 	ArtifactRepository repository.Repository `json:"artifactRepository,omitzero"`
 	// Parallelism is how many workflows may run at once. By default there is no limit. See docs/write/locks.md.
 	Parallelism int32 `json:"parallelism,omitempty"`
