@@ -1,4 +1,4 @@
-# A step that waits for a person. It goes ahead by itself after a second: with no duration, it would wait for
+# A step that waits for a person. This one continues after a second. Without `duration`, it would wait for
 #   landfall node set @latest --node-field-selector displayName=clearance -p berth=7
 #   landfall resume @latest
 apiVersion: argoproj.io/v1alpha1

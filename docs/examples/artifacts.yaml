@@ -1,4 +1,4 @@
-# One step leaves a folder, and the next finds it at a path of its own. No repository is needed.
+# One step writes a folder, and the next receives it at another path. No artifact repository is needed.
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow
 metadata:

@@ -1,4 +1,4 @@
-# `when` picks a branch from what an earlier step printed.
+# `when` chooses which step runs, based on what an earlier step printed.
 #   landfall run docs/examples/conditions.yaml -p knots=40
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow

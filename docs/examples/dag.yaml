@@ -1,4 +1,4 @@
-# Each task starts as soon as what it depends on has ended the way it asks.
+# A DAG. Each task starts as soon as the condition in its `depends` is true.
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow
 metadata:

@@ -1,4 +1,4 @@
-# The exit handler runs however the workflow ends. Try Ctrl-C while it waits:
+# The exit handler runs whether or not the workflow succeeds. Try Ctrl-C while it waits:
 #   landfall run docs/examples/exit-handler.yaml -p seconds=60
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow

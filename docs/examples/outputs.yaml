@@ -1,4 +1,4 @@
-# Values pass from task to task as output parameters, and those of a loop arrive as a JSON list.
+# Tasks pass values as output parameters. The outputs of a loop are collected into a JSON list.
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow
 metadata:

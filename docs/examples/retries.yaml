@@ -1,4 +1,4 @@
-# A step that fails twice with an exit code worth retrying, and then succeeds.
+# A step that fails twice and then succeeds. Only the exit code 75 is retried.
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow
 metadata:

@@ -1,4 +1,4 @@
-# `landfall run` serves the Secret and the ConfigMap from this file. On a cluster, create them with
+# `landfall run` reads the Secret and the ConfigMap from this file. On a cluster, create them with
 # kubectl first: `landfall submit` takes only the Workflow.
 apiVersion: v1
 kind: Secret

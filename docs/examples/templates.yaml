@@ -23,7 +23,7 @@ spec:
   arguments:
     parameters:
       - {name: ship, value: Tern}
-  # These apply to borrowed templates too.
+  # These defaults also apply to templates from the library.
   templateDefaults:
     timeout: 5m
   templates:
