@@ -153,7 +153,7 @@ type ListNamespaceLimitsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// How many workflows may run at once, by namespace. 0 lifts the config's limit.
 	Limits map[string]int32 `protobuf:"bytes,1,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	// There is no cluster, or no right to read its namespaces.
+	// There is no cluster, or no permission to read its namespaces.
 	Unreadable    bool `protobuf:"varint,2,opt,name=unreadable,proto3" json:"unreadable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -456,11 +456,11 @@ type Launch struct {
 	Action []byte `protobuf:"bytes,10,opt,name=action,proto3" json:"action,omitempty"`
 	// The init containers and sidecars with mirrorVolumeMounts, which see the input artifacts too.
 	MirroringContainers []string `protobuf:"bytes,11,rep,name=mirroring_containers,json=mirroringContainers,proto3" json:"mirroring_containers,omitempty"`
-	// The attempt may run in another attempt's pod, and lend its own.
+	// The attempt may run in another attempt's pod, and its own pod may serve other attempts.
 	ReusePod bool `protobuf:"varint,12,opt,name=reuse_pod,json=reusePod,proto3" json:"reuse_pod,omitempty"`
 	// The W3C context of the attempt's span. Empty if the workflow is not traced.
 	Traceparent string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
-	// If another attempt's ending brought this launch about, when that was.
+	// If another attempt's ending caused this launch, when that was.
 	FollowsEndingAt *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=follows_ending_at,json=followsEndingAt,proto3" json:"follows_ending_at,omitempty"`
 	// How often the workflow has been retried by hand.
 	Retries       int32 `protobuf:"varint,20,opt,name=retries,proto3" json:"retries,omitempty"`
@@ -609,7 +609,7 @@ type Stop struct {
 	AttemptId string                 `protobuf:"bytes,1,opt,name=attempt_id,json=attemptId,proto3" json:"attempt_id,omitempty"`
 	Cause     v1.Cause               `protobuf:"varint,2,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
 	Message   string                 `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
-	// It is void if the attempt has been claimed. Another Stop may then follow.
+	// It has no effect if the attempt has been claimed. Another Stop may then follow.
 	IfUnclaimed bool `protobuf:"varint,4,opt,name=if_unclaimed,json=ifUnclaimed,proto3" json:"if_unclaimed,omitempty"`
 	// The attempt runs under a lock, and so must not end while an init container runs.
 	HoldsLock     bool `protobuf:"varint,5,opt,name=holds_lock,json=holdsLock,proto3" json:"holds_lock,omitempty"`
@@ -747,7 +747,7 @@ func (x *Release) GetDeletion() *PodDeletion {
 	return nil
 }
 
-// PodDeletion is a wish to delete finished pods.
+// PodDeletion asks to delete finished pods.
 type PodDeletion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A label selector, in Kubernetes' syntax. Pods that it does not select are kept.
@@ -1035,7 +1035,7 @@ func (x *AskResponse) GetAnswer() *Answer {
 	return nil
 }
 
-// Question is something that a run needs of its own namespace.
+// Question is a lookup: something that a run needs from its own namespace.
 type Question struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -1263,7 +1263,7 @@ type Answer struct {
 	//	*Answer_Refused
 	//	*Answer_Delayed
 	Kind isAnswer_Kind `protobuf_oneof:"kind"`
-	// The delay is for a fault that has to be put right, such as a failing admission webhook.
+	// The delay is for something that has to be fixed, such as a failing admission webhook.
 	Blocked       bool `protobuf:"varint,5,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -34,8 +34,8 @@ type PodManagerServiceClient interface {
 	// Accept stores orders, which are carried out afterwards. They may come twice, and in any order.
 	// A launch that cannot be carried out is no error here: it ends its attempt, through the collector.
 	Accept(ctx context.Context, in *AcceptRequest, opts ...grpc.CallOption) (*AcceptResponse, error)
-	// Ask answers a question about the cluster. It may be asked again. Trouble with the cluster is
-	// an answer, not an error.
+	// Ask answers a lookup in a run's namespace. It may be repeated. A failure of the cluster is
+	// reported in the answer, not as an error.
 	Ask(ctx context.Context, in *AskRequest, opts ...grpc.CallOption) (*AskResponse, error)
 	// ListNamespaceLimits reads the label workflows.argoproj.io/parallelism-limit of the namespaces.
 	ListNamespaceLimits(ctx context.Context, in *ListNamespaceLimitsRequest, opts ...grpc.CallOption) (*ListNamespaceLimitsResponse, error)
@@ -100,8 +100,8 @@ type PodManagerServiceServer interface {
 	// Accept stores orders, which are carried out afterwards. They may come twice, and in any order.
 	// A launch that cannot be carried out is no error here: it ends its attempt, through the collector.
 	Accept(context.Context, *AcceptRequest) (*AcceptResponse, error)
-	// Ask answers a question about the cluster. It may be asked again. Trouble with the cluster is
-	// an answer, not an error.
+	// Ask answers a lookup in a run's namespace. It may be repeated. A failure of the cluster is
+	// reported in the answer, not as an error.
 	Ask(context.Context, *AskRequest) (*AskResponse, error)
 	// ListNamespaceLimits reads the label workflows.argoproj.io/parallelism-limit of the namespaces.
 	ListNamespaceLimits(context.Context, *ListNamespaceLimitsRequest) (*ListNamespaceLimitsResponse, error)

@@ -52,3 +52,12 @@ func TestOnlyWakeCutsAPauseShort(t *testing.T) {
 		}
 	})
 }
+
+func TestBackoffDoublesUpToItsLimitLessAQuarterAtMost(t *testing.T) {
+	backoff := keyed.Backoff{First: time.Second, Limit: time.Minute}
+	for failures, want := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 6: time.Minute, 1000: time.Minute} {
+		if got := backoff.After(failures); got > want || got < want*3/4 {
+			t.Errorf("after %d failures: got %s, want about %s", failures, got, want)
+		}
+	}
+}

@@ -9,14 +9,14 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-// deprovision removes the volume claims and the disruption budget that a run has given up.
+// deprovision removes the volume claims, the disruption budget and the owner object that a run no longer needs.
 func (m *Manager) deprovision(ctx context.Context, runUID string, round int) time.Duration {
 	m.cleanUpWorkers.acquire()
 	defer m.cleanUpWorkers.release()
 	run := slog.String("run", runUID)
 	provision, due, err := m.Store.DueProvision(ctx, runUID)
 	if err != nil {
-		warn(ctx, "cannot read what a workflow was given", err, run)
+		warn(ctx, "cannot read a workflow's provision", err, run)
 		return m.Timing.retry().After(round)
 	} else if !due {
 		return 0

@@ -182,10 +182,10 @@ type recordingCollector struct {
 	initializing bool
 	// elsewhere sends attempts to another pod.
 	elsewhere bool
-	// putOff is how many times an attempt is told to come again.
-	putOff int
-	check  *collectorv1.CheckPodResponse
-	checks int
+	// postponed is how many times an attempt is told to come again.
+	postponed int
+	check     *collectorv1.CheckPodResponse
+	checks    int
 }
 
 func (c *recordingCollector) with(change func()) {
@@ -220,8 +220,8 @@ func (c *recordingCollector) OpenAttempt(_ context.Context, r *collectorv1.OpenA
 	response := &collectorv1.OpenAttemptResponse{CollectorAddress: "collector:1", CollectorReplica: "192.0.2.1:1"}
 	c.with(func() { response.Ended, response.Claimed, response.InOtherPod = c.ended, c.claimed, c.elsewhere })
 	c.with(func() {
-		if c.putOff > 0 {
-			c.putOff, response.CreateIn = c.putOff-1, durationpb.New(soon)
+		if c.postponed > 0 {
+			c.postponed, response.CreateIn = c.postponed-1, durationpb.New(soon)
 		}
 	})
 	return response, c.note("open %s %s", r.GetAttemptId(), r.GetTasks()[0].GetCommand())

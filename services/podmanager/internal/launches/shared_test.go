@@ -105,7 +105,7 @@ func TestSharedPodThatWasNeverRecordedAndHasGoneIsReported(t *testing.T) {
 func TestPodThatIsPostponedIsCreatedOnlyWhenTheCollectorSays(t *testing.T) {
 	w := newWorld(t)
 	w.answer(&collectorv1.CheckPodResponse{Needed: true})
-	w.collector.putOff = 2
+	w.collector.postponed = 2
 	w.pods.beforeCreate = func() {
 		if heard := w.collector.heard(); len(heard) != 3 {
 			t.Errorf("the pod was created after %q", heard)
@@ -115,7 +115,7 @@ func TestPodThatIsPostponedIsCreatedOnlyWhenTheCollectorSays(t *testing.T) {
 	w.awaitPods("a")
 }
 
-// A run whose turn has panicked sends both orders at once. No deletion of a pod stands in for the stop here.
+// A run whose reconciliation has panicked sends both orders at once. No deletion of a pod stands in for the stop here.
 func TestStopThatComesWithItsReleaseStillEndsAnAttemptInASharedPod(t *testing.T) {
 	for name, attemptID := range map[string]string{"its own": "a", "another's": "b"} {
 		t.Run(name, func(t *testing.T) {

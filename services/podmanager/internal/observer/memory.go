@@ -32,9 +32,6 @@ func (s *observations) add(pod podruntime.Pod, asOf time.Time) bool {
 	if known := s.pods[pod.Ref]; known != nil && known.asOf.After(asOf) {
 		return false
 	}
-	if s.pods == nil {
-		s.pods = make(map[podruntime.Ref]*observation)
-	}
 	s.pods[pod.Ref] = &observation{pod: pod, asOf: asOf}
 	return true
 }
@@ -83,9 +80,6 @@ func (s *sentStates) last(attemptID string) *collectorv1.PodState {
 func (s *sentStates) remember(attemptID string, state *collectorv1.PodState) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.states == nil {
-		s.states = make(map[string]sentState)
-	}
 	s.states[attemptID] = sentState{state, time.Now()}
 }
 

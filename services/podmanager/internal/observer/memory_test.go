@@ -11,7 +11,7 @@ import (
 
 func TestWhatWasSentOfAReleasedPodIsNotKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var memory sentStates
+		memory := sentStates{states: map[string]sentState{}}
 		pod, noPod := &collectorv1.PodState{Name: "pod"}, &collectorv1.PodState{Stage: collectorv1.PodStage_POD_STAGE_QUEUED}
 		memory.remember("open", pod)
 		memory.remember("released", pod)

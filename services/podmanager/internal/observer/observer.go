@@ -56,6 +56,7 @@ type Observer struct {
 // New returns an observer, which follows pods while Run runs.
 func New(options Options) *Observer {
 	o := &Observer{Options: options, unknownPods: cache.NewExpiring(), compareNow: make(chan struct{}, 1)}
+	o.observations.pods, o.sent.states = map[podruntime.Ref]*observation{}, map[string]sentState{}
 	o.handlers = keyed.New(o.handle)
 	return o
 }

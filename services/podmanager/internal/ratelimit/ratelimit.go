@@ -28,26 +28,15 @@ type Limiter struct {
 	served map[string]bool
 }
 
-// New returns a limiter that calls wake when it has a token for an attempt. No more than burst tokens are
-// held for attempts at a time, since those might all be spent at once.
+// New returns a limiter that calls wake, which must not block, when it has a token for an attempt. No more than
+// burst tokens are held for attempts at a time, since those might all be spent at once.
 func New(bucket Bucket, burst int, wake func(attemptID string)) *Limiter {
 	return &Limiter{bucket: bucket, burst: max(burst, 1), wake: wake, changed: make(chan struct{}, 1), served: map[string]bool{}}
 }
 
 // Take spends a token. If there is none for the attempt, it is in the queue until it is served or leaves.
 func (l *Limiter) Take(ctx context.Context, runUID, attemptID string) (taken bool, err error) {
-	if taken, mustWait := l.takeServed(runUID, attemptID); taken || mustWait {
-		return taken, nil
-	}
-	if wait, err := l.bucket(ctx); err != nil || wait == 0 {
-		return err == nil, err
-	}
-	l.change(func() { l.waiting.add(runUID, attemptID) })
-	return false, nil
-}
-
-// takeServed takes the attempt's token if it has one, and otherwise queues it if others wait.
-func (l *Limiter) takeServed(runUID, attemptID string) (taken, mustWait bool) {
+	var mustWait bool // An attempt asks the bucket itself only if nobody waits.
 	l.change(func() {
 		if taken = l.served[attemptID]; taken {
 			delete(l.served, attemptID)
@@ -55,7 +44,14 @@ func (l *Limiter) takeServed(runUID, attemptID string) (taken, mustWait bool) {
 			l.waiting.add(runUID, attemptID)
 		}
 	})
-	return taken, mustWait
+	if taken || mustWait {
+		return taken, nil
+	}
+	if wait, err := l.bucket(ctx); err != nil || wait == 0 {
+		return err == nil, err
+	}
+	l.change(func() { l.waiting.add(runUID, attemptID) })
+	return false, nil
 }
 
 // Leave gives up an attempt's position or its token, if it has one.
@@ -116,19 +112,14 @@ func (l *Limiter) serve(ctx context.Context) time.Duration {
 		}
 		return retryPause
 	}
-	if wait == 0 {
-		if attemptID, found := l.serveNext(); found {
-			l.wake(attemptID)
-		}
+	if wait > 0 {
+		return wait
 	}
-	return wait
-}
-
-func (l *Limiter) serveNext() (attemptID string, found bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if attemptID, found = l.waiting.next(); found {
+	if attemptID, found := l.waiting.next(); found {
 		l.served[attemptID] = true
+		l.wake(attemptID)
 	}
-	return attemptID, found
+	return 0
 }

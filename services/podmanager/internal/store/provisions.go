@@ -42,6 +42,7 @@ func (s *Store) Provision(ctx context.Context, request *podmanagerv1.AskRequest,
 }
 
 // RecordOwner notes that a run's owner object is about to be created, or returns ErrRunEnded if the run is deleted.
+// The columns call that object an anchor.
 func (s *Store) RecordOwner(ctx context.Context, runUID, namespace string, retries int32, busyUntil time.Time) error {
 	return s.provision(ctx, runUID, `
 		INSERT INTO podmanager_provisions AS p (run_uid, namespace, anchored, anchor_needed, busy_until) VALUES ($1, $2, TRUE, $3, $4)

@@ -145,7 +145,7 @@ func (r *Registry) fetchFrom(ctx context.Context, source name.Reference, secrets
 	return image, nil
 }
 
-// wantsLogin is false for a registry that lacks the image or is in trouble, which no login would mend.
+// wantsLogin is false for a registry that lacks the image or is in trouble, which no login would fix.
 func wantsLogin(err error) bool {
 	refusal, ok := errors.AsType[*transport.Error](err)
 	return ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden)

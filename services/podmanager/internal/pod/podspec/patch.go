@@ -26,15 +26,6 @@ func applyPatch(spec *corev1.PodSpec, text string) error {
 	return err
 }
 
-// overlay returns base with every setting that top makes.
-func overlay(base, top corev1.Container) (corev1.Container, error) {
-	patch, err := json.Marshal(top)
-	if err != nil {
-		return base, err
-	}
-	return merge(base, patch)
-}
-
 func merge[T corev1.PodSpec | corev1.Container](base T, patch []byte) (merged T, err error) {
 	// The library panics on some malformed directives, and a patch is the user's text.
 	defer func() {

@@ -78,11 +78,13 @@ func applyMainDefaults(spec *corev1.PodSpec, launch *podmanagerv1.Launch, defaul
 		if taskFor(launch, container.Name) == nil {
 			continue
 		}
-		merged, err := overlay(*defaults, container)
+		patch, err := json.Marshal(container)
+		if err == nil {
+			spec.Containers[i], err = merge(*defaults, patch)
+		}
 		if err != nil {
 			return fmt.Errorf("merge the config's mainContainer into container %q: %w", container.Name, err)
 		}
-		spec.Containers[i] = merged
 	}
 	return nil
 }

@@ -19,23 +19,19 @@ import (
 // labelRetries keeps the clean-up after a run's end from deleting what its manual retry uses.
 const labelRetries = "landfall.io/retries"
 
-// objectClient is what kubeapi offers for every kind.
-type objectClient[T metav1.Object] interface {
-	Create(context.Context, T) (T, error)
-	Get(context.Context, string) (T, error)
-	Update(context.Context, T) error
-	Delete(context.Context, string, *metav1.DeleteOptions) error
-}
-
 // owned are one run's objects of one kind. No workflow object exists in Kubernetes to own them, so labels do.
-type owned[T metav1.Object] struct {
-	client       objectClient[T]
+type owned[T any, P kubeapi.Object[T]] struct {
+	client       kubeapi.Objects[T, P]
 	kind         string
 	installation string
 	run          podruntime.Run
 }
 
-func (o owned[T]) provision(ctx context.Context, wanted T) error {
+func ownedBy[T any, P kubeapi.Object[T]](r *Runtime, run podruntime.Run, kind string, in func(namespace string) kubeapi.Objects[T, P]) owned[T, P] {
+	return owned[T, P]{in(run.Namespace), kind, r.options.InstallationID, run}
+}
+
+func (o owned[T, P]) provision(ctx context.Context, wanted P) error {
 	title := fmt.Sprintf("%s %q", o.kind, wanted.GetName())
 	wanted.SetNamespace(o.run.Namespace)
 	o.mark(wanted)
@@ -66,7 +62,7 @@ func (o owned[T]) provision(ctx context.Context, wanted T) error {
 }
 
 // deprovision calls unblock, unless that is nil, for an object that is being deleted.
-func (o owned[T]) deprovision(ctx context.Context, name string, unblock func(context.Context, T) error) error {
+func (o owned[T, P]) deprovision(ctx context.Context, name string, unblock func(context.Context, P) error) error {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil // It was never created, and cannot even be asked for.
 	}
@@ -90,17 +86,17 @@ func (o owned[T]) deprovision(ctx context.Context, name string, unblock func(con
 	return fmt.Errorf("%s %s/%s: %w", o.kind, o.run.Namespace, name, cmp.Or(err, podruntime.ErrStillThere))
 }
 
-func (o owned[T]) mark(object T) {
+func (o owned[T, P]) mark(object P) {
 	marks := map[string]string{labelInstallation: o.installation, podruntime.LabelRun: o.run.RunUID, labelRetries: strconv.Itoa(int(o.run.Retries))}
 	object.SetLabels(labels.Merge(object.GetLabels(), marks))
 }
 
-func (o owned[T]) owns(object T) bool {
+func (o owned[T, P]) owns(object P) bool {
 	return object.GetLabels()[labelInstallation] == o.installation && object.GetLabels()[podruntime.LabelRun] == o.run.RunUID
 }
 
 // isPredecessor reports whether an object is left from a deleted workflow of the same name.
-func (o owned[T]) isPredecessor(existing, wanted T) bool {
+func (o owned[T, P]) isPredecessor(existing, wanted P) bool {
 	has := existing.GetLabels()
 	return !o.owns(existing) && has[labelInstallation] == o.installation && has[spec.LabelWorkflow] == wanted.GetLabels()[spec.LabelWorkflow]
 }

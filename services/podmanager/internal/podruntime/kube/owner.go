@@ -15,14 +15,10 @@ import (
 
 func ownerName(runUID string) string { return "landfall-owner-" + runUID }
 
-func (r *Runtime) owners(run podruntime.Run) owned[*corev1.ConfigMap] {
-	return owned[*corev1.ConfigMap]{r.client.ConfigMaps(run.Namespace), "ConfigMap", r.options.InstallationID, run}
-}
-
-// addOwner tells the toolbox of a ConfigMap that stands for its workflow as an owner of objects.
+// addOwner creates the ConfigMap that stands for a workflow in ownerReferences, and names it to the toolbox.
 // The step's pod would not do: it may be deleted while later steps still need them.
 func (r *Runtime) addOwner(ctx context.Context, pod *corev1.Pod, launch podruntime.Launch) error {
-	owners, name := r.owners(podruntime.Run{RunUID: launch.RunUID, Namespace: pod.Namespace}), ownerName(launch.RunUID)
+	owners, name := ownedBy(r, podruntime.Run{RunUID: launch.RunUID, Namespace: pod.Namespace}, "ConfigMap", r.client.ConfigMaps), ownerName(launch.RunUID)
 	wanted := metav1.ObjectMeta{Name: name, Labels: map[string]string{spec.LabelWorkflow: pod.Labels[spec.LabelWorkflow]}}
 	if err := owners.provision(ctx, &corev1.ConfigMap{ObjectMeta: wanted}); err != nil {
 		return fmt.Errorf("setOwnerReference: %w", err)

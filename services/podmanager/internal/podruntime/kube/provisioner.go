@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -40,14 +39,14 @@ func (r *Runtime) Provision(ctx context.Context, run podruntime.Run, objects pod
 		if err := r.checkReserved(ctx, run.Namespace, claim); err != nil {
 			return fmt.Errorf("volume claim %q: %w", claim.Name, err)
 		}
-		if err := r.claims(run).provision(ctx, claim.DeepCopy()); err != nil {
+		if err := ownedBy(r, run, "volume claim", r.client.PersistentVolumeClaims).provision(ctx, claim.DeepCopy()); err != nil {
 			return err
 		}
 	}
 	if objects.Budget == nil {
 		return nil
 	}
-	return r.budgets(run).provision(ctx, objects.Budget.DeepCopy())
+	return ownedBy(r, run, "disruption budget", r.client.PodDisruptionBudgets).provision(ctx, objects.Budget.DeepCopy())
 }
 
 // Deprovision implements podruntime.Provisioner.
@@ -56,23 +55,15 @@ func (r *Runtime) Deprovision(ctx context.Context, run podruntime.Run, objects p
 		return nil // Nothing was made there.
 	}
 	for _, claim := range objects.Claims {
-		err = errors.Join(err, r.claims(run).deprovision(ctx, claim.Name, r.unprotect))
+		err = errors.Join(err, ownedBy(r, run, "volume claim", r.client.PersistentVolumeClaims).deprovision(ctx, claim.Name, r.unprotect))
 	}
 	if objects.Budget != nil {
-		err = errors.Join(err, r.budgets(run).deprovision(ctx, objects.Budget.Name, nil))
+		err = errors.Join(err, ownedBy(r, run, "disruption budget", r.client.PodDisruptionBudgets).deprovision(ctx, objects.Budget.Name, nil))
 	}
 	if objects.Owner {
-		err = errors.Join(err, r.owners(run).deprovision(ctx, ownerName(run.RunUID), nil))
+		err = errors.Join(err, ownedBy(r, run, "ConfigMap", r.client.ConfigMaps).deprovision(ctx, ownerName(run.RunUID), nil))
 	}
 	return err
-}
-
-func (r *Runtime) claims(run podruntime.Run) owned[*corev1.PersistentVolumeClaim] {
-	return owned[*corev1.PersistentVolumeClaim]{r.client.PersistentVolumeClaims(run.Namespace), "volume claim", r.options.InstallationID, run}
-}
-
-func (r *Runtime) budgets(run podruntime.Run) owned[*policyv1.PodDisruptionBudget] {
-	return owned[*policyv1.PodDisruptionBudget]{r.client.PodDisruptionBudgets(run.Namespace), "disruption budget", r.options.InstallationID, run}
 }
 
 const claimProtection = "kubernetes.io/pvc-protection"

@@ -55,7 +55,7 @@ func nameServersIn(resolvConf string) string {
 	return strings.Join(servers, ",")
 }
 
-// addTo tells each of a pod's executors.
+// addTo passes the routes to each of a pod's executors.
 func (r *routes) addTo(ctx context.Context, pod *corev1.PodSpec, launch podruntime.Launch) {
 	var env []corev1.EnvVar
 	ips := r.ipsOf(ctx, launch.CollectorAddress)
@@ -85,7 +85,7 @@ func hasClusterDNS(pod *corev1.PodSpec) bool {
 	return pod.DNSPolicy != corev1.DNSDefault && pod.DNSPolicy != corev1.DNSNone
 }
 
-// ipsOf returns nothing for an address that is an IP already. While look-ups fail, it has the last answer.
+// ipsOf returns nothing for an address that is an IP already. While lookups fail, it has the last answer.
 func (r *routes) ipsOf(ctx context.Context, address string) []string {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || net.ParseIP(host) != nil {

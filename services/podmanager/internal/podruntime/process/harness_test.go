@@ -73,14 +73,14 @@ func newIsolatingRig(t *testing.T) *rig {
 	return r
 }
 
-func newTurnTakingRig(t *testing.T) *rig {
+func newPathLockingRig(t *testing.T) *rig {
 	t.Setenv(EnvIsolation, "off")
 	return newRig(t)
 }
 
 func inBothModes(t *testing.T, test func(*testing.T, *rig)) {
 	t.Run("isolated", func(t *testing.T) { test(t, newIsolatingRig(t)) })
-	t.Run("in turn", func(t *testing.T) { test(t, newTurnTakingRig(t)) })
+	t.Run("with path locks", func(t *testing.T) { test(t, newPathLockingRig(t)) })
 }
 
 func must(t *testing.T, err error) {

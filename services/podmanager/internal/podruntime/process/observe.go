@@ -51,7 +51,7 @@ func (d directory) observe(ref podruntime.Ref) (podruntime.Pod, error) {
 	return podruntime.Pod{Ref: ref, State: s.state(ref.Name), Finished: !s.alive, Labels: d.labels()}, nil
 }
 
-// look tries the lock first, so that the status of a pod that has ended is its last.
+// snapshot tries the lock first, so that the status of a pod that has ended is its last.
 func (d directory) snapshot() (snapshot, error) {
 	alive, err := isLocked(d.path(lockFile))
 	if err != nil {

@@ -114,7 +114,7 @@ func TestMountOverTheUsersDirectoryLeavesItAndItsProgramsUsable(t *testing.T) {
 }
 
 func TestStepsLockAPathWithoutIsolation(t *testing.T) {
-	r := newTurnTakingRig(t)
+	r := newPathLockingRig(t)
 	first := r.start(step{script: "echo a >>out; " + waitForGo, output: "out"})
 	r.awaitFile("out")
 	second, third := r.start(step{script: "echo b >>out", output: "out"}), r.start(step{script: "touch ran", output: "out"})
@@ -130,7 +130,7 @@ func TestStepsLockAPathWithoutIsolation(t *testing.T) {
 }
 
 func TestUsersFileIsRefusedRatherThanTouchedWithoutIsolation(t *testing.T) {
-	r := newTurnTakingRig(t)
+	r := newPathLockingRig(t)
 	r.write("mine", "mine\n")
 	for _, s := range []step{
 		{script: "echo theirs >mine", output: "mine"},
