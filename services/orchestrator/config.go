@@ -1,7 +1,6 @@
 package orchestrator
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -10,10 +9,8 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/repository"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/restrict"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 )
 
 const defaultMemoAge = 30 * 24 * time.Hour
@@ -46,23 +43,32 @@ type RetentionPolicy struct {
 	Errored   *int `json:"errored,omitempty"`
 }
 
-func (c Config) runnerOptions() (runner.Options, error) {
-	options := runner.Options{
-		Settings: engine.Settings{Repository: c.ArtifactRepository, Parallelism: c.Parallelism, NamespaceParallelism: c.NamespaceParallelism},
-		MemoAge:  cmp.Or(c.MemoAge.Duration, defaultMemoAge), Retention: map[string]int{},
-	}
-	negative := c.Parallelism < 0 || c.NamespaceParallelism < 0 || c.MemoAge.Duration < 0
-	for phase, keep := range map[string]*int{"Succeeded": c.RetentionPolicy.Completed, "Failed": c.RetentionPolicy.Failed, "Error": c.RetentionPolicy.Errored} {
+// limits returns how many workflows are kept, by the name of their phase.
+func (p RetentionPolicy) limits() map[string]int {
+	limits := map[string]int{}
+	for phase, keep := range map[string]*int{"Succeeded": p.Completed, "Failed": p.Failed, "Error": p.Errored} {
 		if keep != nil {
-			options.Retention[phase], negative = *keep, negative || *keep < 0
+			limits[phase] = *keep
 		}
 	}
+	return limits
+}
+
+// check rejects a config that is not valid, and otherwise returns its archive policy.
+func (c Config) check() (archive.Policy, error) {
+	negative := c.Parallelism < 0 || c.NamespaceParallelism < 0 || c.MemoAge.Duration < 0
+	for _, keep := range c.RetentionPolicy.limits() {
+		negative = negative || keep < 0
+	}
 	if negative {
-		return options, errors.New("the config: parallelism, namespaceParallelism, retentionPolicy and memoAge may not be negative")
+		return archive.Policy{}, errors.New("parallelism, namespaceParallelism, retentionPolicy and memoAge may not be negative")
 	}
-	var err error
-	if options.Archive, err = archive.NewPolicy(c.Persistence); err != nil {
-		return options, fmt.Errorf("the config: persistence.%w", err)
+	policy, err := archive.NewPolicy(c.Persistence)
+	if err != nil {
+		return policy, fmt.Errorf("persistence.%w", err)
 	}
-	return options, nil
+	if err := c.WorkflowRestrictions.Validate(); err != nil {
+		return policy, fmt.Errorf("workflowRestrictions.%w", err)
+	}
+	return policy, nil
 }

@@ -10,7 +10,6 @@ import (
 
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 )
 
 func mutexes(names ...string) string {
@@ -26,7 +25,8 @@ func nested(name, outer, inner string) string {
 // search looks for deadlocks at once, as another replica might.
 func (f *fixture) search() int {
 	f.t.Helper()
-	ended, err := runner.New(f.db, runner.Options{PodManager: f.pods}).BreakDeadlocks(f.t.Context())
+	other := f.otherRunner()
+	ended, err := other.Locks.BreakDeadlocks(f.t.Context(), other.Nesting)
 	f.check(err)
 	return ended
 }

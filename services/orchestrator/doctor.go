@@ -8,8 +8,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/api/apierror"
+	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/restrict"
 )
 
 const (
@@ -18,9 +20,13 @@ const (
 	clusterCheckTimeout = 30 * time.Second
 )
 
+// doctorServer answers `landfall doctor`.
 type doctorServer struct {
 	landfallv1.UnimplementedDoctorServiceServer
-	*Service
+
+	db           *database.DB
+	podManager   podmanagerv1.PodManagerServiceClient
+	restrictions restrict.Rules
 }
 
 func (s *doctorServer) InspectNamespace(ctx context.Context, request *landfallv1.InspectNamespaceRequest) (*landfallv1.InspectNamespaceResponse, error) {

@@ -24,6 +24,9 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/inbox"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/lockmanager"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 )
 
 const namespace = "team"
@@ -122,6 +125,12 @@ func (f *fixture) start() *replica {
 	})
 	f.t.Cleanup(stop)
 	return &replica{landfallv1.NewWorkflowServiceClient(conn), orchestratorv1.NewOrchestratorServiceClient(conn), conn, db, stop}
+}
+
+// otherRunner stands for another replica, whose background work the test calls for itself.
+func (f *fixture) otherRunner() *runner.Runner {
+	locks := &lockmanager.Manager{DB: f.db, PodManager: f.pods, Inbox: inbox.New()}
+	return runner.New(runner.Options{DB: f.db, PodManager: f.pods, Inbox: locks.Inbox, Locks: locks})
 }
 
 func (f *fixture) restart() {

@@ -8,7 +8,6 @@ import (
 
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
 )
 
 // locked is a workflow of one pod, with some fields of its spec.
@@ -130,7 +129,7 @@ func TestASemaphoreFollowsItsConfigMap(t *testing.T) {
 	second := f.submit(locked("second", semaphore))
 	f.awaitLockWait(second)
 	f.pods.configMaps.Store("limits/size", "2")
-	f.check(runner.New(f.db, runner.Options{PodManager: f.pods}).ReviewLocks(t.Context()))
+	f.check(f.otherRunner().Locks.RefreshLimits(t.Context()))
 	f.wantLaunchOf(second)
 }
 

@@ -1,28 +1,49 @@
 // Package orchestrator is the service that decides what runs next. It owns workflows and their
-// nodes, orders pods from the pod-manager, and hears from the collector how attempts went.
+// nodes, orders pods from the pod-manager, and learns from the collector how attempts went.
 // It never talks to Kubernetes.
 //
-// The decisions are in internal/engine, and the shell that commits them in internal/runner. This
-// package is the gRPC surface.
+// This package wires together the parts under internal:
+//
+//   - The packages whose names end in "api" serve one gRPC service each.
+//   - admission and submit turn a manifest into a run.
+//   - engine decides what a run does next. runner loads the run, calls the engine and commits the result.
+//   - lockmanager, lookup, inbox, retention and sweep handle what lies outside any one run.
+//   - store holds the SQL.
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
-	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/admission"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/restrict"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/eventapi"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/inbox"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/lockapi"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/lockmanager"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/monitoring"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retentionapi"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/slotapi"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/submit"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/sweep"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/templateapi"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/workflowapi"
 )
 
 // Options are what the service is made from.
@@ -36,65 +57,91 @@ type Options struct {
 
 // Service is the orchestrator.
 type Service struct {
-	db           *database.DB
-	runner       *runner.Runner
-	podManager   podmanagerv1.PodManagerServiceClient
-	scheduler    schedulerv1.SchedulerServiceClient
-	defaults     *spec.Workflow
-	restrictions restrict.Rules
-	archive      archive.Policy
-	// eventWorkers evaluate the expressions of event bindings.
-	eventWorkers *worker.Pool
+	options Options
+	archive archive.Policy
+	runner  *runner.Runner
+	locks   *lockmanager.Manager
+	sweeper *sweep.Sweeper
 }
 
 // New migrates the orchestrator's tables and returns the service.
 func New(ctx context.Context, options Options) (*Service, error) {
-	rules, err := options.Config.runnerOptions()
+	db, config := options.DB, options.Config
+	policy, err := config.check()
 	if err != nil {
+		return nil, fmt.Errorf("the config: %w", err)
+	}
+	if err := store.Migrate(ctx, db); err != nil {
 		return nil, err
 	}
-	if err := options.Config.WorkflowRestrictions.Validate(); err != nil {
-		return nil, fmt.Errorf("the config: workflowRestrictions.%w", err)
+	events, memoAge := inbox.New(), cmp.Or(config.MemoAge.Duration, defaultMemoAge)
+	locks := &lockmanager.Manager{
+		DB: db, PodManager: options.PodManager, Inbox: events, Parallelism: config.Parallelism, NamespaceParallelism: config.NamespaceParallelism,
 	}
-	if err := store.Migrate(ctx, options.DB); err != nil {
-		return nil, err
-	}
-	rules.PodManager, rules.Scheduler = options.PodManager, options.Scheduler
-	runs := runner.New(options.DB, rules)
-	if err := runs.LoadNamespaceLimits(ctx); err != nil {
-		return nil, err
-	}
-	return &Service{
-		db: options.DB, runner: runs, podManager: options.PodManager, scheduler: options.Scheduler, eventWorkers: worker.NewPool(),
-		defaults: options.Config.WorkflowDefaults, restrictions: options.Config.WorkflowRestrictions, archive: rules.Archive,
-	}, nil
+	runs := runner.New(runner.Options{
+		DB: db, PodManager: options.PodManager, Scheduler: options.Scheduler, Inbox: events, Locks: locks,
+		Lookups:    lookup.Resolver{DB: db, PodManager: options.PodManager, MemoAge: memoAge},
+		Repository: config.ArtifactRepository, Archive: policy,
+	})
+	sweeper := &sweep.Sweeper{DB: db, Runner: runs, Locks: locks, Retention: config.RetentionPolicy.limits(), Archive: policy, MemoAge: memoAge}
+	return &Service{options: options, archive: policy, runner: runs, locks: locks, sweeper: sweeper}, locks.LoadNamespaceLimits(ctx)
 }
 
 // Register adds the orchestrator's gRPC services to a server that its peers reach.
 func (s *Service) Register(server grpc.ServiceRegistrar) {
-	landfallv1.RegisterWorkflowServiceServer(server, &workflowServer{Service: s})
-	landfallv1.RegisterTemplateServiceServer(server, &templateServer{Service: s})
-	landfallv1.RegisterEventServiceServer(server, &eventServer{Service: s})
-	landfallv1.RegisterSemaphoreServiceServer(server, &semaphoreServer{Service: s})
-	landfallv1.RegisterDoctorServiceServer(server, &doctorServer{Service: s})
-	orchestratorv1.RegisterOrchestratorServiceServer(server, &peerServer{Service: s})
-	orchestratorv1.RegisterLockServiceServer(server, &lockServer{Service: s})
-	orchestratorv1.RegisterRetentionServiceServer(server, &retentionServer{Service: s})
-	orchestratorv1.RegisterSlotServiceServer(server, &slotServer{Service: s})
+	db, config := s.options.DB, s.options.Config
+	admit := &admission.Controller{DB: db, Defaults: config.WorkflowDefaults, Restrictions: config.WorkflowRestrictions}
+	submitter := &submit.Submitter{DB: db, Runner: s.runner, Admission: admit}
+	locks := &lockapi.Server{DB: db, Locks: s.locks}
+
+	landfallv1.RegisterWorkflowServiceServer(server, &workflowapi.Server{DB: db, Runner: s.runner, Admission: admit, Submitter: submitter})
+	landfallv1.RegisterTemplateServiceServer(server, &templateapi.Server{DB: db, Admission: admit})
+	landfallv1.RegisterEventServiceServer(server, &eventapi.Server{DB: db, Submitter: submitter, Workers: worker.NewPool()})
+	landfallv1.RegisterSemaphoreServiceServer(server, locks)
+	landfallv1.RegisterDoctorServiceServer(server, &doctorServer{db: db, podManager: s.options.PodManager, restrictions: config.WorkflowRestrictions})
+
+	orchestratorv1.RegisterOrchestratorServiceServer(server, &attemptServer{runner: s.runner})
+	orchestratorv1.RegisterLockServiceServer(server, locks)
+	orchestratorv1.RegisterRetentionServiceServer(server, &retentionapi.Server{DB: db, Scheduler: s.options.Scheduler, Defaults: config.WorkflowDefaults, Archive: s.archive})
+	orchestratorv1.RegisterSlotServiceServer(server, &slotapi.Server{DB: db, Runner: s.runner, Admission: admit})
 }
 
 // Run does the service's background work until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
-	s.runner.Run(ctx)
+	var loops sync.WaitGroup
+	loops.Go(func() { s.runner.Run(ctx) })
+	loops.Go(func() { s.sweeper.Run(ctx) })
+	loops.Go(func() { s.locks.FollowNamespaceLimits(ctx) })
+	loops.Go(func() { s.locks.DetectDeadlocks(ctx, s.runner.Nesting) })
+	loops.Go(func() { monitoring.PublishGauges(ctx, s.options.DB) })
+	loops.Wait()
 	return nil
 }
 
-type workflowServer struct {
-	landfallv1.UnimplementedWorkflowServiceServer
-	*Service
+// maxConcurrentRuns is how many runs of one batch are reconciled at once, and so may share a commit.
+const maxConcurrentRuns = 64
+
+// attemptServer receives the collector's snapshots of attempts.
+type attemptServer struct {
+	orchestratorv1.UnimplementedOrchestratorServiceServer
+
+	runner *runner.Runner
 }
 
-type peerServer struct {
-	orchestratorv1.UnimplementedOrchestratorServiceServer
-	*Service
+// UpdateAttempts reconciles each run once, with all of its snapshots.
+func (s *attemptServer) UpdateAttempts(ctx context.Context, request *orchestratorv1.UpdateAttemptsRequest) (*orchestratorv1.UpdateAttemptsResponse, error) {
+	events := map[string][]*orchestratorv1.InboxEvent{}
+	for _, snapshot := range request.Snapshots {
+		events[snapshot.RunUid] = append(events[snapshot.RunUid], &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Snapshot{Snapshot: snapshot}})
+	}
+	var group errgroup.Group
+	group.SetLimit(maxConcurrentRuns)
+	for uid, updates := range events {
+		group.Go(func() error { return s.runner.Deliver(ctx, uid, updates...) })
+	}
+	if err := group.Wait(); err != nil {
+		// Not Unavailable: the error may be one run's, and the sender then splits the batch.
+		return nil, status.Errorf(codes.Aborted, "update attempts: %v", err)
+	}
+	return &orchestratorv1.UpdateAttemptsResponse{}, nil
 }

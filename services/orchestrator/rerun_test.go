@@ -9,7 +9,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/runner"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/sweep"
 )
 
 const twoSteps = `{name: main, steps: [[{name: a, template: pod}], [{name: b, template: say}]]},
@@ -142,7 +142,8 @@ func TestEndedWorkflowsAreDeletedByTheirTTLAndByTheRetentionPolicy(t *testing.T)
 	run("failed", "ttlStrategy: {secondsAfterSuccess: 0}", landfallv1.Cause_CAUSE_EXIT_CODE)
 	run("older", "priority: 0", 0)
 	run("newer", "priority: 0", 0)
-	f.check(runner.New(f.db, runner.Options{Retention: map[string]int{"Succeeded": 1}}).Prune(t.Context()))
+	sweeper := sweep.Sweeper{DB: f.db, Runner: f.otherRunner(), Retention: map[string]int{"Succeeded": 1}}
+	f.check(sweeper.Prune(t.Context()))
 	list, err := f.ListWorkflows(t.Context(), &landfallv1.ListWorkflowsRequest{Namespace: namespace})
 	f.check(err)
 	if left := list.Workflows; len(left) != 2 || left[0].Name != "newer" || left[1].Name != "failed" {

@@ -31,12 +31,12 @@ func (scheduler) ListArtifactKeys(context.Context, *schedulerv1.ListArtifactKeys
 type storeFixture struct {
 	*fixture
 
-	judge retention.Judge
-	ahead time.Duration
+	finder retention.Finder
+	ahead  time.Duration
 }
 
 func newStoreFixture(f *fixture) *storeFixture {
-	return &storeFixture{fixture: f, judge: retention.Judge{DB: f.db, Mentioned: func(context.Context) ([]string, error) { return nil, nil }}}
+	return &storeFixture{fixture: f, finder: retention.Finder{DB: f.db, Mentioned: func(context.Context) ([]string, error) { return nil, nil }}}
 }
 
 func (f *storeFixture) client() orchestratorv1.RetentionServiceClient {
@@ -48,7 +48,7 @@ func (f *storeFixture) take() (offered []*orchestratorv1.UnusedArtifact) {
 	f.t.Helper()
 	f.ahead += 2 * time.Minute
 	for now := time.Now().Add(f.ahead); ; {
-		unused, more, err := f.judge.TakeUnused(f.t.Context(), now)
+		unused, more, err := f.finder.TakeUnused(f.t.Context(), now)
 		f.check(err)
 		for _, a := range unused {
 			offered = append(offered, &orchestratorv1.UnusedArtifact{Namespace: a.Namespace, Key: a.Key, Version: a.Version})

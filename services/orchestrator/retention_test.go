@@ -41,7 +41,7 @@ func TestDeletingAWorkflowFreesAllButItsLastingOutputs(t *testing.T) {
 
 func TestArtifactAgeCountsFromTheEndAndARetryStopsIt(t *testing.T) {
 	f := newStoreFixture(newFixture(t))
-	f.judge.Age = time.Hour
+	f.finder.Age = time.Hour
 	f.submit(manifest("name: a", "", thenPod+maker("make", "", everyKind)))
 	key := f.store()["f"]
 	f.ahead = 2 * time.Hour
@@ -118,7 +118,7 @@ func TestAnInterruptedCopyLeavesNothing(t *testing.T) {
 
 func TestAMemoizedResultAndTheRunsThatHitItKeepItsFiles(t *testing.T) {
 	f := newStoreFixture(newFixture(t))
-	f.judge.Age = 24 * time.Hour
+	f.finder.Age = 24 * time.Hour
 	memoized := func(name string) {
 		f.submit(manifest("name: "+name, "artifactGC: {strategy: OnWorkflowCompletion},", maker("main", "memoize: {key: k, cache: {configMap: {name: c}}},", plain)))
 	}
@@ -267,12 +267,12 @@ func TestACopyOfTheDatabaseFreesOnlyItsOwnFilesInASharedStore(t *testing.T) {
 	f := newStoreFixture(newFixture(t))
 	f.make("original", "", plain)
 	private := f.make("private", "", plain)["f"]
-	f.judge.Installation = "copy"
+	f.finder.Installation = "copy"
 	f.wantFreed()
 	own := f.make("own", "", plain)["f"]
 	f.remove("original", "own")
 	f.wantFreed(own)
-	f.judge.PrivateStore = true
+	f.finder.PrivateStore = true
 	f.remove("private")
 	f.wantFreed(private)
 }

@@ -19,6 +19,7 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 )
 
 // Policy is a Config that has been checked. Its zero value archives nothing.
@@ -45,13 +46,19 @@ func NewPolicy(c Config) (Policy, error) {
 // Keeps reports whether a run that is removed now belongs in the archive.
 func (p Policy) Keeps(record *orchestratorv1.RunRecord, now time.Time) bool {
 	workflow := record.Workflow
-	if p.selector == nil || workflow.GetFinishedAt() == nil || isChore(record) {
+	if p.selector == nil || workflow.GetFinishedAt() == nil || isHelper(record) {
 		return false
 	}
 	return p.selector.Matches(labels.Set(workflow.Labels)) && !workflow.FinishedAt.AsTime().Before(p.Cutoff(now))
 }
 
-// Expects reports whether a run is in the archive, or may go there. That of a cron workflow may under any policy, by the default history limits.
+// Eligible reports whether a run has ended, and is not in the archive yet.
+func Eligible(workflow *landfallv1.Workflow) bool {
+	return engine.Ended(workflow.Phase) && workflow.ArchivedAt == nil
+}
+
+// Expects reports whether a run is in the archive, or may go there.
+// The run of a cron workflow may under any policy, because of the default history limits.
 func (p Policy) Expects(record *orchestratorv1.RunRecord, now time.Time) bool {
 	return record.Workflow.GetArchivedAt() != nil || record.Slot != nil || p.Keeps(record, now)
 }
@@ -64,8 +71,8 @@ func (p Policy) Cutoff(now time.Time) time.Time {
 	return now.Add(-p.ttl)
 }
 
-// isChore picks Landfall's own workflows, which are nobody's history.
-func isChore(record *orchestratorv1.RunRecord) bool {
+// isHelper recognizes Landfall's own workflows, which are never archived.
+func isHelper(record *orchestratorv1.RunRecord) bool {
 	_, _, copies := spec.CopyChoreOf(&spec.Workflow{ObjectMeta: metav1.ObjectMeta{Name: record.Workflow.Name, Annotations: record.Workflow.Annotations}})
 	return record.Chore || copies
 }
@@ -73,7 +80,7 @@ func isChore(record *orchestratorv1.RunRecord) bool {
 // attemptsPerOrder keeps an order small.
 const attemptsPerOrder = 1000
 
-// Orders have all that a run has in the cluster removed.
+// Orders returns the orders that remove all that a run has in the cluster.
 func Orders(workflow *landfallv1.Workflow, attemptIDs []string) (orders []*podmanagerv1.Order) {
 	batches := slices.Collect(slices.Chunk(attemptIDs, attemptsPerOrder))
 	if len(batches) == 0 {
@@ -101,7 +108,7 @@ func Reopen(record *orchestratorv1.RunRecord, restarts bool) error {
 		return ErrVolumesGone
 	}
 	workflow.ArchivedAt = nil
-	// The intake has deleted the object that it was made from, and would delete the run for want of that.
+	// The intake has deleted the object that it was made from, and would delete the run because that is missing.
 	delete(workflow.Labels, spec.LabelObjectUID)
 	delete(workflow.Annotations, spec.AnnotationObject)
 	return nil

@@ -1,5 +1,5 @@
 // Package custommetrics owns the values of the metrics that workflows declare. They are kept in
-// memory, by the replica that committed the turn, under the names that Argo gives them.
+// memory, by the replica that committed the reconciliation, under the names that Argo gives them.
 package custommetrics
 
 import (

@@ -34,7 +34,7 @@ func New(request *landfallv1.SendEventRequest, evaluator expression.Evaluator) (
 	}}}, nil
 }
 
-// Workflow gives the workflow that the binding starts for this event, or nil.
+// Workflow returns the workflow that the binding starts for this event, or nil.
 func (e Event) Workflow(binding *spec.EventBinding) (*spec.Workflow, error) {
 	selected, err := expression.EvalBool(binding.Spec.Event.Selector, e.scope)
 	if err != nil {
@@ -44,51 +44,51 @@ func (e Event) Workflow(binding *spec.EventBinding) (*spec.Workflow, error) {
 	if !selected || submit == nil {
 		return nil, nil
 	}
-	r := &reading{Event: e}
+	v := &evaluation{Event: e}
 	workflow := submit.WorkflowTemplateRef.Workflow()
 	if source := submit.Metadata.Name; source != "" {
-		workflow.Name = r.text("metadata.name", source, nil)
+		workflow.Name = v.text("metadata.name", source, nil)
 	}
 	if source := submit.Metadata.GenerateName; source != "" {
-		workflow.GenerateName = r.text("metadata.generateName", source, nil)
+		workflow.GenerateName = v.text("metadata.generateName", source, nil)
 	}
-	workflow.Labels = r.texts("metadata.labels.", submit.Metadata.Labels)
-	workflow.Annotations = r.texts("metadata.annotations.", submit.Metadata.Annotations)
+	workflow.Labels = v.texts("metadata.labels.", submit.Metadata.Labels)
+	workflow.Annotations = v.texts("metadata.annotations.", submit.Metadata.Annotations)
 	workflow.Labels[spec.LabelEventBinding] = binding.Name
 	for _, parameter := range submit.Arguments.Parameters {
-		overrides.SetParameter(&workflow.Spec.Arguments, parameter.Name, r.parameter(parameter))
+		overrides.SetParameter(&workflow.Spec.Arguments, parameter.Name, v.parameter(parameter))
 	}
-	return workflow, r.err
+	return workflow, v.err
 }
 
-// reading evaluates the fields of one `submit`, and gathers their faults.
-type reading struct {
+// evaluation evaluates the fields of one `submit`, and gathers their errors.
+type evaluation struct {
 	Event
 
 	err error
 }
 
-func (r *reading) parameter(parameter spec.Parameter) string {
+func (v *evaluation) parameter(parameter spec.Parameter) string {
 	if from := parameter.ValueFrom; from != nil {
-		return r.text("arguments.parameters."+parameter.Name, from.Event, from.Default)
+		return v.text("arguments.parameters."+parameter.Name, from.Event, from.Default)
 	}
-	return string(*parameter.Value) // Lint has seen to it.
+	return string(*parameter.Value) // Lint has checked that it is set.
 }
 
-func (r *reading) text(field, source string, otherwise *spec.Text) string {
-	text, err := expression.EvalText(source, r.scope)
+func (v *evaluation) text(field, source string, otherwise *spec.Text) string {
+	text, err := expression.EvalText(source, v.scope)
 	if errors.Is(err, expression.ErrNoValue) && otherwise != nil {
 		return string(*otherwise)
 	} else if err != nil {
-		r.err = errors.Join(r.err, fmt.Errorf("spec.submit.%s: %w", field, err))
+		v.err = errors.Join(v.err, fmt.Errorf("spec.submit.%s: %w", field, err))
 	}
 	return text
 }
 
-func (r *reading) texts(field string, sources map[string]string) map[string]string {
+func (v *evaluation) texts(field string, sources map[string]string) map[string]string {
 	texts := map[string]string{}
 	for key, source := range sources {
-		texts[key] = r.text(field+key, source, nil)
+		texts[key] = v.text(field+key, source, nil)
 	}
 	return texts
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Entry is a ticket on the board, granted or not.
+// Entry is a ticket in the table, granted or not.
 type Entry struct {
 	Ticket
 
@@ -34,21 +34,21 @@ type Link struct {
 	Held bool
 }
 
-// Deadlocks finds the deadlocks among all of a board's tickets, which come in queue order. Its cost
+// Deadlocks finds the deadlocks among all of a table's tickets, which come in queue order. Its cost
 // is in proportion to its input.
 //
 // It leaves out a cycle that also waits for another deadlock, since breaking that one may free it.
 // So it must be called again once the victims have gone.
 func Deadlocks(limits map[string]int, entries []Entry) []Deadlock {
-	f := newForecast(limits, entries)
+	s := newSimulation(limits, entries)
 	var found []Deadlock
-	for _, knot := range knots(f.waits()) {
-		waiters := slices.DeleteFunc(slices.Clone(knot), func(v *vertex) bool { return v.party == nil || v.party.Granted })
-		youngest := slices.MaxFunc(waiters, func(a, b *vertex) int { return byAge(a.party.Entry, b.party.Entry) })
-		deadlock := Deadlock{Victims: []Ticket{youngest.party.Ticket}, Cycle: links(shortestCycle(youngest))}
+	for _, knot := range knots(s.waits()) {
+		waiters := slices.DeleteFunc(slices.Clone(knot), func(v *vertex) bool { return v.ticket == nil || v.ticket.Granted })
+		youngest := slices.MaxFunc(waiters, func(a, b *vertex) int { return byAge(a.ticket.Entry, b.ticket.Entry) })
+		deadlock := Deadlock{Victims: []Ticket{youngest.ticket.Ticket}, Cycle: links(shortestCycle(youngest))}
 		for _, v := range waiters {
-			if v != youngest && alike(v.party, youngest.party) {
-				deadlock.Victims = append(deadlock.Victims, v.party.Ticket)
+			if v != youngest && alike(v.ticket, youngest.ticket) {
+				deadlock.Victims = append(deadlock.Victims, v.ticket.Ticket)
 			}
 		}
 		found = append(found, deadlock)
@@ -62,19 +62,19 @@ func byAge(a, b *Entry) int {
 }
 
 // alike reports whether, of two waiters in one knot, either would take the other's place in each cycle.
-func alike(a, b *party) bool {
-	inKnot := func(p *party) []*party {
-		return slices.DeleteFunc(slices.Clone(p.holders), func(holder *party) bool { return holder.vertex.component != p.vertex.component })
+func alike(a, b *ticketState) bool {
+	inKnot := func(t *ticketState) []*ticketState {
+		return slices.DeleteFunc(slices.Clone(t.holders), func(holder *ticketState) bool { return holder.vertex.component != t.vertex.component })
 	}
-	return a.RunUID == b.RunUID && len(a.fills)+len(b.fills) == 0 && slices.Equal(a.Locks, b.Locks) && slices.Equal(inKnot(a), inKnot(b))
+	return a.RunUID == b.RunUID && len(a.occupies)+len(b.occupies) == 0 && slices.Equal(a.Locks, b.Locks) && slices.Equal(inKnot(a), inKnot(b))
 }
 
 // links reads a cycle, in which each lock stands between its waiter and its blocker.
 func links(cycle []*vertex) (all []Link) {
 	for i, v := range cycle {
-		if v.party == nil {
-			blocker := cycle[(i+1)%len(cycle)].party
-			all = append(all, Link{Waiter: cycle[i-1].party.Ticket, Lock: v.lock, Blocker: blocker.Ticket, Held: blocker.Granted})
+		if v.ticket == nil {
+			blocker := cycle[(i+1)%len(cycle)].ticket
+			all = append(all, Link{Waiter: cycle[i-1].ticket.Ticket, Lock: v.lock, Blocker: blocker.Ticket, Held: blocker.Granted})
 		}
 	}
 	return all

@@ -16,8 +16,8 @@ var quota = locks.Quota("")
 
 // boardOf reads tickets such as "1 holds a" and "2 wants a b", of the run with that number, which is
 // also its age. A waiter is inside all of its run's holders. "Q" is a quota, and a limit is 1 unless it is given.
-func boardOf(limits map[string]int, tickets ...string) *board {
-	b, held := &board{limits: map[string]int{}}, map[string][]int64{}
+func boardOf(limits map[string]int, tickets ...string) *table {
+	b, held := &table{limits: map[string]int{}}, map[string][]int64{}
 	for number, text := range tickets {
 		words := strings.Fields(strings.ReplaceAll(text, "Q", quota))
 		age, _ := strconv.Atoi(words[0])
@@ -38,7 +38,7 @@ func boardOf(limits map[string]int, tickets ...string) *board {
 	return b
 }
 
-func (b *board) victims() (all []locks.Ticket) {
+func (b *table) victims() (all []locks.Ticket) {
 	for _, deadlock := range locks.Deadlocks(b.limits, b.entries) {
 		all = append(all, deadlock.Victims...)
 	}
@@ -93,9 +93,9 @@ func TestAMessageNamesNothingOfAnotherNamespace(t *testing.T) {
 }
 
 // randomBoard draws tickets one by one, as runs would: each inside some of its run's holders.
-func randomBoard(random *rand.Rand) *board {
+func randomBoard(random *rand.Rand) *table {
 	names := []string{"a", "b", "c", "s"}
-	b := &board{limits: map[string]int{"a": 1, "b": 1, "c": 1, "s": 2, quota: 1 + random.IntN(4)}}
+	b := &table{limits: map[string]int{"a": 1, "b": 1, "c": 1, "s": 2, quota: 1 + random.IntN(4)}}
 	rank := random.Perm(4) // Priorities can put runs in any order.
 	for number := range int64(5 + random.IntN(5)) {
 		run := random.IntN(len(rank))
@@ -111,13 +111,13 @@ func randomBoard(random *rand.Rand) *board {
 		}
 		b.entries = append(b.entries, e)
 		slices.SortStableFunc(b.entries, func(x, y locks.Entry) int { return cmp.Compare(rank[x.CreatedAt], rank[y.CreatedAt]) })
-		_, _ = locks.Offer(b, e.Ticket) // This board never fails.
+		_, _ = locks.Offer(b, e.Ticket) // This table never fails.
 	}
 	return b
 }
 
 // canGrant tries every order in which things could happen.
-func (b *board) canGrant(ticket locks.Ticket, seen map[[2]int]bool) bool {
+func (b *table) canGrant(ticket locks.Ticket, seen map[[2]int]bool) bool {
 	var state [2]int
 	for _, e := range b.entries {
 		if state[0] |= 1 << e.Number; e.Granted {
@@ -128,11 +128,11 @@ func (b *board) canGrant(ticket locks.Ticket, seen map[[2]int]bool) bool {
 		return false
 	}
 	seen[state] = true
-	return b.entries[b.index(ticket)].Granted || slices.ContainsFunc(b.moves(), func(next *board) bool { return next.canGrant(ticket, seen) })
+	return b.entries[b.index(ticket)].Granted || slices.ContainsFunc(b.moves(), func(next *table) bool { return next.canGrant(ticket, seen) })
 }
 
 // flaw says what is wrong with a deadlock, if anything.
-func (b *board) flaw(deadlock locks.Deadlock) string {
+func (b *table) flaw(deadlock locks.Deadlock) string {
 	for _, victim := range deadlock.Victims {
 		if b.canGrant(victim, map[[2]int]bool{}) {
 			return "a victim could still get its turn"
@@ -158,7 +158,7 @@ func (b *board) flaw(deadlock locks.Deadlock) string {
 	return ""
 }
 
-// TestDeadlocksAgainstEveryOrderOfEvents holds the search against the queues' own rules: each board
+// TestDeadlocksAgainstEveryOrderOfEvents holds the search against the queues' own rules: each table
 // empties, and nobody is ended whom any order of events would have served.
 func TestDeadlocksAgainstEveryOrderOfEvents(t *testing.T) {
 	var cycles, long, byOrder int
@@ -191,7 +191,7 @@ func TestDeadlocksAgainstEveryOrderOfEvents(t *testing.T) {
 }
 
 // largeBoards have so many waiters, in each of the shapes that could make a search slow.
-func largeBoards(waiters int) map[string]*board {
+func largeBoards(waiters int) map[string]*table {
 	shapes := map[string][]string{"queue": {"0 holds a"}, "loop": {"0 holds a"}}
 	for i := range waiters {
 		shapes["queue"] = append(shapes["queue"], fmt.Sprintf("%d wants a", i+1))
@@ -200,7 +200,7 @@ func largeBoards(waiters int) map[string]*board {
 		shapes["pairs"] = append(shapes["pairs"], fmt.Sprintf("%d holds %[1]d", i), fmt.Sprintf("%d wants %d", i, i^1))
 		shapes["semaphore"] = append(shapes["semaphore"], fmt.Sprintf("%d holds s", i), fmt.Sprintf("%d wants s", i))
 	}
-	boards := map[string]*board{}
+	boards := map[string]*table{}
 	for name, tickets := range shapes {
 		boards[name] = boardOf(map[string]int{"s": waiters}, tickets...)
 	}
@@ -218,10 +218,10 @@ func TestTenThousandWaitersTakeOneSearch(t *testing.T) {
 
 func BenchmarkDeadlocks(b *testing.B) {
 	for _, waiters := range []int{10_000, 100_000} {
-		for name, board := range largeBoards(waiters) {
+		for name, table := range largeBoards(waiters) {
 			b.Run(fmt.Sprint(name, "/", waiters), func(b *testing.B) {
 				for b.Loop() {
-					locks.Deadlocks(board.limits, board.entries)
+					locks.Deadlocks(table.limits, table.entries)
 				}
 			})
 		}

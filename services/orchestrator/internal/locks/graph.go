@@ -4,9 +4,9 @@ import "slices"
 
 // vertex is a ticket or a lock, in the graph of who waits for what.
 type vertex struct {
-	party *party // nil for a lock
-	lock  string
-	next  []*vertex
+	ticket *ticketState // nil for a lock
+	lock   string
+	next   []*vertex
 
 	// visit and lowest are Tarjan's numbers, from 1.
 	visit, lowest int

@@ -28,17 +28,17 @@ type Queues interface {
 	Waiting(lock string, skip int) ([]Ticket, error)
 }
 
-// Board is the queues, within a transaction that may change them.
-type Board interface {
+// Table is the queues, within a transaction that may change them.
+type Table interface {
 	Queues
 	// Grant makes a ticket a holder of its locks.
 	Grant(ticket Ticket) error
 }
 
 // Advance grants all that can be granted among the tickets that wait for some locks.
-func Advance(board Board, names ...string) error {
+func Advance(table Table, names ...string) error {
 	for _, name := range names {
-		err := walk(board, name, func(ticket Ticket) (bool, error) { return Offer(board, ticket) })
+		err := walk(table, name, func(ticket Ticket) (bool, error) { return Offer(table, ticket) })
 		if err != nil {
 			return err
 		}
@@ -46,24 +46,24 @@ func Advance(board Board, names ...string) error {
 	return nil
 }
 
-// Stirred returns those locks of a ticket that has just left whose queues may now move. A limit on
+// Unblocked returns those locks of a ticket that has just been released whose queues may now move. A limit on
 // parallel workflows that had room already was holding nothing back, however long its queue is.
-func Stirred(board Board, left []string) (stirred []string, err error) {
+func Unblocked(table Table, left []string) (unblocked []string, err error) {
 	for _, name := range left {
-		room, err := board.Room(name)
+		room, err := table.Room(name)
 		if err != nil {
 			return nil, err
 		}
 		if !IsQuota(name) || room == 1 {
-			stirred = append(stirred, name)
+			unblocked = append(unblocked, name)
 		}
 	}
-	return stirred, nil
+	return unblocked, nil
 }
 
-// Offer grants a ticket if it is its turn, and reports whether it was.
-func Offer(board Board, ticket Ticket) (bool, error) {
-	if held, err := heldBack(board, ticket); err != nil || held {
+// Offer grants a ticket if each of its locks has room for it, and reports whether it did.
+func Offer(table Table, ticket Ticket) (bool, error) {
+	if held, err := heldBack(table, ticket); err != nil || held {
 		return false, err
 	}
 	for _, name := range ticket.Locks {
@@ -71,7 +71,7 @@ func Offer(board Board, ticket Ticket) (bool, error) {
 			continue
 		}
 		reached := false
-		err := walk(board, name, func(other Ticket) (bool, error) {
+		err := walk(table, name, func(other Ticket) (bool, error) {
 			reached = reached || other.is(ticket)
 			return false, nil
 		})
@@ -79,7 +79,7 @@ func Offer(board Board, ticket Ticket) (bool, error) {
 			return false, err
 		}
 	}
-	return true, board.Grant(ticket)
+	return true, table.Grant(ticket)
 }
 
 // KeptFor returns the waiters for which a lock is kept free, and which are ahead of all of a run's own.
@@ -98,16 +98,16 @@ func KeptFor(queues Queues, name, runUID string) (ahead []Ticket, err error) {
 }
 
 // walk visits the tickets that a lock has room for. visit reports whether it has granted the ticket.
-func walk(board Queues, name string, visit func(Ticket) (bool, error)) error {
-	room, err := board.Room(name)
+func walk(table Queues, name string, visit func(Ticket) (bool, error)) error {
+	room, err := table.Room(name)
 	for skip := 0; err == nil && room > 0; {
 		var page []Ticket
-		if page, err = board.Waiting(name, skip); len(page) == 0 {
+		if page, err = table.Waiting(name, skip); len(page) == 0 {
 			break
 		}
 		for i := 0; err == nil && room > 0 && i < len(page); i++ {
 			var granted, held bool
-			if held, err = heldBack(board, page[i]); err == nil && !held {
+			if held, err = heldBack(table, page[i]); err == nil && !held {
 				granted, err = visit(page[i])
 			}
 			if granted || (!held && !IsQuota(name)) {
@@ -122,12 +122,12 @@ func walk(board Queues, name string, visit func(Ticket) (bool, error)) error {
 }
 
 // heldBack reports whether a limit on parallel workflows has no room for a ticket.
-func heldBack(board Queues, ticket Ticket) (bool, error) {
+func heldBack(table Queues, ticket Ticket) (bool, error) {
 	for _, name := range ticket.Locks {
 		if !IsQuota(name) {
 			continue
 		}
-		if room, err := board.Room(name); err != nil || room <= 0 {
+		if room, err := table.Room(name); err != nil || room <= 0 {
 			return true, err
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// mostLinks is how much of a cycle a message spells out.
-const mostLinks = 12
+// maxLinks is how much of a cycle a message spells out.
+const maxLinks = 12
 
 // User is the workflow or the node that has a ticket.
 type User struct{ Namespace, Name string }
@@ -26,7 +26,7 @@ func (d Deadlock) Message(userOf func(Ticket) User) string {
 		return "a workflow of another namespace", false
 	}
 	var clauses []string
-	for _, link := range d.Cycle[:min(len(d.Cycle), mostLinks)] {
+	for _, link := range d.Cycle[:min(len(d.Cycle), maxLinks)] {
 		waiter, waiterVisible := name(link.Waiter)
 		blocker, blockerVisible := name(link.Blocker)
 		lock, state := "another lock", "kept free for"
@@ -38,7 +38,7 @@ func (d Deadlock) Message(userOf func(Ticket) User) string {
 		}
 		clauses = append(clauses, fmt.Sprintf("%s needs %s, which is %s %s", waiter, lock, state, blocker))
 	}
-	if rest := len(d.Cycle) - mostLinks; rest > 0 {
+	if rest := len(d.Cycle) - maxLinks; rest > 0 {
 		clauses = append(clauses, fmt.Sprintf("and %d more such waits close the cycle", rest))
 	}
 	return "Deadlock: " + strings.Join(clauses, "; ") +

@@ -1,4 +1,4 @@
-// Package overlap decides whether a cron slot starts its run. It is pure.
+// Package overlap decides whether a cron slot starts its run. It does no I/O.
 package overlap
 
 import (
@@ -25,13 +25,13 @@ type Run struct {
 	Instant   time.Time
 }
 
-// Stands reports whether a stored verdict, which may be nil, is the answer to a request.
-func Stands(verdict *orchestratorv1.Verdict, request *orchestratorv1.StartSlotRequest) bool {
+// IsFinal reports whether a stored verdict, which may be nil, is the answer to a request.
+func IsFinal(verdict *orchestratorv1.Verdict, request *orchestratorv1.StartSlotRequest) bool {
 	return verdict != nil && (verdict.Kind == orchestratorv1.VerdictKind_VERDICT_KIND_STARTED || request.Round <= verdict.Round)
 }
 
-// Judge gives a slot's verdict, or nil if it is to wait. If it starts, the runs returned are to be terminated.
-func Judge(request *orchestratorv1.StartSlotRequest, cron Cron, now time.Time) (*orchestratorv1.Verdict, []Run) {
+// Decide returns a slot's verdict, or nil if it is to wait. If it starts, the runs returned are to be terminated.
+func Decide(request *orchestratorv1.StartSlotRequest, cron Cron, now time.Time) (*orchestratorv1.Verdict, []Run) {
 	instant := request.Slot.Instant.AsTime()
 	later := slices.IndexFunc(cron.Open, func(run Run) bool { return !run.Instant.Before(instant) })
 	forbidden := request.Overlap == orchestratorv1.Overlap_OVERLAP_FORBID && len(cron.Open) > 0

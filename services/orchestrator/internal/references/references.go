@@ -1,14 +1,15 @@
 // Package references finds the keys of Landfall's own store that a workflow or a memoized result refers
 // to, and decides how long what a step stores there is to live. It does no I/O.
 //
-// A reference to a key keeps the files below it, and the artifact that it is a part of. To find one
-// that is not there only keeps a file for longer, so all doubt is settled that way.
+// A reference to a key keeps the files below it, and the artifact that it is a part of. A false match
+// only keeps a file for longer, so anything that may be a reference counts as one.
 package references
 
 import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protojson"
@@ -58,8 +59,8 @@ func InText(text string) Set {
 	return s
 }
 
-// InProgram returns the keys that a run may come to use. The documents are its program as JSON.
-func InProgram(uid string, parameters []spec.Parameter, documents ...[]byte) Set {
+// InDefinition returns the keys that a run may come to use. The documents are its definition as JSON.
+func InDefinition(uid string, parameters []spec.Parameter, documents ...[]byte) Set {
 	values := expression.Strings{}
 	for _, parameter := range parameters {
 		if value := cmp.Or(parameter.Value, parameter.Default); value != nil {
@@ -136,4 +137,29 @@ func locatedKeys(document string) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// Mentions are keys of Landfall's making that are mentioned by what workflows are made from, such as
+// templates. Each has a UUID in it, so namespaces need not be told apart.
+type Mentions struct {
+	keys map[string]bool
+	// lineages has the folders above them as well.
+	lineages map[string]bool
+}
+
+// NewMentions takes clean keys.
+func NewMentions(keys []string) Mentions {
+	m := Mentions{keys: map[string]bool{}, lineages: map[string]bool{}}
+	for _, key := range keys {
+		m.keys[key] = true
+		for _, folder := range storekey.Lineage(key[:min(len(key), longestKey+1)]) {
+			m.lineages[folder] = true
+		}
+	}
+	return m
+}
+
+// Keep reports whether the artifact at a key, a part of it or a folder above it is mentioned.
+func (m Mentions) Keep(key string) bool {
+	return m.lineages[key] || slices.ContainsFunc(storekey.Lineage(key), func(folder string) bool { return m.keys[folder] })
 }

@@ -22,17 +22,17 @@ type Findings struct {
 	// Temporary are the outputs that go once nothing refers to them: by key, the attempt that stores each.
 	// They are known from the launch on, since an attempt that is lost never reports what it has stored.
 	Temporary map[string]string
-	// Lasting are the keys of outputs that stay whatever becomes of their workflow.
-	Lasting Set
+	// Permanent are the keys of outputs that stay whatever becomes of their workflow.
+	Permanent Set
 	// Collected are the keys that the user has named and put under artifactGC. Whatever an earlier
-	// workflow stored there is overwritten, and so no longer lasting.
+	// workflow stored there is overwritten, and so no longer permanent.
 	Collected []string
 }
 
-// InTurn returns what a turn has brought.
-func InTurn(changes engine.Changes) Findings {
+// InChanges returns the findings in a reconciliation's changes.
+func InChanges(changes engine.Changes) Findings {
 	workflow := changes.Run.Workflow
-	f := Findings{Keys: Set{}, Temporary: map[string]string{}, Lasting: Set{}}
+	f := Findings{Keys: Set{}, Temporary: map[string]string{}, Permanent: Set{}}
 	for _, record := range changes.Nodes {
 		f.Keys.addArtifacts(record.Node.GetInputs().GetArtifacts())
 		f.Keys.addArtifacts(record.Node.GetOutputs().GetArtifacts())
@@ -44,7 +44,7 @@ func InTurn(changes engine.Changes) Findings {
 	unnamed := Set{}
 	unnamed.add(changes.UnnamedKeys...)
 	if _, _, copies := spec.CopyChoreOf(&spec.Workflow{ObjectMeta: metav1.ObjectMeta{Name: workflow.Name, Annotations: workflow.Annotations}}); copies {
-		// Its key is as much of Landfall's making, and an interrupted `cp` must leave nothing behind.
+		// Landfall chose its key too, and an interrupted `cp` must leave nothing behind.
 		unnamed.add(workflow.Name)
 	}
 	for _, order := range changes.Orders {
@@ -52,7 +52,7 @@ func InTurn(changes engine.Changes) Findings {
 			f.addLaunch(launch, unnamed)
 		}
 	}
-	f.Keys.gather(workflow.Uid)
+	f.Keys.collapse(workflow.Uid)
 	return f
 }
 
@@ -80,7 +80,7 @@ func (f *Findings) addOutput(attemptID string, output *landfallv1.Artifact, unna
 	case strategy == spec.OnWorkflowCompletion || strategy == spec.OnWorkflowDeletion:
 		f.Collected = append(f.Collected, key)
 	default:
-		f.Lasting.add(key)
+		f.Permanent.add(key)
 	}
 }
 
@@ -94,8 +94,8 @@ func Stored(definition string) (key, strategy string, stored bool) {
 	return key, cmp.Or(artifact.ArtifactGC, &spec.ArtifactGC{}).Strategy, ok && key != "" && len(key) <= longestKey
 }
 
-// gather lets one reference to a run's own folder stand for all those into it.
-func (s Set) gather(uid string) {
+// collapse lets one reference to a run's own folder stand for all those into it.
+func (s Set) collapse(uid string) {
 	for key, early := range s {
 		if !early && strings.HasPrefix(key, uid+"/") {
 			delete(s, key)

@@ -12,7 +12,7 @@ import (
 // forbiddenInputs guards the inputs of the entrypoint and of the workflow's hooks. A workflow's
 // arguments replace those of the same name, though the template's author may never have offered them.
 func forbiddenInputs(submitted, template *spec.WorkflowSpec) (found []forbidden) {
-	inputs, complete := fedInputs(cmp.Or(submitted.Entrypoint, template.Entrypoint), template)
+	inputs, complete := argumentInputs(cmp.Or(submitted.Entrypoint, template.Entrypoint), template)
 	refuse := func(kind string, i int, name string) {
 		found = append(found, forbidden{fmt.Sprintf("arguments.%s[%d]", kind, i), fmt.Sprintf(
 			"%.80q may replace an input that the stored template fixes: to offer it, the template must list it in spec.arguments", name)})
@@ -35,16 +35,16 @@ func forbiddenInputs(submitted, template *spec.WorkflowSpec) (found []forbidden)
 	return found
 }
 
-// fedInputs gathers those inputs. They are not complete if a hook's are in another stored template.
-func fedInputs(entrypoint string, template *spec.WorkflowSpec) (inputs spec.Arguments, complete bool) {
+// argumentInputs gathers those inputs. They are not complete if a hook's are in another stored template.
+func argumentInputs(entrypoint string, template *spec.WorkflowSpec) (inputs spec.Arguments, complete bool) {
 	names, complete := []string{entrypoint, template.OnExit}, true
 	for _, hook := range template.Hooks {
 		names, complete = append(names, hook.Template), complete && hook.TemplateRef == nil
 	}
 	for _, name := range names {
-		if fed := template.Template(name); fed != nil {
-			inputs.Parameters = append(inputs.Parameters, fed.Inputs.Parameters...)
-			inputs.Artifacts = append(inputs.Artifacts, fed.Inputs.Artifacts...)
+		if t := template.Template(name); t != nil {
+			inputs.Parameters = append(inputs.Parameters, t.Inputs.Parameters...)
+			inputs.Artifacts = append(inputs.Artifacts, t.Inputs.Artifacts...)
 		}
 	}
 	return inputs, complete

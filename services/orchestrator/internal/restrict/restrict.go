@@ -25,7 +25,7 @@ var allowed = []string{
 	"ttlStrategy", "podGC", "volumeClaimGC", "archiveLogs", "metrics", "workflowMetadata",
 }
 
-// Validate finds a fault in the rules themselves.
+// Validate checks the rules themselves.
 func (r Rules) Validate() error {
 	if !slices.Contains([]string{"", "Strict", "Secure"}, r.TemplateReferencing) {
 		return fmt.Errorf("templateReferencing: is %q, but must be Strict or Secure", r.TemplateReferencing)
@@ -70,12 +70,12 @@ func (r Rules) Check(submitted, template *spec.WorkflowSpec) (problems spec.Prob
 
 type forbidden struct{ field, reason string }
 
-const templatesOwn = "only the stored template may set this"
+const onlyTemplate = "only the stored template may set this"
 
 func forbiddenParts(name string, submitted, template *spec.WorkflowSpec) []forbidden {
 	switch {
 	case !slices.Contains(allowed, name):
-		return []forbidden{{name, templatesOwn}}
+		return []forbidden{{name, onlyTemplate}}
 	case name == "arguments":
 		return slices.Concat(forbiddenParameters(submitted.Arguments.Parameters, &template.Arguments),
 			forbiddenArtifacts(submitted.Arguments.Artifacts), forbiddenInputs(submitted, template))
@@ -95,7 +95,7 @@ func forbiddenParameters(parameters []spec.Parameter, declared *spec.Arguments) 
 	for i, p := range parameters {
 		at := fmt.Sprintf("arguments.parameters[%d]", i)
 		if p.ValueFrom != nil {
-			found = append(found, forbidden{at + ".valueFrom", templatesOwn})
+			found = append(found, forbidden{at + ".valueFrom", onlyTemplate})
 		}
 		if breaksEnum(p, declared.Parameter(p.Name)) {
 			found = append(found, forbidden{at, fmt.Sprintf("%q must be one of the stored template's enum", p.Name)})
@@ -104,7 +104,7 @@ func forbiddenParameters(parameters []spec.Parameter, declared *spec.Arguments) 
 	return found
 }
 
-// breaksEnum holds a parameter to the template's own, which may be nil.
+// breaksEnum reports whether a parameter is outside the enum of the template's, which may be nil.
 func breaksEnum(p spec.Parameter, own *spec.Parameter) bool {
 	outside := func(value *spec.Text) bool { return value != nil && !slices.Contains(own.Enum, *value) }
 	return own != nil && own.Enum != nil && (outside(p.Value) || outside(p.Default))

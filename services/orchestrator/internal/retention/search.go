@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
+	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/references"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -16,12 +20,12 @@ import (
 // searchBatch is how many rows of each kind are searched at a time. One may be large.
 const searchBatch = 32
 
-// search stores the references of some of the rows that have yet to be searched. It reports whether
-// it has got to all that were there when it began.
+// search stores the references of searchSome of the rows that have yet to be searched. It reports whether
+// it has reached all that were there when it began.
 func search(ctx context.Context, db *database.DB) (done bool, err error) {
 	done = true
-	for _, some := range []func(context.Context, *database.DB) (int, error){searchRuns, searchMemos, searchTemplates} {
-		count, err := some(ctx, db)
+	for _, searchSome := range []func(context.Context, *database.DB) (int, error){searchRuns, searchMemos, searchTemplates} {
+		count, err := searchSome(ctx, db)
 		if err != nil {
 			return false, err
 		}
@@ -33,12 +37,12 @@ func search(ctx context.Context, db *database.DB) (done bool, err error) {
 func searchRuns(ctx context.Context, db *database.DB) (int, error) {
 	uids, failure := store.UnsearchedRuns(db.Read(ctx), searchBatch)
 	for _, uid := range uids {
-		past, err := readPastRun(db.Read(ctx), workers.Evaluator(ctx), uid)
+		legacy, err := readLegacyRun(db.Read(ctx), workers.Evaluator(ctx), uid)
 		if err == nil {
-			err = db.Write(ctx, func(tx *database.Tx) error { return past.save(db, tx) })
+			err = db.Write(ctx, func(tx *database.Tx) error { return legacy.save(db, tx) })
 		}
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
-			failure = cmp.Or(failure, fmt.Errorf("find what workflow %s/%s refers to: %w", past.workflow.GetNamespace(), past.workflow.GetName(), err))
+			failure = cmp.Or(failure, fmt.Errorf("find what workflow %s/%s refers to: %w", legacy.workflow.GetNamespace(), legacy.workflow.GetName(), err))
 		}
 	}
 	return len(uids), failure
@@ -54,7 +58,7 @@ func searchMemos(ctx context.Context, db *database.DB) (count int, err error) {
 			return err
 		}
 		for _, memo := range memos {
-			// Those that it has are of the result that it replaced.
+			// Its stored references are those of the result that it replaced.
 			if err := store.DropReferences(tx, memo.Referrer, time.Now()); err != nil {
 				return err
 			}
@@ -74,4 +78,78 @@ func searchTemplates(ctx context.Context, db *database.DB) (int, error) {
 		err = db.Write(ctx, func(tx *database.Tx) error { return store.SaveTemplateKeys(tx, revisions[i], keys) })
 	}
 	return len(revisions), err
+}
+
+// legacyRun is what Open and Track would have stored of a run that an earlier release has stored.
+type legacyRun struct {
+	workflow *landfallv1.Workflow
+	found    references.Findings
+}
+
+// workers evaluate the expressions of those runs' launches, for which their release had no limit.
+var workers = worker.NewPool()
+
+func readLegacyRun(r database.Reader, evaluator *worker.Evaluator, uid string) (legacy legacyRun, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the engine panicked: %v", cause)
+		}
+	}()
+	stored, err := store.RunByUID(r, uid)
+	if legacy.workflow = stored.GetWorkflow(); err != nil || stored.Chore {
+		return legacy, err
+	}
+	p, err := store.Definition(r, uid)
+	if err != nil {
+		return legacy, err
+	}
+	documents, err := store.Encode(p)
+	if err != nil {
+		return legacy, err
+	}
+	nodes, err := store.NodesAfter(r, uid, 0)
+	if err != nil {
+		return legacy, err
+	}
+	run := engine.New(p, stored.RunRecord, engine.Settings{})
+	run.Evaluator = evaluator
+	run.Restore(stored.RunRecord, nodes)
+	legacy.found = references.InChanges(run.History())
+	legacy.found.Keys.Join(InDefinition(p, documents))
+	legacy.found.Keys.Join(references.InText(strings.Join(stored.LateTemplates, "\n")))
+	legacy.found.Keys.Join(references.InOutputs(stored.Parameters))
+	return legacy, evaluator.Err()
+}
+
+// save fails with store.ErrNotFound.
+func (legacy legacyRun) save(db *database.DB, tx *database.Tx) error {
+	workflow := legacy.workflow
+	ended, searched, err := store.LockRun(db, tx, workflow.Uid)
+	if err != nil || searched {
+		return err
+	}
+	for key, attemptID := range legacy.found.Temporary {
+		if err := store.AddLegacyArtifact(tx, workflow.Namespace, key, attemptID); err != nil {
+			return err
+		}
+	}
+	for key := range legacy.found.Keys {
+		if storekey.IsUpload(workflow.Namespace, key) {
+			if err := addLegacyUpload(tx, workflow, key); err != nil {
+				return err
+			}
+		}
+	}
+	if err := addReferences(tx, workflow, legacy.found, ended); err != nil {
+		return err
+	}
+	return store.MarkSearched(tx, workflow.Uid)
+}
+
+// addLegacyUpload goes by the age of a run that uses the upload, since nothing else tells of it.
+func addLegacyUpload(tx *database.Tx, user *landfallv1.Workflow, key string) error {
+	if err := store.AddLegacyArtifact(tx, user.Namespace, key, ""); err != nil {
+		return err
+	}
+	return store.KeepUpload(tx, user.Namespace, key, user.CreatedAt.AsTime().Add(storekey.UploadAge))
 }

@@ -12,7 +12,10 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 )
 
-// cache holds this replica's copies of runs, and makes its turns on one run take turns.
+// maxIdle is how long a run stays in memory after its last reconciliation.
+const maxIdle = 5 * time.Minute
+
+// cache holds this replica's copies of runs, and serializes its reconciliations of each.
 type cache struct {
 	mu      sync.Mutex
 	entries map[string]*entry
@@ -24,11 +27,12 @@ type entry struct {
 	users  int
 	usedAt time.Time
 
-	turn sync.Mutex
-	run  *engine.Run
+	// mu is held for the length of a reconciliation.
+	mu  sync.Mutex
+	run *engine.Run
 	// serverStart tells from which database server run was read.
 	serverStart int64
-	// slow says that the expressions of its last turn were.
+	// slow says that its last reconciliation had slow expressions.
 	slow atomic.Bool
 }
 
@@ -42,7 +46,7 @@ func (c *cache) acquire(uid string) *entry {
 	}
 	e.users++
 	c.mu.Unlock()
-	e.turn.Lock()
+	e.mu.Lock()
 	return e
 }
 
@@ -54,17 +58,17 @@ func (c *cache) release(e *entry) {
 	if e.users == 0 && e.run == nil && !e.slow.Load() {
 		delete(c.entries, e.uid)
 	}
-	e.turn.Unlock()
+	e.mu.Unlock()
 }
 
-// evict drops the copies that have not been used since a time.
-func (c *cache) evict(unusedSince time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.entries, func(_ string, e *entry) bool { return e.users == 0 && e.usedAt.Before(unusedSince) })
+// EvictIdle drops the copies of runs that have not been used for a while.
+func (r *Runner) EvictIdle(now time.Time) {
+	r.cache.mu.Lock()
+	defer r.cache.mu.Unlock()
+	maps.DeleteFunc(r.cache.entries, func(_ string, e *entry) bool { return e.users == 0 && now.Sub(e.usedAt) > maxIdle })
 }
 
-// isSlow waits for no turn.
+// isSlow does not wait for a reconciliation that is under way.
 func (c *cache) isSlow(uid string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -72,7 +76,7 @@ func (c *cache) isSlow(uid string) bool {
 }
 
 // take returns the copy of the run, or nil. It goes back only after a commit, since until then it is ahead of the database.
-// So may a copy from another server be: a failover can lose commits, whose revisions then go to other changes.
+// A copy from another database server is dropped: a failover can lose commits, whose revisions then go to other changes.
 func (e *entry) take(serverStart int64) *engine.Run {
 	run := e.run
 	if e.run = nil; serverStart != e.serverStart {
@@ -81,7 +85,7 @@ func (e *entry) take(serverStart int64) *engine.Run {
 	return run
 }
 
-// keep holds on to a committed run, which may be nil, while it is open. It returns a summary that is the caller's own.
+// keep caches a committed run, which may be nil, while it is open. It returns a summary that is the caller's own.
 func (e *entry) keep(serverStart int64, run *engine.Run, workflow *landfallv1.Workflow) *landfallv1.Workflow {
 	if !engine.Ended(workflow.Phase) {
 		e.run, e.serverStart = run, serverStart

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -9,7 +10,9 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
+	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
@@ -19,40 +22,63 @@ import (
 // errPanic is wrapped by the error of work that panicked.
 var errPanic = errors.New("a fault in Landfall ended this workflow")
 
-// commanding decides by a command. A run that cannot be loaded, or that makes the engine panic, ends
-// in Error, and takes nothing else with it.
-func (r *Runner) commanding(command Command) decider {
-	return func(t turn) (decision, error) {
-		record, was := t.stored.RunRecord, baseline(t.stored.RunRecord)
+// AsActor wraps a command. If that changes the run, the run is labelled with the user and with Argo's name for the action.
+func AsActor(ctx context.Context, action string, command Command) Command {
+	return func(run *engine.Run, now time.Time) (engine.Changes, error) {
+		changes, err := command(run, now)
+		if err == nil && changes.Run != nil {
+			changes.Run.Workflow.Labels = identity.AsActor(ctx, changes.Run.Workflow.Labels, action)
+		}
+		return changes, err
+	}
+}
+
+// Nesting is a [lockmanager.NestingFunc].
+func (r *Runner) Nesting(ctx context.Context, uid string, held map[int64]bool) (inside map[int64][]int64, _ error) {
+	_, err := r.TryDo(ctx, uid, func(run *engine.Run, now time.Time) (engine.Changes, error) {
+		inside = run.Nesting(held)
+		return run.Apply(now), nil
+	})
+	if errors.Is(err, worker.ErrSlow) {
+		err = nil // The nesting was read before that.
+	}
+	return inside, err
+}
+
+// deciderFor returns the decider that applies a command. A run that cannot be loaded, or that makes the engine panic, ends
+// in Error, and affects no other run.
+func (r *Runner) deciderFor(command Command) decider {
+	return func(in input) (decision, error) {
+		record, was := in.stored.RunRecord, baseline(in.stored.RunRecord)
 		uid := record.Workflow.Uid
 		var run *engine.Run
 		var changes engine.Changes
 		err := recovering(record, func() (err error) {
-			if run, err = r.catchUp(t.reader, t.cached, record); err == nil {
-				run.Evaluator = t.evaluator
+			if run, err = r.catchUp(in.reader, in.cached, record); err == nil {
+				run.Evaluator = in.evaluator
 				changes, err = command(run, time.Now())
 			}
 			return err
 		})
 		if errors.Is(err, errPanic) || errors.Is(err, store.ErrDamaged) {
-			return r.abandon(t.reader, uid, err)
+			return r.abandon(in.reader, uid, err)
 		} else if err != nil {
 			return decision{}, err
 		}
 		d := decision{workflow: run.Record().Workflow, run: run}
 		switch {
 		case changes.Expired:
-			d.change = func(tx *database.Tx) error { return r.retire(tx, record) }
+			d.change = func(tx *database.Tx) error { return r.archiveOrPurge(tx, record) }
 		case changes.Run != nil:
 			d.change = func(tx *database.Tx) error { return r.commit(tx, was, changes) }
-		case store.Micros(changes.WakeAt) != t.stored.WakeAt:
+		case store.Micros(changes.WakeAt) != in.stored.WakeAt:
 			d.change = func(tx *database.Tx) error { return store.SetTimer(tx, uid, changes.WakeAt) }
 		}
 		return d, nil
 	}
 }
 
-// abandon reads the run anew, since the turn that failed may have changed its records halfway.
+// abandon ends a run in Error. It reads the run again, since the reconciliation that failed may have changed its records halfway.
 func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decision, error) {
 	stored, err := store.RunByUID(reader, uid)
 	if err != nil {
@@ -67,7 +93,7 @@ func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decis
 	if err != nil {
 		return decision{}, err
 	}
-	if err := fillWhatIsLeft(reader, stored.RunRecord, nodes); err != nil {
+	if err := fillValues(reader, stored.RunRecord, nodes); err != nil {
 		return decision{}, err
 	}
 	was := baseline(stored.RunRecord)
@@ -76,8 +102,8 @@ func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decis
 	return d, nil
 }
 
-// fillWhatIsLeft gives records the large values that they are to be stored with again.
-func fillWhatIsLeft(reader database.Reader, record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) error {
+// fillValues gives records those of their large values that can still be read, so that they can be stored again.
+func fillValues(reader database.Reader, record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) error {
 	texts, all := largevalue.Texts{}, []iter.Seq[largevalue.Field]{store.RunValues(record)}
 	for _, node := range nodes {
 		all = append(all, largevalue.Of(node.Node))
@@ -110,20 +136,21 @@ func recovering(record *orchestratorv1.RunRecord, work func() error) (err error)
 // nodes, so a copy from before one is of no use.
 func (r *Runner) catchUp(reader database.Reader, run *engine.Run, record *orchestratorv1.RunRecord) (*engine.Run, error) {
 	if run == nil || run.Record().Workflow.Retries != record.Workflow.Retries {
-		p, err := store.Program(reader, record.Workflow.Uid)
+		p, err := store.Definition(reader, record.Workflow.Uid)
 		if err != nil {
 			return nil, err
 		}
-		run = engine.New(p, record, r.settingsFor(record))
-		return run, absorb(reader, run, record, 0)
+		run = r.newEngineRun(p, record)
+		return run, loadNodes(reader, run, record, 0)
 	}
 	if revision := run.Record().Workflow.Revision; revision != record.Workflow.Revision {
-		return run, absorb(reader, run, record, revision)
+		return run, loadNodes(reader, run, record, revision)
 	}
 	return run, nil
 }
 
-func absorb(reader database.Reader, run *engine.Run, record *orchestratorv1.RunRecord, after int64) error {
+// loadNodes gives a run the nodes that have changed after a revision.
+func loadNodes(reader database.Reader, run *engine.Run, record *orchestratorv1.RunRecord, after int64) error {
 	nodes, err := store.NodesAfter(reader, record.Workflow.Uid, after)
 	if err == nil {
 		err = store.FillValues(reader, record.Workflow.Uid, store.RunValues(record), largevalue.Texts{})

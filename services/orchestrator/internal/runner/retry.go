@@ -21,29 +21,29 @@ import (
 func (r *Runner) Retry(
 	ctx context.Context, uid string, ifRetries *int32, restart *nodeselector.Selector, parameters []*landfallv1.Parameter,
 ) (*landfallv1.Workflow, error) {
-	return r.takeTurn(ctx, uid, func(t turn) (decision, error) {
-		reader, stored := t.reader, t.stored
-		p, documents, err := programWith(reader, uid, parameters)
+	return r.reconcile(ctx, uid, func(in input) (decision, error) {
+		reader, stored := in.reader, in.stored
+		p, documents, err := withParameters(reader, uid, parameters)
 		if err != nil {
 			return decision{}, err
 		}
-		was, archived := baseline(stored.RunRecord), isArchived(stored.Workflow)
+		was, archived := baseline(stored.RunRecord), stored.Workflow.ArchivedAt != nil
 		if archived {
 			if err := archive.Reopen(stored.RunRecord, restart != nil); err != nil {
 				return decision{}, err
 			}
 		}
-		run := engine.New(p, stored.RunRecord, r.settingsFor(stored.RunRecord))
-		run.Evaluator = t.evaluator
+		run := r.newEngineRun(p, stored.RunRecord)
+		run.Evaluator = in.evaluator
 		if err := engine.CheckRetries(stored.Workflow, ifRetries); err != nil {
 			return decision{}, err
 		}
-		if err := absorb(reader, run, stored.RunRecord, 0); err != nil {
+		if err := loadNodes(reader, run, stored.RunRecord, 0); err != nil {
 			return decision{}, err
 		}
 		retry := func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Retry(now, restart) }
-		changes, err := Signed(ctx, "Retry", retry)(run, time.Now())
-		keys := retention.InProgram(p, documents)
+		changes, err := AsActor(ctx, "Retry", retry)(run, time.Now())
+		keys := retention.InDefinition(p, documents)
 		return decision{workflow: stored.Workflow, run: run, change: func(tx *database.Tx) error {
 			if archived {
 				if err := store.Restore(tx, changes.Run.Workflow); err != nil {
@@ -56,14 +56,14 @@ func (r *Runner) Retry(
 			if err := r.commit(tx, was, changes); err != nil {
 				return err
 			}
-			return store.SaveProgram(tx, uid, documents)
+			return store.SaveDefinition(tx, uid, documents)
 		}}, err
 	})
 }
 
-// programWith returns a run's program with some parameters changed, and what is to be stored of that.
-func programWith(reader database.Reader, uid string, parameters []*landfallv1.Parameter) (*definition.Resolved, store.Documents, error) {
-	p, err := store.Program(reader, uid)
+// withParameters returns a run's definition with some parameters changed, and what is to be stored of that.
+func withParameters(reader database.Reader, uid string, parameters []*landfallv1.Parameter) (*definition.Resolved, store.Documents, error) {
+	p, err := store.Definition(reader, uid)
 	if err != nil {
 		return nil, store.Documents{}, err
 	}
@@ -75,9 +75,9 @@ func programWith(reader database.Reader, uid string, parameters []*landfallv1.Pa
 	return p, documents, err
 }
 
-// Reusable returns what a memoized resubmission takes over from a run.
+// Reusable returns what a memoized resubmission can reuse of a run.
 func (r *Runner) Reusable(ctx context.Context, record *orchestratorv1.RunRecord) (engine.Reusable, error) {
-	run, err := r.catchUp(r.db.Read(ctx), nil, record)
+	run, err := r.catchUp(r.DB.Read(ctx), nil, record)
 	if err != nil {
 		return engine.Reusable{}, err
 	}

@@ -10,40 +10,31 @@ import (
 
 const (
 	// timerScanInterval bounds how late a timer fires when the replica that set it has died.
-	timerScanInterval = time.Second
-	maxTimerTurns     = 32
+	timerScanInterval   = time.Second
+	maxConcurrentTimers = 32
 )
 
-// alarm tells the timer loop of a timer that is due before its next scan.
-type alarm chan struct{}
-
-func newAlarm() alarm { return make(alarm, 1) }
-
-func (a alarm) expect(at time.Time) {
-	if !at.IsZero() && time.Until(at) < timerScanInterval {
-		a.ring()
-	}
-}
-
-func (a alarm) ring() {
+// rescanTimers tells the timer loop of a timer that is due before its next scan.
+func (r *Runner) rescanTimers() {
 	select {
-	case a <- struct{}{}:
+	case r.rescan <- struct{}{}:
 	default:
 	}
 }
 
-// fireTimers gives each run a turn when its timer is due or it has mail. Turns run side by side,
+// fireTimers reconciles each run whose timer is due or whose inbox has events. It does so concurrently,
 // so that a slow run delays no other.
 func (r *Runner) fireTimers(ctx context.Context) {
-	busy, finished := map[string]bool{}, make(chan string, maxTimerTurns)
+	busy, finished := map[string]bool{}, make(chan string, maxConcurrentTimers)
 	for {
-		pause := r.startDueTurns(ctx, busy, finished)
+		pause := r.fireDue(ctx, busy, finished)
 		select {
 		case uid := <-finished:
 			for delete(busy, uid); len(finished) > 0; {
 				delete(busy, <-finished)
 			}
-		case <-r.alarm:
+		case <-r.rescan:
+		case <-r.Inbox.Arrived():
 		case <-time.After(pause):
 		case <-ctx.Done():
 			for range busy {
@@ -54,10 +45,10 @@ func (r *Runner) fireTimers(ctx context.Context) {
 	}
 }
 
-// startDueTurns returns how long it is until the next timer.
-func (r *Runner) startDueTurns(ctx context.Context, busy map[string]bool, finished chan<- string) time.Duration {
-	room := maxTimerTurns + int(r.slowTurns.Load())
-	timers, err := store.Timers(r.db.Read(ctx), 2*room)
+// fireDue returns how long it is until the next timer.
+func (r *Runner) fireDue(ctx context.Context, busy map[string]bool, finished chan<- string) time.Duration {
+	limit := maxConcurrentTimers + int(r.slowCount.Load())
+	timers, err := store.Timers(r.DB.Read(ctx), 2*limit)
 	if err != nil && ctx.Err() == nil {
 		slog.WarnContext(ctx, "cannot read the workflows' timers", "error", err)
 	}
@@ -65,7 +56,7 @@ func (r *Runner) startDueTurns(ctx context.Context, busy map[string]bool, finish
 		if wait := time.Until(timer.At); wait > 0 {
 			return min(wait, timerScanInterval)
 		}
-		if !busy[timer.UID] && len(busy) < room {
+		if !busy[timer.UID] && len(busy) < limit {
 			busy[timer.UID] = true
 			go func() {
 				r.fire(ctx, timer.UID)
@@ -77,7 +68,7 @@ func (r *Runner) startDueTurns(ctx context.Context, busy map[string]bool, finish
 }
 
 func (r *Runner) fire(ctx context.Context, uid string) {
-	err := r.applyMail(ctx, uid)
+	err := r.applyInbox(ctx, uid)
 	if err == nil || ctx.Err() != nil {
 		return
 	}

@@ -35,7 +35,7 @@ func Archive(tx *database.Tx, record *orchestratorv1.RunRecord) error {
 }
 
 // AttemptIDs returns those of a run's nodes, holding one node at a time and none of its large values.
-// It passes over a damaged node, which must not keep its run in the lists.
+// It skips a damaged node, which must not keep its run in the lists.
 func AttemptIDs(r database.Reader, uid string) (ids []string, _ error) {
 	err := r.Each(func(row database.Row) error {
 		record, err := database.Message[orchestratorv1.NodeRecord](row)

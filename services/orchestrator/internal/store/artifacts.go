@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/artifactgc"
 )
 
 // Artifact is a key of Landfall's own store that goes once nothing refers to it.
@@ -24,36 +25,36 @@ func artifactPath(namespace, key string) []byte {
 // afterPath is the first path that is neither the given one nor below it.
 func afterPath(path []byte) []byte { return []byte(string(path[:len(path)-1]) + string('/'+1)) }
 
-// Installation returns the installation for which artifacts are being noted.
+// Installation returns the installation for which artifacts are being recorded.
 func Installation(r database.Reader) (string, error) {
 	return database.Column[string](r.Get(`SELECT id FROM orchestrator_installation`))
 }
 
-// SetInstallation changes it.
+// SetInstallation changes the result of Installation.
 func SetInstallation(tx *database.Tx, id string) error {
 	return tx.Exec(`UPDATE orchestrator_installation SET id = $1`, id)
 }
 
-// AddArtifact notes an artifact, unless it is known. It is first judged when a reference to it ends.
+// AddArtifact records an artifact, unless it is known. It is first checked when a reference to it ends.
 func AddArtifact(tx *database.Tx, namespace, key, attemptID string) error {
 	return tx.Exec(`INSERT INTO orchestrator_artifacts VALUES ($1, $2, (SELECT id FROM orchestrator_installation), NULL, 0) ON CONFLICT DO NOTHING`,
 		artifactPath(namespace, key), attemptID)
 }
 
-// AddPastArtifact is AddArtifact for what an earlier release has stored, which is the first installation's.
-func AddPastArtifact(tx *database.Tx, namespace, key, attemptID string) error {
+// AddLegacyArtifact is AddArtifact for what an earlier release has stored, which is the first installation's.
+func AddLegacyArtifact(tx *database.Tx, namespace, key, attemptID string) error {
 	return tx.Exec(`INSERT INTO orchestrator_artifacts VALUES ($1, $2, '', NULL, 0) ON CONFLICT DO NOTHING`, artifactPath(namespace, key), attemptID)
 }
 
-// makeDue begins a statement that has artifacts judged from the time $1 on.
+// makeDue begins a statement that has artifacts checked from the time $1 on.
 const makeDue = `UPDATE orchestrator_artifacts SET due_at = $1, version = version + 1 WHERE `
 
-// ReviewArtifact has an artifact judged from a time on.
-func ReviewArtifact(tx *database.Tx, namespace, key string, at time.Time) error {
+// MakeArtifactDue has an artifact checked from a time on.
+func MakeArtifactDue(tx *database.Tx, namespace, key string, at time.Time) error {
 	return tx.Exec(makeDue+`path = $2`, at.UnixMicro(), artifactPath(namespace, key))
 }
 
-// DueArtifacts returns some of the artifacts that are to be judged.
+// DueArtifacts returns some of the artifacts that are to be checked.
 func DueArtifacts(r database.Reader, now time.Time, limit int) ([]Artifact, error) {
 	scan := func(row database.Row) (a Artifact, err error) {
 		var path []byte
@@ -70,14 +71,50 @@ func splitPath(path []byte) (namespace, key string) {
 	return namespace, strings.TrimSuffix(key, "/")
 }
 
-// PutOffArtifact sets when an artifact is next judged: for the zero time, when a reference to it ends.
-// That takes it to its next version. It reports false, and does nothing, if the artifact has moved on.
-func PutOffArtifact(tx *database.Tx, a Artifact, until time.Time) (bool, error) {
+// PostponeArtifact sets when an artifact is next checked: for the zero time, when a reference to it ends.
+// That takes it to its next version. It reports false, and does nothing, if the artifact has a newer version.
+func PostponeArtifact(tx *database.Tx, a Artifact, until time.Time) (bool, error) {
 	changed, err := tx.Count(makeDue+`path = $2 AND version = $3`, Micros(until), artifactPath(a.Namespace, a.Key), a.Version)
 	return changed > 0, err
 }
 
-// ForgetArtifact removes an artifact's row, unless it has moved on.
+// ForgetArtifact removes an artifact's row, unless it has a newer version.
 func ForgetArtifact(tx *database.Tx, a Artifact) error {
 	return tx.Exec(`DELETE FROM orchestrator_artifacts WHERE path = $1 AND version = $2`, artifactPath(a.Namespace, a.Key), a.Version)
+}
+
+// AddGarbage records the artifactGC items that a run does not have yet.
+func AddGarbage(tx *database.Tx, uid string, items []artifactgc.Item) error {
+	for _, item := range items {
+		err := tx.Exec(`INSERT INTO orchestrator_garbage (run_uid, id, early, definition) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+			uid, item.ID, item.Early, item.Definition)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// TakeGarbage returns the definitions of a run's early items, or of all. Each is returned only once.
+func TakeGarbage(tx *database.Tx, uid string, all bool) ([]string, error) {
+	return database.All(tx.Reader, database.Column[string],
+		`UPDATE orchestrator_garbage SET taken = TRUE WHERE run_uid = $1 AND NOT taken AND (early OR $2) RETURNING definition`, uid, all)
+}
+
+// LateGarbage returns the items that wait for their run's deletion.
+func LateGarbage(r database.Reader, uid string) ([]artifactgc.Item, error) {
+	return database.All(r, func(row database.Row) (item artifactgc.Item, err error) {
+		err = row.Scan(&item.ID, &item.Definition)
+		return item, err
+	}, `SELECT id, definition FROM orchestrator_garbage WHERE run_uid = $1 AND NOT taken AND NOT early`, uid)
+}
+
+// MakeGarbageEarly makes items early ones.
+func MakeGarbageEarly(tx *database.Tx, uid string, items []artifactgc.Item) error {
+	for _, item := range items {
+		if err := tx.Exec(`UPDATE orchestrator_garbage SET early = TRUE WHERE run_uid = $1 AND id = $2`, uid, item.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -124,7 +124,7 @@ func (q *listQuery) conditionFor(archivedValues, leadValues []string) string {
 	return strings.Join(conditions, " AND ")
 }
 
-// ranges gives a condition for each stretch of the index in which the runs are in order: one for each
+// ranges returns a condition for each stretch of the index in which the runs are in order: one for each
 // of the leading label's values, in and out of the archive.
 func (q *listQuery) ranges() (conditions []string) {
 	for archived := range slices.Chunk(q.archivedValues, 1) {

@@ -1,46 +1,31 @@
 package store
 
 import (
-	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
 )
 
 const (
-	// waitingPage is small, since most often only the first in line matters.
+	// waitingPage is small, since most often only the first in the queue matters.
 	waitingPage = 16
-	// mostLockUses bounds a reply about a wide loop whose every item waits.
-	mostLockUses = 1000
+	// maxLockUses bounds a reply about a wide loop whose every item waits.
+	maxLockUses = 1000
 )
 
-// Queues reads the locks and their queues.
-type Queues struct{ reader database.Reader }
-
-// ReadQueues does not wait for the board, so what it reads may change from one call to the next.
-func ReadQueues(r database.Reader) Queues { return Queues{r} }
-
-// Board is the locks and their queues, which one transaction has to itself.
-type Board struct {
-	Queues
-
-	tx *database.Tx
-	// Granted counts the tickets whose runs have been sent mail.
-	Granted int
-}
-
-// OpenBoard waits for other transactions that use the board to end.
-func OpenBoard(tx *database.Tx) (*Board, error) {
-	return &Board{Queues: Queues{tx.Reader}, tx: tx}, tx.Exec(`UPDATE orchestrator_lock_turn SET turn = turn + 1`)
-}
+// Queues reads the locks and their queues. Outside a LockTable, they may change from one call to the next.
+type Queues struct{ Reader database.Reader }
 
 // Room implements locks.Queues.
 func (q Queues) Room(name string) (int, error) {
-	room, err := database.Column[int](q.reader.Get(`SELECT capacity - holders FROM orchestrator_locks WHERE name = $1`, name))
+	room, err := database.Column[int](q.Reader.Get(`SELECT capacity - holders FROM orchestrator_locks WHERE name = $1`, name))
 	if errors.Is(err, database.ErrNoRows) {
 		return 0, nil
 	}
@@ -56,7 +41,7 @@ func (q Queues) Waiting(name string, skip int) ([]locks.Ticket, error) {
 func (q Queues) Holding(name string) ([]locks.Ticket, error) { return q.tickets(name, true, 0) }
 
 func (q Queues) tickets(name string, granted bool, skip int) ([]locks.Ticket, error) {
-	return database.All(q.reader, func(row database.Row) (locks.Ticket, error) {
+	return database.All(q.Reader, func(row database.Row) (locks.Ticket, error) {
 		var uid string
 		ticket := &orchestratorv1.Ticket{}
 		err := row.Scan(&uid, ticket)
@@ -74,74 +59,39 @@ func TicketOf(uid string, ticket *orchestratorv1.Ticket) locks.Ticket {
 	return locks.Ticket{RunUID: uid, Number: ticket.Number, NodeID: ticket.NodeId, Locks: names}
 }
 
-// Grant implements locks.Board, and leaves word for the ticket's run.
-func (b *Board) Grant(ticket locks.Ticket) error {
-	for _, name := range ticket.Locks {
-		if err := b.tx.Exec(`UPDATE orchestrator_locks SET holders = holders + 1 WHERE name = $1`, name); err != nil {
-			return err
-		}
-	}
-	if err := b.tx.Exec(`UPDATE orchestrator_tickets SET granted = TRUE WHERE run_uid = $1 AND number = $2`, ticket.RunUID, ticket.Number); err != nil {
-		return err
-	}
-	b.Granted++
-	grant := &orchestratorv1.Grant{NodeId: ticket.NodeID, Ticket: ticket.Number}
-	return Post(b.tx, ticket.RunUID, &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}})
+// Lock is a lock's limit, and how many hold it.
+type Lock struct {
+	Name           string
+	Limit, Holders int32
 }
 
-// Join puts a ticket in its locks' queues, and returns the locks whose limits it has changed.
-func (b *Board) Join(workflow *landfallv1.Workflow, ticket *orchestratorv1.Ticket) (changed []string, err error) {
-	for _, lock := range ticket.Locks {
-		err := b.tx.Exec(`INSERT INTO orchestrator_locks VALUES ($1, $2, 0, FALSE) ON CONFLICT DO NOTHING`, lock.Name, lock.GetLimit())
-		if err != nil {
-			return nil, err
-		}
-		if lock.Limit != nil {
-			if resized, err := b.Resize(lock.Name, *lock.Limit); err != nil {
-				return nil, err
-			} else if resized {
-				changed = append(changed, lock.Name)
-			}
-		}
-		err = b.tx.Exec(`INSERT INTO orchestrator_tickets VALUES ($1, $2, $3, FALSE, $4, $5, $6)`,
-			workflow.Uid, ticket.Number, lock.Name, -int64(workflow.Priority), stampMicros(workflow.CreatedAt), ticket)
-		if err != nil {
-			return nil, err
-		}
+func scanLock(row database.Row) (lock Lock, err error) {
+	err = row.Scan(&lock.Name, &lock.Limit, &lock.Holders)
+	return lock, err
+}
+
+// LocksAwaitedBy returns the first few of the locks that a run waits for.
+func LocksAwaitedBy(r database.Reader, uid string, limit int) ([]Lock, error) {
+	return database.All(r, scanLock, `SELECT name, capacity, holders FROM orchestrator_locks
+		WHERE name IN (SELECT name FROM orchestrator_tickets WHERE run_uid = $1 AND granted = FALSE) ORDER BY name LIMIT $2`, uid, limit)
+}
+
+// LockUser names the workflow or node that has a ticket. It fails with ErrNotFound if that has just gone.
+func LockUser(r database.Reader, ticket locks.Ticket) (*landfallv1.LockUser, error) {
+	user := &landfallv1.LockUser{Stopping: true}
+	err := r.Get(`SELECT namespace, workflow FROM orchestrator_holds WHERE run_uid = $1 AND number = $2 LIMIT 1`,
+		ticket.RunUID, ticket.Number).Scan(&user.Namespace, &user.Name)
+	if !errors.Is(err, database.ErrNoRows) {
+		return user, err
 	}
-	return changed, nil
-}
-
-// Resize changes the limit of a lock that has a row which Keep did not make, and reports whether it was another.
-func (b *Board) Resize(name string, limit int32) (bool, error) {
-	count, err := b.tx.Count(`UPDATE orchestrator_locks SET capacity = $1 WHERE name = $2 AND capacity <> $1 AND NOT kept`, limit, name)
-	return count > 0, err
-}
-
-// Leave takes one of a run's tickets off the board, and returns its locks.
-func (b *Board) Leave(uid string, number int64) ([]string, error) {
-	err := b.tx.Exec(`UPDATE orchestrator_locks SET holders = holders - 1
-		WHERE name IN (SELECT name FROM orchestrator_tickets WHERE run_uid = $1 AND number = $2 AND granted)`, uid, number)
-	if err != nil {
-		return nil, err
+	user.Stopping = false
+	err = r.Get(`SELECT namespace, name FROM orchestrator_runs WHERE uid = $1`, ticket.RunUID).Scan(&user.Namespace, &user.Name)
+	if err == nil && ticket.NodeID != "" {
+		record := &orchestratorv1.NodeRecord{}
+		err = r.Get(`SELECT record FROM orchestrator_nodes WHERE run_uid = $1 AND sequence = $2`, ticket.RunUID, engine.SequenceOf(ticket.Number)).Scan(record)
+		user.Name = record.GetNode().GetName()
 	}
-	names, err := database.All(b.tx.Reader, database.Column[string],
-		`DELETE FROM orchestrator_tickets WHERE run_uid = $1 AND number = $2 RETURNING name`, uid, number)
-	for _, name := range names {
-		err = cmp.Or(err, b.tx.Exec(`DELETE FROM orchestrator_locks
-			WHERE name = $1 AND NOT kept AND NOT EXISTS (SELECT 1 FROM orchestrator_tickets WHERE name = $1)`, name))
-	}
-	return names, err
-}
-
-// Keep gives a lock a limit, and a row that outlives its tickets.
-func (b *Board) Keep(name string, limit int32) error {
-	return b.tx.Exec(`INSERT INTO orchestrator_locks VALUES ($1, $2, 0, TRUE) ON CONFLICT (name) DO UPDATE SET capacity = $2, kept = TRUE`, name, limit)
-}
-
-// Drop undoes Keep, for a lock that has no tickets.
-func (b *Board) Drop(name string) error {
-	return b.tx.Exec(`DELETE FROM orchestrator_locks WHERE name = $1`, name)
+	return user, notFound(err)
 }
 
 // LockUses returns the mutexes and semaphores on a run's tickets.
@@ -151,12 +101,12 @@ func LockUses(r database.Reader, uid string) ([]*landfallv1.LockUse, error) {
 		err := row.Scan(&use.Name, &use.Held, ticket)
 		use.NodeId = ticket.NodeId
 		return use, err
-	}, `SELECT name, granted, ticket FROM orchestrator_tickets WHERE run_uid = $1 ORDER BY granted DESC, number, name LIMIT $2`, uid, mostLockUses)
+	}, `SELECT name, granted, ticket FROM orchestrator_tickets WHERE run_uid = $1 ORDER BY granted DESC, number, name LIMIT $2`, uid, maxLockUses)
 	return slices.DeleteFunc(uses, func(use *landfallv1.LockUse) bool { return locks.IsQuota(use.Name) }), err
 }
 
-// KeptLock returns the limit and the counts of a lock that Keep has made, or ErrNotFound.
-func KeptLock(r database.Reader, name string) (*landfallv1.Semaphore, error) {
+// Semaphore returns the limit and the counts of a lock whose limit SetLimit has stored, or ErrNotFound.
+func Semaphore(r database.Reader, name string) (*landfallv1.Semaphore, error) {
 	semaphore := &landfallv1.Semaphore{}
 	err := r.Get(`SELECT capacity, holders, (SELECT COUNT(*) FROM orchestrator_tickets WHERE name = $1 AND granted = FALSE)
 		FROM orchestrator_locks WHERE name = $1 AND kept`, name).Scan(&semaphore.Limit, &semaphore.Holders, &semaphore.Waiters)
@@ -167,4 +117,98 @@ func KeptLock(r database.Reader, name string) (*landfallv1.Semaphore, error) {
 func AwaitedLocks(r database.Reader) ([]string, error) {
 	return database.All(r, database.Column[string], `SELECT name FROM orchestrator_locks AS l
 		WHERE EXISTS (SELECT 1 FROM orchestrator_tickets WHERE name = l.name AND granted = FALSE)`)
+}
+
+// NamespaceLimits returns, by namespace, the limits on parallel workflows that SetLimit has stored.
+func NamespaceLimits(r database.Reader) (map[string]int32, error) {
+	prefix := locks.Quota("")
+	kept, err := database.All(r, scanLock, `SELECT name, capacity, holders FROM orchestrator_locks WHERE kept AND name LIKE $1`, prefix+"%")
+	limits := make(map[string]int32, len(kept))
+	for _, lock := range kept {
+		limits[strings.TrimPrefix(lock.Name, prefix)] = lock.Limit
+	}
+	return limits, err
+}
+
+// RunningWithoutTicket counts, in some namespaces, the workflows that started before their namespace had a limit.
+func RunningWithoutTicket(r database.Reader, namespaces []string) (map[string]int32, error) {
+	if len(namespaces) == 0 {
+		return nil, nil
+	}
+	args, marks := []any{locks.Quota("")}, []string{}
+	for _, namespace := range namespaces {
+		args = append(args, namespace)
+		marks = append(marks, fmt.Sprintf("$%d", len(args)))
+	}
+	// Adding '' rules out two indexes. That of namespaces has all the ended runs too, and by that of
+	// tickets' names SQLite would read the whole queue for each run.
+	records, err := database.All(r, database.Message[orchestratorv1.RunRecord], `SELECT record FROM orchestrator_runs AS r WHERE finished_at IS NULL AND namespace || '' IN (`+strings.Join(marks, ", ")+`)
+		AND NOT EXISTS (SELECT 1 FROM orchestrator_tickets WHERE run_uid = r.uid AND name || '' = CAST($1 AS TEXT) || r.namespace)`, args...)
+	counts := map[string]int32{}
+	for _, record := range records {
+		if record.Ticket.GetGranted() && !record.Chore {
+			counts[record.Workflow.Namespace]++
+		}
+	}
+	return counts, err
+}
+
+// HasDeferredReleases reports whether any ticket of a run waits for an attempt to end.
+func HasDeferredReleases(r database.Reader, uid string) (bool, error) {
+	return database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_holds WHERE run_uid = $1)`, uid))
+}
+
+// AwaitedAttempts returns the attempts that a run's deferred releases wait for.
+func AwaitedAttempts(r database.Reader, uid string) ([]string, error) {
+	return database.All(r, database.Column[string], `SELECT DISTINCT attempt_id FROM orchestrator_holds WHERE run_uid = $1`, uid)
+}
+
+// UndeferredTickets returns the numbers of a run's tickets that wait for no attempt to end.
+func UndeferredTickets(r database.Reader, uid string) ([]int64, error) {
+	return database.All(r, database.Column[int64], `SELECT DISTINCT number FROM orchestrator_tickets AS t
+		WHERE run_uid = $1 AND NOT EXISTS (SELECT 1 FROM orchestrator_holds WHERE run_uid = $1 AND number = t.number)`, uid)
+}
+
+// LockTableVersion grows with each transaction that opens the lock table.
+func LockTableVersion(r database.Reader) (int64, error) {
+	return database.Column[int64](r.Get(`SELECT turn FROM orchestrator_lock_turn`))
+}
+
+// HoldersThatWait returns the numbers of the granted tickets of each run that also has a waiting one.
+func HoldersThatWait(r database.Reader) (map[string]map[int64]bool, error) {
+	held := map[string]map[int64]bool{}
+	err := r.Each(func(row database.Row) error {
+		var uid string
+		var number int64
+		err := row.Scan(&uid, &number)
+		if held[uid] == nil {
+			held[uid] = map[int64]bool{}
+		}
+		held[uid][number] = true
+		return err
+	}, `SELECT run_uid, number FROM orchestrator_tickets AS holder
+		WHERE granted = TRUE AND EXISTS (SELECT 1 FROM orchestrator_tickets WHERE granted = FALSE AND run_uid = holder.run_uid)`)
+	return held, err
+}
+
+// AllTickets returns every lock's limit, and every ticket in queue order, as they were at one instant.
+func AllTickets(r database.Reader) (limits map[string]int, entries []locks.Entry, err error) {
+	limits = map[string]int{}
+	err = r.Each(func(row database.Row) error {
+		var entry locks.Entry
+		var lock string
+		var limit int
+		ticket := &orchestratorv1.Ticket{}
+		if err := row.Scan(&lock, &limit, &entry.RunUID, &entry.Granted, &entry.CreatedAt, ticket); err != nil {
+			return err
+		}
+		// A ticket has a row for each of its locks.
+		if limits[lock] = limit; lock == ticket.Locks[0].Name {
+			entry.Ticket = TicketOf(entry.RunUID, ticket)
+			entries = append(entries, entry)
+		}
+		return nil
+	}, `SELECT name, capacity, run_uid, granted, created_at, ticket FROM orchestrator_tickets JOIN orchestrator_locks USING (name)
+		ORDER BY precedence, created_at, run_uid, number`)
+	return limits, entries, err
 }

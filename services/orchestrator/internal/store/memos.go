@@ -8,7 +8,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 )
 
-// SaveMemo remembers a success, in place of any earlier one with its key.
+// SaveMemo memoizes a result, in place of any earlier one with its key.
 func SaveMemo(tx *database.Tx, namespace string, memo engine.Memo, now time.Time) error {
 	return tx.Exec(`
 		INSERT INTO orchestrator_memos VALUES ($1, $2, $3, $4, $5, FALSE)
@@ -16,7 +16,7 @@ func SaveMemo(tx *database.Tx, namespace string, memo engine.Memo, now time.Time
 		namespace, memo.Cache, memo.Key, Micros(now), []byte(memo.Outputs))
 }
 
-// Memo returns the outputs that were remembered under a key since a time, or ErrNotFound.
+// Memo returns the outputs that were memoized under a key since a time, or ErrNotFound.
 func Memo(r database.Reader, namespace string, key *orchestratorv1.MemoKey, since time.Time) (string, error) {
 	outputs, err := database.Column[[]byte](r.Get(`
 		SELECT outputs FROM orchestrator_memos WHERE namespace = $1 AND cache = $2 AND key = $3 AND created_at >= $4`,
@@ -29,7 +29,7 @@ func HasMemosBefore(r database.Reader, before time.Time) (bool, error) {
 	return database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_memos WHERE created_at < $1)`, Micros(before)))
 }
 
-// ForgetMemos removes what was remembered before a time, and ends its references.
+// ForgetMemos removes what was memoized before a time, and ends its references.
 func ForgetMemos(tx *database.Tx, before time.Time) error {
 	scan := func(row database.Row) (Referrer, error) {
 		var namespace, cache, key string

@@ -37,7 +37,7 @@ func TestALongQueueIsReadOnlyOnceToCountThoseWithoutAPlace(t *testing.T) {
 		t.Fatal(err)
 	}
 	writing := time.Since(began)
-	counts, err := store.RunningWithoutPlace(db.Read(t.Context()), []string{"team"})
+	counts, err := store.RunningWithoutTicket(db.Read(t.Context()), []string{"team"})
 	if err != nil || counts["team"] != 1 {
 		t.Errorf("got %v (error: %v), want 1", counts, err)
 	}
@@ -54,14 +54,14 @@ func TestAQuotaIsKeptUntilItsLabelGoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	err := db.Write(t.Context(), func(tx *database.Tx) error {
-		board, err := store.OpenBoard(tx)
-		return cmp.Or(err, board.Keep(locks.Quota("a"), 1), board.Keep(locks.Quota("b"), 2), board.Keep(locks.Database("a", "key"), 3),
-			board.Unkeep(locks.Quota("a"), locks.Unlimited))
+		table, err := store.OpenLockTable(tx)
+		return cmp.Or(err, table.SetLimit(locks.Quota("a"), 1), table.SetLimit(locks.Quota("b"), 2), table.SetLimit(locks.Database("a", "key"), 3),
+			table.UnsetLimit(locks.Quota("a"), locks.Unlimited))
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if kept, err := store.KeptQuotas(db.Read(t.Context())); err != nil || len(kept) != 1 || kept["b"] != 2 {
+	if kept, err := store.NamespaceLimits(db.Read(t.Context())); err != nil || len(kept) != 1 || kept["b"] != 2 {
 		t.Errorf("got %v (error: %v), want only b, with 2", kept, err)
 	}
 }

@@ -42,6 +42,18 @@ func NodesAfter(r database.Reader, uid string, revision int64) ([]*orchestratorv
 	return nodes, err
 }
 
+// UnsettledNodes returns the nodes that are not settled. It skips a record that cannot be decoded, so that its run can still be deleted.
+func UnsettledNodes(r database.Reader, uid string) (nodes []*orchestratorv1.NodeRecord, err error) {
+	err = r.Each(func(row database.Row) error {
+		encoded, err := database.Column[[]byte](row)
+		if record := (&orchestratorv1.NodeRecord{}); err == nil && proto.Unmarshal(encoded, record) == nil && !record.Settled {
+			nodes = append(nodes, record)
+		}
+		return err
+	}, `SELECT record FROM orchestrator_nodes WHERE run_uid = $1`, uid)
+	return nodes, err
+}
+
 // Page is some of a run's nodes, as a reply holds them.
 type Page struct {
 	Nodes []*landfallv1.Node

@@ -30,7 +30,7 @@ func memoReferrer(namespace, cache, key string) Referrer {
 // resubmission, has that long to store references of its own.
 const Grace = 5 * time.Second
 
-// AddReferences notes that a referrer refers to keys. ended is when it ended, if it is a run that has.
+// AddReferences records that a referrer refers to keys. ended is when it ended, if it is a run that has.
 func AddReferences(tx *database.Tx, referrer Referrer, namespace string, keys references.Set, ended time.Time) error {
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		err := tx.Exec(`INSERT INTO orchestrator_references AS known VALUES ($1, $2, $3, $4, FALSE, NULL)
@@ -62,7 +62,7 @@ func DropReferences(tx *database.Tx, referrer Referrer, now time.Time) error {
 	return tx.Exec(`UPDATE orchestrator_references SET lapses_at = $2 WHERE referrer = $1`, string(referrer), now.Add(Grace).UnixMicro())
 }
 
-// EndReferences follows the end of a run, and has the artifacts judged that it was to keep until then.
+// EndReferences follows the end of a run, and has the artifacts checked that it was to keep until then.
 func EndReferences(tx *database.Tx, uid string, ended time.Time) error {
 	if err := tx.Exec(`UPDATE orchestrator_references SET ended_at = $2 WHERE referrer = $1`, uid, ended.UnixMicro()); err != nil {
 		return err
@@ -78,14 +78,14 @@ func ReopenReferences(tx *database.Tx, uid string) error {
 // The references whose time has come by $1. The condition is checked again on each row that is changed,
 // since on PostgreSQL a retry may have committed in between.
 const (
-	lapsed  = `lapses_at <= $1`
-	overage = `ended_at <= $1 AND NOT expired`
-	some    = ` AND (referrer, path) IN (SELECT referrer, path FROM orchestrator_references WHERE `
+	lapsed = `lapses_at <= $1`
+	tooOld = `ended_at <= $1 AND NOT expired`
+	some   = ` AND (referrer, path) IN (SELECT referrer, path FROM orchestrator_references WHERE `
 )
 
-// HasSpentReferences reports whether RemoveSpentReferences has anything to do.
-func HasSpentReferences(r database.Reader, now, endedBefore time.Time) (bool, error) {
-	for condition, cutoff := range map[string]time.Time{lapsed: now, overage: endedBefore} {
+// HasReferencesToExpire reports whether ExpireReferences has anything to do.
+func HasReferencesToExpire(r database.Reader, now, endedBefore time.Time) (bool, error) {
+	for condition, cutoff := range map[string]time.Time{lapsed: now, tooOld: endedBefore} {
 		found, err := database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_references WHERE `+condition+`)`, Micros(cutoff)))
 		if found || err != nil {
 			return found, err
@@ -94,16 +94,16 @@ func HasSpentReferences(r database.Reader, now, endedBefore time.Time) (bool, er
 	return false, nil
 }
 
-// RemoveSpentReferences removes some of the references that have lapsed, expires some of those whose run
-// ended before a time, which may be zero, and has their artifacts judged.
-func RemoveSpentReferences(tx *database.Tx, now, endedBefore time.Time, limit int) error {
+// ExpireReferences removes some of the references that have lapsed, expires some of those whose run
+// ended before a time, which may be zero, and has their artifacts checked.
+func ExpireReferences(tx *database.Tx, now, endedBefore time.Time, limit int) error {
 	removed, err := database.All(tx.Reader, database.Column[[]byte],
 		`DELETE FROM orchestrator_references WHERE `+lapsed+some+lapsed+` LIMIT $2) RETURNING path`, Micros(now), limit)
 	if err != nil {
 		return err
 	}
 	expired, err := database.All(tx.Reader, database.Column[[]byte],
-		`UPDATE orchestrator_references SET expired = TRUE WHERE `+overage+some+overage+` LIMIT $2) RETURNING path`, Micros(endedBefore), limit)
+		`UPDATE orchestrator_references SET expired = TRUE WHERE `+tooOld+some+tooOld+` LIMIT $2) RETURNING path`, Micros(endedBefore), limit)
 	if err != nil {
 		return err
 	}

@@ -49,6 +49,18 @@ func RunByKey(r database.Reader, namespace, key string) (workflow *landfallv1.Wo
 	return record.Workflow, digest, notFound(err)
 }
 
+// OpenRevisions returns the revision of each run that has not ended, by its UID.
+func OpenRevisions(r database.Reader) (map[string]int64, error) {
+	revisions := map[string]int64{}
+	return revisions, r.Each(func(row database.Row) error {
+		var uid string
+		var revision int64
+		err := row.Scan(&uid, &revision)
+		revisions[uid] = revision
+		return err
+	}, `SELECT uid, revision FROM orchestrator_runs WHERE finished_at IS NULL`)
+}
+
 // recentRuns bounds the search for a success, which every submission of a failing template would repeat.
 const recentRuns = 100
 
@@ -91,16 +103,16 @@ func Insert(tx *database.Tx, workflow *landfallv1.Workflow, origin Origin) error
 		return ErrExists
 	}
 	// After the insertion, which has waited for any deletion that was under way.
-	if err := checkUnspent(tx.Reader, workflow.Namespace, origin.Key.Text); err != nil {
+	if err := checkKey(tx.Reader, workflow.Namespace, origin.Key.Text); err != nil {
 		return err
 	}
 	if err := checkSource(tx.Reader, origin.Source); err != nil {
 		return err
 	}
-	return SaveProgram(tx, workflow.Uid, origin.Documents)
+	return SaveDefinition(tx, workflow.Uid, origin.Documents)
 }
 
-// checkSource refuses a resubmission that has outlasted its source, whose artifacts may have been freed meanwhile.
+// checkSource refuses a resubmission whose source has been deleted, since its artifacts may have been freed.
 func checkSource(r database.Reader, uid string) error {
 	if uid == "" {
 		return nil
@@ -112,24 +124,24 @@ func checkSource(r database.Reader, uid string) error {
 	return err
 }
 
-func checkUnspent(r database.Reader, namespace, key string) error {
+func checkKey(r database.Reader, namespace, key string) error {
 	if key == "" {
 		return nil
 	}
-	spent, err := database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_deletions WHERE namespace = $1 AND idempotency_key = $2)`, namespace, key))
-	if spent {
-		return ErrSpent
+	used, err := database.Column[bool](r.Get(`SELECT EXISTS (SELECT 1 FROM orchestrator_deletions WHERE namespace = $1 AND idempotency_key = $2)`, namespace, key))
+	if used {
+		return ErrKeyOfDeletedRun
 	}
 	return err
 }
 
-// Baseline is what was stored of a run before a turn.
+// Baseline is what was stored of a run before a reconciliation.
 type Baseline struct {
 	Revision int64
 	Labels   map[string]string
 }
 
-// Save stores a turn's changes, unless the run has moved on from the baseline.
+// Save stores a reconciliation's changes, unless the run has changed since the baseline.
 func Save(tx *database.Tx, was Baseline, changes engine.Changes, now time.Time) error {
 	workflow := changes.Run.Workflow
 	values := valueWriter{tx: tx, uid: workflow.Uid, keys: map[string]string{}}

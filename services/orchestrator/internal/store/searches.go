@@ -9,7 +9,7 @@ import (
 )
 
 // Runs, memoized results and templates are each searched once for the artifacts that they refer to.
-// A run is searched as it goes, unless an earlier release has stored it.
+// A run is searched as it runs, unless an earlier release has stored it.
 
 // UnsearchedRuns returns the UIDs of some runs that an earlier release has stored.
 func UnsearchedRuns(r database.Reader, limit int) ([]string, error) {
@@ -26,7 +26,7 @@ func LockRun(db *database.DB, tx *database.Tx, uid string) (ended time.Time, sea
 	return ended, searched, notFound(err)
 }
 
-// MarkSearched notes that a run's references are stored.
+// MarkSearched records that a run's references are stored.
 func MarkSearched(tx *database.Tx, uid string) error {
 	return tx.Exec(`UPDATE orchestrator_runs SET searched = TRUE WHERE uid = $1`, uid)
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/overlap"
 )
 
-// LockCron makes transactions about one cron workflow take turns, and returns what is known of it
-// less its open runs.
+// LockCron serializes the transactions about one cron workflow, and returns what is known of it
+// except its open runs.
 func LockCron(tx *database.Tx, uid string) (overlap.Cron, error) {
 	var cron overlap.Cron
 	var from, through sql.NullInt64
@@ -36,7 +36,7 @@ func OpenRuns(r database.Reader, cronUID, lane string) ([]overlap.Run, error) {
 		WHERE cron_uid = $1 AND finished_at IS NULL AND cron_lane = $2 ORDER BY cron_instant`, cronUID, lane)
 }
 
-// CronRuns returns the UIDs of a cron workflow's runs, less those that the config keeps in the archive.
+// CronRuns returns the UIDs of a cron workflow's runs, except those that the config keeps in the archive.
 func CronRuns(r database.Reader, cronUID string) ([]string, error) {
 	return database.All(r, database.Column[string], `SELECT uid FROM orchestrator_runs WHERE cron_uid = $1 AND (NOT archived OR kept_until IS NOT NULL)`, cronUID)
 }

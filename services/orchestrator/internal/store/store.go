@@ -1,4 +1,5 @@
-// Package store owns the orchestrator's tables: a row for each run, and a row for each node.
+// Package store owns the orchestrator's tables: runs and their nodes, locks, memoized results, cron slots,
+// event bindings and references to artifacts.
 // It holds SQL and no decisions.
 package store
 
@@ -15,11 +16,11 @@ import (
 )
 
 // The outboxes: orders that the pod-manager has yet to accept, endings that the scheduler has yet to
-// note, and questions that have yet to be answered.
+// record, and lookups that have yet to be answered.
 const (
 	OrdersTable  = "orchestrator_outbox"
 	EndingsTable = "orchestrator_endings"
-	AsksTable    = "orchestrator_asks"
+	LookupsTable = "orchestrator_asks"
 )
 
 // Latest is the name that stands for a namespace's newest workflow.
@@ -30,8 +31,8 @@ var (
 	ErrNotFound = errors.New("no such workflow")
 	// ErrExists means that the run's name or idempotency key is taken.
 	ErrExists = errors.New("the workflow exists already")
-	// ErrSpent means that the idempotency key is that of a run which was deleted a short while ago.
-	ErrSpent = errors.New("a request with this idempotency key has started a workflow, which has since been deleted")
+	// ErrKeyOfDeletedRun means that the idempotency key is that of a run which was deleted a short while ago.
+	ErrKeyOfDeletedRun = errors.New("a request with this idempotency key has started a workflow, which has since been deleted")
 	// ErrSourceGone means that a run was deleted while it was being resubmitted.
 	ErrSourceGone = errors.New("the workflow was deleted while it was being resubmitted")
 	// ErrDamaged is wrapped by the error for something of a run that is stored, and cannot be read.

@@ -6,13 +6,13 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 )
 
-// Timer is the time at which a run needs a turn.
+// Timer is the time at which a run must be reconciled.
 type Timer struct {
 	UID string
 	At  time.Time
 }
 
-// Timers returns the earliest timers. A run that has mail is due at once.
+// Timers returns the earliest timers. A run with events in its inbox is due at once.
 func Timers(r database.Reader, limit int) ([]Timer, error) {
 	return database.All(r, func(row database.Row) (Timer, error) {
 		var uid string
@@ -26,19 +26,19 @@ func Timers(r database.Reader, limit int) ([]Timer, error) {
 		ORDER BY 2`, limit)
 }
 
-// SetTimer changes when a run needs its next turn, and nothing else.
+// SetTimer changes when a run is next reconciled, and nothing else.
 func SetTimer(tx *database.Tx, uid string, at time.Time) error {
 	return tx.Exec(`UPDATE orchestrator_runs SET wakes_at = $1 WHERE uid = $2`, Micros(at), uid)
 }
 
-// Unaudited returns the open runs that have been quiet since a time, and not audited as they now stand.
+// Unaudited returns the open runs that have not changed since a time, and have not been audited at their revision.
 func Unaudited(r database.Reader, quietSince time.Time) ([]string, error) {
 	return database.All(r, database.Column[string], `
 		SELECT uid FROM orchestrator_runs
 		WHERE finished_at IS NULL AND audited_revision < revision AND updated_at <= $1 ORDER BY created_at`, Micros(quietSince))
 }
 
-// MarkAudited notes that a run was audited at a revision.
+// MarkAudited records that a run was audited at a revision.
 func MarkAudited(tx *database.Tx, uid string, revision int64) error {
 	return tx.Exec(`UPDATE orchestrator_runs SET audited_revision = $1 WHERE uid = $2`, revision, uid)
 }

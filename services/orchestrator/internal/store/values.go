@@ -62,7 +62,7 @@ func allValues(r database.Reader, uid string) (largevalue.Texts, error) {
 	}, `SELECT key, value FROM orchestrator_values WHERE run_uid = $1`, uid)
 }
 
-// valueWriter stores the large values of one turn.
+// valueWriter stores the large values of one reconciliation.
 type valueWriter struct {
 	tx  *database.Tx
 	uid string

@@ -16,7 +16,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// A missing template is program.ErrNotFound.
+// A missing template is definition.ErrNotFound.
 var (
 	// ErrExists means that a template to be created exists already.
 	ErrExists = errors.New("the template exists already")
@@ -33,9 +33,9 @@ type Change struct {
 	Draft func(replaced metav1.ObjectMeta) *spec.Workflow
 }
 
-// Rehearse gives the revision that a change would make, without its number, and the newest so far,
+// DryRun returns the revision that a change would make, without its number, and the newest so far,
 // which has no manifest if there is none.
-func Rehearse(r database.Reader, key Key, change Change) (next, newest Revision, err error) {
+func DryRun(r database.Reader, key Key, change Change) (next, newest Revision, err error) {
 	var replaced metav1.PartialObjectMetadata
 	if newest, err = Get(r, key, 0); err == nil {
 		err = json.Unmarshal(newest.Manifest, &replaced)
@@ -63,7 +63,7 @@ func Save(tx *database.Tx, key Key, change Change, now time.Time) (saved Revisio
 	if err != nil {
 		return Revision{}, false, err
 	}
-	next, newest, err := Rehearse(tx.Reader, key, change)
+	next, newest, err := DryRun(tx.Reader, key, change)
 	switch exists := newest.Manifest != nil; {
 	case err != nil:
 		return Revision{}, false, err
