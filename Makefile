@@ -127,7 +127,7 @@ modules:
 	@go list -deps -test work >/dev/null
 
 docs: ## Generate the tables of docs/reference/configuration.md from the config's Go types
-	go test ./cmd/landfall/internal/server -count=1 -run ConfigurationPage -rewrite
+	go test ./cmd/landfall/internal/server/config -count=1 -run ConfigurationPage -rewrite
 
 generate: buf ## Generate Go code from the protos
 	PATH="$(TOOLS):$$PATH" $(TOOLS)/buf generate

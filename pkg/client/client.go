@@ -54,7 +54,7 @@ type Client struct {
 // unless the options give other credentials.
 func Dial(address string, options ...grpc.DialOption) (*Client, error) {
 	reconnect := backoff.DefaultConfig
-	reconnect.BaseDelay, reconnect.MaxDelay = firstPause, longestPause
+	reconnect.BaseDelay, reconnect.MaxDelay = firstBackoff, maxBackoff
 	defaults := []grpc.DialOption{
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: connectTimeout}),

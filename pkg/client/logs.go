@@ -13,7 +13,7 @@ import (
 // ReadLogs yields each log line that the request selects, once. An error comes last.
 func (c *Client) ReadLogs(ctx context.Context, request *landfallv1.ReadLogsRequest) iter.Seq2[*landfallv1.LogLine, error] {
 	return func(yield func(*landfallv1.LogLine, error) bool) {
-		request, err := c.pinned(ctx, request)
+		request, err := c.resolveLatest(ctx, request)
 		if err != nil {
 			yield(nil, err)
 			return
@@ -36,8 +36,8 @@ func (c *Client) ReadLogs(ctx context.Context, request *landfallv1.ReadLogsReque
 	}
 }
 
-// pinned copies a request and resolves [Latest], which may mean another workflow after a reconnection.
-func (c *Client) pinned(ctx context.Context, request *landfallv1.ReadLogsRequest) (*landfallv1.ReadLogsRequest, error) {
+// resolveLatest copies a request and resolves [Latest], which may mean another workflow after a reconnection.
+func (c *Client) resolveLatest(ctx context.Context, request *landfallv1.ReadLogsRequest) (*landfallv1.ReadLogsRequest, error) {
 	request = proto.CloneOf(request)
 	if request.GetName() != Latest {
 		return request, nil

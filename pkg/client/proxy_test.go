@@ -16,7 +16,7 @@ func TestOnlyAProxysInternalErrorIsTriedAgain(t *testing.T) {
 		"read the manifest: unexpected EOF":  false,
 		"Landfall met a fault of its own; …": false,
 	} {
-		if got := cutShort(status.Error(codes.Internal, message)); got != want {
+		if got := endedByProxy(status.Error(codes.Internal, message)); got != want {
 			t.Errorf("%s: got %v", message, got)
 		}
 	}

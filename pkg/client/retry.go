@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	firstPause   = 50 * time.Millisecond
-	longestPause = 2 * time.Second
+	firstBackoff = 50 * time.Millisecond
+	maxBackoff   = 2 * time.Second
 )
 
 // channel is the client's connection. It lifts the limit on messages, and notes that a server was reached.
@@ -53,13 +53,13 @@ type outage struct {
 	pause time.Duration
 }
 
-// sitOut pauses and returns nil if the call that failed with err should be made again.
-func (c *Client) sitOut(ctx context.Context, o *outage, err error) error {
-	if ctx.Err() != nil || !c.lostServer(err) && !tooFast(err) {
+// awaitRetry pauses and returns nil if the call that failed with err should be made again.
+func (c *Client) awaitRetry(ctx context.Context, o *outage, err error) error {
+	if ctx.Err() != nil || !c.lostServer(err) && !rateLimited(err) {
 		return err
 	}
 	if o.since.IsZero() {
-		*o = outage{since: time.Now(), pause: firstPause}
+		*o = outage{since: time.Now(), pause: firstBackoff}
 		if c.OnOutage != nil {
 			c.OnOutage(err)
 		}
@@ -67,7 +67,7 @@ func (c *Client) sitOut(ctx context.Context, o *outage, err error) error {
 	if time.Since(o.since) >= c.Patience {
 		return err
 	}
-	o.pause = min(2*o.pause, longestPause)
+	o.pause = min(2*o.pause, maxBackoff)
 	select {
 	case <-time.After(o.pause/2 + rand.N(o.pause/2)):
 		return nil
@@ -76,8 +76,8 @@ func (c *Client) sitOut(ctx context.Context, o *outage, err error) error {
 	}
 }
 
-// tooFast reports whether the server has asked for the call to be made again later.
-func tooFast(err error) bool {
+// rateLimited reports whether the server has asked for the call to be made again later.
+func rateLimited(err error) bool {
 	return slices.ContainsFunc(status.Convert(err).Details(), func(detail any) bool {
 		_, ok := detail.(*errdetails.RetryInfo)
 		return ok
@@ -89,12 +89,12 @@ func (c *Client) lostServer(err error) bool {
 		return false
 	}
 	// A server that shuts down cancels the calls that it is serving.
-	return status.Code(err) == codes.Unavailable || status.Code(err) == codes.Canceled || cutShort(err)
+	return status.Code(err) == codes.Unavailable || status.Code(err) == codes.Canceled || endedByProxy(err)
 }
 
-// cutShort reports whether a proxy ended the call, as it does when it loses the server or its patience.
-// gRPC gives that the code of a server's own fault, and tells them apart only in words.
-func cutShort(err error) bool {
+// endedByProxy reports whether a proxy ended the call, as it does when it loses the server or times out.
+// gRPC gives that the code of a server's own fault, and tells them apart only in the message.
+func endedByProxy(err error) bool {
 	message := status.Convert(err).Message()
 	return status.Code(err) == codes.Internal && (strings.HasPrefix(message, "stream terminated by RST_STREAM") ||
 		message == "server closed the stream without sending trailers" || message == io.ErrUnexpectedEOF.Error())
@@ -110,7 +110,7 @@ func call[Request, Response any](ctx context.Context, c *Client,
 		if err == nil {
 			return response, nil
 		}
-		if err := c.sitOut(ctx, &o, err); err != nil {
+		if err := c.awaitRetry(ctx, &o, err); err != nil {
 			return nil, err
 		}
 	}

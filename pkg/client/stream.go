@@ -17,7 +17,7 @@ const steadyStream = 10 * time.Second
 
 // resume yields the messages of a stream, and opens it again whenever the server is lost, or the
 // token has run out on the way and may have been renewed.
-// The caller sees to it that open starts after the last message yielded.
+// The caller makes sure that open starts after the last message yielded.
 func resume[Message any](ctx context.Context, c *Client,
 	open func(context.Context) (grpc.ServerStreamingClient[Message], error),
 ) iter.Seq2[*Message, error] {
@@ -40,7 +40,7 @@ func resume[Message any](ctx context.Context, c *Client,
 			if served && status.Code(err) == codes.Unauthenticated {
 				continue
 			}
-			if err := c.sitOut(ctx, &o, err); err != nil {
+			if err := c.awaitRetry(ctx, &o, err); err != nil {
 				yield(nil, err)
 				return
 			}

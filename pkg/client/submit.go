@@ -31,7 +31,7 @@ func (c *Client) Resubmit(ctx context.Context, request *landfallv1.ResubmitWorkf
 	return response.GetWorkflow(), err
 }
 
-// Refusal gives the faults for which the server refused a manifest, or nil for any other error.
+// Refusal gives the problems for which the server refused a manifest, or nil for any other error.
 func Refusal(err error) spec.Problems {
 	for _, detail := range status.Convert(err).Details() {
 		if problems, ok := detail.(*landfallv1.Problems); ok {

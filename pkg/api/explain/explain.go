@@ -25,15 +25,15 @@ func Workflow(workflow *landfallv1.Workflow, nodes []*landfallv1.Node, limit int
 			notRun = append(notRun, node)
 		}
 	}
-	slices.SortStableFunc(waiting, func(a, b *landfallv1.Node) int { return cmp.Compare(health(a), health(b)) })
+	slices.SortStableFunc(waiting, func(a, b *landfallv1.Node) int { return cmp.Compare(rank(a), rank(b)) })
 	return &landfallv1.ExplainWorkflowResponse{
-		Workflow: workflow, Waiting: findings(waiting, limit), Failures: findings(Culprits(nodes), limit),
+		Workflow: workflow, Waiting: findings(waiting, limit), Failures: findings(RootCauses(nodes), limit),
 		NotRetried: findings(notRetried, limit), NotRun: findings(notRun, limit),
 	}
 }
 
-// health is low for a wait that somebody may have to act on, and high for work that is under way.
-func health(node *landfallv1.Node) int {
+// rank is low for a wait that somebody may have to act on, and high for work that is under way.
+func rank(node *landfallv1.Node) int {
 	switch node.Wait.Reason {
 	case landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED:
 		return 0
@@ -61,4 +61,12 @@ func findings(nodes []*landfallv1.Node, limit int) *landfallv1.Findings {
 
 func endedBadly(node *landfallv1.Node) bool {
 	return node.Phase == landfallv1.Phase_PHASE_FAILED || node.Phase == landfallv1.Phase_PHASE_ERROR
+}
+
+// LastAttempt is nil for a node that has had none.
+func LastAttempt(node *landfallv1.Node) *landfallv1.Attempt {
+	if attempts := node.GetAttempts(); len(attempts) > 0 {
+		return attempts[len(attempts)-1]
+	}
+	return nil
 }

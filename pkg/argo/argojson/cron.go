@@ -51,34 +51,34 @@ type CronStatus struct {
 // Cron gives a whole cron workflow.
 func Cron(cron *landfallv1.Cron) (*CronWorkflow, error) {
 	status := cron.GetStatus()
-	view := &CronWorkflow{schedule: cron.Schedule, Status: CronStatus{
+	object := &CronWorkflow{schedule: cron.Schedule, Status: CronStatus{
 		Active: []corev1.ObjectReference{}, Conditions: []Condition{}, Phase: "Active",
 		LastScheduledTime: timeOf(status.GetLastScheduledAt()), Succeeded: status.GetSucceeded(), Failed: status.GetFailed(),
 	}}
-	if err := json.Unmarshal([]byte(cron.GetManifest()), &view.CronWorkflow); err != nil {
+	if err := json.Unmarshal([]byte(cron.GetManifest()), &object.CronWorkflow); err != nil {
 		return nil, fmt.Errorf("read the manifest of cron workflow %s: %w", cron.GetName(), err)
 	}
-	view.ResourceVersion = strconv.FormatInt(cron.GetGeneration(), 10)
+	object.ResourceVersion = strconv.FormatInt(cron.GetGeneration(), 10)
 	if status.GetStopped() {
-		view.Status.Phase = "Stopped"
-		view.Labels = labels.Merge(view.Labels, labels.Set{spec.LabelCronCompleted: "true"})
+		object.Status.Phase = "Stopped"
+		object.Labels = labels.Merge(object.Labels, labels.Set{spec.LabelCronCompleted: "true"})
 	}
 	for _, slot := range cron.GetActive() {
-		view.Status.Active = append(view.Status.Active, corev1.ObjectReference{
+		object.Status.Active = append(object.Status.Active, corev1.ObjectReference{
 			APIVersion: spec.APIVersion, Kind: spec.KindWorkflow,
 			Namespace: cron.GetNamespace(), Name: slot.GetRunName(), UID: types.UID(slot.GetRunUid()),
 		})
 	}
-	for _, trouble := range []Condition{
+	for _, condition := range []Condition{
 		{Type: "SpecError", Status: metav1.ConditionTrue, Message: status.GetSpecError()},
 		{Type: "SubmissionError", Status: metav1.ConditionTrue, Message: status.GetSubmissionError()},
 		{Type: "MissedSlots", Status: metav1.ConditionTrue, Message: missedSlots(status)},
 	} {
-		if trouble.Message != "" {
-			view.Status.Conditions = append(view.Status.Conditions, trouble)
+		if condition.Message != "" {
+			object.Status.Conditions = append(object.Status.Conditions, condition)
 		}
 	}
-	return view, nil
+	return object, nil
 }
 
 func missedSlots(status *landfallv1.CronStatus) string {

@@ -10,8 +10,8 @@ import (
 // exitHook is the one workflow-level hook that Argo joins to no other node.
 const exitHook = "exit"
 
-// workers are the types of node that do work of their own.
-var workers = []landfallv1.NodeType{
+// workTypes are the types of node that do work of their own.
+var workTypes = []landfallv1.NodeType{
 	landfallv1.NodeType_NODE_TYPE_POD, landfallv1.NodeType_NODE_TYPE_HTTP,
 	landfallv1.NodeType_NODE_TYPE_CONTAINER, landfallv1.NodeType_NODE_TYPE_SUSPEND,
 }
@@ -20,10 +20,10 @@ var workers = []landfallv1.NodeType{
 type vertex struct {
 	*landfallv1.Node
 
-	parent  *vertex
-	members []*vertex // what it contains, hooks aside, oldest first
-	awaited bool      // a sibling comes after it
-	ends    []*vertex // remembers tails
+	parent       *vertex
+	members      []*vertex // what it contains, hooks aside, oldest first
+	hasSuccessor bool      // a sibling comes after it
+	cachedTails  []*vertex
 
 	children    []string
 	done, total int64
@@ -52,7 +52,7 @@ func (g graph) nest(byID map[string]*vertex) {
 		}
 		for _, id := range v.GetAfterIds() {
 			if earlier := byID[id]; earlier != nil {
-				earlier.awaited = true
+				earlier.hasSuccessor = true
 			}
 		}
 	}
@@ -88,23 +88,23 @@ func (v *vertex) sources(byID map[string]*vertex) []*vertex {
 // tails gives the nodes that whatever follows v hangs off.
 func (v *vertex) tails() []*vertex {
 	switch {
-	case v.ends != nil:
+	case v.cachedTails != nil:
 	case len(v.members) == 0:
-		v.ends = []*vertex{v}
+		v.cachedTails = []*vertex{v}
 	case v.GetType() == landfallv1.NodeType_NODE_TYPE_RETRY:
 		// Argo stops at the try, even if that has nodes of its own.
-		v.ends = v.members[len(v.members)-1:]
+		v.cachedTails = v.members[len(v.members)-1:]
 	case v.isBoundary() || v.GetType() == landfallv1.NodeType_NODE_TYPE_POD:
-		v.ends = tailsOf(v.outbound())
+		v.cachedTails = tailsOf(v.outbound())
 	default:
-		v.ends = tailsOf(v.members)
+		v.cachedTails = tailsOf(v.members)
 	}
-	return v.ends
+	return v.cachedTails
 }
 
 // outbound gives the tails of a Steps node's last group, or of the leaves of a DAG or container set.
 func (v *vertex) outbound() []*vertex {
-	return tailsOf(slices.DeleteFunc(slices.Clone(v.members), func(member *vertex) bool { return member.awaited }))
+	return tailsOf(slices.DeleteFunc(slices.Clone(v.members), func(member *vertex) bool { return member.hasSuccessor }))
 }
 
 func tailsOf(vertices []*vertex) []*vertex {
@@ -118,7 +118,7 @@ func tailsOf(vertices []*vertex) []*vertex {
 // count sums the work inside each node. A hook counts towards what contains the node it hangs off.
 func (g graph) count() {
 	for _, v := range slices.Backward(g) {
-		if slices.Contains(workers, v.GetType()) {
+		if slices.Contains(workTypes, v.GetType()) {
 			done, total := v.GetProgress().GetDone(), max(v.GetProgress().GetTotal(), 1)
 			if v.GetPhase() == landfallv1.Phase_PHASE_SUCCEEDED {
 				done = total

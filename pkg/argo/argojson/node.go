@@ -7,17 +7,17 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-func (g graph) view(workflow string) map[string]Node {
+func (g graph) nodes(workflow string) map[string]Node {
 	nodes := make(map[string]Node, len(g))
 	for _, v := range g {
-		node := v.view()
+		node := v.node()
 		node.TemplateScope = v.scope(workflow)
 		nodes[v.GetId()] = node
 	}
 	return nodes
 }
 
-func (v *vertex) view() Node {
+func (v *vertex) node() Node {
 	node := Node{
 		ID:           v.GetId(),
 		Name:         v.GetName(),

@@ -11,7 +11,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// maxValues is how many bytes of inputs and outputs a view holds before it leaves out repeats. Argo's
+// maxValues is how many bytes of inputs and outputs a workflow shows before it leaves out repeats. Argo's
 // form has a copy of a value in each node, which for a wide loop would fill any memory.
 const maxValues = 32 << 20
 

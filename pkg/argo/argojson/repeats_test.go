@@ -9,7 +9,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-func TestAViewThatIsTooLargeShowsEachLargeValueOnceAndSaysSo(t *testing.T) {
+func TestAWorkflowThatIsTooLargeShowsEachLargeValueOnceAndSaysSo(t *testing.T) {
 	large := strings.Repeat("x", 1<<20)
 	for width, wantCopies := range map[int]int{3: 3, maxValues>>20 + 1: 1} {
 		whole := &landfallv1.GetWorkflowResponse{Workflow: &landfallv1.Workflow{Name: "w"}, Manifest: "{}"}
@@ -17,17 +17,17 @@ func TestAViewThatIsTooLargeShowsEachLargeValueOnceAndSaysSo(t *testing.T) {
 			inputs := &landfallv1.Values{Parameters: []*landfallv1.Parameter{{Name: "large", Value: large}, {Name: "small", Value: "s"}}}
 			whole.Nodes = append(whole.Nodes, &landfallv1.Node{Id: strconv.Itoa(i), Sequence: int64(i), Inputs: inputs})
 		}
-		view, err := New(whole)
+		object, err := New(whole)
 		if err != nil {
 			t.Fatal(err)
 		}
 		copies := -width // Each keeps its small value.
-		for _, node := range view.Status.Nodes {
+		for _, node := range object.Status.Nodes {
 			copies += len(node.Inputs.Parameters)
 		}
-		said := slices.Contains(view.Status.Conditions, repeatsLeftOut)
+		said := slices.Contains(object.Status.Conditions, repeatsLeftOut)
 		if copies != wantCopies || said != (wantCopies < width) || len(whole.Nodes[width-1].Inputs.Parameters) != 2 {
-			t.Errorf("%d nodes show %d copies, want %d; the conditions are %v", width, copies, wantCopies, view.Status.Conditions)
+			t.Errorf("%d nodes show %d copies, want %d; the conditions are %v", width, copies, wantCopies, object.Status.Conditions)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-// Package argojson owns the translation of a run into the JSON shape of Argo's Workflow, which
+// Package argojson translates workflows and cron workflows into the JSON that Argo gives, which
 // users' scripts and Argo's clients read. It does no I/O.
 package argojson
 

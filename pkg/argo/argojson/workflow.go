@@ -18,7 +18,7 @@ import (
 
 // Summary gives a workflow's metadata and status, with no templates, nodes or outputs.
 func Summary(run *landfallv1.Workflow) *Workflow {
-	view := &Workflow{
+	object := &Workflow{
 		TypeMeta: metav1.TypeMeta{APIVersion: spec.APIVersion, Kind: spec.KindWorkflow},
 		Status: Status{
 			Phase:      Phase(run.GetPhase()),
@@ -31,45 +31,45 @@ func Summary(run *landfallv1.Workflow) *Workflow {
 			EstimatedDuration: run.GetEstimatedDuration().GetSeconds(),
 		},
 	}
-	view.describe(run)
+	object.setFromRun(run)
 	if run.GetFinishedAt() != nil {
-		view.Status.Conditions = []Condition{condition("Completed", true)}
+		object.Status.Conditions = []Condition{condition("Completed", true)}
 	}
 	if warnings := run.GetWarnings(); len(warnings) > 0 {
 		warning := Condition{Type: "SpecWarning", Status: metav1.ConditionTrue, Message: strings.Join(warnings, "; ")}
-		view.Status.Conditions = append(view.Status.Conditions, warning)
+		object.Status.Conditions = append(object.Status.Conditions, warning)
 	}
-	return view
+	return object
 }
 
 // New gives a whole workflow, from what the API returns with all its pages joined. Nodes may come in any order.
 func New(whole *landfallv1.GetWorkflowResponse) (*Workflow, error) {
 	run, nodes := whole.GetWorkflow(), whole.GetNodes()
-	view := Summary(run)
+	object := Summary(run)
 	var declared spec.Workflow
-	err := cmp.Or(json.Unmarshal([]byte(whole.GetManifest()), &declared), json.Unmarshal([]byte(cmp.Or(whole.GetMergedSpec(), "null")), &view.Status.StoredSpec))
+	err := cmp.Or(json.Unmarshal([]byte(whole.GetManifest()), &declared), json.Unmarshal([]byte(cmp.Or(whole.GetMergedSpec(), "null")), &object.Status.StoredSpec))
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest of workflow %s: %w", run.GetName(), err)
 	}
-	view.ObjectMeta, view.Spec = declared.ObjectMeta, declared.Spec
-	view.describe(run)
-	view.Status.Outputs, view.Status.Locks = valuesOf(whole.GetOutputs()), locksOf(run, whole.GetLocks())
-	view.Status.VolumeClaims, view.Status.Repository = volumesOf(whole.GetVolumeClaims()), repositoryOf(run, whole.GetArtifactRepository())
-	view.Status.StoredTemplates = templatesOf(whole.GetCalledTemplates())
+	object.ObjectMeta, object.Spec = declared.ObjectMeta, declared.Spec
+	object.setFromRun(run)
+	object.Status.Outputs, object.Status.Locks = valuesOf(whole.GetOutputs()), locksOf(run, whole.GetLocks())
+	object.Status.VolumeClaims, object.Status.Repository = volumesOf(whole.GetVolumeClaims()), repositoryOf(run, whole.GetArtifactRepository())
+	object.Status.StoredTemplates = templatesOf(whole.GetCalledTemplates())
 	nodes, abridged := withoutRepeats(nodes)
 	if abridged {
-		view.Status.Conditions = append(view.Status.Conditions, repeatsLeftOut)
+		object.Status.Conditions = append(object.Status.Conditions, repeatsLeftOut)
 	}
 	if len(nodes) > 0 {
-		view.Status.Nodes = newGraph(nodes).view(run.GetName())
+		object.Status.Nodes = newGraph(nodes).nodes(run.GetName())
 		podRunning := condition("PodRunning", slices.ContainsFunc(nodes, isRunningPod))
-		view.Status.Conditions = slices.Insert(view.Status.Conditions, 0, podRunning)
+		object.Status.Conditions = slices.Insert(object.Status.Conditions, 0, podRunning)
 	}
-	return view, nil
+	return object, nil
 }
 
-// describe sets the fields that the run knows better than its manifest does.
-func (w *Workflow) describe(run *landfallv1.Workflow) {
+// setFromRun sets the fields that the run knows better than its manifest does.
+func (w *Workflow) setFromRun(run *landfallv1.Workflow) {
 	w.Name, w.Namespace, w.UID = run.GetName(), run.GetNamespace(), types.UID(run.GetUid())
 	w.Labels, w.Annotations = run.GetLabels(), run.GetAnnotations()
 	w.ResourceVersion = strconv.FormatInt(run.GetRevision(), 10)
@@ -105,19 +105,19 @@ func valuesOf(values *landfallv1.Values) *spec.Outputs {
 	if values == nil || len(values.GetParameters())+len(values.GetArtifacts()) == 0 && values.Result == nil && values.ExitCode == nil {
 		return nil
 	}
-	view := &spec.Outputs{Result: values.Result}
+	object := &spec.Outputs{Result: values.Result}
 	if values.ExitCode != nil {
-		view.ExitCode = new(strconv.FormatInt(values.GetExitCode(), 10))
+		object.ExitCode = new(strconv.FormatInt(values.GetExitCode(), 10))
 	}
 	for _, parameter := range values.GetParameters() {
-		view.Parameters = append(view.Parameters,
+		object.Parameters = append(object.Parameters,
 			spec.Parameter{Name: parameter.GetName(), Value: new(spec.Text(parameter.GetValue()))})
 	}
 	for _, value := range values.GetArtifacts() {
 		var artifact spec.Artifact
 		_ = json.Unmarshal([]byte(value.GetDefinition()), &artifact) // its name is worth showing in any case
 		artifact.Name = value.GetName()
-		view.Artifacts = append(view.Artifacts, artifact)
+		object.Artifacts = append(object.Artifacts, artifact)
 	}
-	return view
+	return object
 }

@@ -16,8 +16,8 @@ import (
 
 var noon = timestamppb.New(time.Date(2026, 1, 2, 12, 0, 0, 0, time.UTC))
 
-// viewOf reads one node a line, as "ID TYPE [in=PARENT] [after=ID]... [hook=NAME] [phase=PHASE]".
-func viewOf(t *testing.T, text string) map[string]argojson.Node {
+// nodesOf reads one node a line, as "ID TYPE [in=PARENT] [after=ID]... [hook=NAME] [phase=PHASE]".
+func nodesOf(t *testing.T, text string) map[string]argojson.Node {
 	t.Helper()
 	var nodes []*landfallv1.Node
 	for line := range strings.Lines(strings.TrimSpace(text)) {
@@ -41,11 +41,11 @@ func viewOf(t *testing.T, text string) map[string]argojson.Node {
 		nodes = append(nodes, node)
 	}
 	slices.Reverse(nodes)
-	view, err := argojson.New(&landfallv1.GetWorkflowResponse{Manifest: "{}", Nodes: nodes})
+	object, err := argojson.New(&landfallv1.GetWorkflowResponse{Manifest: "{}", Nodes: nodes})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return view.Status.Nodes
+	return object.Status.Nodes
 }
 
 func TestEdgesFollowTheOrderOfRunning(t *testing.T) {
@@ -103,7 +103,7 @@ func TestEdgesFollowTheOrderOfRunning(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			children, outbound := edges{}, edges{}
-			for id, node := range viewOf(t, test.nodes) {
+			for id, node := range nodesOf(t, test.nodes) {
 				if node.Children != nil {
 					children[id] = strings.Join(node.Children, " ")
 				}
@@ -119,7 +119,7 @@ func TestEdgesFollowTheOrderOfRunning(t *testing.T) {
 }
 
 func TestProgressAndFlagsComeFromContainment(t *testing.T) {
-	nodes := viewOf(t, `wf DAG
+	nodes := nodesOf(t, `wf DAG
 		r RETRY in=wf
 		t0 POD in=r phase=FAILED
 		t1 POD in=r
@@ -149,13 +149,13 @@ func TestJSONHasArgosShape(t *testing.T) {
 		Attempts: []*landfallv1.Attempt{{HostNodeName: "old"}, {HostNodeName: "new"}},
 	}
 	outputs := &landfallv1.Values{Parameters: []*landfallv1.Parameter{{Name: "empty"}}}
-	view, err := argojson.New(&landfallv1.GetWorkflowResponse{
+	object, err := argojson.New(&landfallv1.GetWorkflowResponse{
 		Workflow: run, Manifest: `{"metadata":{"generateName":"wf-"},"spec":{"entrypoint":"main"}}`, Nodes: []*landfallv1.Node{node}, Outputs: outputs,
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := json.Marshal(view)
+	got, err := json.Marshal(object)
 	if err != nil {
 		t.Fatal(err)
 	}

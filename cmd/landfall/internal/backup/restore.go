@@ -61,11 +61,11 @@ func unpack(ctx context.Context, in io.Reader, restore *database.Restore, folder
 	if err := restore.Receive(ctx, content); err != nil {
 		return "", err
 	}
-	draft, err := newDraft(folder)
+	staging, err := newStaging(folder)
 	if err != nil {
 		return "", err
 	}
-	defer draft.discard()
+	defer staging.discard()
 	for {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -73,7 +73,7 @@ func unpack(ctx context.Context, in io.Reader, restore *database.Restore, folder
 		} else if err != nil {
 			return "", damaged(err)
 		}
-		if err := draft.add(header, content); err != nil {
+		if err := staging.add(header, content); err != nil {
 			return "", err
 		}
 	}
@@ -81,7 +81,7 @@ func unpack(ctx context.Context, in io.Reader, restore *database.Restore, folder
 	if _, err := io.Copy(io.Discard, compressed); err != nil {
 		return "", damaged(err)
 	}
-	return draft.commit(suffix)
+	return staging.commit(suffix)
 }
 
 // damaged explains an error in reading the backup. It leaves nil and io.EOF as they are.

@@ -69,7 +69,7 @@ func addDatabase(ctx context.Context, archive *tar.Writer, path, scratchDir stri
 	return addFile(ctx, archive, databaseName, snapshot)
 }
 
-// addArtifacts passes over what the server deletes meanwhile.
+// addArtifacts skips what the server deletes meanwhile.
 func addArtifacts(ctx context.Context, archive *tar.Writer, folder string) error {
 	files := os.DirFS(folder)
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {

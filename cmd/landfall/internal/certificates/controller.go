@@ -28,18 +28,18 @@ const (
 	authoritySuffix   = "-ca-key"
 	certificateSuffix = "-certificate"
 	publicSuffix      = "-ca"
-	// givenSuffix names an authority to start from, which the first release's chart made.
-	givenSuffix     = "-authority"
+	// legacySuffix names an authority to start from, which the first release's chart made.
+	legacySuffix    = "-authority"
 	hostsAnnotation = "landfall.io/names"
 
 	checkPeriod  = 15 * time.Second
 	checkTimeout = 30 * time.Second
 	// A new role may take a moment to apply, and a mesh's proxy to start.
-	startPatience = time.Minute
-	retryPause    = 500 * time.Millisecond
+	startTimeout = time.Minute
+	retryPause   = 500 * time.Millisecond
 )
 
-// Controller looks after one installation's certificates.
+// Controller maintains one installation's certificates.
 type Controller struct {
 	name                string
 	secrets, configMaps dynamic.ResourceInterface
@@ -48,7 +48,7 @@ type Controller struct {
 
 // Start returns once there is a certificate. The identity follows its renewals while [Controller.Run] runs.
 func (c *Controller) Start(ctx context.Context) (*trust.Identity, error) {
-	err := persist(ctx, func(ctx context.Context) error {
+	err := retry(ctx, func(ctx context.Context) error {
 		err := c.reconcile(ctx)
 		if err != nil && !apierrors.IsConflict(err) && c.holder.Identity() != nil {
 			slog.Warn("starting with the certificate as it is", "error", err)
@@ -67,30 +67,30 @@ func (c *Controller) Run(ctx context.Context) error {
 			return nil
 		case <-time.After(checkPeriod):
 		}
-		if err := limited(ctx, c.reconcile); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
+		if err := withTimeout(ctx, c.reconcile); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
 			slog.Warn("cannot renew the certificates", "error", err)
 		}
 	}
 }
 
-// StoreAuthority only sees to it that the authority is in its Secret.
+// StoreAuthority only makes sure that the authority is in its Secret.
 func (c *Controller) StoreAuthority(ctx context.Context) error {
-	return persist(ctx, func(ctx context.Context) error {
+	return retry(ctx, func(ctx context.Context) error {
 		_, err := c.authority(ctx)
 		return err
 	})
 }
 
-func persist(ctx context.Context, try func(context.Context) error) error {
-	for deadline := time.Now().Add(startPatience); ; time.Sleep(retryPause) {
-		err := limited(ctx, try)
-		if err == nil || errors.Is(err, errBroken) || ctx.Err() != nil || time.Now().After(deadline) {
+func retry(ctx context.Context, try func(context.Context) error) error {
+	for deadline := time.Now().Add(startTimeout); ; time.Sleep(retryPause) {
+		err := withTimeout(ctx, try)
+		if err == nil || errors.Is(err, errDamaged) || ctx.Err() != nil || time.Now().After(deadline) {
 			return err
 		}
 	}
 }
 
-func limited(ctx context.Context, try func(context.Context) error) error {
+func withTimeout(ctx context.Context, try func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	return try(ctx)
@@ -121,20 +121,20 @@ func (c *Controller) reconcile(ctx context.Context) error {
 	return errors.Join(c.holder.Set(certificate, authority.Certificate), c.publish(ctx, public, authority.Certificate))
 }
 
-var errBroken = errors.New("put it back, or delete it to get a new authority, which cuts running steps off")
+var errDamaged = errors.New("put it back, or delete it to get a new authority, which cuts running steps off")
 
 func (c *Controller) authority(ctx context.Context) (trust.Pair, error) {
 	stored, err := c.read(ctx, authoritySuffix)
 	source := stored
 	if err == nil && stored.pair == (trust.Pair{}) {
-		source, err = c.read(ctx, givenSuffix)
+		source, err = c.read(ctx, legacySuffix)
 	}
 	if err != nil {
 		return trust.Pair{}, err
 	}
 	authority, err := trust.RenewAuthority(source.pair, time.Now())
 	if err != nil {
-		return trust.Pair{}, fmt.Errorf("the authority in the Secret %s is damaged (%w): %w", source.name, err, errBroken)
+		return trust.Pair{}, fmt.Errorf("the authority in the Secret %s is damaged (%w): %w", source.name, err, errDamaged)
 	}
 	return authority, c.write(ctx, stored, contents{pair: authority})
 }

@@ -47,7 +47,7 @@ func (w *LineWriter) Write(lines []byte) (count int, err error) {
 	if w.display == nil {
 		write()
 	} else {
-		w.display.Aside(write)
+		w.display.Interleave(write)
 	}
 	return count, err
 }

@@ -28,8 +28,8 @@ func (p *Printer) ForPrograms() bool {
 	return p.Format == "name" || p.Format == "json" || p.Format == "yaml"
 }
 
-// Print prints an object, its name, or else what describe gives for people to read.
-func (p *Printer) Print(out io.Writer, name string, object any, describe func() string) (err error) {
+// Print is the package's [Print], with a separator after the previous object.
+func (p *Printer) Print(out io.Writer, name string, object any, describe func() string) error {
 	switch {
 	case p.printed && p.Format == "yaml":
 		fmt.Fprintln(out, "---")
@@ -37,7 +37,12 @@ func (p *Printer) Print(out io.Writer, name string, object any, describe func() 
 		fmt.Fprintln(out)
 	}
 	p.printed = true
-	switch p.Format {
+	return Print(out, p.Format, name, object, describe)
+}
+
+// Print prints an object, its name, or else what describe gives for people to read.
+func Print(out io.Writer, format, name string, object any, describe func() string) (err error) {
+	switch format {
 	case "json":
 		err = render.JSON(out, object)
 	case "yaml":
@@ -70,7 +75,7 @@ func (l List[T]) Print(c Console, format string, items []T) (err error) {
 				objects[i] = l.Object(item)
 			}
 		}
-		err = (&Printer{Format: format}).Print(c.Stdout, "", objects, nil)
+		err = Print(c.Stdout, format, "", objects, nil)
 	case format == "name":
 		var names strings.Builder
 		for _, item := range items {

@@ -1,5 +1,17 @@
 // Package commands assembles the landfall program out of the packages below it, each of which has
-// one group of commands.
+// one group of commands:
+//
+//	run           run
+//	workflow      submit, get, list, logs, watch, wait, why, cp, suspend, resume, node,
+//	              stop, terminate, retry, resubmit, delete, archive
+//	lint          lint
+//	cron          cron
+//	template      template, cluster-template
+//	eventbinding  event-binding
+//	semaphore     sync
+//	migrate       import, convert
+//	auth          auth, whoami
+//	admin         server, doctor, backup, restore, version
 //
 // To add a command, write its constructor in the package of its group, and list it in that package's
 // Command or Commands. Build it from the packages cli, usage, manifest, selector, follow and render, and
@@ -40,7 +52,7 @@ func Main(args []string) int {
 	g := &cli.Globals{}
 	root := newRootCommand(g)
 	root.SetArgs(args)
-	// Whatever fails before a command starts is a fault of usage.
+	// Whatever fails before a command starts is a usage error.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := cmp.Or(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())

@@ -1,4 +1,4 @@
-// Package doctor owns the reading of a probe workflow and of the connection to the server: how far
+// Package doctor interprets a probe workflow and the connection to the server: how far
 // the probe came, what is in its way, and what to do about that. It does no I/O.
 package doctor
 
@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/landfall-workflows/landfall/pkg/api/explain"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -42,8 +43,8 @@ func (c Check) String() string {
 type Diagnosis struct {
 	// Next is the first check that has not passed.
 	Next Check
-	// Obstacle is the server's word on why not, and Advice says what to do if it stays so.
-	Obstacle, Advice string
+	// Reason is why not, as the server says, and Advice says what to do if it stays so.
+	Reason, Advice string
 	// Pod is the one to look at, if there is one.
 	Pod string
 }
@@ -55,12 +56,12 @@ func Diagnose(workflow *landfallv1.Workflow, nodes client.Nodes) Diagnosis {
 	}
 	step := lastStep(nodes)
 	if step == nil {
-		return Diagnosis{Next: Start, Obstacle: cmp.Or(workflow.GetWait().GetMessage(), workflow.GetMessage()), Advice: adviseOnStart(workflow.GetWait())}
+		return Diagnosis{Next: Start, Reason: cmp.Or(workflow.GetWait().GetMessage(), workflow.GetMessage()), Advice: adviseOnStart(workflow.GetWait())}
 	}
-	d := Diagnosis{Obstacle: cmp.Or(step.GetWait().GetMessage(), step.GetMessage(), workflow.GetMessage())}
-	d.Next, d.Advice = locate(step)
-	if attempts := step.GetAttempts(); len(attempts) > 0 && attempts[len(attempts)-1].GetHostNodeName() != "" {
-		d.Pod = attempts[len(attempts)-1].GetPodName()
+	d := Diagnosis{Reason: cmp.Or(step.GetWait().GetMessage(), step.GetMessage(), workflow.GetMessage())}
+	d.Next, d.Advice = checkOf(step)
+	if last := explain.LastAttempt(step); last.GetHostNodeName() != "" {
+		d.Pod = last.GetPodName()
 	}
 	if step.GetTemplateName() == spec.ProbeStore {
 		if d.Next > Admit {
@@ -68,7 +69,7 @@ func Diagnose(workflow *landfallv1.Workflow, nodes client.Nodes) Diagnosis {
 		}
 		d.Next = Store
 	}
-	d.Advice = cmp.Or(adviseOnWords(d.Obstacle), d.Advice)
+	d.Advice = cmp.Or(adviseOnMessage(d.Reason), d.Advice)
 	return d
 }
 

@@ -79,13 +79,13 @@ func (in *Input) Problems() spec.Problems {
 		file, field string
 		line        int
 	}
-	faulty := map[place]bool{}
+	unloadable := map[place]bool{}
 	for _, p := range in.Loading {
-		faulty[place{p.File, p.Field, p.Line}] = !p.Warning
+		unloadable[place{p.File, p.Field, p.Line}] = !p.Warning
 	}
 	problems := slices.Clone(in.Loading)
 	for _, p := range in.others {
-		if !faulty[place{p.File, p.Field, p.Line}] {
+		if !unloadable[place{p.File, p.Field, p.Line}] {
 			problems = append(problems, p)
 		}
 	}

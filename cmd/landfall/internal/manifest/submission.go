@@ -71,7 +71,7 @@ func (in *Input) PrepareAll(g *cli.Globals, options *landfallv1.SubmitOptions, l
 	return all
 }
 
-// CheckNames gives a problem for each Submission whose name an earlier one has.
+// CheckNames gives a problem for each submission whose name an earlier one has.
 func CheckNames(submissions []*Submission) spec.Problems {
 	var problems spec.Problems
 	first := map[[3]string]*spec.Document{}

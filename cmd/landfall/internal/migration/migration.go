@@ -40,8 +40,6 @@ type Result struct {
 	Differences []string
 	// Problems refuse it, or say how it will behave otherwise than under Argo.
 	Problems spec.Problems
-
-	rehearsed bool
 }
 
 // Importer copies objects to one server.
@@ -70,11 +68,11 @@ func (i Importer) ImportAll(ctx context.Context, objects []unstructured.Unstruct
 	for _, object := range objects {
 		result, err := i.importOne(ctx, &object)
 		if err != nil {
-			return conclude(results), fmt.Errorf("%s: %w", result.Key, err)
+			return i.finish(results), fmt.Errorf("%s: %w", result.Key, err)
 		}
 		results = append(results, result)
 	}
-	return conclude(results), nil
+	return i.finish(results), nil
 }
 
 func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructured) (Result, error) {
@@ -103,9 +101,8 @@ func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructur
 		return result, err
 	}
 	if result.Key.Kind == spec.KindCronWorkflow {
-		result.Problems = append(result.Problems, cronNotes(object, stored)...)
+		result.Problems = append(result.Problems, cronWarnings(object, stored)...)
 	}
-	result.rehearsed = i.DryRun
 	return result, nil
 }
 
@@ -113,7 +110,7 @@ func (i Importer) importOne(ctx context.Context, object *unstructured.Unstructur
 func copyOf(object *unstructured.Unstructured, stored *objectclient.Stored) crd.Manifest {
 	object = object.DeepCopy()
 	if content, ok := object.Object["spec"].(map[string]any); ok && object.GetKind() == spec.KindCronWorkflow {
-		content["suspend"] = !fires(stored)
+		content["suspend"] = !isUnsuspended(stored)
 	}
 	m := crd.ManifestOf(object)
 	m.Metadata.Labels = portable(m.Metadata.Labels)
@@ -121,7 +118,7 @@ func copyOf(object *unstructured.Unstructured, stored *objectclient.Stored) crd.
 	return m
 }
 
-// portable drops the labels that say who had it under Argo.
+// portable drops the labels that say who owned it under Argo.
 func portable(labels map[string]string) map[string]string {
 	labels = spec.WithoutIdentity(labels)
 	delete(labels, spec.LabelInstanceID)
@@ -129,7 +126,7 @@ func portable(labels map[string]string) map[string]string {
 	return labels
 }
 
-func fires(stored *objectclient.Stored) bool {
+func isUnsuspended(stored *objectclient.Stored) bool {
 	var cron struct {
 		Suspend bool `json:"suspend"`
 	}

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,16 +17,16 @@ import (
 type Cron struct {
 	*argojson.CronWorkflow
 
-	// Next is its next slot, or nil.
-	Next *timestamppb.Timestamp
-	// Missed is how many slots should have run and have not.
-	Missed int64
+	// last and next are the times of those slots, or nil.
+	last, next *timestamppb.Timestamp
+	// missed is how many slots should have run and have not.
+	missed int64
 }
 
 // NewCron reads a cron workflow as the API gives it.
 func NewCron(cron *landfallv1.Cron) (Cron, error) {
 	object, err := argojson.Cron(cron)
-	return Cron{object, cron.GetNextSlot(), cron.GetStatus().GetMissed()}, err
+	return Cron{object, cron.GetStatus().GetLastScheduledAt(), cron.GetNextSlot(), cron.GetStatus().GetMissed()}, err
 }
 
 // Zone is the zone in which its times are shown: the schedule's, or else this machine's.
@@ -43,8 +42,8 @@ func (c Cron) Details(now time.Time) string {
 	if seconds := c.Spec.StartingDeadlineSeconds; seconds != nil {
 		deadline = fmt.Sprint(*seconds)
 	}
-	if c.Next != nil {
-		next = fmt.Sprintf("%s (in %s)", c.Next.AsTime().In(c.Zone()).Format(time.RFC3339), elapsed(timestamppb.New(now), c.Next, now))
+	if c.next != nil {
+		next = fmt.Sprintf("%s (in %s)", c.next.AsTime().In(c.Zone()).Format(time.RFC3339), elapsed(timestamppb.New(now), c.next, now))
 	}
 	var active []string
 	for _, run := range c.Status.Active {
@@ -53,44 +52,35 @@ func (c Cron) Details(now time.Time) string {
 	rows := [][]line{
 		cells("Name:", c.Name),
 		cells("Namespace:", c.Namespace),
-		cells("Created:", moment(c.CreationTimestamp, now)),
+		cells("Created:", timeAgo(timestamppb.New(c.CreationTimestamp.Time), now)),
 		cells("Schedules:", strings.Join(c.Spec.Schedules, ", ")),
 		cells("Timezone:", c.Spec.Timezone),
 		cells("Suspended:", fmt.Sprint(c.Spec.Suspend)),
 		cells("StartingDeadlineSeconds:", deadline),
 		cells("ConcurrencyPolicy:", c.Spec.ConcurrencyPolicy),
-		cells("Status:", fmt.Sprintf("%s, %d succeeded, %d failed, %d missed", c.Status.Phase, c.Status.Succeeded, c.Status.Failed, c.Missed)),
-		cells("LastScheduledTime:", moment(c.Status.LastScheduledTime, now)),
+		cells("Status:", fmt.Sprintf("%s, %d succeeded, %d failed, %d missed", c.Status.Phase, c.Status.Succeeded, c.Status.Failed, c.missed)),
+		cells("LastScheduledTime:", timeAgo(c.last, now)),
 		cells("NextScheduledTime:", next),
 		cells("Active Workflows:", strings.Join(active, ", ")),
 	}
 	for _, condition := range c.Status.Conditions {
 		rows = append(rows, cells(condition.Type+":", condition.Message))
 	}
-	rows = slices.DeleteFunc(rows, func(row []line) bool { return row[1].width() == 0 })
-	return Style{}.text(table(append(rows, parameters("Parameters:", c.Spec.WorkflowSpec.Arguments.Parameters)...)), unlimited)
+	return plainTable(append(known(rows), parameters("Parameters:", c.Spec.WorkflowSpec.Arguments.Parameters)...))
 }
 
 // Crons gives a line for each cron workflow.
 func (l Listing) Crons(crons []Cron, now time.Time) string {
 	rows := [][]line{cells("NAMESPACE", "NAME", "AGE", "LAST RUN", "NEXT RUN", "SCHEDULES", "TIMEZONE", "SUSPENDED", "MISSED")}
 	for _, c := range crons {
-		last, next := "N/A", "N/A"
-		if at := c.Status.LastScheduledTime; !at.IsZero() {
-			last = elapsed(timestamppb.New(at.Time), nil, now)
-		}
-		if c.Next != nil {
-			next = elapsed(timestamppb.New(now), c.Next, now)
+		last, next := cmp.Or(elapsed(c.last, nil, now), "N/A"), "N/A"
+		if c.next != nil {
+			next = elapsed(timestamppb.New(now), c.next, now)
 		}
 		rows = append(rows, cells(c.Namespace, c.Name, elapsed(timestamppb.New(c.CreationTimestamp.Time), nil, now), last, next,
-			strings.Join(c.Spec.Schedules, ", "), c.Spec.Timezone, fmt.Sprint(c.Spec.Suspend), fmt.Sprint(c.Missed)))
+			strings.Join(c.Spec.Schedules, ", "), c.Spec.Timezone, fmt.Sprint(c.Spec.Suspend), fmt.Sprint(c.missed)))
 	}
-	for i := range rows {
-		if !l.Namespaces {
-			rows[i] = rows[i][1:]
-		}
-	}
-	return Style{}.text(table(rows), unlimited)
+	return l.text(rows)
 }
 
 // Slot is an entry of the ledger, in plain words.
@@ -105,23 +95,23 @@ type Slot struct {
 	DecidedAt     string `json:"decidedAt,omitempty"`
 }
 
-// NewSlot words a slot, with its times in a zone.
+// NewSlot describes a slot, with its times in a zone.
 func NewSlot(slot *landfallv1.Slot, zone *time.Location) Slot {
-	view := Slot{
+	entry := Slot{
 		ScheduledTime: slot.GetInstant().AsTime().In(zone).Format(time.RFC3339Nano),
 		Origin:        strings.ToLower(strings.TrimPrefix(slot.GetOrigin().String(), "SLOT_ORIGIN_")),
 		Fate:          strings.ToLower(strings.TrimPrefix(slot.GetFate().String(), "FATE_")),
 		Reason:        slot.GetReason(), Workflow: slot.GetRunName(), ReplacedBy: slot.GetReplacedBy(),
 	}
 	if slot.GetDecidedAt() != nil {
-		view.DecidedAt = slot.GetDecidedAt().AsTime().In(zone).Format(time.RFC3339Nano)
+		entry.DecidedAt = slot.GetDecidedAt().AsTime().In(zone).Format(time.RFC3339Nano)
 	}
 	if slot.GetRunEndedAt() != nil {
-		view.Phase = cmp.Or(argojson.Phase(slot.GetRunPhase()), "Deleted")
-	} else if view.Workflow != "" {
-		view.Phase = "Running"
+		entry.Phase = cmp.Or(argojson.Phase(slot.GetRunPhase()), "Deleted")
+	} else if entry.Workflow != "" {
+		entry.Phase = "Running"
 	}
-	return view
+	return entry
 }
 
 // Ledger gives a line for each slot.
@@ -133,5 +123,5 @@ func Ledger(slots []Slot) string {
 		}
 		rows = append(rows, cells(slot.ScheduledTime, slot.Origin, slot.Fate, slot.Workflow, slot.Phase, slot.Reason))
 	}
-	return Style{}.text(table(rows), unlimited)
+	return plainTable(rows)
 }

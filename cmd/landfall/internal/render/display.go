@@ -17,41 +17,41 @@ type Display interface {
 	Update(update client.Update)
 	// Log shows a line that a step printed.
 	Log(line *landfallv1.LogLine)
-	// Aside runs a function that writes whole lines to the same terminal, if there is one.
-	Aside(write func())
+	// Interleave runs a function that writes whole lines to the same terminal, if there is one.
+	Interleave(write func())
 	// Close shows the last state.
 	Close()
 }
 
 // Plain is the [Display] for a file or a pipe: a line for each change of a step.
 type Plain struct {
-	mu       sync.Mutex
-	out      io.Writer
-	tree     Tree
-	workflow *landfallv1.Workflow
-	said     map[string]string // the last line about each node
+	mu        sync.Mutex
+	out       io.Writer
+	tree      Tree
+	workflow  *landfallv1.Workflow
+	lastLines map[string]string // the last line about each node
 }
 
 // NewPlain makes a display that reports on the nodes that the tree would show.
 func NewPlain(out io.Writer, tree Tree) *Plain {
-	return &Plain{out: out, tree: tree, said: map[string]string{}}
+	return &Plain{out: out, tree: tree, lastLines: map[string]string{}}
 }
 
 // Update implements [Display].
 func (p *Plain) Update(update client.Update) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if wait := update.Workflow.GetWait(); held(wait) != "" && held(wait) != held(p.workflow.GetWait()) {
-		fmt.Fprintln(p.out, outcome("workflow "+update.Workflow.GetName(), update.Workflow.GetPhase(), held(wait)))
+	if wait := update.Workflow.GetWait(); blockedMessage(wait) != "" && blockedMessage(wait) != blockedMessage(p.workflow.GetWait()) {
+		fmt.Fprintln(p.out, outcome("workflow "+update.Workflow.GetName(), update.Workflow.GetPhase(), blockedMessage(wait)))
 	}
 	p.workflow = update.Workflow
 	for _, node := range update.Changed {
-		if !isNews(node) || p.tree.Keep != nil && !p.tree.Keep(node) {
+		if !isReported(node) || p.tree.Keep != nil && !p.tree.Keep(node) {
 			continue
 		}
-		text := outcome("step "+stepName(p.workflow, node), node.GetPhase(), remark(node, held))
-		if text != p.said[node.GetId()] {
-			p.said[node.GetId()] = text
+		text := outcome("step "+stepName(p.workflow, node), node.GetPhase(), nodeMessage(node, blockedMessage))
+		if text != p.lastLines[node.GetId()] {
+			p.lastLines[node.GetId()] = text
 			fmt.Fprintln(p.out, text)
 		}
 	}
@@ -62,15 +62,15 @@ var stepTypes = []landfallv1.NodeType{
 	landfallv1.NodeType_NODE_TYPE_HTTP, landfallv1.NodeType_NODE_TYPE_CONTAINER,
 }
 
-// isNews picks the steps that do work or are passed over, unless they are simply about to start,
-// and whatever is held up.
-func isNews(node *landfallv1.Node) bool {
+// isReported picks the steps that do work or are skipped, unless they are simply about to start,
+// and whatever is blocked.
+func isReported(node *landfallv1.Node) bool {
 	isStep := slices.Contains(stepTypes, node.GetType())
-	return isStep && (node.GetPhase() != landfallv1.Phase_PHASE_PENDING || node.GetMessage() != "") || held(node.GetWait()) != ""
+	return isStep && (node.GetPhase() != landfallv1.Phase_PHASE_PENDING || node.GetMessage() != "") || blockedMessage(node.GetWait()) != ""
 }
 
-// held says why something waits, if that is for a lock or a resume.
-func held(wait *landfallv1.Wait) string {
+// blockedMessage says why something waits, if that is for a lock or a resume.
+func blockedMessage(wait *landfallv1.Wait) string {
 	if reason := wait.GetReason(); reason == landfallv1.WaitReason_WAIT_REASON_LOCK || reason == landfallv1.WaitReason_WAIT_REASON_SUSPENDED {
 		return wait.GetMessage()
 	}
@@ -79,11 +79,11 @@ func held(wait *landfallv1.Wait) string {
 
 // Log implements [Display].
 func (p *Plain) Log(line *landfallv1.LogLine) {
-	p.Aside(func() { fmt.Fprintln(p.out, LogFormat{Style: p.tree.Style, Containers: true}.Line(line)) })
+	p.Interleave(func() { fmt.Fprintln(p.out, LogFormat{Style: p.tree.Style, Containers: true}.Line(line)) })
 }
 
-// Aside implements [Display].
-func (p *Plain) Aside(write func()) {
+// Interleave implements [Display].
+func (p *Plain) Interleave(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	write()

@@ -9,18 +9,18 @@ import (
 
 // Check is the line for one of the doctor's checks.
 func (s Style) Check(what string, passed bool) string {
-	m := marks[landfallv1.Phase_PHASE_FAILED]
+	ic := icons[landfallv1.Phase_PHASE_FAILED]
 	if passed {
-		m = marks[landfallv1.Phase_PHASE_SUCCEEDED]
+		ic = icons[landfallv1.Phase_PHASE_SUCCEEDED]
 	}
-	return s.paint(m.color, s.pick(m.symbol, m.ascii)) + " " + Clean(what) + "\n"
+	return s.paint(ic.color, s.pick(ic.symbol, ic.ascii)) + " " + Clean(what) + "\n"
 }
 
-// Diagnosis is the check that a probe did not pass, with the reason and the way out.
+// Diagnosis is the check that a probe did not pass, with the reason and what to do.
 func (s Style) Diagnosis(d doctor.Diagnosis, namespace string) string {
 	text := s.Check(d.Next.String(), false)
-	if d.Obstacle != "" {
-		text += "  why:  " + Clean(d.Obstacle) + "\n"
+	if d.Reason != "" {
+		text += "  why:  " + Clean(d.Reason) + "\n"
 	}
 	if d.Advice != "" {
 		text += "  try:  " + d.Advice + "\n"
@@ -31,16 +31,16 @@ func (s Style) Diagnosis(d doctor.Diagnosis, namespace string) string {
 	return text
 }
 
-var severityMarks = map[landfallv1.Severity]mark{
+var severityIcons = map[landfallv1.Severity]icon{
 	landfallv1.Severity_SEVERITY_NOTE:    {"•", "-", faint},
 	landfallv1.Severity_SEVERITY_WARNING: {"⚠", "!", yellow},
-	landfallv1.Severity_SEVERITY_ERROR:   marks[landfallv1.Phase_PHASE_FAILED],
+	landfallv1.Severity_SEVERITY_ERROR:   icons[landfallv1.Phase_PHASE_FAILED],
 }
 
 // Condition is something that the doctor has seen beside its probe.
 func (s Style) Condition(c *landfallv1.Condition) string {
-	m := severityMarks[c.GetSeverity()]
-	text := s.paint(m.color, s.pick(m.symbol, m.ascii)) + " " + Clean(c.GetMessage()) + "\n"
+	ic := severityIcons[c.GetSeverity()]
+	text := s.paint(ic.color, s.pick(ic.symbol, ic.ascii)) + " " + Clean(c.GetMessage()) + "\n"
 	if c.GetAdvice() != "" {
 		text += "  try:  " + Clean(c.GetAdvice()) + "\n"
 	}

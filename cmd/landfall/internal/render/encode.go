@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 )
 
 // rawControls are the control characters that JSON lets through as they are.
@@ -29,15 +27,6 @@ func JSON(out io.Writer, document any) error {
 		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(control)[0])
 	}))
 	return err
-}
-
-// Message writes a message of the API as its HTTP/JSON routes would, indented.
-func Message(out io.Writer, message proto.Message) error {
-	compact, err := protojson.Marshal(message)
-	if err != nil {
-		return fmt.Errorf("encode as JSON: %w", err)
-	}
-	return JSON(out, json.RawMessage(compact))
 }
 
 // YAML writes a document with its fields in their order and its numbers as typed, neither of which

@@ -79,8 +79,8 @@ func (l *Live) Log(line *landfallv1.LogLine) {
 	}
 }
 
-// Aside implements [Display].
-func (l *Live) Aside(write func()) {
+// Interleave implements [Display].
+func (l *Live) Interleave(write func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	frame := l.shown
@@ -95,7 +95,7 @@ func (l *Live) Close() {
 	l.drawing.Wait()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.draw(l.picture(time.Now(), unlimited, unlimited))
+	l.draw(l.layout(time.Now(), unlimited, unlimited))
 	l.shown = ""
 }
 
@@ -105,15 +105,15 @@ func (l *Live) frame(now time.Time) string {
 		height = height * 2 / 3
 	}
 	// The cursor needs a line, and some terminals wrap as soon as their last column is written.
-	return l.picture(now, max(width-1, 1), max(height-1, 0))
+	return l.layout(now, max(width-1, 1), max(height-1, 0))
 }
 
-func (l *Live) picture(now time.Time, width, height int) string {
+func (l *Live) layout(now time.Time, width, height int) string {
 	if l.workflow == nil {
 		return ""
 	}
 	lines := append([]line{nil}, l.tree.lines(l.nodes, now, height-2)...)
-	lines = append(lines, line{{Headline(l.workflow, now), marks[l.workflow.GetPhase()].color}})
+	lines = append(lines, line{{Headline(l.workflow, now), icons[l.workflow.GetPhase()].color}})
 	return l.tree.text(lines[max(len(lines)-height, 0):], width)
 }
 

@@ -113,12 +113,12 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 	add(nodes, "", text, pod, failed, text)
 	var plain, asJSON, asYAML strings.Builder
 	NewPlain(&plain, Tree{}).Update(client.Update{Workflow: workflow, Changed: nodes.InOrder()})
-	view, now := argojson.Summary(workflow), time.Now()
-	if JSON(&asJSON, view) != nil || YAML(&asYAML, view) != nil {
+	object, now := argojson.Summary(workflow), time.Now()
+	if JSON(&asJSON, object) != nil || YAML(&asYAML, object) != nil {
 		t.Fatal("could not encode")
 	}
 	for name, shown := range map[string]string{
-		"tree": Tree{}.Nodes(nodes, now), "details": Details(workflow, view, now), "headline": Headline(workflow, now),
+		"tree": Tree{}.Nodes(nodes, now), "details": Details(workflow, object, now), "headline": Headline(workflow, now),
 		"list": Listing{Namespaces: true}.Workflows([]*landfallv1.Workflow{workflow}, now), "failure": Failure(workflow, nodes),
 		"plain": plain.String(), "json": asJSON.String(), "yaml": asYAML.String(),
 		"problems": Problems(spec.Problems{{File: text, Message: text}}, Style{}),
@@ -154,12 +154,12 @@ func TestYAMLKeepsTextAndNumbersAsTheyAre(t *testing.T) {
 			t.Errorf("%q came back as %q (%v) from:\n%s", text, back.Status.Message, err, &out)
 		}
 	}
-	var view argojson.Workflow
+	var object argojson.Workflow
 	var out strings.Builder
-	if err := json.Unmarshal([]byte(`{"spec":{"templates":[{"steps":[[{"withItems":[2.10,12345678901234567890123]}]]}]}}`), &view); err != nil {
+	if err := json.Unmarshal([]byte(`{"spec":{"templates":[{"steps":[[{"withItems":[2.10,12345678901234567890123]}]]}]}}`), &object); err != nil {
 		t.Fatal(err)
 	}
-	if err := YAML(&out, &view); err != nil || !strings.Contains(out.String(), "- 2.10\n") || !strings.Contains(out.String(), "- 12345678901234567890123\n") {
+	if err := YAML(&out, &object); err != nil || !strings.Contains(out.String(), "- 2.10\n") || !strings.Contains(out.String(), "- 12345678901234567890123\n") {
 		t.Errorf("%v:\n%s", err, &out)
 	}
 }

@@ -27,9 +27,9 @@ type Style struct {
 	ASCII bool
 }
 
-type mark struct{ symbol, ascii, color string }
+type icon struct{ symbol, ascii, color string }
 
-var marks = map[landfallv1.Phase]mark{
+var icons = map[landfallv1.Phase]icon{
 	landfallv1.Phase_PHASE_UNSPECIFIED: {"◷", ".", yellow},
 	landfallv1.Phase_PHASE_PENDING:     {"◷", ".", yellow},
 	landfallv1.Phase_PHASE_RUNNING:     {"●", "*", cyan},
@@ -40,11 +40,11 @@ var marks = map[landfallv1.Phase]mark{
 	landfallv1.Phase_PHASE_ERROR:       {"⚠", "!", red},
 }
 
-func markOf(node *landfallv1.Node) mark {
+func iconOf(node *landfallv1.Node) icon {
 	if node.GetWait().GetReason() == landfallv1.WaitReason_WAIT_REASON_SUSPENDED {
-		return mark{"‖", "=", yellow}
+		return icon{"‖", "=", yellow}
 	}
-	return marks[node.GetPhase()]
+	return icons[node.GetPhase()]
 }
 
 func (s Style) pick(symbol, ascii string) string {
@@ -84,4 +84,17 @@ func (f LogFormat) Line(line *landfallv1.LogLine) string {
 	colors := [...]string{green, yellow, blue, magenta, cyan}
 	color := colors[crc32.ChecksumIEEE([]byte(line.GetPodName()))%uint32(len(colors))]
 	return f.paint(color, Clean(source)+":") + " " + text
+}
+
+// Problems gives a line for each problem.
+func Problems(problems spec.Problems, style Style) string {
+	lines := make([]line, len(problems))
+	for i, problem := range problems {
+		color := red
+		if problem.Warning {
+			color = yellow
+		}
+		lines[i] = line{{Clean(problem.String()), color}}
+	}
+	return style.text(lines, unlimited)
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -74,4 +75,30 @@ func (s Style) text(lines []line, width int) string {
 		text.WriteByte('\n')
 	}
 	return text.String()
+}
+
+// plainTable lays out rows with no colour, at any width.
+func plainTable(rows [][]line) string { return Style{}.text(table(rows), unlimited) }
+
+// known drops the rows of a heading and a value whose value is empty.
+func known(rows [][]line) [][]line {
+	return slices.DeleteFunc(rows, func(row []line) bool { return row[1].width() == 0 })
+}
+
+// Listing says how to show a list.
+type Listing struct{ Namespaces, NoHeaders, Wide bool }
+
+// text lays out rows, the first of which has the headings. The columns named as wide are shown only if Wide is set.
+func (l Listing) text(rows [][]line, wide ...string) string {
+	for column, heading := range slices.Backward(slices.Clone(rows[0])) {
+		if name := heading[0].text; name == "NAMESPACE" && !l.Namespaces || slices.Contains(wide, name) && !l.Wide {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], column, column+1)
+			}
+		}
+	}
+	if l.NoHeaders {
+		rows = rows[1:]
+	}
+	return plainTable(rows)
 }

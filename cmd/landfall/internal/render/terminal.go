@@ -13,13 +13,13 @@ func StyleOf(out io.Writer) Style {
 	if !ok || !term.IsTerminal(int(file.Fd())) {
 		return Style{}
 	}
-	return Style{Terminal: true, Color: os.Getenv("NO_COLOR") == "" && takesEscapes(file)}
+	return Style{Terminal: true, Color: os.Getenv("NO_COLOR") == "" && supportsEscapes(file)}
 }
 
 // NewDisplay gives a [Live] display on a terminal that can be redrawn, and a [Plain] one elsewhere.
 func NewDisplay(out io.Writer, tree Tree) Display {
 	file, ok := out.(*os.File)
-	if !ok || !tree.Terminal || !takesEscapes(file) {
+	if !ok || !tree.Terminal || !supportsEscapes(file) {
 		return NewPlain(out, tree)
 	}
 	return NewLive(out, tree, func() (int, int) {

@@ -4,4 +4,4 @@ package render
 
 import "os"
 
-func takesEscapes(*os.File) bool { return os.Getenv("TERM") != "dumb" }
+func supportsEscapes(*os.File) bool { return os.Getenv("TERM") != "dumb" }

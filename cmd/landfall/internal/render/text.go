@@ -16,12 +16,12 @@ import (
 )
 
 // Clean makes text safe for one line of a terminal, by spelling out control characters as Go does.
-func Clean(text string) string { return cleanBut(text, "") }
+func Clean(text string) string { return cleanExcept(text, "") }
 
 // CleanLines is [Clean] for text that may keep its line breaks and tabs.
-func CleanLines(text string) string { return cleanBut(text, "\n\t") }
+func CleanLines(text string) string { return cleanExcept(text, "\n\t") }
 
-func cleanBut(text, kept string) string {
+func cleanExcept(text, kept string) string {
 	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
 		return text
 	}
@@ -48,13 +48,13 @@ func (s Style) cleanLog(text string) string {
 	var clean strings.Builder
 	from := 0
 	for _, span := range sgr.FindAllStringIndex(text, -1) {
-		clean.WriteString(cleanBut(text[from:span[0]], "\t"))
+		clean.WriteString(cleanExcept(text[from:span[0]], "\t"))
 		if s.Color {
 			clean.WriteString(text[span[0]:span[1]])
 		}
 		from = span[1]
 	}
-	clean.WriteString(cleanBut(text[from:], "\t"))
+	clean.WriteString(cleanExcept(text[from:], "\t"))
 	if s.Color && from > 0 {
 		clean.WriteString(reset)
 	}
@@ -70,6 +70,14 @@ func elapsed(start, end *timestamppb.Timestamp, now time.Time) string {
 		now = end.AsTime()
 	}
 	return shortDuration(max(now.Sub(start.AsTime()), 0))
+}
+
+// timeAgo gives a time in now's zone, and how long ago it was. It is empty if there is no time.
+func timeAgo(t *timestamppb.Timestamp, now time.Time) string {
+	if t == nil || t.AsTime().IsZero() {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s ago)", t.AsTime().In(now.Location()).Format(time.RFC3339), elapsed(t, nil, now))
 }
 
 func shortDuration(d time.Duration) string {

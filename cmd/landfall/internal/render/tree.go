@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/landfall-workflows/landfall/pkg/api/explain"
 	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -23,33 +24,23 @@ type Tree struct {
 	brief bool
 }
 
-// family lists the nodes that each node contains, oldest first. The roots are under "".
-type family map[string][]*landfallv1.Node
-
-func familyOf(nodes client.Nodes) family {
-	f := family{}
-	for _, node := range nodes.InOrder() {
-		f[node.GetParentId()] = append(f[node.GetParentId()], node)
-	}
-	return f
-}
-
 // branch is a node to show, with those to show under it.
 type branch struct {
 	node  *landfallv1.Node
-	twigs []branch
+	below []branch
 }
 
-func (t Tree) branches(f family, parentID string) []branch {
+// branches gives what to show under a node.
+func (t Tree) branches(children map[string][]*landfallv1.Node, parentID string) []branch {
 	var branches []branch
-	for _, node := range f[parentID] {
-		twigs := t.branches(f, node.GetId())
+	for _, node := range children[parentID] {
+		below := t.branches(children, node.GetId())
 		switch {
-		case node.GetType() == landfallv1.NodeType_NODE_TYPE_STEP_GROUP && len(twigs) > 0:
+		case node.GetType() == landfallv1.NodeType_NODE_TYPE_STEP_GROUP && len(below) > 0:
 			// A group's name is only a number, so its steps stand in its place.
-			branches = append(branches, twigs...)
-		case len(twigs) > 0 || t.Keep == nil || t.Keep(node):
-			branches = append(branches, branch{node, twigs})
+			branches = append(branches, below...)
+		case len(below) > 0 || t.Keep == nil || t.Keep(node):
+			branches = append(branches, branch{node, below})
 		}
 	}
 	return branches
@@ -62,20 +53,24 @@ type row struct {
 }
 
 func (t Tree) rows(nodes client.Nodes) []row {
+	children := map[string][]*landfallv1.Node{} // The roots are under "".
+	for _, node := range nodes.InOrder() {
+		children[node.GetParentId()] = append(children[node.GetParentId()], node)
+	}
 	var rows []row
-	for _, root := range t.branches(familyOf(nodes), "") {
-		rows = t.descend(append(rows, row{node: root.node}), root.twigs, "")
+	for _, root := range t.branches(children, "") {
+		rows = t.descend(append(rows, row{node: root.node}), root.below, "")
 	}
 	return rows
 }
 
 func (t Tree) descend(rows []row, branches []branch, indent string) []row {
 	for i, b := range branches {
-		guide, below := t.pick("├─", "|-"), t.pick("│ ", "| ")
+		guide, continued := t.pick("├─", "|-"), t.pick("│ ", "| ")
 		if i == len(branches)-1 {
-			guide, below = t.pick("└─", "`-"), "  "
+			guide, continued = t.pick("└─", "`-"), "  "
 		}
-		rows = t.descend(append(rows, row{b.node, indent + guide}), b.twigs, indent+below)
+		rows = t.descend(append(rows, row{b.node, indent + guide}), b.below, indent+continued)
 	}
 	return rows
 }
@@ -88,7 +83,7 @@ func (t Tree) lines(nodes client.Nodes, now time.Time, height int) []line {
 	}
 	all := len(rows)
 	if all >= height {
-		rows = mostTelling(rows, max(height-2, 0))
+		rows = mostRelevant(rows, max(height-2, 0))
 	}
 	grid := [][]line{t.columns(plain("STEP"), "TEMPLATE", "POD", "DURATION", "HOST", "MESSAGE")}
 	for _, r := range rows {
@@ -102,15 +97,12 @@ func (t Tree) lines(nodes client.Nodes, now time.Time, height int) []line {
 }
 
 func (t Tree) cells(r row, now time.Time) []line {
-	node, m := r.node, markOf(r.node)
-	step := line{{r.guide, faint}, {t.pick(m.symbol, m.ascii), m.color}, {text: " " + Clean(node.GetDisplayName())}}
-	var attempt *landfallv1.Attempt
-	if attempts := node.GetAttempts(); len(attempts) > 0 {
-		attempt = attempts[len(attempts)-1]
-	}
+	node, ic := r.node, iconOf(r.node)
+	step := line{{r.guide, faint}, {t.pick(ic.symbol, ic.ascii), ic.color}, {text: " " + Clean(node.GetDisplayName())}}
+	attempt := explain.LastAttempt(node)
 	return t.columns(step, templateOf(node), podOf(attempt),
 		elapsed(node.GetStartedAt(), node.GetFinishedAt(), now), attempt.GetHostNodeName(),
-		remark(node, notable))
+		nodeMessage(node, waitMessage))
 }
 
 // podOf gives the name that an attempt's logs go by, and the pod that it ran in if that was another's.
@@ -129,8 +121,8 @@ func templateOf(node *landfallv1.Node) string {
 	return node.GetTemplateName()
 }
 
-// remark is what there is to say of a node beside its phase.
-func remark(node *landfallv1.Node, describe func(*landfallv1.Wait) string) string {
+// nodeMessage is what there is to say of a node beside its phase.
+func nodeMessage(node *landfallv1.Node, describe func(*landfallv1.Wait) string) string {
 	return cmp.Or(node.GetMessage(), describe(node.GetWait()), activity(node))
 }
 
@@ -159,8 +151,8 @@ func (t Tree) columns(step line, template, pod, duration, host, message string) 
 	return append([]line{step}, cells(template, pod, duration, message)...)
 }
 
-// notable says why something waits, unless it is simply at work.
-func notable(wait *landfallv1.Wait) string {
+// waitMessage says why something waits, unless it is simply at work.
+func waitMessage(wait *landfallv1.Wait) string {
 	reason := wait.GetReason()
 	if reason == landfallv1.WaitReason_WAIT_REASON_CHILDREN || reason == landfallv1.WaitReason_WAIT_REASON_COMMAND {
 		return ""
@@ -168,32 +160,25 @@ func notable(wait *landfallv1.Wait) string {
 	return wait.GetMessage()
 }
 
-// mostTelling keeps count rows, in their order: the running first, then the failed, the next to
+// mostRelevant keeps count rows, in their order: the running first, then the failed, the next to
 // start, and the newest of the rest.
-func mostTelling(rows []row, count int) []row {
-	rank := func(i int) (class, place int) {
-		switch phase := rows[i].node.GetPhase(); {
+func mostRelevant(rows []row, count int) (kept []row) {
+	var running, failed, waiting, rest []int
+	for i, r := range rows {
+		switch phase := r.node.GetPhase(); {
 		case phase == landfallv1.Phase_PHASE_RUNNING:
-			return 0, i
+			running = append(running, i)
 		case client.EndedBadly(phase):
-			return 1, i
+			failed = append(failed, i)
 		case !client.Ended(phase):
-			return 2, i
+			waiting = append(waiting, i)
+		default:
+			rest = append(rest, i)
 		}
-		return 3, -i
 	}
-	order := make([]int, len(rows))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int {
-		classA, placeA := rank(a)
-		classB, placeB := rank(b)
-		return cmp.Or(classA-classB, placeA-placeB)
-	})
-	kept := make([]row, count)
-	for i, index := range slices.Sorted(slices.Values(order[:count])) {
-		kept[i] = rows[index]
+	slices.Reverse(rest)
+	for _, i := range slices.Sorted(slices.Values(slices.Concat(running, failed, waiting, rest)[:count])) {
+		kept = append(kept, rows[i])
 	}
 	return kept
 }

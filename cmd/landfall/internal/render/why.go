@@ -7,6 +7,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/landfall-workflows/landfall/pkg/api/explain"
+	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -95,4 +97,69 @@ func (w *why) message(found *landfallv1.Finding) {
 
 func causeWords(cause landfallv1.Cause) string {
 	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(cause.String(), "CAUSE_"), "_", " "))
+}
+
+// locks says who holds, or is next for, each lock that is waited for.
+func (w *why) locks(awaited []*landfallv1.AwaitedLock) {
+	if len(awaited) > 0 {
+		w.text.WriteString("\nLocks:\n")
+	}
+	for _, lock := range awaited {
+		w.line(1, fmt.Sprintf("%s (%d of %d taken)", lock.GetDescription(), lock.GetHolderCount(), lock.GetLimit()))
+		for _, holder := range lock.GetHolders() {
+			w.line(2, "held by "+w.lockUser(holder))
+		}
+		if rest := int(lock.GetHolderCount()) - len(lock.GetHolders()); rest > 0 {
+			w.line(2, fmt.Sprintf("and by %d more", rest))
+		}
+		for _, waiter := range lock.GetKeptFor() {
+			w.line(2, "kept free for "+w.lockUser(waiter)+", which is ahead in line")
+		}
+	}
+}
+
+func (w *why) lockUser(user *landfallv1.LockUser) string {
+	name := user.GetName()
+	if name == "" {
+		name = "a workflow that you may not see"
+	} else if user.GetNamespace() != w.workflow.GetNamespace() {
+		name += " in " + user.GetNamespace()
+	}
+	if user.GetStopping() {
+		name += ", until its commands have stopped"
+	}
+	return name
+}
+
+const maxCauses = 5
+
+// Failure says why a workflow ended badly, and ends with the steps at fault.
+func Failure(workflow *landfallv1.Workflow, nodes client.Nodes) string {
+	lines := []string{outcome("workflow "+workflow.GetName(), workflow.GetPhase(), workflow.GetMessage())}
+	causes := explain.RootCauses(nodes.InOrder())
+	if len(causes) > maxCauses {
+		lines = append(lines, fmt.Sprintf("the first %d of %d steps that ended badly:", maxCauses, len(causes)))
+		causes = causes[:maxCauses]
+	}
+	for _, node := range causes {
+		lines = append(lines, outcome("step "+stepName(workflow, node), node.GetPhase(), node.GetMessage()))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// stepName is a node's full name, less the workflow's.
+func stepName(workflow *landfallv1.Workflow, node *landfallv1.Node) string {
+	rest := strings.TrimPrefix(node.GetName(), workflow.GetName())
+	if rest == "" || rest[0] == '(' {
+		return node.GetName()
+	}
+	return strings.TrimPrefix(rest, ".")
+}
+
+func outcome(subject string, phase landfallv1.Phase, message string) string {
+	text := subject + " " + argojson.Phase(phase)
+	if message != "" {
+		text += ": " + message
+	}
+	return Clean(text)
 }

@@ -3,11 +3,10 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
@@ -16,48 +15,41 @@ import (
 )
 
 // Details gives a workflow's facts, one a line. It leaves out those that are not known.
-func Details(workflow *landfallv1.Workflow, view *argojson.Workflow, now time.Time) string {
+func Details(workflow *landfallv1.Workflow, object *argojson.Workflow, now time.Time) string {
 	rows := [][]line{
-		cells("Name:", cmp.Or(view.Name, view.GenerateName)),
-		cells("Namespace:", view.Namespace),
-		cells("ServiceAccount:", view.Spec.ServiceAccountName),
+		cells("Name:", cmp.Or(object.Name, object.GenerateName)),
+		cells("Namespace:", object.Namespace),
+		cells("ServiceAccount:", object.Spec.ServiceAccountName),
 		cells("Status:", status(workflow)),
-		cells("Message:", view.Status.Message),
-		cells("Waiting:", notable(workflow.GetWait())),
-		cells("Created:", moment(view.CreationTimestamp, now)),
-		cells("Started:", moment(view.Status.StartedAt, now)),
-		cells("Finished:", moment(view.Status.FinishedAt, now)),
-		cells("Archived:", archived(workflow, now)),
+		cells("Message:", object.Status.Message),
+		cells("Waiting:", waitMessage(workflow.GetWait())),
+		cells("Created:", timeAgo(timestamppb.New(object.CreationTimestamp.Time), now)),
+		cells("Started:", timeAgo(workflow.GetStartedAt(), now)),
+		cells("Finished:", timeAgo(workflow.GetFinishedAt(), now)),
+		cells("Archived:", timeAgo(workflow.GetArchivedAt(), now)),
 		cells("Duration:", elapsed(workflow.GetStartedAt(), workflow.GetFinishedAt(), now)),
 		cells("Estimate:", estimate(workflow)),
-		cells("Progress:", view.Status.Progress),
+		cells("Progress:", object.Status.Progress),
 		cells("Trace:", workflow.GetTraceId()),
 	}
-	rows = slices.DeleteFunc(rows, func(row []line) bool { return row[1].width() == 0 })
+	rows = known(rows)
 	for _, template := range workflow.GetTemplates() {
 		rows = append(rows, cells("Template:", fmt.Sprintf("%s, revision %d", template.GetName(), template.GetRevision())))
 	}
-	for _, volume := range view.Status.VolumeClaims {
+	for _, volume := range object.Status.VolumeClaims {
 		rows = append(rows, cells("Volume claim:", volume.PersistentVolumeClaim.ClaimName))
 	}
 	for _, warning := range workflow.GetWarnings() {
 		rows = append(rows, cells("Warning:", warning))
 	}
-	rows = append(rows, parameters("Parameters:", cmp.Or(view.Status.StoredSpec, &view.Spec).Arguments.Parameters)...)
-	if outputs := view.Status.Outputs; outputs != nil {
+	rows = append(rows, parameters("Parameters:", cmp.Or(object.Status.StoredSpec, &object.Spec).Arguments.Parameters)...)
+	if outputs := object.Status.Outputs; outputs != nil {
 		rows = append(rows, parameters("Outputs:", outputs.Parameters)...)
 		for _, artifact := range outputs.Artifacts {
 			rows = append(rows, cells("Artifact:", artifact.Name))
 		}
 	}
-	return Style{}.text(table(rows), unlimited)
-}
-
-func archived(workflow *landfallv1.Workflow, now time.Time) string {
-	if workflow.GetArchivedAt() == nil {
-		return ""
-	}
-	return moment(metav1.NewTime(workflow.GetArchivedAt().AsTime()), now)
+	return plainTable(rows)
 }
 
 func estimate(workflow *landfallv1.Workflow) string {
@@ -76,13 +68,6 @@ func parameters(heading string, list []spec.Parameter) [][]line {
 		}
 	}
 	return rows
-}
-
-func moment(t metav1.Time, now time.Time) string {
-	if t.IsZero() {
-		return ""
-	}
-	return fmt.Sprintf("%s (%s ago)", t.In(now.Location()).Format(time.RFC3339), shortDuration(max(now.Sub(t.Time), 0)))
 }
 
 func status(workflow *landfallv1.Workflow) string {
@@ -121,36 +106,13 @@ func Headline(workflow *landfallv1.Workflow, now time.Time) string {
 	return strings.Join(parts, ", ")
 }
 
-// Listing says how to show a list of workflows.
-type Listing struct {
-	Namespaces bool
-	NoHeaders  bool
-	// Wide adds progress and UID.
-	Wide bool
-}
-
 // Workflows gives a line for each workflow.
 func (l Listing) Workflows(workflows []*landfallv1.Workflow, now time.Time) string {
-	var rows [][]line
-	if !l.NoHeaders {
-		rows = append(rows, l.columns("NAMESPACE", "NAME", "STATUS", "AGE", "DURATION", "PRIORITY", "PROGRESS", "UID", "MESSAGE"))
-	}
+	rows := [][]line{cells("NAMESPACE", "NAME", "STATUS", "AGE", "DURATION", "PRIORITY", "PROGRESS", "UID", "MESSAGE")}
 	for _, w := range workflows {
-		rows = append(rows, l.columns(w.GetNamespace(), w.GetName(), argojson.Phase(w.GetPhase()),
+		rows = append(rows, cells(w.GetNamespace(), w.GetName(), argojson.Phase(w.GetPhase()),
 			elapsed(w.GetCreatedAt(), nil, now), cmp.Or(elapsed(w.GetStartedAt(), w.GetFinishedAt(), now), "0s"),
 			fmt.Sprint(w.GetPriority()), argojson.Progress(w.GetProgress()), w.GetUid(), w.GetMessage()))
 	}
-	return Style{}.text(table(rows), unlimited)
-}
-
-func (l Listing) columns(namespace, name, phase, age, duration, priority, progress, uid, message string) []line {
-	var row []line
-	if l.Namespaces {
-		row = cells(namespace)
-	}
-	row = append(row, cells(name, phase, age, duration, priority)...)
-	if l.Wide {
-		row = append(row, cells(progress, uid)...)
-	}
-	return append(row, cells(message)...)
+	return l.text(rows, "PROGRESS", "UID")
 }

@@ -35,36 +35,24 @@ func (sc *Scope) AddFlags(cmd *cobra.Command) {
 	}
 }
 
-// Request gives a request for the workflow that an argument means.
+// Request gives a request for the workflow that an argument means. Only the archive needs a call for that.
 func (sc *Scope) Request(ctx context.Context, s cli.Session, arg string) (*landfallv1.GetWorkflowRequest, error) {
-	request := &landfallv1.GetWorkflowRequest{Namespace: s.Namespace(), Name: arg}
 	if !sc.Archive {
-		return request, nil
+		return &landfallv1.GetWorkflowRequest{Namespace: s.Namespace(), Name: arg}, nil
 	}
-	find := endedByName
-	if sc.byUID || !sc.byName && uuid.Validate(arg) == nil {
-		find = endedByUID
-	}
-	workflow, err := find(ctx, s, arg)
-	request.Name, request.Uid = workflow.GetName(), workflow.GetUid()
-	return request, err
+	workflow, err := sc.find(ctx, s, arg)
+	return &landfallv1.GetWorkflowRequest{Namespace: s.Namespace(), Name: workflow.GetName(), Uid: workflow.GetUid()}, err
 }
 
-func (sc *Scope) summary(ctx context.Context, s cli.Session, arg string) (*landfallv1.Workflow, error) {
-	request, err := sc.Request(ctx, s, arg)
-	if err != nil {
-		return nil, err
+// find gives the summary of the workflow that an argument means.
+func (sc *Scope) find(ctx context.Context, s cli.Session, arg string) (*landfallv1.Workflow, error) {
+	switch {
+	case !sc.Archive:
+		return s.Client.Summary(ctx, s.Namespace(), arg)
+	case sc.byName || !sc.byUID && uuid.Validate(arg) != nil:
+		return endedByName(ctx, s, arg)
 	}
-	request.SummaryOnly = true
-	run, err := s.Client.GetRun(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return run.Workflow, nil
-}
-
-func endedByUID(ctx context.Context, s cli.Session, uid string) (*landfallv1.Workflow, error) {
-	run, err := s.Client.GetRun(ctx, &landfallv1.GetWorkflowRequest{Namespace: s.Namespace(), Uid: uid, SummaryOnly: true})
+	run, err := s.Client.GetRun(ctx, &landfallv1.GetWorkflowRequest{Namespace: s.Namespace(), Uid: arg, SummaryOnly: true})
 	if err != nil {
 		return nil, err
 	}

@@ -183,7 +183,7 @@ func (w *Workflows) targets(ctx context.Context, s cli.Session, names []string) 
 		return targets, nil, err
 	}
 	for _, name := range names {
-		switch workflow, err := w.Scope.summary(ctx, s, name); {
+		switch workflow, err := w.Scope.find(ctx, s, name); {
 		case status.Code(err) == codes.NotFound:
 			missing = errors.Join(missing, err)
 		case err != nil:

@@ -38,7 +38,7 @@ func (s *Server) addServices(ctx context.Context) error {
 func (s *Server) addOrchestrator(ctx context.Context) error {
 	service, err := orchestrator.New(ctx, orchestrator.Options{
 		DB:         s.db,
-		Config:     s.config.orchestratorConfig,
+		Config:     s.config.OrchestratorConfig,
 		PodManager: podmanagerv1.NewPodManagerServiceClient(s.peers[PodManager]),
 		Scheduler:  schedulerv1.NewSchedulerServiceClient(s.peers[Scheduler]),
 	})
@@ -46,7 +46,7 @@ func (s *Server) addOrchestrator(ctx context.Context) error {
 		return err
 	}
 	service.Register(s.internal)
-	s.loops = append(s.loops, service.Run)
+	s.workers = append(s.workers, service.Run)
 	return nil
 }
 
@@ -64,7 +64,7 @@ func (s *Server) addPodManager(ctx context.Context) error {
 	}
 	service, err := podmanager.New(ctx, podmanager.Options{
 		DB:              s.db,
-		Config:          s.config.podManagerConfig,
+		Config:          s.config.PodManagerConfig,
 		Collector:       collectorv1.NewCollectorServiceClient(s.peers[Collector]),
 		Runtime:         s.options.Runtime,
 		Address:         address,
@@ -81,7 +81,7 @@ func (s *Server) addPodManager(ctx context.Context) error {
 	}
 	s.podManager = service
 	service.Register(s.internal)
-	s.loops = append(s.loops, service.Run)
+	s.workers = append(s.workers, service.Run)
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (s *Server) addCollector(ctx context.Context) error {
 	installationAddress, _ := s.options.installationAddress()
 	service, err := collector.New(ctx, collector.Options{
 		DB:                  s.db,
-		Config:              s.config.collectorConfig,
+		Config:              s.config.CollectorConfig,
 		Orchestrator:        orchestratorv1.NewOrchestratorServiceClient(s.peers[Orchestrator]),
 		Retention:           orchestratorv1.NewRetentionServiceClient(s.peers[Orchestrator]),
 		Address:             address,
@@ -119,18 +119,18 @@ func (s *Server) addCollector(ctx context.Context) error {
 	s.collector = service
 	service.Register(s.internal)
 	service.RegisterForExecutors(forExecutors)
-	s.loops = append(s.loops, service.Run)
+	s.workers = append(s.workers, service.Run)
 	slog.Info("listening for executors", "address", listener.Addr().String(), "advertised", address)
 	return nil
 }
 
 func (s *Server) addScheduler(ctx context.Context) error {
-	service, err := scheduler.New(ctx, scheduler.Options{DB: s.db, Config: s.config.schedulerConfig, Orchestrator: s.peers[Orchestrator]})
+	service, err := scheduler.New(ctx, scheduler.Options{DB: s.db, Config: s.config.SchedulerConfig, Orchestrator: s.peers[Orchestrator]})
 	if err != nil {
 		return err
 	}
 	service.Register(s.internal)
-	s.loops = append(s.loops, service.Run)
+	s.workers = append(s.workers, service.Run)
 	return nil
 }
 
@@ -147,7 +147,7 @@ func (s *Server) addGateway(ctx context.Context) (err error) {
 		if options.TLS, err = s.gatewayTLS(options.Listener); err != nil {
 			return err
 		}
-		options.Config = s.config.gatewayConfig // Without a port, the only caller is this process.
+		options.Config = s.config.GatewayConfig // Without a port, the only caller is this process.
 		slog.Info("listening for clients and browsers", "address", options.Listener.Addr().String(), "tls", options.TLS != nil)
 	}
 	service, err := gateway.New(ctx, options)
@@ -155,6 +155,6 @@ func (s *Server) addGateway(ctx context.Context) (err error) {
 		return err
 	}
 	s.api = service.Conn()
-	s.front = append(s.front, service.Run)
+	s.frontends = append(s.frontends, service.Run)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server/config"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/services/gateway"
@@ -14,7 +15,7 @@ import (
 
 // withIntake adds the intake to a whole server whose config asks for it. `landfall run` takes no
 // objects, even when it is given a server's config.
-func (o Options) withIntake(c config) Options {
+func (o Options) withIntake(c config.File) Options {
 	o.hasIntake = c.Intake != nil && !o.volatile
 	whole := !slices.ContainsFunc(Services, func(service Service) bool { return !o.runs(service) })
 	if whole && o.hasIntake && !o.runs(Intake) {
@@ -34,19 +35,19 @@ func (s *Server) addIntake(ctx context.Context) error {
 	if s.config.Intake == nil {
 		return usage.Errorf("the --config file must say what to watch, as in `intake: {namespaces: [default]}`")
 	}
-	config, signIn := gateway.ForOneUser(identity.Intake)
-	door, err := gateway.New(ctx, gateway.Options{
+	settings, signIn := gateway.ForOneUser(identity.Intake)
+	ownGateway, err := gateway.New(ctx, gateway.Options{
 		Orchestrator: s.peers[Orchestrator], Collector: s.peers[Collector], Scheduler: s.peers[Scheduler], Logger: slog.Default(),
-		Config: config,
+		Config: settings,
 	})
 	if err != nil {
 		return err
 	}
-	service, err := intake.New(intake.Options{API: door.Conn(), Settings: *s.config.Intake, InstanceID: s.config.InstanceID})
+	service, err := intake.New(intake.Options{API: ownGateway.Conn(), Settings: *s.config.Intake, InstanceID: s.config.InstanceID})
 	if err != nil {
-		return errors.Join(err, door.Conn().Close())
+		return errors.Join(err, ownGateway.Conn().Close())
 	}
 	signedIn := func(ctx context.Context) error { return service.Run(signIn(ctx)) }
-	s.front = append(s.front, func(ctx context.Context) error { return runStages(ctx, []task{signedIn}, []task{door.Run}) })
+	s.frontends = append(s.frontends, func(ctx context.Context) error { return runStages(ctx, []task{signedIn}, []task{ownGateway.Run}) })
 	return nil
 }

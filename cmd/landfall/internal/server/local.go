@@ -7,50 +7,45 @@ import (
 	"log/slog"
 	"os"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landfall-workflows/landfall/pkg/client"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// LocalOptions are the little that a throw-away Landfall can be told.
+// LocalOptions are the settings of [StartLocal].
 type LocalOptions struct {
 	// Secrets and ConfigMaps serve the steps that refer to them.
 	Secrets    []corev1.Secret
 	ConfigMaps []corev1.ConfigMap
 	ConfigFile string
-	// Logger becomes the process's default logger, which the services use. It should pass only
-	// warnings and errors; with none, those go to standard error.
-	Logger *slog.Logger
 }
 
-// Local is all the services in this process, with steps as processes, and state in a temporary folder.
-type Local struct {
-	conn  *grpc.ClientConn
-	close func() error
-}
-
-// StartLocal starts a Landfall that lasts until Close. ctx bounds only the start, so that exit
+// StartLocal starts all the services in this process, with steps as processes and state in a temporary folder.
+// The connection leads to the public API, which opens no port. ctx bounds only the start, so that exit
 // handlers can still run after an interrupt.
-func StartLocal(ctx context.Context, options LocalOptions) (*Local, error) {
-	if options.Logger == nil {
-		options.Logger = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	}
-	slog.SetDefault(options.Logger)
+//
+// shutdown terminates the workflows that still run, stops the services and removes their files. A
+// step that ignores SIGTERM is killed, whatever its grace period.
+func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, shutdown func() error, _ error) {
 	dir, err := os.MkdirTemp("", "landfall-")
 	if err != nil {
-		return nil, fmt.Errorf("make a temporary folder: %w", err)
+		return nil, nil, fmt.Errorf("make a temporary folder: %w", err)
 	}
 	s, err := New(ctx, Options{
 		Services: Services, Runtime: ProcessRuntime, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
 		volatile: true, secrets: options.Secrets, configMaps: options.ConfigMaps,
 	})
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan error, 1)
 	go func() { stopped <- s.Run(ctx) }()
-	return &Local{conn: s.api, close: sync.OnceValue(func() error {
+	return s.api, sync.OnceValue(func() error {
 		terminateAll(ctx, s.api)
 		// The config may name a store that outlasts the temporary folder, and no server stays to collect from it.
 		if err := s.collector.FreeArtifacts(ctx); err != nil {
@@ -58,12 +53,32 @@ func StartLocal(ctx context.Context, options LocalOptions) (*Local, error) {
 		}
 		stop()
 		return errors.Join(<-stopped, s.killSteps(ctx), os.RemoveAll(dir))
-	})}, nil
+	}), nil
 }
 
-// Conn leads to the public API. It opens no port.
-func (l *Local) Conn() *grpc.ClientConn { return l.conn }
+const (
+	// terminateTimeout is how long a local shutdown lets steps end by themselves.
+	terminateTimeout = 2 * time.Second
+	// killTimeout is for a process that not even SIGKILL ends, such as one stuck on a dead disk.
+	killTimeout = 30 * time.Second
+)
 
-// Close terminates the workflows that still run, stops the services and removes their files. A
-// step that ignores SIGTERM is killed, whatever its grace period.
-func (l *Local) Close() error { return l.close() }
+// terminateAll lets steps end while there is still a collector to report to. Its errors do not
+// matter, since killSteps follows.
+func terminateAll(ctx context.Context, conn *grpc.ClientConn) {
+	ctx, cancel := context.WithTimeout(ctx, terminateTimeout)
+	defer cancel()
+	api := client.New(conn)
+	for workflow, err := range api.List(ctx, &landfallv1.ListWorkflowsRequest{}) {
+		if err == nil && !client.Ended(workflow.GetPhase()) {
+			_, _ = api.Workflows.TerminateWorkflow(ctx, &landfallv1.TerminateWorkflowRequest{Namespace: workflow.GetNamespace(), Name: workflow.GetName()})
+			_, _ = api.Wait(ctx, workflow.GetNamespace(), workflow.GetName())
+		}
+	}
+}
+
+func (s *Server) killSteps(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
+	defer cancel()
+	return s.podManager.KillSteps(ctx)
+}

@@ -65,7 +65,7 @@ type Options struct {
 	configMaps []corev1.ConfigMap
 }
 
-// Validate finds the faults that show without touching a file or a port.
+// Validate finds the errors that show without touching a file or a port.
 func (o Options) Validate() error {
 	switch {
 	case o.Runtime != ProcessRuntime && o.Runtime != KubernetesRuntime:

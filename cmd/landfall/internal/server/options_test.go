@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 func check(t *testing.T, err error) {
@@ -136,25 +135,4 @@ func TestMachineAddressIsNeitherLoopbackNorLinkLocal(t *testing.T) {
 			t.Errorf("of %v: got %s, want %s", addresses, got, c.want)
 		}
 	}
-}
-
-func TestConfigHoldsTheKeysOfAllServices(t *testing.T) {
-	c, err := parseConfig([]byte("lease: 2m\nimages:\n  alpine:3.23: {cmd: [sh]}\n"))
-	check(t, err)
-	if c.Lease.Duration != 2*time.Minute || !slices.Equal(c.Images["alpine:3.23"].Cmd, []string{"sh"}) {
-		t.Errorf("got %+v", c)
-	}
-	_, err = parseConfig([]byte("# Nothing is set.\n"))
-	check(t, err)
-}
-
-func TestFaultsInTheConfigAreNamed(t *testing.T) {
-	_, err := parseConfig([]byte("leese: 2m\nImages: {}\nimages: {alpine: {comand: [sh]}}\n"))
-	wantError(t, err, "leese", "Images", "comand")
-	_, err = parseConfig([]byte("lease: 1m\nlease: 2m\n"))
-	wantError(t, err, "lease", "line 2")
-	_, err = parseConfig([]byte("- lease\n"))
-	wantError(t, err, "mapping")
-	_, err = parseConfig([]byte("lease: soon\n"))
-	wantError(t, err, "lease", "soon")
 }

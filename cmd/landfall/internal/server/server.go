@@ -24,6 +24,7 @@ import (
 	"google.golang.org/grpc/health"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server/config"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
@@ -33,13 +34,13 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager"
 )
 
-// databasePatience outlasts the start or failover of a PostgreSQL, after which a pod that had ended would sit out its back-off.
-const databasePatience = 2 * time.Minute
+// databaseTimeout outlasts the start or failover of a PostgreSQL, after which a pod that had ended would have to wait for its back-off.
+const databaseTimeout = 2 * time.Minute
 
 // Server is the services of one process, with their ports open.
 type Server struct {
 	options Options
-	config  config
+	config  config.File
 	db      *database.DB
 	// identity is nil until something needs it.
 	identity *trust.Identity
@@ -53,10 +54,10 @@ type Server struct {
 	podManager *podmanager.Service
 	collector  *collector.Service
 
-	// A shutdown takes no new work first, then ends the work, and last what that work calls.
-	front, loops, backs []task
-	closers             []io.Closer
-	ready               atomic.Bool
+	// A shutdown stops these in order: what takes new work, what does the work, and what that work calls.
+	frontends, workers, backends []task
+	closers                      []io.Closer
+	ready                        atomic.Bool
 }
 
 // New opens the database and the ports, and makes the services. [Server.Run] must follow.
@@ -64,12 +65,12 @@ func New(ctx context.Context, options Options) (*Server, error) {
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	config, err := loadConfig(options.ConfigFile)
+	file, err := config.Load(options.ConfigFile)
 	if err != nil {
 		return nil, usage.Wrap(err)
 	}
-	s := &Server{options: options.withIntake(config), config: config, internal: rpc.NewServer(slog.Default()), peers: map[Service]*grpc.ClientConn{}}
-	for _, step := range []func(context.Context) error{s.listenForProbes, s.issueCertificates, s.listenForScrapes, s.openDatabase, s.connectPeers, s.addServices, s.listenForPeers} {
+	s := &Server{options: options.withIntake(file), config: file, internal: rpc.NewServer(slog.Default()), peers: map[Service]*grpc.ClientConn{}}
+	for _, step := range []func(context.Context) error{s.listenForProbes, s.issueCertificates, s.listenForMetrics, s.openDatabase, s.connectPeers, s.addServices, s.listenForPeers} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.close())
 		}
@@ -81,7 +82,7 @@ func New(ctx context.Context, options Options) (*Server, error) {
 // Steps go on running, and report when the collector is back.
 func (s *Server) Run(ctx context.Context) error {
 	slog.Info("Landfall is running", "services", s.options.Services, "version", version.String())
-	err := runStages(ctx, []task{s.drain}, s.front, s.loops, s.backs)
+	err := runStages(ctx, []task{s.drain}, s.frontends, s.workers, s.backends)
 	slog.Info("Landfall has stopped")
 	return errors.Join(err, s.close())
 }
@@ -107,7 +108,7 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
-	if s.db, err = database.Open(ctx, database.Options{URL: s.options.DatabaseURL(), Temporary: s.options.volatile, StartTimeout: databasePatience}); err != nil {
+	if s.db, err = database.Open(ctx, database.Options{URL: s.options.DatabaseURL(), Temporary: s.options.volatile, StartTimeout: databaseTimeout}); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.db)
@@ -160,7 +161,7 @@ func (s *Server) listenForPeers(context.Context) error {
 		if err != nil {
 			return err
 		}
-		// Even on loopback, where another user of the machine could otherwise go round the gateway.
+		// Even on loopback, where another user of the machine could otherwise bypass the gateway.
 		s.serve(s.internal, tls.NewListener(listener, identity.PeerServer()))
 		slog.Info("listening for peers", "address", listener.Addr().String())
 	}
@@ -169,5 +170,5 @@ func (s *Server) listenForPeers(context.Context) error {
 
 func (s *Server) serve(server *rpc.Server, listener net.Listener) {
 	s.closers = append(s.closers, listener)
-	s.backs = append(s.backs, func(ctx context.Context) error { return server.Run(ctx, listener) })
+	s.backends = append(s.backends, func(ctx context.Context) error { return server.Run(ctx, listener) })
 }

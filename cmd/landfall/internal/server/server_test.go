@@ -49,14 +49,14 @@ func TestLocalOutlivesItsContextAndLeavesNothingBehind(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	ctx, cancel := context.WithCancel(t.Context())
-	local, err := StartLocal(ctx, LocalOptions{Logger: slog.Default()})
+	conn, shutdown, err := StartLocal(ctx, LocalOptions{})
 	check(t, err)
-	defer local.Close()
+	defer func() { _ = shutdown() }()
 	cancel()
-	pid, err := strconv.Atoi(firstLine(t, client.New(local.Conn()), "echo $$; exec sleep 600"))
+	pid, err := strconv.Atoi(firstLine(t, client.New(conn), "echo $$; exec sleep 600"))
 	check(t, err)
 
-	check(t, local.Close())
+	check(t, shutdown())
 	if syscall.Kill(pid, 0) == nil {
 		t.Error("the step still runs")
 	}
@@ -128,10 +128,11 @@ func TestFailedStartReleasesWhatItTook(t *testing.T) {
 }
 
 func BenchmarkLocalStartAndClose(b *testing.B) {
+	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelWarn))
 	for b.Loop() {
-		local, err := StartLocal(b.Context(), LocalOptions{})
+		_, shutdown, err := StartLocal(b.Context(), LocalOptions{})
 		if err == nil {
-			err = local.Close()
+			err = shutdown()
 		}
 		if err != nil {
 			b.Fatal(err)

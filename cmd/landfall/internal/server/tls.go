@@ -29,7 +29,7 @@ func (s *Server) issueCertificates(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--tls-secrets: %w", err)
 	}
-	s.loops = append(s.loops, controller.Run)
+	s.workers = append(s.workers, controller.Run)
 	return nil
 }
 

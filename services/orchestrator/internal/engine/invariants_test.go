@@ -99,7 +99,7 @@ func (s *simulation) checkEnd() {
 	succeeded := workflow.Phase == landfallv1.Phase_PHASE_SUCCEEDED
 	s.require(succeeded || workflow.Message != "", "the workflow ended badly with no message")
 	s.require(!succeeded || !s.interrupted, "interrupted work gave Succeeded")
-	culprits := explain.Culprits(s.sortedNodes())
+	culprits := explain.RootCauses(s.sortedNodes())
 	s.require(!succeeded || len(culprits) == 0, "the workflow succeeded, and has root causes")
 	s.require(workflow.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED || len(culprits) > 0, "the workflow failed with no root cause")
 	for _, n := range culprits {

@@ -51,7 +51,7 @@ func (s *story) doAsUser(words []string) {
 			record.Fingerprint = nil
 		}
 	case "why":
-		for _, n := range explain.Culprits(s.sortedNodes()) {
+		for _, n := range explain.RootCauses(s.sortedNodes()) {
 			s.say("root cause: %s", n.Name)
 		}
 	case "parameter":

@@ -1,6 +1,7 @@
 package cron
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -93,12 +94,9 @@ func (c *nextCommand) ofFile(_ context.Context, s cli.Session, path string) ([]s
 	if err != nil {
 		return nil, usage.Wrap(err)
 	}
-	after := timestamppb.Now()
-	if c.after != "" {
-		after, err = readTime("--after", c.after, time.RFC1123, parsed.Zone())
-	}
+	after, err := readTime("--after", c.after, time.RFC1123, parsed.Zone())
 	if err != nil {
 		return nil, err
 	}
-	return parsed.Preview(after.AsTime(), int(c.count)), nil
+	return parsed.Preview(cmp.Or(after, timestamppb.Now()).AsTime(), int(c.count)), nil
 }

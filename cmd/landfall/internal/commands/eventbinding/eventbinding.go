@@ -73,17 +73,13 @@ func newListCommand(g *cli.Globals) *cobra.Command {
 
 func listBindings(ctx context.Context, s cli.Session, format string) error {
 	for binding, err := range s.Client.EventBindings(ctx, s.Namespace()) {
-		switch object := json.RawMessage(binding.GetManifest()); {
-		case err != nil:
-		case format == "json":
-			err = render.JSON(s.Stdout, object)
-		case format == "yaml":
-			fmt.Fprintln(s.Stdout, "---")
-			err = render.YAML(s.Stdout, object)
-		default:
-			fmt.Fprintln(s.Stdout, render.Clean(binding.GetName()))
-		}
 		if err != nil {
+			return err
+		}
+		if format == "yaml" { // Here the first document has a separator too.
+			fmt.Fprintln(s.Stdout, "---")
+		}
+		if err := cli.Print(s.Stdout, format, binding.GetName(), json.RawMessage(binding.GetManifest()), nil); err != nil {
 			return err
 		}
 	}

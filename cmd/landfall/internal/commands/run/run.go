@@ -66,13 +66,13 @@ func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (
 	}
 	interrupts := catchInterrupts()
 	defer interrupts.release()
-	c.local.Logger = slog.New(render.NewLogHandler(con.Notices))
-	local, err := server.StartLocal(ctx, c.local)
+	slog.SetDefault(slog.New(render.NewLogHandler(con.Notices)))
+	conn, shutdown, err := server.StartLocal(ctx, c.local)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(local.Close(), err) }()
-	return c.execute(cli.InheritTrace(ctx), cli.Session{Console: con, Client: client.New(local.Conn())}, sub, interrupts)
+	defer func() { err = errors.Join(shutdown(), err) }()
+	return c.execute(cli.InheritTrace(ctx), cli.Session{Console: con, Client: client.New(conn)}, sub, interrupts)
 }
 
 func (c *runCommand) execute(ctx context.Context, s cli.Session, sub *manifest.Submission, interrupts interrupts) error {

@@ -18,34 +18,25 @@ import (
 
 // Command gives `landfall sync`.
 func Command(g *cli.Globals) *cobra.Command {
-	var limit int32
-	create := newVerb(g, "create", "Make a semaphore", func(ctx context.Context, s cli.Session, key string) error {
-		switch _, err := get(ctx, s, key); status.Code(err) {
-		case codes.OK:
-			return fmt.Errorf("semaphore %q already exists: use sync update", key)
-		case codes.NotFound:
-			return setLimit(ctx, s, key, limit)
-		default:
-			return err
-		}
-	})
-	update := newVerb(g, "update", "Change a semaphore's limit", func(ctx context.Context, s cli.Session, key string) error {
-		if _, err := get(ctx, s, key); err != nil {
-			return err
-		}
-		return setLimit(ctx, s, key, limit)
-	})
-	for _, cmd := range []*cobra.Command{create, update} {
-		cmd.Example += " --limit 3"
-		cmd.Flags().Int32Var(&limit, "limit", 0, "how many may hold it at once")
-		cobra.CheckErr(cmd.MarkFlagRequired("limit"))
-	}
+	create := newLimitVerb(g, "create", "Make a semaphore")
 	return cli.Group(
 		&cobra.Command{Use: "sync", Short: "Keep the semaphores that workflows name by database.key", Example: create.Example},
-		create, update,
-		newVerb(g, "get", "Show a semaphore's limit and its use", showSemaphore),
-		newVerb(g, "delete", "Delete a semaphore that nothing holds or waits for", deleteSemaphore),
+		create,
+		newLimitVerb(g, "update", "Change a semaphore's limit"),
+		newVerb(g, "get", "Show a semaphore's limit and its use", show),
+		newVerb(g, "delete", "Delete a semaphore that nothing holds or waits for", remove),
 	)
+}
+
+func newLimitVerb(g *cli.Globals, verb, short string) *cobra.Command {
+	var limit int32
+	cmd := newVerb(g, verb, short, func(ctx context.Context, s cli.Session, key string) error {
+		return setLimit(ctx, s, key, limit, verb == "create")
+	})
+	cmd.Example += " --limit 3"
+	cmd.Flags().Int32Var(&limit, "limit", 0, "how many may hold it at once")
+	cobra.CheckErr(cmd.MarkFlagRequired("limit"))
+	return cmd
 }
 
 func newVerb(g *cli.Globals, verb, short string, do func(ctx context.Context, s cli.Session, key string) error) *cobra.Command {
@@ -66,12 +57,15 @@ func newVerb(g *cli.Globals, verb, short string, do func(ctx context.Context, s 
 	return cmd
 }
 
-func get(ctx context.Context, s cli.Session, key string) (*landfallv1.Semaphore, error) {
-	response, err := s.Client.Semaphores.GetSemaphore(ctx, &landfallv1.GetSemaphoreRequest{Namespace: s.Namespace(), Key: key})
-	return response.GetSemaphore(), err
-}
-
-func setLimit(ctx context.Context, s cli.Session, key string, limit int32) error {
+// setLimit creates a semaphore, or updates one. The API has one call for both.
+func setLimit(ctx context.Context, s cli.Session, key string, limit int32, create bool) error {
+	_, err := s.Client.Semaphores.GetSemaphore(ctx, &landfallv1.GetSemaphoreRequest{Namespace: s.Namespace(), Key: key})
+	switch {
+	case create && err == nil:
+		return fmt.Errorf("semaphore %q already exists: use sync update", key)
+	case err != nil && (!create || status.Code(err) != codes.NotFound):
+		return err
+	}
 	response, err := s.Client.Semaphores.SetSemaphore(ctx, &landfallv1.SetSemaphoreRequest{Namespace: s.Namespace(), Key: key, Limit: limit})
 	if err == nil {
 		_, err = fmt.Fprint(s.Stdout, render.Semaphore(response.GetSemaphore()))
@@ -79,17 +73,18 @@ func setLimit(ctx context.Context, s cli.Session, key string, limit int32) error
 	return err
 }
 
-func showSemaphore(ctx context.Context, s cli.Session, key string) error {
-	semaphore, err := get(ctx, s, key)
+func show(ctx context.Context, s cli.Session, key string) error {
+	response, err := s.Client.Semaphores.GetSemaphore(ctx, &landfallv1.GetSemaphoreRequest{Namespace: s.Namespace(), Key: key})
 	if err == nil {
-		_, err = fmt.Fprint(s.Stdout, render.Semaphore(semaphore))
+		_, err = fmt.Fprint(s.Stdout, render.Semaphore(response.GetSemaphore()))
 	}
 	return err
 }
 
-func deleteSemaphore(ctx context.Context, s cli.Session, key string) error {
-	return s.ForEachName([]string{key}, "deleted", func(key string) error {
-		_, err := s.Client.Semaphores.DeleteSemaphore(ctx, &landfallv1.DeleteSemaphoreRequest{Namespace: s.Namespace(), Key: key})
-		return err
-	})
+func remove(ctx context.Context, s cli.Session, key string) error {
+	_, err := s.Client.Semaphores.DeleteSemaphore(ctx, &landfallv1.DeleteSemaphoreRequest{Namespace: s.Namespace(), Key: key})
+	if err == nil {
+		fmt.Fprintln(s.Stdout, render.Clean(key), "deleted")
+	}
+	return err
 }

@@ -2,10 +2,12 @@ package workflow
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/encoding/protojson"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
@@ -28,7 +30,11 @@ func newWhyCommand(g *cli.Globals) *cobra.Command {
 				return err
 			}
 			if format == "json" {
-				return render.Message(s.Stdout, explanation)
+				text, err := protojson.Marshal(explanation) // as the HTTP/JSON route gives it
+				if err != nil {
+					return fmt.Errorf("encode as JSON: %w", err)
+				}
+				return render.JSON(s.Stdout, json.RawMessage(text))
 			}
 			_, err = fmt.Fprint(s.Stdout, render.Why(explanation, time.Now()))
 			return err

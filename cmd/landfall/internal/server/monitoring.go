@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/landfall-workflows/landfall/pkg/platform/telemetry"
 )
 
 // listenForProbes answers from the first moment, so that a long migration is not taken for a hang.
@@ -43,5 +45,26 @@ func (s *Server) drain(ctx context.Context) error {
 		slog.Info("Landfall will stop", "in", delay.String())
 		time.Sleep(delay)
 	}
+	return nil
+}
+
+func (s *Server) listenForMetrics(ctx context.Context) error {
+	metrics, err := telemetry.Start(ctx, s.options.MetricsListen != "")
+	if err != nil {
+		return err
+	}
+	if s.closers = append(s.closers, metrics); s.options.MetricsListen == "" {
+		return nil
+	}
+	listener, err := listen("--metrics-listen", s.options.MetricsListen)
+	if err != nil {
+		return err
+	}
+	if listener, _, err = s.secure(listener, "http/1.1"); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, listener)
+	s.backends = append(s.backends, func(ctx context.Context) error { return metrics.Serve(ctx, listener) })
+	slog.Info("serving /metrics", "address", listener.Addr().String())
 	return nil
 }

@@ -1,4 +1,5 @@
-package server
+// Package config reads the --config file, in Landfall's own form or as Argo's controller has it.
+package config
 
 import (
 	"encoding/json"
@@ -8,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	strictjson "sigs.k8s.io/json"
 
@@ -22,72 +22,75 @@ import (
 	"github.com/landfall-workflows/landfall/services/scheduler"
 )
 
-// config is the --config file: the keys of all services, side by side. Every process reads the
+// File is the --config file: the keys of all services, side by side. Every process reads the
 // whole file, so a misspelt key is refused wherever it is.
-type config struct {
-	orchestratorConfig
-	podManagerConfig
-	collectorConfig
-	schedulerConfig
-	gatewayConfig
-	intakeConfig
+type File struct {
+	OrchestratorConfig
+	PodManagerConfig
+	CollectorConfig
+	SchedulerConfig
+	GatewayConfig
+	IntakeConfig
 
-	// passedOver names the keys that are for Argo alone, each with the reason.
-	passedOver []string
+	// ignored are the keys that only Argo has a use for.
+	ignored []ignoredKey
 }
 
+type ignoredKey struct{ key, reason string }
+
+// These name the fields that [File] embeds.
 type (
-	orchestratorConfig = orchestrator.Config
-	podManagerConfig   = podmanager.Config
-	collectorConfig    = collector.Config
-	schedulerConfig    = scheduler.Config
-	gatewayConfig      = gateway.Config
-	intakeConfig       = intake.Config
+	OrchestratorConfig = orchestrator.Config
+	PodManagerConfig   = podmanager.Config
+	CollectorConfig    = collector.Config
+	SchedulerConfig    = scheduler.Config
+	GatewayConfig      = gateway.Config
+	IntakeConfig       = intake.Config
 )
 
-func loadConfig(path string) (config, error) {
+// Load reads a file, and warns of the keys that it ignores. No path gives the defaults.
+func Load(path string) (File, error) {
 	if path == "" {
-		return config{}, nil
+		return File{}, nil
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
-		return config{}, fmt.Errorf("read the config: %w", err)
+		return File{}, fmt.Errorf("read the config: %w", err)
 	}
-	c, err := parseConfig(text)
+	c, err := parse(text)
 	if err != nil {
-		return config{}, fmt.Errorf("the config %s: %w", path, err)
+		return File{}, fmt.Errorf("the config %s: %w", path, err)
 	}
-	for _, note := range c.passedOver {
-		key, reason, _ := strings.Cut(note, ": ")
-		slog.Warn("a key of the config is for Argo, and has no effect", "key", key, "because", reason)
+	for _, ignored := range c.ignored {
+		slog.Warn("a key of the config is for Argo, and has no effect", "key", ignored.key, "because", ignored.reason)
 	}
 	return c, nil
 }
 
-// parseConfig reports every fault. It decodes key by key, since the error of a duration or a
+// parse reports every error. It decodes key by key, since the error of a duration or a
 // quantity does not say whose it is.
-func parseConfig(text []byte) (c config, err error) {
+func parse(text []byte) (c File, err error) {
 	values, err := parseSettings(text)
 	if err == nil {
-		values, c.passedOver, err = fromArgo(values)
+		values, c.ignored, err = fromArgo(values)
 	}
 	if err != nil {
 		return c, err
 	}
-	var faults []error
+	var errs []error
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		fault := c.set(key, values[key])
-		if inner, quoted := unquote(values[key]); fault != nil && quoted {
-			fault = c.set(key, inner)
+		keyErr := c.set(key, values[key])
+		if inner, quoted := unquote(values[key]); keyErr != nil && quoted {
+			keyErr = c.set(key, inner)
 		}
-		faults = append(faults, fault)
+		errs = append(errs, keyErr)
 	}
 	c.dropArgoExecutor()
-	return c, errors.Join(append(faults, checkDefaults(c.WorkflowDefaults), c.checkIntake())...)
+	return c, errors.Join(append(errs, checkDefaults(c.WorkflowDefaults), c.checkIntake())...)
 }
 
 // checkIntake keeps the intake from starting workflows whose pods could not be made.
-func (c *config) checkIntake() error {
+func (c *File) checkIntake() error {
 	if c.Intake == nil {
 		return nil
 	}
@@ -114,7 +117,7 @@ func checkDefaults(defaults *spec.Workflow) error {
 	return problems
 }
 
-func (c *config) set(key string, value json.RawMessage) error {
+func (c *File) set(key string, value json.RawMessage) error {
 	document, err := json.Marshal(map[string]json.RawMessage{key: value})
 	if err != nil {
 		return fmt.Errorf("%s: %w", key, err)

@@ -45,7 +45,7 @@ func TestServerStopsBeingReadyAndWorksOnForTheShutdownDelay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &Server{options: Options{ShutdownDelay: 5 * time.Second}}
 		var stoppedAt time.Time
-		s.front = []task{func(ctx context.Context) error {
+		s.frontends = []task{func(ctx context.Context) error {
 			<-ctx.Done()
 			stoppedAt = time.Now()
 			return nil

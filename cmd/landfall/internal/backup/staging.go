@@ -13,29 +13,29 @@ import (
 	"strings"
 )
 
-// draft is a folder of restored artifacts, beside the one that it is to replace.
-type draft struct{ path, target string }
+// staging is a folder of restored artifacts, beside the one that it is to replace.
+type staging struct{ path, target string }
 
-// newDraft first removes any that a killed restore left.
-func newDraft(target string) (draft, error) {
-	d := draft{target + ".restoring", target}
-	if err := os.RemoveAll(d.path); err != nil {
-		return d, err
+// newStaging first removes any that a killed restore left.
+func newStaging(target string) (staging, error) {
+	s := staging{target + ".restoring", target}
+	if err := os.RemoveAll(s.path); err != nil {
+		return s, err
 	}
-	return d, os.MkdirAll(d.path, 0o700)
+	return s, os.MkdirAll(s.path, 0o700)
 }
 
 // discard does nothing after commit. What it cannot remove, the next restore does.
-func (d draft) discard() { _ = os.RemoveAll(d.path) }
+func (s staging) discard() { _ = os.RemoveAll(s.path) }
 
 // add shares a file with the target if that has the same, so that a restore in place needs little room.
-func (d draft) add(header *tar.Header, content io.Reader) error {
+func (s staging) add(header *tar.Header, content io.Reader) error {
 	key, inFolder := strings.CutPrefix(header.Name, artifactsFolder+"/")
 	name, err := filepath.Localize(key)
 	if !inFolder || err != nil || header.Typeflag != tar.TypeReg {
 		return fmt.Errorf("the backup cannot be used: %q is no artifact that this system can store", header.Name)
 	}
-	restored, existing := filepath.Join(d.path, name), filepath.Join(d.target, name)
+	restored, existing := filepath.Join(s.path, name), filepath.Join(s.target, name)
 	digest := sha256.New()
 	if err := writeFile(restored, io.TeeReader(content, digest)); err != nil {
 		return fmt.Errorf("restore %s: %w", header.Name, err)
@@ -73,11 +73,11 @@ func digestOf(name string) []byte {
 }
 
 // commit returns the name, with the suffix, under which it has set the target aside.
-func (d draft) commit(suffix string) (replaced string, _ error) {
-	if err := os.Rename(d.target, d.target+suffix); err == nil {
-		replaced = d.target + suffix
+func (s staging) commit(suffix string) (replaced string, _ error) {
+	if err := os.Rename(s.target, s.target+suffix); err == nil {
+		replaced = s.target + suffix
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("set the old artifacts aside: %w", err)
 	}
-	return replaced, os.Rename(d.path, d.target)
+	return replaced, os.Rename(s.path, s.target)
 }

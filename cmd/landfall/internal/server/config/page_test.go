@@ -1,4 +1,4 @@
-package server
+package config
 
 import (
 	"flag"
@@ -22,7 +22,7 @@ var rewrite = flag.Bool("rewrite", false, "write the tables of docs/reference/co
 
 const (
 	module          = "github.com/landfall-workflows/landfall/"
-	root            = "../../../.."
+	root            = "../../../../.."
 	generatedMarker = "<!-- The rest is generated from the config's Go types: make docs -->\n"
 )
 
@@ -41,9 +41,9 @@ func TestConfigurationPageIsCurrent(t *testing.T) {
 
 func keyTables(t *testing.T) string {
 	var page strings.Builder
-	for part := range reflect.TypeFor[config]().Fields() {
+	for part := range reflect.TypeFor[File]().Fields() {
 		if part.Anonymous {
-			service := strings.Replace(filepath.Base(part.Type.PkgPath()), "podmanager", string(PodManager), 1)
+			service := strings.Replace(filepath.Base(part.Type.PkgPath()), "podmanager", "pod-manager", 1)
 			fmt.Fprintf(&page, "\n## Keys of the %s\n\n| Key | Type | Meaning |\n|---|---|---|\n", service)
 			writeKeys(t, &page, "", part.Type)
 		}

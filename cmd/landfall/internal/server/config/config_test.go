@@ -1,4 +1,4 @@
-package server
+package config
 
 import (
 	"slices"
@@ -37,7 +37,7 @@ func TestArgosControllerConfigIsReadInEachOfItsForms(t *testing.T) {
 		"that pasted": "config: |" + strings.ReplaceAll(controllerData, ": |", ":"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, err := parseConfig([]byte(text))
+			c, err := parse([]byte(text))
 			check(t, err)
 			if c.Parallelism != 7 || c.PodGCDeleteDelayDuration.Duration != time.Minute || c.ArtifactRepository.S3.Bucket != "results" ||
 				c.WorkflowDefaults.Spec.ServiceAccountName != "runner" || c.Executor.ImagePullPolicy != "Never" || c.Executor.Image != "" ||
@@ -45,33 +45,32 @@ func TestArgosControllerConfigIsReadInEachOfItsForms(t *testing.T) {
 				!c.Persistence.Archive || time.Duration(c.Persistence.ArchiveTTL) != 7*24*time.Hour {
 				t.Errorf("got %+v", c)
 			}
-			if keys := passedOverKeys(c); !slices.Equal(keys, []string{"navColor", "persistence.postgresql", "executor.image"}) {
-				t.Errorf("passed over %q", keys)
+			if keys := ignoredKeys(c); !slices.Equal(keys, []string{"navColor", "persistence.postgresql", "executor.image"}) {
+				t.Errorf("ignored %q", keys)
 			}
 		})
 	}
 }
 
-func passedOverKeys(c config) (keys []string) {
-	for _, note := range c.passedOver {
-		key, _, _ := strings.Cut(note, ": ")
-		keys = append(keys, key)
+func ignoredKeys(c File) (keys []string) {
+	for _, ignored := range c.ignored {
+		keys = append(keys, ignored.key)
 	}
 	return keys
 }
 
 func TestArgosInstanceIDIsNotTakenFromItsConfigMap(t *testing.T) {
-	c, err := parseConfig([]byte("kind: ConfigMap\ndata: {instanceID: argo-blue}"))
+	c, err := parse([]byte("kind: ConfigMap\ndata: {instanceID: argo-blue}"))
 	check(t, err)
-	if c.InstanceID != "" || !slices.Equal(passedOverKeys(c), []string{"instanceID"}) {
-		t.Errorf("got the ID %q, and passed over %q", c.InstanceID, c.passedOver)
+	if c.InstanceID != "" || !slices.Equal(ignoredKeys(c), []string{"instanceID"}) {
+		t.Errorf("got the ID %q, and ignored %q", c.InstanceID, c.ignored)
 	}
-	if c, err = parseConfig([]byte(`instanceID: "123"`)); c.InstanceID != "123" || err != nil {
+	if c, err = parse([]byte(`instanceID: "123"`)); c.InstanceID != "123" || err != nil {
 		t.Errorf("got %q, %v", c.InstanceID, err)
 	}
 }
 
-func TestFaultsInArgosFormsAreNamed(t *testing.T) {
+func TestErrorsInArgosFormsAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"artifactRepository: |\n  oss: {bucket: results}\n":    "artifactRepository.oss",
 		"kind: ConfigMap\ndata: {parallelism: 7}":              "strings",
@@ -88,7 +87,44 @@ func TestFaultsInArgosFormsAreNamed(t *testing.T) {
 		"intake: {namespaces: [a], clusterTemplate: true}":     "intake.clusterTemplate",
 		"intake: {namespaces: ['team a'], withoutArgo: ['*']}": `"team a"`,
 	} {
-		_, err := parseConfig([]byte(text))
+		_, err := parse([]byte(text))
 		wantError(t, err, want)
+	}
+}
+
+func TestConfigHoldsTheKeysOfAllServices(t *testing.T) {
+	c, err := parse([]byte("lease: 2m\nimages:\n  alpine:3.23: {cmd: [sh]}\n"))
+	check(t, err)
+	if c.Lease.Duration != 2*time.Minute || !slices.Equal(c.Images["alpine:3.23"].Cmd, []string{"sh"}) {
+		t.Errorf("got %+v", c)
+	}
+	_, err = parse([]byte("# Nothing is set.\n"))
+	check(t, err)
+}
+
+func TestErrorsInTheConfigAreNamed(t *testing.T) {
+	_, err := parse([]byte("leese: 2m\nImages: {}\nimages: {alpine: {comand: [sh]}}\n"))
+	wantError(t, err, "leese", "Images", "comand")
+	_, err = parse([]byte("lease: 1m\nlease: 2m\n"))
+	wantError(t, err, "lease", "line 2")
+	_, err = parse([]byte("- lease\n"))
+	wantError(t, err, "mapping")
+	_, err = parse([]byte("lease: soon\n"))
+	wantError(t, err, "lease", "soon")
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got %v, want an error with %q", err, part)
+		}
 	}
 }

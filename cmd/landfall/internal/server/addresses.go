@@ -61,7 +61,7 @@ func isLoopback(host string) bool {
 
 func isUnspecified(host string) bool { return net.ParseIP(host).IsUnspecified() }
 
-// listenForExecutors gives port 0 a memory, since running executors must find a restarted collector.
+// listenForExecutors remembers what port 0 came to, since running executors must find a restarted collector.
 func (o Options) listenForExecutors() (net.Listener, error) {
 	host, port, _ := net.SplitHostPort(o.CollectorListen)
 	if port != "0" {

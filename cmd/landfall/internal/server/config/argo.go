@@ -1,4 +1,4 @@
-package server
+package config
 
 import (
 	"encoding/json"
@@ -58,14 +58,14 @@ func parseSettings(text []byte) (values settings, _ error) {
 
 // fromArgo takes the settings out of a ConfigMap, if the file is one, and drops those that are for
 // Argo alone. It says why it dropped each.
-func fromArgo(values settings) (_ settings, passedOver []string, err error) {
+func fromArgo(values settings) (_ settings, ignored []ignoredKey, err error) {
 	if string(values["kind"]) == `"ConfigMap"` {
 		if values, err = fromConfigMap(values["data"]); err != nil {
 			return nil, nil, err
 		}
 		if values["instanceID"] != nil {
 			delete(values, "instanceID")
-			passedOver = append(passedOver, "instanceID: in a ConfigMap it is taken for Argo's, and with the same ID each would take the other's pods and objects")
+			ignored = append(ignored, ignoredKey{"instanceID", "in a ConfigMap it is taken for Argo's, and with the same ID each would take the other's pods and objects"})
 		}
 	}
 	if whole, quoted := unquote(values["config"]); quoted && len(values) == 1 { // Argo's older form has all keys in this one.
@@ -73,26 +73,26 @@ func fromArgo(values settings) (_ settings, passedOver []string, err error) {
 			return nil, nil, fmt.Errorf("config: %w", err)
 		}
 	}
-	passedOver = append(passedOver, dropArgoOnly(values, "")...)
+	ignored = append(ignored, dropArgoOnly(values, "")...)
 	const mixed = "persistence" // Only some of its keys are for Argo alone.
 	if inner, quoted := unquote(values[mixed]); quoted {
 		values[mixed] = inner
 	}
 	if inner := (settings{}); json.Unmarshal(values[mixed], &inner) == nil {
-		passedOver = append(passedOver, dropArgoOnly(inner, mixed+".")...)
+		ignored = append(ignored, dropArgoOnly(inner, mixed+".")...)
 		values[mixed], err = json.Marshal(inner)
 	}
-	return values, passedOver, err
+	return values, ignored, err
 }
 
-func dropArgoOnly(values settings, prefix string) (passedOver []string) {
+func dropArgoOnly(values settings, prefix string) (ignored []ignoredKey) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if reason, ok := argoOnly[prefix+key]; ok {
 			delete(values, key)
-			passedOver = append(passedOver, prefix+key+": "+reason)
+			ignored = append(ignored, ignoredKey{prefix + key, reason})
 		}
 	}
-	return passedOver
+	return ignored
 }
 
 // fromConfigMap reads data in which each value is YAML in a string, or the key `config` has them all.
@@ -125,9 +125,9 @@ func unquote(value json.RawMessage) (json.RawMessage, bool) {
 }
 
 // dropArgoExecutor keeps a copied config from putting Argo's program where Landfall's is needed.
-func (c *config) dropArgoExecutor() {
+func (c *File) dropArgoExecutor() {
 	if c.Executor != nil && strings.Contains(c.Executor.Image, "argoexec") {
 		c.Executor.Image = ""
-		c.passedOver = append(c.passedOver, "executor.image: it is Argo's; use `--executor-image`")
+		c.ignored = append(c.ignored, ignoredKey{"executor.image", "it is Argo's; use `--executor-image`"})
 	}
 }
