@@ -101,7 +101,7 @@ func TestUserOverTheirRateIsRefusedAloneAndTheClientWaitsItOut(t *testing.T) {
 	for try := 0; try < 100 && code != http.StatusTooManyRequests; try++ {
 		code, text = g.fetch(teamToken, "GET", "/v1/info", "")
 	}
-	if code != http.StatusTooManyRequests || !strings.Contains(text, "limit of 1 calls a second") {
+	if code != http.StatusTooManyRequests || !strings.Contains(text, `\"team\" is over the limit of 1 calls a second`) {
 		t.Errorf("got %d %s", code, text)
 	}
 	if code, text := g.fetch(otherToken, "GET", "/v1/info", ""); code != http.StatusOK {
@@ -126,7 +126,11 @@ func TestStreamsAreLimitedUntilOneCloses(t *testing.T) {
 	first, closeFirst := context.WithCancel(g.as(teamToken))
 	defer closeFirst()
 	check(t, watch(first))
-	wantCode(t, watch(g.as(teamToken)), codes.ResourceExhausted)
+	refused := watch(g.as(teamToken))
+	wantCode(t, refused, codes.ResourceExhausted)
+	if !strings.Contains(fmt.Sprint(refused), `"team" is at the limit of 1 open streams`) {
+		t.Errorf("got %v", refused)
+	}
 	check(t, watch(g.as(rootToken)))
 	closeFirst()
 	for deadline := time.Now().Add(time.Minute); watch(g.as(teamToken)) != nil; time.Sleep(10 * time.Millisecond) {

@@ -33,7 +33,7 @@ type RateLimit struct {
 	Streams int `json:"streams,omitempty"`
 }
 
-// limits holds each user to a RateLimit.
+// limits applies a RateLimit to each user.
 type limits struct {
 	limit RateLimit
 	rates *access.KeyedLimiter[userKey]
@@ -58,7 +58,7 @@ func newLimits(limit RateLimit) (*limits, error) {
 func (l *limits) allowCall(user *landfallv1.User) error {
 	key := userKey{user.GetMethod(), user.GetSubject()}
 	if !l.rates.Allow(key) {
-		return rateLimited(fmt.Sprintf("%l is over the limit of %d calls a second", key.subject, l.limit.CallsPerSecond))
+		return rateLimited(fmt.Sprintf("%q is over the limit of %d calls a second", key.subject, l.limit.CallsPerSecond))
 	}
 	return nil
 }
@@ -68,7 +68,7 @@ func (l *limits) openStream(user *landfallv1.User) (release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.streams[key] >= l.limit.Streams {
-		return nil, rateLimited(fmt.Sprintf("%l is at the limit of %d open streams", key.subject, l.limit.Streams))
+		return nil, rateLimited(fmt.Sprintf("%q is at the limit of %d open streams", key.subject, l.limit.Streams))
 	}
 	l.streams[key]++
 	return func() {
