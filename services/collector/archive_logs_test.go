@@ -12,7 +12,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// kill ends an attempt whose executor has sent one line of two. The news comes twice.
+// kill ends an attempt whose executor has sent one line of two. The observation comes twice.
 func (f *fixture) kill(id string, log *executorv1.Transfer) {
 	f.t.Helper()
 	request := openRequest(id)

@@ -22,8 +22,8 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// patience only turns a hang into a failure.
-const patience = 30 * time.Second
+// testTimeout only turns a hang into a failure.
+const testTimeout = 30 * time.Second
 
 // orchestrator keeps the newest snapshot of each attempt.
 type orchestrator struct {
@@ -130,7 +130,7 @@ func (f *fixture) serve(register func(*grpc.Server)) *grpc.ClientConn {
 }
 
 func (f *fixture) ctx() context.Context {
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), testTimeout)
 	f.t.Cleanup(cancel)
 	return ctx
 }
@@ -149,7 +149,7 @@ func (f *fixture) wantCode(err error, want codes.Code) {
 
 func (f *fixture) eventually(what string, holds func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			f.t.Fatalf("never happened: %s", what)
 		}

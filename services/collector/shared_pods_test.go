@@ -146,7 +146,7 @@ func TestIdlePodTakesOverFromOneThatIsStillStarting(t *testing.T) {
 		t.Errorf("b's pod was staged with %v, and claims %v", staged, claim)
 	}
 
-	// The pod that an attempt has left is no longer its fate.
+	// The pod that an attempt has left no longer decides how it ends.
 	f.see("never-created", &collectorv1.PodState{Stage: dead})
 	f.observe("never-created", dead, none)
 	f.check(f.complete(running, "done"))
@@ -253,8 +253,8 @@ func TestIdlePodLeavesOnceAnotherStepHasNoRoom(t *testing.T) {
 	f.wantNext("a", "")
 
 	f.observe("other", starting, none)
-	if crowd := f.number(`SELECT COUNT(*) FROM collector_attempts WHERE lacks_room`); crowd != 0 {
-		t.Errorf("%d attempts still lack room", crowd)
+	if lacking := f.number(`SELECT COUNT(*) FROM collector_attempts WHERE lacks_room`); lacking != 0 {
+		t.Errorf("%d attempts still lack room", lacking)
 	}
 }
 
@@ -292,10 +292,10 @@ func TestPodsBeyondTheFirstFewAreDelayedForAFixedTime(t *testing.T) {
 	ids := []string{"a", "b", "c", "d", "late"}
 	for i, id := range ids {
 		if got := isDelayed(id, time.Hour); got != (i >= pool.MaxStarting) {
-			t.Errorf("%s is put off: %t", id, got)
+			t.Errorf("%s is delayed: %t", id, got)
 		}
 	}
-	for isDelayed("impatient", 20*time.Millisecond) { // Each repeat must not put it off anew.
+	for isDelayed("impatient", 20*time.Millisecond) { // Each repeat must not delay it again.
 	}
 	for _, id := range ids {
 		f.stay(f.wantNext("a", id), none)

@@ -126,9 +126,9 @@ func TestTaskTouchesOnlyTheKeysThatItNamesInItsNamespace(t *testing.T) {
 	f.wantCode(f.put(pass, "out", files{"../secret": "y"}), codes.InvalidArgument)
 	f.wantCode(f.put(f.claimOpened("b", "side"), "out", nil), codes.PermissionDenied)
 
-	stranger := f.claimWith("c", &executorv1.Artifacts{Namespace: "other", Inputs: at("secret", "../team/secret")})
-	f.wantCode(second(f.get(stranger, "secret")), codes.NotFound)
-	f.wantCode(second(f.get(stranger, "../team/secret")), codes.InvalidArgument)
+	outsider := f.claimWith("c", &executorv1.Artifacts{Namespace: "other", Inputs: at("secret", "../team/secret")})
+	f.wantCode(second(f.get(outsider, "secret")), codes.NotFound)
+	f.wantCode(second(f.get(outsider, "../team/secret")), codes.InvalidArgument)
 	f.wantCode(second(f.download("other/../team", "secret")), codes.InvalidArgument)
 }
 

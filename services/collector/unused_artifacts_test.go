@@ -17,7 +17,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// free has the orchestrator offer a key, and reports whether it heard that the key is gone.
+// free has the orchestrator offer a key, and reports whether it was told that the key is gone.
 func (f *fixture) free(key, attemptID string) (forgotten bool) {
 	f.retention.locked(func() {
 		f.retention.unused = []*orchestratorv1.UnusedArtifact{{Namespace: "team", Key: key, AttemptId: attemptID}}
@@ -76,7 +76,7 @@ func TestAnUploadIsNotedBeforeItIsWhole(t *testing.T) {
 	f.check(err)
 	f.check(stream.Send(&landfallv1.UploadArtifactRequest{Namespace: "team", FileName: "f"}))
 	var noted []*orchestratorv1.Upload
-	f.eventually("word of the upload", func() bool {
+	f.eventually("the record of the upload", func() bool {
 		f.retention.locked(func() { noted = slices.Clone(f.retention.uploads) })
 		return len(noted) > 0
 	})

@@ -78,7 +78,7 @@ func New(ctx context.Context, options Options) (*Gateway, error) {
 	if g.routes, err = httpapi.Routes(ctx, g.conn, checks, options.Logger); err != nil {
 		return nil, errors.Join(err, g.conn.Close())
 	}
-	// With tokens, a proxy on this machine may stand before us under any name.
+	// With tokens, a proxy on this machine may be in front of us under any name.
 	address, isTCP := g.listener.Addr().(*net.TCPAddr)
 	loopbackOnly := isTCP && address.IP.IsLoopback() && !options.Config.Authenticates()
 	g.web = httpapi.NewServer(checks.WrapGRPC(api), g.routes, loopbackOnly, options.Logger)

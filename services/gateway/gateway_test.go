@@ -121,8 +121,8 @@ func TestHTTPRequests(t *testing.T) {
 		{name: "localhost", path: "/healthz", host: "LocalHost:2746", status: 200},
 		{name: "IPv6 loopback", path: "/healthz", host: "[::1]:2746", status: 200},
 		{name: "own origin", path: workflows, body: manifest, origin: "http://" + f.address, status: 200},
-		{name: "foreign host", path: workflows, body: manifest, host: "localhost.example:2746", status: 403, want: "Host"},
-		{name: "foreign origin", path: workflows, body: manifest, origin: "https://site.example", status: 403, want: "Origin"},
+		{name: "another host", path: workflows, body: manifest, host: "localhost.example:2746", status: 403, want: "Host"},
+		{name: "another origin", path: workflows, body: manifest, origin: "https://site.example", status: 403, want: "Origin"},
 		{name: "origin on another port", path: workflows, body: manifest, origin: "http://127.0.0.1:1", status: 403, want: "Origin"},
 		{name: "hidden origin", path: workflows, body: manifest, origin: "null", status: 403, want: "Origin"},
 	} {

@@ -37,7 +37,7 @@ type Settings struct {
 	StatusWritesPerSecond int `json:"statusWritesPerSecond,omitempty"`
 }
 
-// Validate names the key that is at fault.
+// Validate names the key that is wrong.
 func (s Settings) Validate() error {
 	if s.StatusInterval.Duration < 0 || s.StatusWritesPerSecond < 0 {
 		return errors.New("statusInterval, statusWritesPerSecond: may not be negative")

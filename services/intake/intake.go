@@ -8,7 +8,7 @@
 // because the database has come from another cluster, takes nothing with it.
 //
 // Replicas may interleave freely, because of the order of reads. Before the API is changed, the
-// object is read afresh after the API was. Before an object is changed, the API is read after the
+// object is read again after the API was. Before an object is changed, the API is read after the
 // object was, and the write carries the object's version.
 package intake
 

@@ -55,7 +55,7 @@ func TestTokenGivesItsOwnRightsAndNoMore(t *testing.T) {
 	p.visit("/ui/workflows/harbour/bucket?node=bucket")
 	p.signIn("viewer")
 	p.click(".artifact button", "Download")
-	p.see(".panel .notice", "you need the right to submit workflows")
+	p.see(".panel .notice", "you need permission to submit workflows")
 	p.click(".heading button", "Delete")
 	p.click("dialog [type=submit]", "")
 	p.see("dialog .notice", `"viewer" may not delete`)

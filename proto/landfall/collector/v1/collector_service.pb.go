@@ -36,7 +36,7 @@ const (
 	PodStage_POD_STAGE_STARTING PodStage = 2
 	// Its node is visibly at work on it, pulling an image or running an init container, which may take any time.
 	PodStage_POD_STAGE_PREPARING PodStage = 3
-	// It cannot start until something is put right, such as a missing Secret or a failing pull.
+	// It cannot start until something is fixed, such as a missing Secret or a failing pull.
 	PodStage_POD_STAGE_BLOCKED PodStage = 4
 	// Its declared containers have started.
 	PodStage_POD_STAGE_RUNNING PodStage = 5
@@ -114,7 +114,7 @@ type OpenAttemptRequest struct {
 	HasPendingTimeout bool `protobuf:"varint,8,opt,name=has_pending_timeout,json=hasPendingTimeout,proto3" json:"has_pending_timeout,omitempty"`
 	// If set, the attempt has one task, and may run in any pod of its run that was opened with the same value.
 	Pool string `protobuf:"bytes,9,opt,name=pool,proto3" json:"pool,omitempty"`
-	// How long its own pod is put off if enough of the pool's are starting already.
+	// How long its own pod is delayed if enough of the pool's are starting already.
 	Stagger *durationpb.Duration `protobuf:"bytes,10,opt,name=stagger,proto3" json:"stagger,omitempty"`
 	// The W3C context of the attempt's span. Empty if the workflow is not traced.
 	Traceparent   string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
@@ -237,7 +237,7 @@ type OpenAttemptResponse struct {
 	Ended bool `protobuf:"varint,2,opt,name=ended,proto3" json:"ended,omitempty"`
 	// An executor has claimed the attempt, so it has had its pod, and another would be refused.
 	Claimed bool `protobuf:"varint,3,opt,name=claimed,proto3" json:"claimed,omitempty"`
-	// The authorities, as PEM, by which executors know the collector. Empty if it speaks no TLS.
+	// The CA certificates, as PEM, with which executors verify the collector. Empty if it speaks no TLS.
 	CollectorCa []byte `protobuf:"bytes,4,opt,name=collector_ca,json=collectorCa,proto3" json:"collector_ca,omitempty"`
 	// The attempt has been given to another attempt's pod, and needs none of its own.
 	InOtherPod bool `protobuf:"varint,5,opt,name=in_other_pod,json=inOtherPod,proto3" json:"in_other_pod,omitempty"`
@@ -332,7 +332,7 @@ type ObservePodRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	AttemptId string                 `protobuf:"bytes,1,opt,name=attempt_id,json=attemptId,proto3" json:"attempt_id,omitempty"`
 	Pod       *PodState              `protobuf:"bytes,2,opt,name=pod,proto3" json:"pod,omitempty"`
-	// The pod may be shared. The news is then for whichever attempt it has now.
+	// The pod may be shared. The observation is then for whichever attempt it has now.
 	Shared bool `protobuf:"varint,3,opt,name=shared,proto3" json:"shared,omitempty"`
 	// What the containers that have died printed last, if that could be read.
 	Outputs       []*ContainerOutput `protobuf:"bytes,4,rep,name=outputs,proto3" json:"outputs,omitempty"`

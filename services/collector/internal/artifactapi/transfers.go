@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -154,5 +155,6 @@ func (s *TransferServer) Remove(ctx context.Context, req *executorv1.RemoveReque
 	if err != nil {
 		return nil, err
 	}
-	return &executorv1.RemoveResponse{}, storeStatus(s.Artifacts.Remove(ctx, key))
+	_, err = s.Artifacts.Remove(ctx, key, time.Time{})
+	return &executorv1.RemoveResponse{}, storeStatus(err)
 }

@@ -10,7 +10,7 @@ import (
 const (
 	// partials holds files until they are whole. No namespace has this name.
 	partials = ownFolder + "/.partial"
-	// touchInterval is how often a writer shows that it lives, to the other processes that share the folder.
+	// touchInterval is how often a writer shows that it is alive, to the other processes that share the folder.
 	touchInterval = 5 * time.Second
 	// abandonedAfter is how long a partial file may go untouched.
 	abandonedAfter = time.Minute

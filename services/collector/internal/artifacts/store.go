@@ -42,7 +42,7 @@ func New(b bucket.Bucket, prefix string) *Store {
 // Key is a checked key of a namespace.
 type Key struct{ namespace, name string }
 
-// ParseKey forgives needless slashes. The empty key stands for the whole namespace.
+// ParseKey ignores needless slashes. The empty key stands for the whole namespace.
 func ParseKey(namespace, key string) (Key, error) {
 	if !fs.ValidPath(namespace) || strings.ContainsAny(namespace, `./\`) {
 		return Key{}, fmt.Errorf("%q is no namespace: %w", namespace, fs.ErrInvalid)
@@ -116,7 +116,7 @@ func (s *Store) Put(ctx context.Context, key Key, files *filestream.Reader) erro
 	}
 }
 
-// PutFile stores one file that is at hand.
+// PutFile stores one file that is in memory.
 func (s *Store) PutFile(ctx context.Context, key Key, content []byte) error {
 	return s.bucket.Put(ctx, s.object(key), bytes.NewReader(content), int64(len(content)))
 }
@@ -135,15 +135,9 @@ func (s *Store) List(ctx context.Context, key Key) ([]string, error) {
 	return keys, err
 }
 
-// Remove deletes the files at and below key.
-func (s *Store) Remove(ctx context.Context, key Key) error {
-	_, err := s.RemoveBefore(ctx, key, time.Time{})
-	return err
-}
-
-// RemoveBefore is Remove for the files that were stored before a time, unless that is zero. It reports
-// whether those were all.
-func (s *Store) RemoveBefore(ctx context.Context, key Key, cutoff time.Time) (all bool, err error) {
+// Remove deletes the files at and below key, except those stored after a cutoff that is not zero. It
+// reports whether it deleted all.
+func (s *Store) Remove(ctx context.Context, key Key, cutoff time.Time) (all bool, err error) {
 	if key.name == "" {
 		return false, fmt.Errorf("the key is empty: %w", fs.ErrInvalid)
 	}

@@ -45,7 +45,7 @@ func (s State) startReadyCommands(now time.Time) {
 }
 
 // MayStart says whether a container's command may start. While the attempt is stopping nothing is
-// blamed on a dependency: the executor is about to be told to stop.
+// attributed to a dependency: the executor is about to be told to stop.
 func (s State) MayStart(session *executorv1.Session) (*executorv1.AwaitTurnResponse, error) {
 	if _, err := s.ShouldStop(session); err != nil || s.stopping() {
 		return &executorv1.AwaitTurnResponse{}, err

@@ -39,11 +39,11 @@ func TestContainerStartsOnlyAfterAllItsDependenciesSucceed(t *testing.T) {
 		"one is stopped by a cancel":      {[]Event{Cancel{}, report("other", causeCancelled, 143)}, "wait"},
 	} {
 		s := play(t, claimedSet(t), c.events...)
-		turn, err := s.MayStart(claim("last").Session())
+		response, err := s.MayStart(claim("last").Session())
 		got := "wait"
-		if failed := turn.GetFailed(); failed != nil {
+		if failed := response.GetFailed(); failed != nil {
 			got = fmt.Sprint(failed.GetContainer(), " ", failed.GetExitCode())
-		} else if turn.GetStart() {
+		} else if response.GetStart() {
 			got = "start"
 		}
 		if started := s.Snapshot().GetContainers()[0].GetStartedAt() != nil; got != c.want || err != nil || started != (got == "start") {
@@ -93,12 +93,12 @@ func TestAttemptIsReadyOnceItsPodIsAndEveryContainerHasClaimed(t *testing.T) {
 }
 
 func TestOnlyAnAttemptsOwnExecutorsSpeakForIt(t *testing.T) {
-	s, stranger := claimedSet(t), claimAs("main", "token", "another").Session()
+	s, other := claimedSet(t), claimAs("main", "token", "another").Session()
 	progress := &landfallv1.Progress{Done: 1, Total: 2}
-	_, turnErr := s.MayStart(stranger)
-	_, endErr := s.Apply(CommandEnded{&executorv1.AwaitOthersRequest{Session: stranger}}, epoch)
-	_, progressErr := s.Apply(Progress{&executorv1.SetProgressRequest{Session: stranger, Progress: progress}}, epoch)
-	for _, err := range []error{turnErr, endErr, progressErr} {
+	_, startErr := s.MayStart(other)
+	_, endErr := s.Apply(CommandEnded{&executorv1.AwaitOthersRequest{Session: other}}, epoch)
+	_, progressErr := s.Apply(Progress{&executorv1.SetProgressRequest{Session: other, Progress: progress}}, epoch)
+	for _, err := range []error{startErr, endErr, progressErr} {
 		if !errors.Is(err, ErrDenied) {
 			t.Errorf("got %v", err)
 		}

@@ -76,9 +76,9 @@ func (s State) recordExits(pod *collectorv1.PodState, mains bool, now time.Time)
 // slowTries is how many times a pod's node may work at length, and then fail, before its time is up.
 const slowTries = 15
 
-// trackBlock keeps one clock while a pod goes to and fro between pulling and failing to. The clock stands
-// still during work, but for the first part of each try, so that tries which all fail use it up in the end.
-// It starts anew for a different trouble that follows long, untroubled work, and when the pod comes to exist.
+// trackBlock keeps one clock while a pod alternates between pulling and failing to. The clock stands
+// still during work, except for the first part of each try, so that tries which all fail use it up in the end.
+// It restarts for a different cause that follows long work without errors, and when the pod is created.
 func (s State) trackBlock(pod *collectorv1.PodState, now time.Time) {
 	if s.Pod.GetName() == "" && pod.GetName() != "" {
 		s.Block = nil

@@ -33,7 +33,7 @@ func (e Tick) apply(s State, now time.Time) error {
 	return nil
 }
 
-// Silence says that a collector has listened to a container's executor for all of its lease, and heard nothing.
+// Silence says that a collector has waited a whole lease for a heartbeat of the container's executor, and got none.
 type Silence struct{ Container string }
 
 func (e Silence) apply(s State, now time.Time) error {

@@ -46,7 +46,7 @@ func (r *Renewer) stopExpecting(keyHash []byte) {
 	}
 }
 
-// listenFor reports whether so much time passed with no heartbeat, and with this replica able to hear one.
+// listenFor reports whether so much time passed with no heartbeat, and with this replica able to receive one.
 func (r *Renewer) listenFor(ctx context.Context, silence time.Duration) bool {
 	step := silence / silenceChecks
 	for range silenceChecks {
@@ -65,7 +65,7 @@ func (r *Renewer) listenFor(ctx context.Context, silence time.Duration) bool {
 	return true
 }
 
-// endIfSilent spares an attempt whose lease another replica has renewed since the last renewal here.
+// endIfSilent skips an attempt whose lease another replica has renewed since the last renewal here.
 func (r *Renewer) endIfSilent(tx lifecycle.Tx, id string, keyHash []byte, last store.Renewal) error {
 	if _, err := r.store.LockAttempt(tx.Tx, id); err != nil {
 		return err

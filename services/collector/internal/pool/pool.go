@@ -4,7 +4,7 @@
 // one pod, and no pod has two, so nothing depends on another step's ending:
 //
 //	a new attempt          takes an Idle pod, or else a Spare one, or else has one made
-//	a pod that falls Idle  takes over the attempt of a Starting pod, which that leaves Spare
+//	a pod that is Idle     takes over the attempt of a Starting pod, which that leaves Spare
 //
 // Once MaxStarting pods are Starting, the creation of more is delayed for a fixed time. If steps are
 // short, those few serve them all before it is over.

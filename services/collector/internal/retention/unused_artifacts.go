@@ -118,7 +118,7 @@ func (c *ArtifactCleaner) delete(ctx context.Context, artifact *orchestratorv1.U
 	}
 	key, err := artifacts.ParseKey(artifact.Namespace, artifact.Key)
 	if err == nil {
-		gone, err = c.Artifacts.RemoveBefore(ctx, key, asked)
+		gone, err = c.Artifacts.Remove(ctx, key, asked)
 	}
 	if errors.Is(err, fs.ErrInvalid) {
 		return true, nil // Nothing can have been stored there.

@@ -19,7 +19,7 @@ func (s *Store) Pod(r database.Reader, id string) (pool.Pod, error) {
 	return scanPod(r.Get(`SELECT record FROM collector_pods WHERE id = $1`, id))
 }
 
-// VacantPod returns the pool's best pod for a new attempt, of those that fell vacant after a time, or
+// VacantPod returns the pool's best pod for a new attempt, of those that became vacant after a time, or
 // ErrUnknown. It prefers the latest, so that those which are too many leave.
 func (s *Store) VacantPod(r database.Reader, runUID, poolName string, after time.Time) (pool.Pod, error) {
 	return scanPod(r.Get(`SELECT record FROM collector_pods
@@ -56,14 +56,4 @@ func (s *Store) SavePod(tx *database.Tx, pod pool.Pod) error {
 func (s *Store) AnyLacksRoom(r database.Reader) (lacks bool, err error) {
 	err = r.Get(`SELECT EXISTS (SELECT 1 FROM collector_attempts WHERE lacks_room)`).Scan(&lacks)
 	return lacks, err
-}
-
-func removePods(tx *database.Tx, runUID string) (removed int64, err error) {
-	err = tx.Each(func(row database.Row) error {
-		id, err := database.Column[string](row)
-		tx.Notify(PodTopic(id))
-		removed++
-		return err
-	}, `DELETE FROM collector_pods WHERE id IN (SELECT id FROM collector_pods WHERE run_uid = $1 LIMIT $2) RETURNING id`, runUID, removalBatch)
-	return removed, err
 }

@@ -50,29 +50,35 @@ func (s *Store) ForgetRun(ctx context.Context, uid string) error {
 	if err != nil {
 		return err
 	}
-	if err := s.repeat(ctx, func(tx *database.Tx) (int64, error) { return removeAttempts(tx, uid) }); err != nil {
+	err = s.deleteAndNotify(ctx, LeaseTopic, `DELETE FROM collector_attempts WHERE id IN (
+		SELECT id FROM collector_attempts WHERE run_uid = $1 LIMIT $2) RETURNING id, ended_at IS NULL`, uid)
+	if err != nil {
 		return err
 	}
-	if err := s.repeat(ctx, func(tx *database.Tx) (int64, error) { return removePods(tx, uid) }); err != nil {
+	err = s.deleteAndNotify(ctx, PodTopic, `DELETE FROM collector_pods WHERE id IN (
+		SELECT id FROM collector_pods WHERE run_uid = $1 LIMIT $2) RETURNING id, TRUE`, uid)
+	if err != nil {
 		return err
 	}
 	return s.deleteInBatches(ctx, `DELETE FROM collector_logs WHERE run_uid = $1 AND sequence IN (
 		SELECT sequence FROM collector_logs WHERE run_uid = $1 LIMIT $2)`, uid)
 }
 
-func removeAttempts(tx *database.Tx, runUID string) (removed int64, err error) {
-	err = tx.Each(func(row database.Row) error {
-		var id string
-		var open bool
-		err := row.Scan(&id, &open)
-		if open {
-			tx.Notify(LeaseTopic(id))
-		}
-		removed++
-		return err
-	}, `DELETE FROM collector_attempts WHERE id IN (SELECT id FROM collector_attempts WHERE run_uid = $1 LIMIT $2)
-		RETURNING id, ended_at IS NULL`, runUID, removalBatch)
-	return removed, err
+// deleteAndNotify deletes a run's rows in batches. The statement returns the ID of each, and whether to notify its topic.
+func (s *Store) deleteAndNotify(ctx context.Context, topic func(id string) string, statement, runUID string) error {
+	return s.repeat(ctx, func(tx *database.Tx) (removed int64, err error) {
+		err = tx.Each(func(row database.Row) error {
+			var id string
+			var notify bool
+			err := row.Scan(&id, &notify)
+			if notify {
+				tx.Notify(topic(id))
+			}
+			removed++
+			return err
+		}, statement, runUID, removalBatch)
+		return removed, err
+	})
 }
 
 // QuietRunsWithLogs returns some of the runs that have logs, and have not been touched since a time.

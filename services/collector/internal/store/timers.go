@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
@@ -48,14 +47,8 @@ func (s *Store) Due(r database.Reader, now time.Time, limit int) ([]string, erro
 
 // NextDue is the earliest deadline or end of a lease, or latest if that is sooner.
 func (s *Store) NextDue(r database.Reader, latest time.Time) (time.Time, error) {
-	var times [2]sql.NullInt64
-	err := r.Get(`SELECT (SELECT MIN(due_at) FROM collector_attempts WHERE due_at IS NOT NULL),
-		(SELECT MIN(expires_at) FROM collector_leases)`).Scan(&times[0], &times[1])
-	next := latest.UnixMicro()
-	for _, t := range times {
-		if t.Valid {
-			next = min(next, t.Int64)
-		}
-	}
-	return time.UnixMicro(next), err
+	var deadline, expiry int64
+	err := r.Get(`SELECT COALESCE((SELECT MIN(due_at) FROM collector_attempts WHERE due_at IS NOT NULL), $1),
+		COALESCE((SELECT MIN(expires_at) FROM collector_leases), $1)`, latest.UnixMicro()).Scan(&deadline, &expiry)
+	return time.UnixMicro(min(deadline, expiry, latest.UnixMicro())), err
 }

@@ -33,7 +33,7 @@ func (c claims) value(name string) json.RawMessage {
 	return c[name]
 }
 
-// emailUnverified holds for the issuers that let users type any address, and then say so.
+// emailUnverified is true for the issuers that let users type any address, and then say so.
 func (c claims) emailUnverified() bool {
 	verified, said := c[emailVerified]
 	return said && strings.Trim(string(verified), `"`) != "true"

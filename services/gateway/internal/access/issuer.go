@@ -92,7 +92,7 @@ func (i *Issuer) defaultScopes() []string {
 	return []string{"profile", "email"}
 }
 
-// clientSecret reads the file anew, so that the secret can be replaced without a restart.
+// clientSecret reads the file each time, so that the secret can be replaced without a restart.
 func (c OIDCConfig) clientSecret() (string, error) {
 	if c.ClientSecretFile == "" {
 		return "", nil

@@ -3,7 +3,6 @@ package argoapi
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -18,15 +17,7 @@ import (
 // archived selects what Argo would have in its archive: the workflows that have ended, whether or not they are still listed.
 const archived = spec.LabelCompleted + "=true"
 
-func (a *api) listArchived(r *http.Request) (list[*argojson.Workflow], error) {
-	s, err := parseSelection(r)
-	if err != nil {
-		return list[*argojson.Workflow]{}, err
-	}
-	s.request.LabelSelector = strings.TrimPrefix(s.request.LabelSelector+","+archived, ",")
-	s.request.IncludeArchived = true
-	return a.list(r, s)
-}
+func (a *api) listArchived(r *http.Request) (list[*argojson.Workflow], error) { return a.list(r, true) }
 
 func (a *api) locate(ctx context.Context, uid string) (target, error) {
 	found, err := a.Workflows.LocateWorkflow(ctx, &landfallv1.LocateWorkflowRequest{Uid: uid})

@@ -3,10 +3,13 @@
 package argoapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -14,6 +17,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
@@ -124,4 +128,33 @@ func writeJSON(w http.ResponseWriter, code int, text []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(code)
 	_, _ = w.Write(text) // Nobody is left to tell.
+}
+
+// query parses a request's parameters, and keeps the first error. One that is not set gives the zero value.
+type query struct {
+	url.Values
+
+	err error
+}
+
+func queryOf(r *http.Request) *query { return &query{Values: r.URL.Query()} }
+
+func (q *query) count(key string) int32 {
+	// The argo CLI writes large numbers with an exponent.
+	count, err := strconv.ParseFloat(cmp.Or(q.Get(key), "0"), 64)
+	if err != nil || count < 0 || count != float64(int32(count)) {
+		q.err = cmp.Or(q.err, invalid("%s: %.80q is not a whole number from 0 to 2147483647", key, q.Get(key)))
+	}
+	return int32(count)
+}
+
+func (q *query) time(key string) *timestamppb.Timestamp {
+	if q.Get(key) == "" {
+		return nil
+	}
+	at, err := time.Parse(time.RFC3339, q.Get(key))
+	if err != nil {
+		q.err = cmp.Or(q.err, invalid("%s: %.80q is not a time in RFC 3339", key, q.Get(key)))
+	}
+	return timestamppb.New(at)
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -19,15 +20,18 @@ const largestPage = 1000
 func isNotFound(err error) bool { return status.Code(err) == codes.NotFound }
 
 func (a *api) listWorkflows(r *http.Request) (list[*argojson.Workflow], error) {
-	s, err := parseSelection(r)
-	if err != nil {
-		return list[*argojson.Workflow]{}, err
-	}
-	return a.list(r, s)
+	return a.list(r, false)
 }
 
-func (a *api) list(r *http.Request, s *selection) (list[*argojson.Workflow], error) {
+func (a *api) list(r *http.Request, inArchive bool) (list[*argojson.Workflow], error) {
 	out := list[*argojson.Workflow]{Items: []*argojson.Workflow{}}
+	s, err := parseSelection(r)
+	if err != nil {
+		return out, err
+	}
+	if s.request.IncludeArchived = inArchive; inArchive {
+		s.request.LabelSelector = strings.TrimPrefix(s.request.LabelSelector+","+archived, ",")
+	}
 	w, err := parseWindow(r)
 	if err != nil {
 		return out, err

@@ -71,34 +71,28 @@ func (a *api) checkLogRequest(ctx context.Context, request *landfallv1.ReadLogsR
 	return err
 }
 
-func parseLogRequest(r *http.Request) (_ *landfallv1.ReadLogsRequest, _ logOptions, err error) {
-	query := r.URL.Query()
-	options := logOptions{timestamps: query.Get("logOptions.timestamps") == "true", sent: map[string]int{}}
+func parseLogRequest(r *http.Request) (*landfallv1.ReadLogsRequest, logOptions, error) {
+	query := queryOf(r)
 	filter := &landfallv1.LogFilter{
 		PodName: cmp.Or(r.PathValue("pod"), query.Get("podName")), Container: cmp.Or(query.Get("logOptions.container"), spec.MainContainer),
-		LabelSelector: query.Get("selector"), Grep: query.Get("grep"),
+		LabelSelector: query.Get("selector"), Grep: query.Get("grep"), Since: query.time("logOptions.sinceTime"),
 	}
-	var seconds, unix, tail int32
-	var errs [5]error
-	filter.Since, errs[0] = timeIn(query, "logOptions.sinceTime")
-	unix, errs[1] = countIn(query, "logOptions.sinceTime.seconds")
-	seconds, errs[2] = countIn(query, "logOptions.sinceSeconds")
-	tail, errs[3] = countIn(query, "logOptions.tailLines")
-	options.limit, errs[4] = countIn(query, "logOptions.limitBytes")
+	unix, seconds := query.count("logOptions.sinceTime.seconds"), query.count("logOptions.sinceSeconds")
 	if seconds > 0 {
 		filter.Since = timestamppb.New(time.Now().Add(-time.Duration(seconds) * time.Second))
 	} else if unix > 0 {
 		filter.Since = &timestamppb.Timestamp{Seconds: int64(unix)}
 	}
 	if query.Get("logOptions.tailLines") != "" {
-		filter.TailLines = new(int64(tail))
+		filter.TailLines = new(int64(query.count("logOptions.tailLines")))
 	}
-	if err = cmp.Or(errs[:]...); query.Get("logOptions.previous") == "true" {
-		err = invalid("logOptions.previous: no container is ever restarted; each try has a pod, and a log, of its own")
+	options := logOptions{timestamps: query.Get("logOptions.timestamps") == "true", limit: query.count("logOptions.limitBytes"), sent: map[string]int{}}
+	if query.Get("logOptions.previous") == "true" {
+		query.err = invalid("logOptions.previous: no container is ever restarted; each try has a pod, and a log, of its own")
 	}
 	return &landfallv1.ReadLogsRequest{
 		Namespace: r.PathValue("namespace"), Name: r.PathValue("name"), Filter: filter, Follow: query.Get("logOptions.follow") == "true",
-	}, options, err
+	}, options, query.err
 }
 
 func (o logOptions) entries(lines []*landfallv1.LogLine) (entries []logEntry) {

@@ -2,7 +2,6 @@ package argoapi
 
 import (
 	"net/http"
-	"net/url"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,26 +16,10 @@ type list[T any] struct {
 // window is the part of a list that is asked for. As in Argo, `continue` is an offset, and a limit of 0 is none.
 type window struct{ offset, limit int32 }
 
-func parseWindow(r *http.Request) (w window, err error) {
-	query := r.URL.Query()
-	if w.offset, err = countIn(query, "listOptions.continue"); err == nil {
-		w.limit, err = countIn(query, "listOptions.limit")
-	}
-	return w, err
-}
-
-// countIn gives 0 for a parameter that is not set.
-func countIn(query url.Values, key string) (int32, error) {
-	text := query.Get(key)
-	if text == "" {
-		return 0, nil
-	}
-	// The argo CLI writes large numbers with an exponent.
-	count, err := strconv.ParseFloat(text, 64)
-	if err != nil || count < 0 || count != float64(int32(count)) {
-		return 0, invalid("%s: %.80q is not a whole number from 0 to 2147483647", key, text)
-	}
-	return int32(count), nil
+func parseWindow(r *http.Request) (window, error) {
+	query := queryOf(r)
+	w := window{query.count("listOptions.continue"), query.count("listOptions.limit")}
+	return w, query.err
 }
 
 // pageOf gives the part of a whole list that a request asks for, as view shows each item.

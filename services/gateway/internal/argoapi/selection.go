@@ -3,13 +3,10 @@ package argoapi
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -24,16 +21,14 @@ type selection struct {
 
 var fieldRequirement = regexp.MustCompile(`^([\w.]+)(==|!=|=|<|>)(.*)$`)
 
-func parseSelection(r *http.Request) (s *selection, err error) {
-	query := r.URL.Query()
-	s = &selection{request: &landfallv1.ListWorkflowsRequest{
+func parseSelection(r *http.Request) (*selection, error) {
+	query := queryOf(r)
+	s := &selection{request: &landfallv1.ListWorkflowsRequest{
 		Namespace: cmp.Or(r.PathValue("namespace"), query.Get("namespace")), LabelSelector: query.Get("listOptions.labelSelector"),
+		CreatedAfter: query.time("createdAfter"), FinishedBefore: query.time("finishedBefore"),
 	}}
-	if s.request.CreatedAfter, err = timeIn(query, "createdAfter"); err != nil {
-		return nil, err
-	}
-	if s.request.FinishedBefore, err = timeIn(query, "finishedBefore"); err != nil {
-		return nil, err
+	if query.err != nil {
+		return nil, query.err
 	}
 	if prefix := query.Get("namePrefix"); prefix != "" {
 		s.requireName(prefix, cmp.Or(query.Get("nameFilter"), "Prefix"))
@@ -96,16 +91,4 @@ func (s *selection) requireName(name, how string) {
 
 func (s *selection) matches(workflow *landfallv1.Workflow) bool {
 	return !slices.ContainsFunc(s.tests, func(test func(*landfallv1.Workflow) bool) bool { return !test(workflow) })
-}
-
-// timeIn gives nil for a parameter that is not set.
-func timeIn(query url.Values, key string) (stamp *timestamppb.Timestamp, err error) {
-	if text := query.Get(key); text != "" {
-		at, err := time.Parse(time.RFC3339, text)
-		if err != nil {
-			return nil, invalid("%s: %.80q is not a time in RFC 3339", key, text)
-		}
-		stamp = timestamppb.New(at)
-	}
-	return stamp, nil
 }

@@ -43,7 +43,7 @@ func (s *Server) ReadLogs(request *landfallv1.ReadLogsRequest, client landfallv1
 	if err := logs.drain(ctx); err != nil || !request.GetFollow() {
 		return err
 	}
-	// Without a cursor, a client that resumed would take the tail anew, and miss the lines in between.
+	// Without a cursor, a client that resumed would take the tail again, and miss the lines in between.
 	if !logs.sent {
 		if err := client.Send(&landfallv1.ReadLogsResponse{Cursor: logs.cursor}); err != nil {
 			return err

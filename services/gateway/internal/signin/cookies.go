@@ -71,7 +71,7 @@ func newCookie(r *http.Request, name string, sameSite http.SameSite) *http.Cooki
 	return cookie
 }
 
-// overTLS believes a proxy's header, since a caller who forges it affects only their own cookies.
+// overTLS trusts a proxy's header, since a caller who forges it affects only their own cookies.
 func overTLS(r *http.Request) bool {
 	return r.TLS != nil || strings.HasPrefix(r.Header.Get("X-Forwarded-Proto"), "https")
 }

@@ -95,7 +95,7 @@ func flowCookie(r *http.Request) *http.Cookie {
 	return newCookie(r, "landfall-sign-in", http.SameSiteLaxMode)
 }
 
-// callback may believe the request, since the issuer takes only the addresses that were registered with it.
+// callback may trust the request, since the issuer takes only the addresses that were registered with it.
 func callback(r *http.Request) string {
 	address := url.URL{Scheme: "http", Host: PublicHost(r), Path: callbackPath}
 	if overTLS(r) {

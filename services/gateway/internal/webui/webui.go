@@ -28,7 +28,7 @@ var embedded embed.FS
 //go:embed index.html
 var index []byte
 
-// contentTypes stands in for package mime, which on Windows believes the registry.
+// contentTypes stands in for package mime, which on Windows reads the registry.
 var contentTypes = map[string]string{
 	".css":   "text/css; charset=utf-8",
 	".js":    "text/javascript; charset=utf-8",

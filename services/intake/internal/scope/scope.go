@@ -22,7 +22,7 @@ type Scope struct {
 	ClusterTemplates bool
 }
 
-// Validate names the config key that is at fault.
+// Validate names the config key that is wrong.
 func (s Scope) Validate() error {
 	if len(s.Namespaces) == 0 {
 		return errors.New(`namespaces: name some, or "*" for all`)

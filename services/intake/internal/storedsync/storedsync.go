@@ -105,7 +105,7 @@ func (r *Reconciler) showStored(ctx context.Context, p pair) error {
 	return r.Cluster.Update(ctx, p.object)
 }
 
-// warningsOf asks anew for those of a template that has some, since storing another template may end them.
+// warningsOf asks again for those of a template that has some, since storing another template may end them.
 func (r *Reconciler) warningsOf(ctx context.Context, p pair) (spec.Problems, error) {
 	key := crd.KeyOf(p.object)
 	if key.Kind == spec.KindCronWorkflow || p.refusal != "" || p.stored == nil {

@@ -249,7 +249,7 @@ type Container struct {
 	EndedEarly bool `protobuf:"varint,8,opt,name=ended_early,json=endedEarly,proto3" json:"ended_early,omitempty"`
 	// As in its task.
 	After []string `protobuf:"bytes,9,rep,name=after,proto3" json:"after,omitempty"`
-	// When its command was let start.
+	// When its command was allowed to start.
 	StartedAt *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
 	// How its command ended, if it said so ahead of its report.
 	CommandEnding *v11.Ending `protobuf:"bytes,11,opt,name=command_ending,json=commandEnding,proto3" json:"command_ending,omitempty"`

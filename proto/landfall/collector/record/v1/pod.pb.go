@@ -41,7 +41,7 @@ type Pod struct {
 	AttemptId string `protobuf:"bytes,8,opt,name=attempt_id,json=attemptId,proto3" json:"attempt_id,omitempty"`
 	// The last attempt that it has run to a success.
 	ServedAttemptId string `protobuf:"bytes,9,opt,name=served_attempt_id,json=servedAttemptId,proto3" json:"served_attempt_id,omitempty"`
-	// When it last took an attempt or fell vacant.
+	// When it last took an attempt or became vacant.
 	Since *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=since,proto3" json:"since,omitempty"`
 	// It takes no further attempt.
 	Retired bool `protobuf:"varint,11,opt,name=retired,proto3" json:"retired,omitempty"`

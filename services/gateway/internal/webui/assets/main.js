@@ -32,8 +32,8 @@ function view({ parts, query }, scope) {
   }
 }
 
-// Keeps a fault in one view from taking the navigation with it.
-function Guarded({ children }) {
+// Keeps an error in one view from taking the navigation with it.
+function ErrorBoundary({ children }) {
   const [error, reset] = useErrorBoundary(console.error);
   return error ? html`<${Failure} error=${error} retry=${reset} />` : children;
 }
@@ -53,7 +53,7 @@ function App() {
   const scope = scopeOf(route, session.home);
   return html`
     <${Shell} route=${route} scope=${scope} session=${session}>
-      <${Guarded} key=${route.parts.join('/')}>${view(route, scope)}<//>
+      <${ErrorBoundary} key=${route.parts.join('/')}>${view(route, scope)}<//>
     <//>`;
 }
 

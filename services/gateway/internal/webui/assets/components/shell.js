@@ -1,6 +1,6 @@
 // The bar above every view.
 import { useState } from 'preact/hooks';
-import { news } from '../lib/api.js';
+import { apiEvents } from '../lib/api.js';
 import { useAction, useListener } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
 import { listLink, navigate, withQuery } from '../lib/router.js';
@@ -32,7 +32,7 @@ function ThemeButton() {
 function NamespacePicker({ scope, granted, onPick }) {
   const [seen, setSeen] = useState(new Set(granted));
   const [draft, setDraft] = useState();
-  useListener(news, 'namespaces', ({ detail }) => detail.some((name) => !seen.has(name)) && setSeen(new Set([...seen, ...detail])));
+  useListener(apiEvents, 'namespaces', ({ detail }) => detail.some((name) => !seen.has(name)) && setSeen(new Set([...seen, ...detail])));
   const pick = (input) => {
     onPick(input.value.trim());
     input.blur();

@@ -3,7 +3,7 @@ import { Button, Search } from '../components/controls.js';
 import { Listing } from '../components/listing.js';
 import { Empty, Loaded } from '../components/states.js';
 import { Counts } from '../components/status.js';
-import { collection, getAll, noted } from '../lib/api.js';
+import { announceNamespaces, collection, getAll } from '../lib/api.js';
 import { useLoad, useTitle } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
 import { cronLink, listLink, setQuery } from '../lib/router.js';
@@ -21,7 +21,7 @@ const Row = ({ cron }) => html`
   </tr>`;
 
 export function CronList({ namespace, query }) {
-  const state = useLoad(async (signal) => noted(await getAll(collection(namespace, 'cron-workflows'), 'crons', {}, signal)), [namespace], 5000);
+  const state = useLoad(async (signal) => announceNamespaces(await getAll(collection(namespace, 'cron-workflows'), 'crons', {}, signal)), [namespace], 5000);
   const create = html`<${Button} icon="plus" href=${listLink('submit', namespace, { example: 'cron' })}>New cron workflow<//>`;
   useTitle('Cron workflows');
   return html`

@@ -3,7 +3,7 @@
 export const Code = { unknown: 2, invalid: 3, notFound: 5, denied: 7, exhausted: 8, aborted: 10, outOfRange: 11, unavailable: 14, unauthenticated: 16 };
 
 // Tells the session of a refused token, and the namespace picker of namespaces that exist.
-export const news = new EventTarget();
+export const apiEvents = new EventTarget();
 
 export class ApiError extends Error {
   constructor({ code, message, details }) {
@@ -36,8 +36,8 @@ export function withSearch(address, query = {}) {
   return search ? `${address}?${search}` : address;
 }
 
-export function refusal(status) {
-  if (status.code === Code.unauthenticated) news.dispatchEvent(new Event('refused'));
+export function toApiError(status) {
+  if (status.code === Code.unauthenticated) apiEvents.dispatchEvent(new Event('refused'));
   return new ApiError(status);
 }
 
@@ -60,7 +60,7 @@ export async function request(address, options) {
   const response = await fetch(address, options).catch((error) => {
     throw options?.signal?.aborted ? error : unreachable();
   });
-  if (!response.ok) throw refusal(await statusOf(response));
+  if (!response.ok) throw toApiError(await statusOf(response));
   return response;
 }
 
@@ -89,8 +89,8 @@ export async function getAll(address, field, query, signal) {
   return items;
 }
 
-// Passes on a list of objects, and notes their namespaces.
-export function noted(objects) {
-  news.dispatchEvent(new CustomEvent('namespaces', { detail: objects.map((object) => object.namespace) }));
+// Passes on a list of objects, and announces their namespaces.
+export function announceNamespaces(objects) {
+  apiEvents.dispatchEvent(new CustomEvent('namespaces', { detail: objects.map((object) => object.namespace) }));
   return objects;
 }

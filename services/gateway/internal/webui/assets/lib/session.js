@@ -1,6 +1,6 @@
 // Who is signed in. The token itself is in cookies that no script can read.
 import { useState } from 'preact/hooks';
-import { Code, get, news, remove, request } from './api.js';
+import { Code, apiEvents, get, remove, request } from './api.js';
 import { useListener, useLoad } from './hooks.js';
 
 const sessionPath = '/auth/session';
@@ -16,19 +16,19 @@ async function readInfo(signal) {
 }
 
 // The namespace to start in, for someone who may not be able to list them all.
-const homeOf = (info) => info?.namespaces[0] ?? info?.user?.subject.match(/^system:serviceaccount:([^:]+):/)?.[1] ?? '';
+const defaultNamespaceOf = (info) => info?.namespaces[0] ?? info?.user?.subject.match(/^system:serviceaccount:([^:]+):/)?.[1] ?? '';
 
 export function useSession() {
   const { data: info, error, reload } = useLoad(readInfo, []);
   const [refused, setRefused] = useState();
-  useListener(news, 'refused', () => info?.user && setRefused(info));
+  useListener(apiEvents, 'refused', () => info?.user && setRefused(info));
   const ended = Boolean(info) && (info.ended || refused === info);
   return {
     info,
     error,
     ended,
     refresh: reload,
-    home: homeOf(info),
+    home: defaultNamespaceOf(info),
     mustSignIn: info?.signInMethods.length > 0 && (!info.user || ended),
     async signIn(token) {
       if (!/^[!-~]+$/.test(token)) throw new Error('a token is one word of printable ASCII');

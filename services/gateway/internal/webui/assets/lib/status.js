@@ -19,7 +19,7 @@ export function statusOf(subject) {
 }
 
 // Gives [status, count] for each status that some of the nodes have.
-export function tally(nodes) {
+export function countByStatus(nodes) {
   const counts = new Map(statuses.map((status) => [status, 0]));
   for (const status of nodes.map(statusOf)) counts.set(status, counts.get(status) + 1);
   return [...counts].filter(([, count]) => count > 0);

@@ -1,6 +1,6 @@
 // Follows the API's streams. A browser has only six HTTP/1.1 connections for all its tabs, so a hidden
 // tab lets go of its streams, and takes them up again from their cursors.
-import { ApiError, refusal, request, unreachable, withSearch } from './api.js';
+import { ApiError, request, toApiError, unreachable, withSearch } from './api.js';
 
 const maxPause = 10_000;
 
@@ -38,7 +38,7 @@ async function* lines(response) {
 export async function* messages(address, query, signal) {
   for await (const line of lines(await request(withSearch(address, query), { signal }))) {
     const { result, error } = JSON.parse(line);
-    if (error) throw refusal(error);
+    if (error) throw toApiError(error);
     yield result;
   }
 }

@@ -1,11 +1,11 @@
-// A text box for YAML, with line numbers, that marks the lines at fault.
+// A text box for YAML, with line numbers, that marks the lines with problems.
 import { useRef } from 'preact/hooks';
 import { Icon } from '../components/icon.js';
 import { sentence } from '../lib/format.js';
 import { useFocus } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
 
-const toneOf = ({ warning }) => (warning ? 'suspended' : 'failed');
+const statusClassOf = ({ warning }) => (warning ? 'suspended' : 'failed');
 const lineHeight = 20;
 
 function selectLine(area, line) {
@@ -17,7 +17,7 @@ function selectLine(area, line) {
 }
 
 const Problem = ({ problem, onClick }) => html`
-  <li class=${toneOf(problem)}>
+  <li class=${statusClassOf(problem)}>
     <button type="button" onClick=${onClick}>
       <${Icon} name="warning" />
       <b>${problem.warning ? 'Warning' : 'Error'}${problem.line > 0 && ` at line ${problem.line}`}</b>
@@ -37,7 +37,7 @@ export function Editor({ text, onEdit, problems, aside }) {
     <div class="columns editing">
       <div class="card editor">
         <div class="margin" ref=${margin} aria-hidden="true">
-          ${problems.filter(({ line }) => line > 0).map((problem) => html`<i class=${toneOf(problem)} style=${{ top: `${(problem.line - 1) * lineHeight}px` }} />`)}
+          ${problems.filter(({ line }) => line > 0).map((problem) => html`<i class=${statusClassOf(problem)} style=${{ top: `${(problem.line - 1) * lineHeight}px` }} />`)}
           <pre>${numbers}</pre>
         </div>
         <textarea ref=${area} aria-label="Manifest" wrap="off" spellcheck=${false} autocapitalize="off" value=${text}

@@ -2,7 +2,7 @@ import { Heading, When } from '../components/content.js';
 import { Button, Search } from '../components/controls.js';
 import { Listing } from '../components/listing.js';
 import { Empty, Loaded } from '../components/states.js';
-import { Code, getAll, noted, templatesPath, withSearch } from '../lib/api.js';
+import { Code, announceNamespaces, getAll, templatesPath, withSearch } from '../lib/api.js';
 import { useLoad, useTitle } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
 import { listLink, setQuery, templateLink } from '../lib/router.js';
@@ -14,7 +14,7 @@ async function read(namespace, signal) {
     // A role in one namespace does not cover the cluster's templates.
     list('').catch((error) => (error.code === Code.denied ? [] : Promise.reject(error))),
   ]);
-  return [...noted(own), ...shared];
+  return [...announceNamespaces(own), ...shared];
 }
 
 const Row = ({ template, scope }) => html`

@@ -21,7 +21,7 @@ const kinds = new Map([
   ['ClusterWorkflowTemplate', { ...template, address: () => templatesPath('') }],
 ]);
 
-// A guess that works on text with faults in it. The server refuses a wrong one.
+// A guess that works on text with errors in it. The server refuses a wrong one.
 const kindOf = (text) => kinds.get(text.match(/(?:^|"|\{\s*|,\s*)kind"?\s*:\s*["']?(\w*Workflow\w*)/m)?.[1]) ?? kinds.get('Workflow');
 
 export function SubmitPage({ namespace: scope, query }) {

@@ -6,7 +6,7 @@ import { count, elapsed, plural, sentence } from '../lib/format.js';
 import { useNow } from '../lib/hooks.js';
 import { classes, html } from '../lib/html.js';
 import { withQuery } from '../lib/router.js';
-import { hasEnded, statusOf, statuses, tally } from '../lib/status.js';
+import { countByStatus, hasEnded, statusOf, statuses } from '../lib/status.js';
 import { draw } from './graph-layout.js';
 import { graphItems, placesOf } from './graph-model.js';
 import { isRetry, isSuspend } from './tree.js';
@@ -32,7 +32,7 @@ function Caption({ node, tree }) {
 
 // A loop of steps has no node, so it takes the status of the item that most needs attention.
 function statusOfItem(item, tree) {
-  if (!item.node) return item.members ? tally(item.members)[0][0] : '';
+  if (!item.node) return item.members ? countByStatus(item.members)[0][0] : '';
   const latest = tree.latest(item.node);
   return statusOf(hasEnded(latest) ? item.node : latest);
 }
@@ -45,7 +45,7 @@ function Box({ box: { item, x, y, width, height }, tree, chosen }) {
   const title = html`<${StatusIcon} status=${status} /><b>${item.label}</b>`;
   if (item.kind === 'frame') return html`<div class=${classes('frame', chosen && 'chosen')} style=${style}><a ...${link}>${title}</a></div>`;
   if (item.kind === 'step') return html`<a class="box ${status}" style=${style} ...${link}>${title}<small><${Caption} node=${item.node} tree=${tree} /></small></a>`;
-  const counts = tally(item.members);
+  const counts = countByStatus(item.members);
   return html`
     <a class="box fold ${status}" style=${style} ...${link}>
       ${title}<small title=${plural(item.members.length, 'node')}>×${count(item.members.length)}</small>

@@ -7,11 +7,11 @@ import { count, elapsed } from '../lib/format.js';
 import { useNow } from '../lib/hooks.js';
 import { html } from '../lib/html.js';
 import { setQuery, withQuery } from '../lib/router.js';
-import { statusOf, tally } from '../lib/status.js';
+import { countByStatus, statusOf } from '../lib/status.js';
 
 export function Members({ nodes, query: { only, item = '' } }) {
   const now = useNow();
-  const counts = useMemo(() => tally(nodes), [nodes]);
+  const counts = useMemo(() => countByStatus(nodes), [nodes]);
   const status = counts.some(([candidate]) => candidate === only) ? only : '';
   const shown = useMemo(
     () => nodes.filter((node) => (!status || statusOf(node) === status) && node.displayName.toLowerCase().includes(item.toLowerCase())),

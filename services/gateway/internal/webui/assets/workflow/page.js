@@ -19,7 +19,7 @@ import { Why } from './why.js';
 
 const views = [['', 'Graph', Graph], ['timeline', 'Timeline', Timeline], ['logs', 'Logs', WorkflowLogs], ['details', 'Details', Details], ['manifest', 'Manifest', WorkflowManifest]];
 
-function Glance({ workflow }) {
+function Overview({ workflow }) {
   const now = useNow(!hasEnded(workflow));
   const label = (name) => workflow.labels[`workflows.argoproj.io/${name}`];
   const cron = label('cron-workflow');
@@ -53,7 +53,7 @@ function Page({ run, query, onChange }) {
         <div class="stage">
           <header>
             <${Tabs} label="Views" tabs=${views} current=${view} link=${(key) => withQuery({ view: key })} />
-            <${Glance} workflow=${workflow} />
+            <${Overview} workflow=${workflow} />
           </header>
           <div class="view"><${View} run=${run} query=${query} /></div>
         </div>
@@ -66,5 +66,5 @@ function Page({ run, query, onChange }) {
 export function WorkflowPage({ namespace, name, query }) {
   const state = useRun(namespace, name, query.uid);
   useTitle(name);
-  return html`<${Loaded} state=${state}>${(run) => html`<${Page} run=${run} query=${query} onChange=${state.nudge} />`}<//>`;
+  return html`<${Loaded} state=${state}>${(run) => html`<${Page} run=${run} query=${query} onChange=${state.pollNow} />`}<//>`;
 }

@@ -39,7 +39,7 @@ function NodeTabs({ node, run, query, onApprove }) {
 }
 
 // The nearest loop or node around a node, other than the root.
-function around(tree, node) {
+function enclosing(tree, node) {
   const isWorthALink = (other) => !other || (other !== tree.root && !isStepGroup(other));
   return placesOf(tree, node).slice(1).find((id) => isWorthALink(tree.byId.get(id)));
 }
@@ -47,7 +47,7 @@ function around(tree, node) {
 export function Panel({ run, query, onApprove }) {
   const node = run.tree.byId.get(query.node);
   const loop = useMemo(() => (node ? undefined : findLoop(run.tree, query.node)), [run.tree, query.node]);
-  const up = node && around(run.tree, node);
+  const up = node && enclosing(run.tree, node);
   useListener(document, 'keydown', ({ key, target }) => key === 'Escape' && !target.closest('dialog, input') && navigate(closed()));
   return html`
     <aside class="panel" aria-label="The chosen step">

@@ -13,7 +13,7 @@ import { command } from './command.js';
 import { readDocuments } from './run.js';
 
 /**
- * @typedef {object} Offer What a dialog is about to run.
+ * @typedef {object} RerunSource What a dialog is about to run.
  * @property {object[]} parameters
  * @property {string} [revision] That of the stored template which they are from.
  */
@@ -37,7 +37,7 @@ export function Retry({ workflow, onClose }) {
 
 /**
  * A resubmission takes its stored template as that is now, so the values that the old run had from it may no longer hold.
- * @returns {Promise<Offer>}
+ * @returns {Promise<RerunSource>}
  */
 async function readResubmission(workflow, signal) {
   const { manifest, spec } = await readDocuments(workflow, signal);

@@ -23,8 +23,8 @@ function fillValues({ inputs, outputs }, texts) {
   }
 }
 
-// Gathers changes, and hands them on less often the longer they take to draw.
-class Gatherer {
+// Batches changes, and hands them on less often the longer they take to draw.
+class Batcher {
   #nodes = new Map();
   #texts = new Map();
   #timer;
@@ -57,11 +57,11 @@ class Gatherer {
 }
 
 // For someone who may get a workflow but not watch it.
-async function readPages(address, uid, gatherer, signal) {
+async function readPages(address, uid, batcher, signal) {
   let pageToken = '';
   do {
     const page = await get(address, { uid, pageToken, separateLargeValues: true }, signal);
-    gatherer.take({ ...page, startOver: page.startOver || !pageToken, caughtUp: !page.nextPageToken });
+    batcher.take({ ...page, startOver: page.startOver || !pageToken, caughtUp: !page.nextPageToken });
     pageToken = page.nextPageToken;
   } while (pageToken);
 }
@@ -74,12 +74,12 @@ async function awaitChange(address, { uid, revision }, pause, signal) {
   }
 }
 
-async function keepCurrent(address, uid, show, nudges, signal) {
-  const gatherer = new Gatherer(show, signal);
-  const events = { signal, onMessage: (message) => gatherer.take(message), onBreak: (error) => show(({ data }) => ({ data, error })) };
+async function keepCurrent(address, uid, show, pollNowRef, signal) {
+  const batcher = new Batcher(show, signal);
+  const events = { signal, onMessage: (message) => batcher.take(message), onBreak: (error) => show(({ data }) => ({ data, error })) };
   let mayWatch = true;
   let cursor;
-  const pause = () => Promise.race([sleep(mayWatch ? endedPause : pollPause, signal), new Promise((resolve) => { nudges.current = resolve; })]);
+  const pause = () => Promise.race([sleep(mayWatch ? endedPause : pollPause, signal), new Promise((resolve) => { pollNowRef.current = resolve; })]);
   for (;;) {
     try {
       if (mayWatch) cursor = await follow(`${address}/watch`, { uid, cursor, separateLargeValues: true }, events);
@@ -87,18 +87,18 @@ async function keepCurrent(address, uid, show, nudges, signal) {
       if (error.code !== Code.denied) throw error;
       mayWatch = false;
     }
-    if (!mayWatch) await readPages(address, uid, gatherer, signal);
-    await awaitChange(address, gatherer.workflow, pause, signal);
+    if (!mayWatch) await readPages(address, uid, batcher, signal);
+    await awaitChange(address, batcher.workflow, pause, signal);
   }
 }
 
-// Gives what useLoad does. `nudge` has a workflow that is not being watched looked at now.
+// Gives what useLoad does. `pollNow` has a workflow that is not being watched looked at now.
 export function useRun(namespace, name, uid) {
   const [state, setState] = useState({});
   const [round, setRound] = useState(0);
-  const nudges = useRef();
-  useTask((signal) => keepCurrent(workflowPath({ namespace, name }), uid, setState, nudges, signal), [round], (error) => setState({ error }));
-  return { ...state, reload: () => setRound(round + 1), nudge: () => nudges.current?.() };
+  const pollNowRef = useRef();
+  useTask((signal) => keepCurrent(workflowPath({ namespace, name }), uid, setState, pollNowRef, signal), [round], (error) => setState({ error }));
+  return { ...state, reload: () => setRound(round + 1), pollNow: () => pollNowRef.current?.() };
 }
 
 // The answer of `landfall why`. It costs the server a read of every node, so it is renewed at a fifth of the rate that it could be.

@@ -12,9 +12,9 @@ import { save } from '../lib/save.js';
 const drivers = { landfall: 'Landfall', s3: 'S3', gcs: 'GCS', azure: 'Azure', http: 'HTTP', git: 'git', artifactory: 'Artifactory', raw: 'the manifest' };
 
 // A browser reports a refused download without its cause, so this asks first.
-async function download(address, name, isAtHand) {
+async function download(address, name, isDirect) {
   const response = await request(address);
-  if (isAtHand) {
+  if (isDirect) {
     await response.body.cancel();
     save(address);
   } else {
@@ -26,8 +26,8 @@ async function download(address, name, isAtHand) {
 function Artifact({ artifact: { name, definition }, address }) {
   const declared = JSON.parse(definition);
   const driver = Object.keys(drivers).find((key) => declared[key]);
-  const isAtHand = driver === 'landfall' || driver === 'raw';
-  const { run, busy, error } = useAction(() => download(address, name, isAtHand));
+  const isDirect = driver === 'landfall' || driver === 'raw';
+  const { run, busy, error } = useAction(() => download(address, name, isDirect));
   const where = declared.deleted ? 'deleted' : driver ? `in ${drivers[driver]}` : 'not produced';
   return html`
     <div class="artifact">
@@ -36,7 +36,7 @@ function Artifact({ artifact: { name, definition }, address }) {
     </div>
     ${error && html`
       <${Notice}>
-        ${error.code === Code.denied && !isAtHand && `A short workflow fetches this from ${drivers[driver]}, so you need the right to submit workflows here. `}
+        ${error.code === Code.denied && !isDirect && `A short workflow fetches this from ${drivers[driver]}, so you need permission to submit workflows here. `}
         ${sentence(error.message)}
       <//>`}`;
 }

@@ -1,7 +1,7 @@
 // Keeps one page of workflows current. The watch says only when to read the page again, so the
 // server alone decides what is on it.
 import { useState } from 'preact/hooks';
-import { Code, collection, get, noted } from '../lib/api.js';
+import { Code, announceNamespaces, collection, get } from '../lib/api.js';
 import { useTask } from '../lib/hooks.js';
 import { follow, sleep, whenVisible } from '../lib/stream.js';
 
@@ -25,7 +25,7 @@ async function keepCurrent(namespace, filter, show, signal) {
     const change = new Promise((resolve) => { changed = resolve; });
     try {
       const page = await get(collection(namespace, 'workflows'), { ...filter, pageSize }, signal);
-      noted(page.workflows);
+      announceNamespaces(page.workflows);
       show(() => ({ data: { ...page, pageToken: filter.pageToken } }));
       if (!watching) {
         watching = true;
