@@ -18,7 +18,7 @@ func runAction(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	outcome, failure := act(ctx, document)
+	outcome, failure := execute(ctx, document)
 	if failure != nil {
 		outcome.Failure = failure.Error()
 	}
@@ -29,7 +29,7 @@ func runAction(ctx context.Context, path string) error {
 	return errors.Join(failure, err)
 }
 
-func act(ctx context.Context, document []byte) (outcome startup.Outcome, err error) {
+func execute(ctx context.Context, document []byte) (outcome startup.Outcome, err error) {
 	var template spec.Template
 	if err := json.Unmarshal(document, &template); err != nil {
 		return outcome, fmt.Errorf("read the template: %w", err)
@@ -40,13 +40,13 @@ func act(ctx context.Context, document []byte) (outcome startup.Outcome, err err
 	}
 	switch body := template.Body(); body {
 	case spec.BodyHTTP:
-		outcome.Result, err = request(ctx, template.HTTP, secrets)
+		outcome.Result, err = runHTTP(ctx, template.HTTP, secrets)
 	case spec.BodyData:
-		outcome.Result, err = transform(ctx, template.Data, secrets)
+		outcome.Result, err = runData(ctx, template.Data, secrets)
 	case spec.BodyResource:
 		outcome.Parameters, err = resource.Run(ctx, template.Resource, template.Outputs.Parameters, os.Stdout)
 	case spec.BodyChore:
-		err = doChore(ctx, template.Chore, secrets, os.Stdout)
+		err = deleteArtifacts(ctx, template.Chore.Delete, secrets, os.Stdout)
 	default:
 		err = fmt.Errorf("the toolbox cannot carry out a %q template", body)
 	}
@@ -61,5 +61,5 @@ func secretsOf(document []byte) (bucket.Secrets, error) {
 			values[ref.String()] = []byte(value)
 		}
 	}
-	return lookUp(values), err
+	return secretGetter(values), err
 }

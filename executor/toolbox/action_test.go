@@ -23,7 +23,7 @@ func expect(t *testing.T, template, wantResult, wantFailure string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome, err := act(t.Context(), document)
+	outcome, err := execute(t.Context(), document)
 	var result string
 	if outcome.Result != nil {
 		result = *outcome.Result

@@ -14,8 +14,8 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// transform carries out a data template. Its result is JSON.
-func transform(ctx context.Context, template *spec.Data, secrets bucket.Secrets) (*string, error) {
+// runData carries out a data template. Its result is JSON.
+func runData(ctx context.Context, template *spec.Data, secrets bucket.Secrets) (*string, error) {
 	keys, err := sourceKeys(ctx, template.Source.ArtifactPaths, secrets)
 	if err != nil {
 		return nil, fmt.Errorf("data.source.artifactPaths: %w", err)

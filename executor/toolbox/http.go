@@ -2,15 +2,15 @@ package toolbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
+	"github.com/landfall-workflows/landfall/executor/toolbox/internal/transfer"
 	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -19,8 +19,8 @@ import (
 // maxBody is the most that a step's result may hold.
 const maxBody = 4 << 20
 
-// request carries out an http template, once. The response's body is the result, even of a failure.
-func request(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (*string, error) {
+// runHTTP carries out an http template, once. The response's body is the result, even of a failure.
+func runHTTP(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (*string, error) {
 	if timeout := template.Timeout(); timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no whole response within timeoutSeconds (%v)", timeout))
@@ -35,17 +35,17 @@ func request(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (
 	defer transport.CloseIdleConnections()
 	response, err := (&http.Client{Transport: transport}).Do(sent)
 	if err != nil {
-		return nil, requestError(sent, err)
+		return nil, transfer.RequestError(sent, cmp.Or(context.Cause(ctx), err))
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
 	if err != nil {
-		return nil, requestError(sent, err)
+		return nil, transfer.RequestError(sent, cmp.Or(context.Cause(ctx), err))
 	}
 	if len(body) > maxBody {
 		return nil, fmt.Errorf("the response is larger than the limit of %d MiB: fetch it as an http artifact", maxBody>>20)
 	}
-	return new(string(body)), judge(template, sent, response, string(body))
+	return new(string(body)), checkResponse(template, sent, response, string(body))
 }
 
 func newRequest(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (*http.Request, error) {
@@ -75,18 +75,8 @@ func newRequest(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets
 	return sent, nil
 }
 
-// requestError leaves out the URL's password and query, which may be secret.
-func requestError(sent *http.Request, err error) error {
-	if cause := context.Cause(sent.Context()); cause != nil {
-		err = cause
-	} else if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
-	return fmt.Errorf("%s %s://%s%s: %w", sent.Method, sent.URL.Scheme, sent.URL.Host, sent.URL.EscapedPath(), err)
-}
-
-// judge words its failures as Argo does, since retry expressions match on them.
-func judge(template *spec.HTTP, sent *http.Request, response *http.Response, body string) error {
+// checkResponse phrases its failures as Argo does, since retry expressions match on them.
+func checkResponse(template *spec.HTTP, sent *http.Request, response *http.Response, body string) error {
 	if template.SuccessCondition == "" {
 		if response.StatusCode/100 != 2 {
 			return fmt.Errorf("received non-2xx response code: %d", response.StatusCode)

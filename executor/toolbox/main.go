@@ -1,8 +1,8 @@
-// Package toolbox is the executor's companion, with what is too large to copy into every pod: the
+// Package toolbox is the second program in the executor's image, with what is too large to copy into every pod: the
 // named artifact drivers, and the templates that Landfall carries out itself. It runs as the
 // executor's child, so under the workflow's service account, and never talks to Landfall's services.
 //
-// Package handoff describes how it is called.
+// Package startup describes how it is called.
 package toolbox
 
 import (
@@ -67,14 +67,14 @@ func runTransfer(ctx context.Context, input io.Reader) error {
 	}
 	switch request.Operation {
 	case startup.Get:
-		return transfer.Get(ctx, &location, request.Path, lookUp(request.Secrets))
+		return transfer.Get(ctx, &location, request.Path, secretGetter(request.Secrets))
 	case startup.Put:
-		return transfer.Put(ctx, &location, request.Path, lookUp(request.Secrets))
+		return transfer.Put(ctx, &location, request.Path, secretGetter(request.Secrets))
 	}
 	return fmt.Errorf("there is no operation %q", request.Operation)
 }
 
-func lookUp(values startup.Secrets) bucket.Secrets {
+func secretGetter(values startup.Secrets) bucket.Secrets {
 	return func(selector *corev1.SecretKeySelector) ([]byte, error) {
 		value, found := values[startup.SecretRef{Name: selector.Name, Key: selector.Key}.String()]
 		if optional := selector.Optional != nil && *selector.Optional; !found && !optional {

@@ -79,7 +79,7 @@ func Zip(w io.Writer, source string) error {
 	return out.Close()
 }
 
-// walk follows source itself if it is a link, but no link below it. It passes over sockets, pipes and devices.
+// walk follows source itself if it is a link, but no link below it. It skips sockets, pipes and devices.
 func walk(source string, visit func(member) error) error {
 	source, err := filepath.Abs(source)
 	if err != nil {
@@ -124,7 +124,7 @@ func walk(source string, visit func(member) error) error {
 	})
 }
 
-// copyTo keeps to the size that was announced, since a sidecar may still be appending.
+// copyTo copies only the size in the header, since a sidecar may still be appending.
 func (m member) copyTo(w io.Writer) error {
 	if !m.info.Mode().IsRegular() {
 		return nil

@@ -14,7 +14,7 @@ import (
 
 var errOutside = errors.New("it leads out of the artifact")
 
-// entry is one member of an archive, of which nothing is trusted.
+// entry is one member of an archive, which is not trusted.
 type entry struct {
 	name     string
 	mode     fs.FileMode
@@ -76,7 +76,7 @@ func (t target) add(e entry) error {
 	return nil
 }
 
-// create passes over devices and pipes. A later entry replaces an earlier one of its name.
+// create skips devices and pipes. A later entry replaces an earlier one of its name.
 func (t target) create(name string, e entry) error {
 	if e.mode.IsDir() {
 		return t.root.MkdirAll(name, 0o755)
@@ -131,17 +131,17 @@ func checkLinks(dir string) error {
 		if err != nil {
 			return err
 		}
-		// The root judges a link as far as its path exists. The rest may come to exist, so it must only descend.
+		// The root checks a link as far as its path exists. The rest may come to exist, so it must only descend.
 		_, err = root.Stat(name)
-		if err != nil && (!errors.Is(err, fs.ErrNotExist) || turnsBack(link)) {
+		if err != nil && (!errors.Is(err, fs.ErrNotExist) || hasInnerDotDot(link)) {
 			return fmt.Errorf("the archive's link %q to %q: %w", filepath.ToSlash(name), link, errOutside)
 		}
 		return nil
 	})
 }
 
-// turnsBack reports whether a path has ".." after a name.
-func turnsBack(path string) bool {
+// hasInnerDotDot reports whether a path has ".." after a name.
+func hasInnerDotDot(path string) bool {
 	steps := strings.Split(filepath.ToSlash(path), "/")
 	first := slices.IndexFunc(steps, func(step string) bool { return step != ".." && step != "." && step != "" })
 	return first >= 0 && slices.Contains(steps[first:], "..")

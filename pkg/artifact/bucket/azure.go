@@ -84,7 +84,7 @@ func (b *azureBucket) Get(ctx context.Context, key string) (io.ReadCloser, error
 		err = errFolder
 	}
 	if err != nil {
-		return nil, explain("get", b.name, key, azureRefusal(err))
+		return nil, wrap("get", b.name, key, azureError(err))
 	}
 	return response.NewRetryReader(ctx, nil), nil
 }
@@ -98,15 +98,15 @@ func (b *azureBucket) Put(ctx context.Context, key string, content io.Reader, si
 		}
 		_, err = b.client.NewBlockBlobClient(key).UploadStream(ctx, content, options)
 	}
-	return explain("put", b.name, key, azureRefusal(err))
+	return wrap("put", b.name, key, azureError(err))
 }
 
 func (b *azureBucket) Delete(ctx context.Context, key string) error {
 	_, err := b.client.NewBlobClient(key).Delete(ctx, nil)
 	if bloberror.HasCode(err, "DirectoryIsNotEmpty") {
-		return nil // A folder is no object.
+		return nil // A folder is not an object.
 	}
-	return explain("delete", b.name, key, unlessAbsent(azureRefusal(err)))
+	return wrap("delete", b.name, key, ignoreNotFound(azureError(err)))
 }
 
 func (b *azureBucket) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
@@ -115,7 +115,7 @@ func (b *azureBucket) List(ctx context.Context, prefix string) iter.Seq2[Object,
 		for pages.More() {
 			page, err := pages.NextPage(ctx)
 			if err != nil {
-				yield(Object{}, explain("list", b.name, prefix, azureRefusal(err)))
+				yield(Object{}, wrap("list", b.name, prefix, azureError(err)))
 				return
 			}
 			for _, item := range page.Segment.BlobItems {
@@ -138,11 +138,11 @@ func isAzureFolder(metadata map[string]*string) bool {
 	return false
 }
 
-// azureRefusal also drops the request's URL, which may hold a signature.
-func azureRefusal(err error) error {
+// azureError also drops the request's URL, which may hold a signature.
+func azureError(err error) error {
 	if response, ok := errors.AsType[*azcore.ResponseError](err); ok {
 		reason := cmp.Or(response.ErrorCode, http.StatusText(response.StatusCode))
-		return &Refusal{Status: response.StatusCode, Reason: reason, Absent: bloberror.HasCode(err, bloberror.BlobNotFound)}
+		return &StatusError{Status: response.StatusCode, Reason: reason, NotFound: bloberror.HasCode(err, bloberror.BlobNotFound)}
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
 		return request.Err

@@ -1,11 +1,13 @@
 // Package bucket gives S3, Google Cloud Storage and Azure Blob Storage one small interface.
 // Everything streams, in bounded memory. Keys are separated by "/" on every system.
+//
+// It does not use gocloud.dev/blob, which would double the size of the toolbox, and which escapes
+// characters such as % and # in Azure's keys, so that it would miss objects that others have stored.
 package bucket
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"time"
@@ -22,7 +24,7 @@ const UnknownSize = -1
 type Bucket interface {
 	// Get fails with an error that is fs.ErrNotExist if the bucket has no such object.
 	Get(ctx context.Context, key string) (io.ReadCloser, error)
-	// Put replaces an object in one step. If reading content fails, nothing is stored.
+	// Put replaces an object atomically. If reading content fails, nothing is stored.
 	Put(ctx context.Context, key string, content io.Reader, size int64) error
 	// Delete succeeds if there is no such object.
 	Delete(ctx context.Context, key string) error
@@ -58,15 +60,10 @@ func (s Secrets) Text(refs ...*corev1.SecretKeySelector) ([]string, error) {
 
 // Key returns a location's key within its bucket, and whether it is in a bucket at all.
 func Key(location *spec.ArtifactLocation) (string, bool) {
-	switch {
-	case location.S3 != nil:
-		return location.S3.Key, true
-	case location.GCS != nil:
-		return location.GCS.Key, true
-	case location.Azure != nil:
-		return location.Azure.Blob, true
+	if location.S3 == nil && location.GCS == nil && location.Azure == nil {
+		return "", false
 	}
-	return "", false
+	return location.Key(), true
 }
 
 // Open returns the bucket that a location is in, whatever its key. It does not contact the store.
@@ -81,18 +78,4 @@ func Open(location *spec.ArtifactLocation, secrets Secrets) (Bucket, error) {
 		return openAzure(location.Azure, secrets)
 	}
 	return nil, errors.New("the location is not in an s3, gcs or azure bucket")
-}
-
-func explain(verb, bucket, key string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%s %s/%s: %w", verb, bucket, key, err)
-}
-
-func unlessAbsent(err error) error {
-	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Absent {
-		return nil
-	}
-	return err
 }

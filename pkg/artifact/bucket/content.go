@@ -7,8 +7,12 @@ import (
 	"io"
 )
 
-// partSize is how much of an upload is in memory at a time. S3 allows 10,000 parts.
-const partSize = 16 << 20
+const (
+	// partSize is how much of an upload is in memory at a time. S3 allows 10,000 parts.
+	partSize = 16 << 20
+	// smallStream is how far a stream of unknown size is read in the hope of finding its end.
+	smallStream = 1 << 20
+)
 
 // partSizeFor grows the parts of an object that would otherwise have too many.
 func partSizeFor(size int64) int64 {
@@ -18,7 +22,7 @@ func partSizeFor(size int64) int64 {
 // prepare returns content that ends cleanly only if it is whole, and its size if that can be told.
 // Content of less than a part is read at once, so that it takes one request and no more memory than it needs.
 func prepare(content io.Reader, size int64) (io.Reader, int64, error) {
-	content = &wholeReader{content: content, size: size}
+	content = &strictReader{content: content, size: size}
 	if size >= partSize {
 		return content, size, nil
 	}
@@ -33,17 +37,14 @@ func prepare(content io.Reader, size int64) (io.Reader, int64, error) {
 	return io.MultiReader(bytes.NewReader(head), content), size, err
 }
 
-// smallStream is how far a stream of unknown size is read in the hope of finding its end.
-const smallStream = 1 << 20
-
-// wholeReader exists because the SDKs take io.ErrUnexpectedEOF for the end of the last part,
+// strictReader exists because the SDKs take io.ErrUnexpectedEOF for the end of the last part,
 // and would store an object that was cut short.
-type wholeReader struct {
+type strictReader struct {
 	content    io.Reader
 	size, read int64
 }
 
-func (r *wholeReader) Read(p []byte) (int, error) {
+func (r *strictReader) Read(p []byte) (int, error) {
 	n, err := r.content.Read(p)
 	r.read += int64(n)
 	ended := err == io.EOF

@@ -73,7 +73,7 @@ func (b *gcsBucket) objects() string {
 
 func (b *gcsBucket) Get(ctx context.Context, key string) (io.ReadCloser, error) {
 	content, err := b.call(ctx, http.MethodGet, b.objects()+"/"+url.PathEscape(key)+"?alt=media", nil, 0)
-	return content, b.explain("get", key, err)
+	return content, b.wrap("get", key, err)
 }
 
 func (b *gcsBucket) Put(ctx context.Context, key string, content io.Reader, size int64) error {
@@ -82,12 +82,12 @@ func (b *gcsBucket) Put(ctx context.Context, key string, content io.Reader, size
 		query := url.Values{"uploadType": {"media"}, "name": {key}}
 		err = discard(b.call(ctx, http.MethodPost, "/upload"+b.objects()+"?"+query.Encode(), content, size))
 	}
-	return b.explain("put", key, err)
+	return b.wrap("put", key, err)
 }
 
 func (b *gcsBucket) Delete(ctx context.Context, key string) error {
 	err := discard(b.call(ctx, http.MethodDelete, b.objects()+"/"+url.PathEscape(key), nil, 0))
-	return b.explain("delete", key, unlessAbsent(err))
+	return b.wrap("delete", key, ignoreNotFound(err))
 }
 
 type gcsPage struct {
@@ -104,7 +104,7 @@ func (b *gcsBucket) List(ctx context.Context, prefix string) iter.Seq2[Object, e
 		for query := (url.Values{"prefix": {prefix}}); ; {
 			page, err := b.page(ctx, query)
 			if err != nil {
-				yield(Object{}, b.explain("list", prefix, err))
+				yield(Object{}, b.wrap("list", prefix, err))
 				return
 			}
 			for _, item := range page.Items {
@@ -122,8 +122,8 @@ func (b *gcsBucket) List(ctx context.Context, prefix string) iter.Seq2[Object, e
 
 func (b *gcsBucket) page(ctx context.Context, query url.Values) (page gcsPage, err error) {
 	body, err := b.call(ctx, http.MethodGet, b.objects()+"?"+query.Encode(), nil, 0)
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		refusal.Absent = false // Only the bucket can be missing.
+	if status, ok := errors.AsType[*StatusError](err); ok {
+		status.NotFound = false // Only the bucket can be missing.
 	}
 	if err != nil {
 		return page, err
@@ -152,11 +152,11 @@ func (b *gcsBucket) call(ctx context.Context, method, path string, content io.Re
 	var answer struct{ Error struct{ Message string } }
 	_ = json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&answer) // Downloads fail in plain text.
 	reason := cmp.Or(answer.Error.Message, http.StatusText(response.StatusCode))
-	return nil, &Refusal{Status: response.StatusCode, Reason: reason, Absent: response.StatusCode == http.StatusNotFound && content == nil}
+	return nil, &StatusError{Status: response.StatusCode, Reason: reason, NotFound: response.StatusCode == http.StatusNotFound && content == nil}
 }
 
-func (b *gcsBucket) explain(verb, key string, err error) error {
-	return explain(verb, "gs://"+b.name, key, err)
+func (b *gcsBucket) wrap(verb, key string, err error) error {
+	return wrap(verb, "gs://"+b.name, key, err)
 }
 
 func discard(body io.ReadCloser, err error) error {

@@ -38,14 +38,14 @@ func openS3(location *spec.S3Artifact, secrets Secrets) (Bucket, error) {
 	case strings.Contains(location.Endpoint, "/"):
 		return nil, fmt.Errorf("s3.endpoint is %q: give only a host and port, and set `insecure: true` for plain HTTP", location.Endpoint)
 	}
-	authority, err := secrets.Text(location.CASecret)
+	ca, err := secrets.Text(location.CASecret)
 	if err != nil {
 		return nil, err
 	}
 	transport := Transport()
-	if authority[0] != "" {
+	if ca[0] != "" {
 		transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(authority[0])) {
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(ca[0])) {
 			return nil, errors.New("s3.caSecret holds no PEM certificate")
 		}
 	}
@@ -71,12 +71,12 @@ func (b *s3Bucket) Get(ctx context.Context, key string) (io.ReadCloser, error) {
 		content.Close()
 		content, err = nil, errFolder
 	}
-	return content, b.explain("get", key, err)
+	return content, b.wrap("get", key, err)
 }
 
 func (b *s3Bucket) Put(ctx context.Context, key string, content io.Reader, size int64) error {
 	if err := b.create(ctx); err != nil {
-		return b.explain("create", "", err)
+		return b.wrap("create", "", err)
 	}
 	content, size, err := prepare(content, size)
 	if err == nil {
@@ -84,10 +84,10 @@ func (b *s3Bucket) Put(ctx context.Context, key string, content io.Reader, size 
 			PartSize: uint64(partSizeFor(size)), SendContentMd5: true, ServerSideEncryption: b.encryption.of(key),
 		})
 	}
-	return b.explain("put", key, err)
+	return b.wrap("put", key, err)
 }
 
-// create makes the bucket if the location asks for that. It looks first, which takes fewer rights.
+// create makes the bucket if the location asks for that. It checks first, which needs fewer permissions.
 func (b *s3Bucket) create(ctx context.Context) error {
 	wanted := b.location.CreateBucketIfNotPresent
 	if wanted == nil || b.exists.Load() {
@@ -105,13 +105,13 @@ func (b *s3Bucket) create(ctx context.Context) error {
 }
 
 func (b *s3Bucket) Delete(ctx context.Context, key string) error {
-	return b.explain("delete", key, unlessAbsent(s3Refusal(b.client.RemoveObject(ctx, b.location.Bucket, key, minio.RemoveObjectOptions{}))))
+	return b.wrap("delete", key, ignoreNotFound(s3Error(b.client.RemoveObject(ctx, b.location.Bucket, key, minio.RemoveObjectOptions{}))))
 }
 
 func (b *s3Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, error] {
 	return func(yield func(Object, error) bool) {
 		for info := range b.client.ListObjectsIter(ctx, b.location.Bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
-			if !yield(Object{Key: info.Key, Size: info.Size, Modified: info.LastModified}, b.explain("list", prefix, info.Err)) || info.Err != nil {
+			if !yield(Object{Key: info.Key, Size: info.Size, Modified: info.LastModified}, b.wrap("list", prefix, info.Err)) || info.Err != nil {
 				return
 			}
 		}
@@ -121,13 +121,13 @@ func (b *s3Bucket) List(ctx context.Context, prefix string) iter.Seq2[Object, er
 	}
 }
 
-func (b *s3Bucket) explain(verb, key string, err error) error {
-	return explain(verb, "s3://"+b.location.Bucket, key, s3Refusal(err))
+func (b *s3Bucket) wrap(verb, key string, err error) error {
+	return wrap(verb, "s3://"+b.location.Bucket, key, s3Error(err))
 }
 
-func s3Refusal(err error) error {
+func s3Error(err error) error {
 	if response, ok := errors.AsType[minio.ErrorResponse](err); ok && response.StatusCode != 0 {
-		return &Refusal{Status: response.StatusCode, Reason: cmp.Or(response.Message, response.Code), Absent: response.Code == minio.NoSuchKey}
+		return &StatusError{Status: response.StatusCode, Reason: cmp.Or(response.Message, response.Code), NotFound: response.Code == minio.NoSuchKey}
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func s3Credentials(location *spec.S3Artifact, secrets Secrets) (*credentials.Cre
 		}
 		return credentials.NewStaticV4(id, key, token), nil
 	}
-	own := credentials.New(&ownIdentity{&credentials.EnvAWS{}})
+	own := credentials.New(&defaultChain{&credentials.EnvAWS{}})
 	if location.RoleARN == "" {
 		return own, nil
 	}
@@ -47,13 +47,13 @@ func stsEndpoint(region string) string {
 	return "https://sts." + region + ".amazonaws.com"
 }
 
-// ownIdentity looks where AWS's SDKs do. The library's own chain would hide a failure, and go on without an identity.
-type ownIdentity struct {
+// defaultChain looks where AWS's SDKs do. The library's own chain would hide a failure, and go on without an identity.
+type defaultChain struct {
 	// Provider is the one that was asked last.
 	credentials.Provider
 }
 
-func (o *ownIdentity) RetrieveWithCredContext(cc *credentials.CredContext) (value credentials.Value, err error) {
+func (o *defaultChain) RetrieveWithCredContext(cc *credentials.CredContext) (value credentials.Value, err error) {
 	for _, o.Provider = range []credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}, &credentials.IAM{}} {
 		if value, err = o.Provider.RetrieveWithCredContext(cc); err == nil && value.AccessKeyID != "" {
 			return value, nil

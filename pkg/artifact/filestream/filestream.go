@@ -12,12 +12,12 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// Whole names the only file of an artifact that is no folder.
+// Whole names the only file of an artifact that is not a folder.
 const Whole = "."
 
-const size = 256 << 10
+const pieceSize = 256 << 10
 
-// Sender sends a piece, which is then its own.
+// Sender sends a piece, and takes ownership of it.
 type Sender func(*landfallv1.ArtifactPiece) error
 
 // Send sends one file, which write produces.
@@ -44,13 +44,13 @@ type writer struct {
 
 func (w *writer) Write(p []byte) (written int, err error) {
 	for written < len(p) {
-		if len(w.piece.Data) == size {
+		if len(w.piece.Data) == pieceSize {
 			if err := w.send(w.piece); err != nil {
 				return written, err
 			}
-			w.piece = &landfallv1.ArtifactPiece{Data: make([]byte, 0, size)}
+			w.piece = &landfallv1.ArtifactPiece{Data: make([]byte, 0, pieceSize)}
 		}
-		n := min(len(p)-written, size-len(w.piece.Data))
+		n := min(len(p)-written, pieceSize-len(w.piece.Data))
 		w.piece.Data = append(w.piece.Data, p[written:written+n]...)
 		written += n
 	}
@@ -61,9 +61,9 @@ func (w *writer) Write(p []byte) (written int, err error) {
 type Reader struct {
 	receive func() (*landfallv1.ArtifactPiece, error)
 	data    []byte
-	// ahead begins the next file.
-	ahead *landfallv1.ArtifactPiece
-	err   error
+	// next is the first piece of the next file.
+	next *landfallv1.ArtifactPiece
+	err  error
 }
 
 // NewReader takes a function that returns io.EOF after the last piece.
@@ -86,11 +86,11 @@ func (r *Reader) Next() (string, error) {
 	if _, err := io.Copy(io.Discard, r); err != nil {
 		return "", err
 	}
-	if r.ahead == nil {
+	if r.next == nil {
 		return "", io.EOF
 	}
-	name := r.ahead.GetName()
-	r.data, r.ahead = r.ahead.GetData(), nil
+	name := r.next.GetName()
+	r.data, r.next = r.next.GetData(), nil
 	if !fs.ValidPath(name) {
 		return "", fmt.Errorf("%q is not a path within a folder: %w", name, fs.ErrInvalid)
 	}
@@ -100,7 +100,7 @@ func (r *Reader) Next() (string, error) {
 // Read gives io.EOF only where the file is whole.
 func (r *Reader) Read(p []byte) (int, error) {
 	for len(r.data) == 0 {
-		if r.ahead != nil {
+		if r.next != nil {
 			return 0, io.EOF
 		}
 		if r.err != nil {
@@ -108,7 +108,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 		}
 		var piece *landfallv1.ArtifactPiece
 		if piece, r.err = r.receive(); piece.GetName() != "" {
-			r.ahead = piece
+			r.next = piece
 		} else {
 			r.data = piece.GetData()
 		}
@@ -121,7 +121,7 @@ func (r *Reader) Read(p []byte) (int, error) {
 // IsFile waits for the stream to begin, and reports whether it holds a file rather than a folder.
 func (r *Reader) IsFile() (bool, error) {
 	_, err := io.Copy(io.Discard, r)
-	return r.ahead.GetName() == Whole, err
+	return r.next.GetName() == Whole, err
 }
 
 // Save writes a whole stream as the file or folder at path.

@@ -19,7 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// cluster does its own discovery: client-go's would double the toolbox's size with every API's types.
+// cluster does its own discovery: client-go's, and so cli-runtime's, would add every API's types, and
+// make the toolbox half as large again.
 type cluster struct {
 	rest      rest.Interface
 	dynamic   dynamic.Interface
@@ -63,15 +64,15 @@ func (c *cluster) client(k kind, namespace string) dynamic.ResourceInterface {
 	return c.dynamic.Resource(k.GroupVersionResource).Namespace(namespace)
 }
 
-func discover[T any](ctx context.Context, c *cluster, path string) (answer T, err error) {
-	err = retry(ctx, passing, func() error {
+func discover[T any](ctx context.Context, c *cluster, path string) (response T, err error) {
+	err = retry(ctx, isTransient, func() error {
 		body, err := c.rest.Get().AbsPath(path).Do(ctx).Raw()
 		if err != nil {
 			return err
 		}
-		return json.Unmarshal(body, &answer)
+		return json.Unmarshal(body, &response)
 	})
-	return answer, err
+	return response, err
 }
 
 // find looks for a kind in one version of one group.
@@ -101,8 +102,8 @@ func (c *cluster) kindOf(ctx context.Context, declared schema.GroupVersionKind) 
 	return k, err
 }
 
-// kindCalled finds a kind as kubectl's arguments name it: pod, pods, po, jobs.batch or jobs.v1.batch.
-func (c *cluster) kindCalled(ctx context.Context, text string) (kind, error) {
+// kindByName finds a kind as kubectl's arguments name it: pod, pods, po, jobs.batch or jobs.v1.batch.
+func (c *cluster) kindByName(ctx context.Context, text string) (kind, error) {
 	name, group, qualified := strings.Cut(strings.ToLower(text), ".")
 	groups, err := discover[metav1.APIGroupList](ctx, c, "/apis")
 	if err != nil {
@@ -114,7 +115,7 @@ func (c *cluster) kindCalled(ctx context.Context, text string) (kind, error) {
 			versions = append(versions, schema.GroupVersion{Group: g.Name, Version: v.Version})
 		}
 	}
-	var faults []error
+	var errs []error
 	for _, version := range versions {
 		if qualified && group != version.Group && group != version.Version+"."+version.Group {
 			continue
@@ -125,7 +126,7 @@ func (c *cluster) kindCalled(ctx context.Context, text string) (kind, error) {
 		if found {
 			return k, nil
 		}
-		faults = append(faults, err) // One broken extension must not hide the groups after it.
+		errs = append(errs, err) // One broken extension must not hide the groups after it.
 	}
-	return kind{}, errors.Join(fmt.Errorf("the cluster has no type %q", text), errors.Join(faults...))
+	return kind{}, errors.Join(fmt.Errorf("the cluster has no type %q", text), errors.Join(errs...))
 }

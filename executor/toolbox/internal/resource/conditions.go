@@ -27,26 +27,26 @@ func parseConditions(template *spec.Resource) (c conditions, err error) {
 	return c, nil
 }
 
-func (c conditions) none() bool {
+func (c conditions) empty() bool {
 	return len(c.success)+len(c.failure) == 0
 }
 
-// judge reports whether an object has succeeded. If it has failed, that is the error.
-func (c conditions) judge(object *unstructured.Unstructured) (bool, error) {
+// evaluate reports whether an object has succeeded. If it has failed, that is the error.
+func (c conditions) evaluate(object *unstructured.Unstructured) (bool, error) {
 	for _, term := range c.failure {
-		if holds(term, object) {
+		if matches(term, object) {
 			return false, fmt.Errorf("failure condition '%s' evaluated true", &term)
 		}
 	}
 	for _, term := range c.success {
-		if !holds(term, object) {
+		if !matches(term, object) {
 			return false, nil
 		}
 	}
 	return true, nil
 }
 
-func holds(term labels.Requirement, object *unstructured.Unstructured) bool {
+func matches(term labels.Requirement, object *unstructured.Unstructured) bool {
 	var value any = object.Object
 	for step := range strings.SplitSeq(term.Key(), ".") {
 		if value = child(value, step); value == nil {

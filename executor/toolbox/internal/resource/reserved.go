@@ -26,22 +26,22 @@ func readReserved() (objects reserved.Objects, err error) {
 }
 
 // checkReserved refuses to touch one of Landfall's own objects, or to write one that uses them.
-func (j *job) checkReserved(k kind, namespace string, object *unstructured.Unstructured) error {
-	if !j.reserved.Covers(namespace) {
+func (o *operation) checkReserved(k kind, namespace string, object *unstructured.Unstructured) error {
+	if !o.reserved.Covers(namespace) {
 		return nil
 	}
-	if err := j.reserved.CheckName(reservedKinds[k.GroupResource().String()], object.GetName()); err != nil {
+	if err := o.reserved.CheckName(reservedKinds[k.GroupResource().String()], object.GetName()); err != nil {
 		return err
 	}
-	if j.Action == "get" || j.Action == "delete" {
+	if o.Action == "get" || o.Action == "delete" {
 		return nil
 	}
-	if len(j.flags.arguments) == 0 {
-		return j.reserved.Check(object.Object)
+	if len(o.flags.arguments) == 0 {
+		return o.reserved.Check(object.Object)
 	}
 	var patch any
-	if err := yaml.Unmarshal(j.manifest, &patch); err != nil {
+	if err := yaml.Unmarshal(o.manifest, &patch); err != nil {
 		return fmt.Errorf("resource.manifest: %w", err)
 	}
-	return j.reserved.Check(patch)
+	return o.reserved.Check(patch)
 }

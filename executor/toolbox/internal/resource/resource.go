@@ -17,8 +17,8 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// job is one template, parsed. All that can be refused without a cluster has been.
-type job struct {
+// operation is one template, parsed. It has passed every check that needs no cluster.
+type operation struct {
 	*spec.Resource
 
 	manifest   []byte
@@ -31,7 +31,7 @@ type job struct {
 
 // Run carries out a template, and returns those of outputs that come from the object.
 func Run(ctx context.Context, template *spec.Resource, outputs []spec.Parameter, log io.Writer) ([]startup.Parameter, error) {
-	j, err := newJob(template, log)
+	o, err := newOperation(template, log)
 	if err != nil {
 		return nil, err
 	}
@@ -39,59 +39,59 @@ func Run(ctx context.Context, template *spec.Resource, outputs []spec.Parameter,
 	if err != nil {
 		return nil, err
 	}
-	if template.Action == "delete" && (len(readers) > 0 || !j.conditions.none()) {
+	if template.Action == "delete" && (len(readers) > 0 || !o.conditions.empty()) {
 		return nil, errors.New("a deleted object has no outputs, and meets no successCondition or failureCondition")
 	}
-	if j.cluster, err = connect(j.flags.namespace, log); err != nil {
+	if o.cluster, err = connect(o.flags.namespace, log); err != nil {
 		return nil, err
 	}
-	objects, err := j.run(ctx)
+	objects, err := o.run(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return readOutputs(ctx, readers, objects)
 }
 
-func newJob(template *spec.Resource, log io.Writer) (j *job, err error) {
-	j = &job{Resource: template, manifest: []byte(template.Manifest), log: log}
+func newOperation(template *spec.Resource, log io.Writer) (o *operation, err error) {
+	o = &operation{Resource: template, manifest: []byte(template.Manifest), log: log}
 	if verbs[template.Action] == nil {
 		return nil, fmt.Errorf("resource.action is %q: use get, create, apply, replace, patch or delete", template.Action)
 	}
 	if from := template.ManifestFrom; from != nil && from.Artifact != nil {
-		if j.manifest, err = os.ReadFile(from.Artifact.Path); err != nil {
+		if o.manifest, err = os.ReadFile(from.Artifact.Path); err != nil {
 			return nil, fmt.Errorf("resource.manifestFrom: %w", err)
 		}
 	}
-	if j.flags, err = parseFlags(template.Flags); err != nil {
+	if o.flags, err = parseFlags(template.Flags); err != nil {
 		return nil, fmt.Errorf("resource.flags: %w", err)
 	}
-	if j.reserved, err = readReserved(); err != nil {
+	if o.reserved, err = readReserved(); err != nil {
 		return nil, err
 	}
-	j.conditions, err = parseConditions(template)
-	return j, err
+	o.conditions, err = parseConditions(template)
+	return o, err
 }
 
 // run acts on every target before it waits for any, since one may need another.
-func (j *job) run(ctx context.Context) ([]*unstructured.Unstructured, error) {
-	targets, err := j.targets(ctx)
+func (o *operation) run(ctx context.Context) ([]*unstructured.Unstructured, error) {
+	targets, err := o.targets(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var present []*target
 	for _, t := range targets {
-		found, err := j.act(ctx, t)
+		found, err := o.act(ctx, t)
 		if err != nil {
-			return nil, fmt.Errorf("%s %s: %w", j.Action, t, err)
+			return nil, fmt.Errorf("%s %s: %w", o.Action, t, err)
 		}
 		if found {
-			fmt.Fprintln(j.log, strings.ToLower(j.Action), t)
+			fmt.Fprintln(o.log, strings.ToLower(o.Action), t)
 			present = append(present, t)
 		}
 	}
 	var objects []*unstructured.Unstructured
 	for _, t := range present {
-		if err := j.await(ctx, t); err != nil {
+		if err := o.await(ctx, t); err != nil {
 			return nil, fmt.Errorf("%s: %w", t, err)
 		}
 		objects = append(objects, t.object)

@@ -37,7 +37,7 @@ func TestConditionsGoByTheObjectsFields(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := "open"
-		if met, err := parsed.judge(sample(t)); err != nil {
+		if met, err := parsed.evaluate(sample(t)); err != nil {
 			got = err.Error()
 		} else if met {
 			got = "met"
@@ -71,7 +71,7 @@ func TestOutputsComeFromTheObjects(t *testing.T) {
 	}
 }
 
-func TestAFaultyTemplateIsRefusedBeforeAnythingIsDone(t *testing.T) {
+func TestAnInvalidTemplateIsRefusedBeforeAnythingIsDone(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "absent"))
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
 	for want, template := range map[string]spec.Resource{

@@ -18,7 +18,7 @@ import (
 
 // target is one object to act on.
 type target struct {
-	// client is nil for an object from the manifest until its turn comes, since an earlier one may define its kind.
+	// client is nil for an object from the manifest until it is acted on, since an earlier one may define its kind.
 	client dynamic.ResourceInterface
 	// object is what is known of it: its name, its manifest, or what the cluster last said.
 	object *unstructured.Unstructured
@@ -29,47 +29,47 @@ func (t *target) String() string {
 }
 
 // targets come from the flags if those name any, and else from the manifest.
-func (j *job) targets(ctx context.Context) ([]*target, error) {
-	if len(j.flags.arguments) > 0 {
-		if j.Action != "patch" && (j.writes() || len(bytes.TrimSpace(j.manifest)) > 0) {
-			return nil, fmt.Errorf("resource.flags name %q, but the objects to %s are those of the manifest", j.flags.arguments[0], j.Action)
+func (o *operation) targets(ctx context.Context) ([]*target, error) {
+	if len(o.flags.arguments) > 0 {
+		if o.Action != "patch" && (o.writes() || len(bytes.TrimSpace(o.manifest)) > 0) {
+			return nil, fmt.Errorf("resource.flags name %q, but the objects to %s are those of the manifest", o.flags.arguments[0], o.Action)
 		}
-		return j.namedTargets(ctx)
+		return o.namedTargets(ctx)
 	}
-	if j.Action == "patch" && j.MergeStrategy == "json" {
+	if o.Action == "patch" && o.MergeStrategy == "json" {
 		return nil, errors.New("a JSON patch does not say what to patch: give the type and the name in resource.flags")
 	}
-	objects, err := parseManifest(j.manifest)
+	objects, err := parseManifest(o.manifest)
 	if err != nil {
 		return nil, fmt.Errorf("resource.manifest: %w", err)
 	}
-	return j.manifestTargets(objects)
+	return o.manifestTargets(objects)
 }
 
 // writes reports whether the manifest is the object's whole content.
-func (j *job) writes() bool {
-	return j.Action == "create" || j.Action == "apply" || j.Action == "replace"
+func (o *operation) writes() bool {
+	return o.Action == "create" || o.Action == "apply" || o.Action == "replace"
 }
 
-func (j *job) manifestTargets(objects []*unstructured.Unstructured) ([]*target, error) {
+func (o *operation) manifestTargets(objects []*unstructured.Unstructured) ([]*target, error) {
 	if len(objects) == 0 {
 		return nil, errors.New("the template has no manifest, and its flags name no object")
 	}
-	if j.flags.selector != "" || j.flags.fieldSelector != "" {
+	if o.flags.selector != "" || o.flags.fieldSelector != "" {
 		return nil, errors.New("a selector in resource.flags needs a type there too, and no manifest")
 	}
 	var targets []*target
 	for _, object := range objects {
 		t := &target{object: object}
-		if namespace := object.GetNamespace(); namespace != "" && j.flags.namespace != "" && namespace != j.flags.namespace {
-			return nil, fmt.Errorf("%s is in the namespace %q, but resource.flags say %q", t, namespace, j.flags.namespace)
+		if namespace := object.GetNamespace(); namespace != "" && o.flags.namespace != "" && namespace != o.flags.namespace {
+			return nil, fmt.Errorf("%s is in the namespace %q, but resource.flags say %q", t, namespace, o.flags.namespace)
 		}
 		targets = append(targets, t)
 	}
 	return targets, nil
 }
 
-// parseManifest reads YAML or JSON documents, and opens those that are lists.
+// parseManifest reads YAML or JSON documents, and flattens those that are lists.
 func parseManifest(manifest []byte) (objects []*unstructured.Unstructured, err error) {
 	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(manifest), 4096); ; {
 		var document runtime.RawExtension
@@ -122,20 +122,20 @@ func parseArguments(arguments []string) (selections []selection, err error) {
 	return selections, nil
 }
 
-func (j *job) namedTargets(ctx context.Context) (targets []*target, err error) {
-	selections, err := parseArguments(j.flags.arguments)
+func (o *operation) namedTargets(ctx context.Context) (targets []*target, err error) {
+	selections, err := parseArguments(o.flags.arguments)
 	if err != nil {
 		return nil, err
 	}
-	selects := j.flags.selector != "" || j.flags.fieldSelector != "" || j.flags.all
+	selects := o.flags.selector != "" || o.flags.fieldSelector != "" || o.flags.all
 	for _, s := range selections {
 		switch {
 		case len(s.names) > 0 && selects:
 			return nil, errors.New("resource.flags: give names or a selector, not both")
-		case len(s.names) == 0 && !selects && j.Action != "get":
-			return nil, fmt.Errorf("resource.flags: say which %s to %s, by name, --selector or --all", s.kind, j.Action)
+		case len(s.names) == 0 && !selects && o.Action != "get":
+			return nil, fmt.Errorf("resource.flags: say which %s to %s, by name, --selector or --all", s.kind, o.Action)
 		}
-		selected, err := j.selected(ctx, s)
+		selected, err := o.selected(ctx, s)
 		if err != nil {
 			return nil, err
 		}
@@ -144,40 +144,40 @@ func (j *job) namedTargets(ctx context.Context) (targets []*target, err error) {
 	return targets, nil
 }
 
-func (j *job) selected(ctx context.Context, s selection) (targets []*target, err error) {
-	k, err := j.cluster.kindCalled(ctx, s.kind)
+func (o *operation) selected(ctx context.Context, s selection) (targets []*target, err error) {
+	k, err := o.cluster.kindByName(ctx, s.kind)
 	if err != nil {
 		return nil, err
 	}
-	namespace := j.cluster.namespace
+	namespace := o.cluster.namespace
 	for _, name := range s.names {
 		object := &unstructured.Unstructured{}
 		object.SetKind(s.kind)
 		object.SetName(name)
-		if err := j.checkReserved(k, namespace, object); err != nil {
+		if err := o.checkReserved(k, namespace, object); err != nil {
 			return nil, err
 		}
-		targets = append(targets, &target{j.cluster.client(k, namespace), object})
+		targets = append(targets, &target{o.cluster.client(k, namespace), object})
 	}
 	if len(s.names) > 0 {
 		return targets, nil
 	}
-	if j.flags.allNamespaces {
+	if o.flags.allNamespaces {
 		namespace = metav1.NamespaceAll
 	}
 	var list *unstructured.UnstructuredList
-	err = retry(ctx, passing, func() (err error) {
-		list, err = j.cluster.client(k, namespace).List(ctx, metav1.ListOptions{LabelSelector: j.flags.selector, FieldSelector: j.flags.fieldSelector})
+	err = retry(ctx, isTransient, func() (err error) {
+		list, err = o.cluster.client(k, namespace).List(ctx, metav1.ListOptions{LabelSelector: o.flags.selector, FieldSelector: o.flags.fieldSelector})
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list %s: %w", k.Resource, err)
 	}
 	for i := range list.Items {
-		if err := j.checkReserved(k, list.Items[i].GetNamespace(), &list.Items[i]); err != nil {
+		if err := o.checkReserved(k, list.Items[i].GetNamespace(), &list.Items[i]); err != nil {
 			return nil, err
 		}
-		targets = append(targets, &target{j.cluster.client(k, list.Items[i].GetNamespace()), &list.Items[i]})
+		targets = append(targets, &target{o.cluster.client(k, list.Items[i].GetNamespace()), &list.Items[i]})
 	}
 	return targets, nil
 }

@@ -13,129 +13,129 @@ import (
 )
 
 // verb acts on a target, and returns the object as it then is.
-type verb func(j *job, ctx context.Context, t *target) (*unstructured.Unstructured, error)
+type verb func(o *operation, ctx context.Context, t *target) (*unstructured.Unstructured, error)
 
 var verbs = map[string]verb{
-	"get": (*job).get, "create": (*job).create, "apply": (*job).apply, "replace": (*job).replace, "patch": (*job).patch, "delete": (*job).delete,
+	"get": (*operation).get, "create": (*operation).create, "apply": (*operation).apply, "replace": (*operation).replace, "patch": (*operation).patch, "delete": (*operation).delete,
 }
 
 // act reports whether there was an object to act on.
-func (j *job) act(ctx context.Context, t *target) (bool, error) {
+func (o *operation) act(ctx context.Context, t *target) (bool, error) {
 	if t.client == nil {
-		if err := j.place(ctx, t); err != nil {
+		if err := o.resolve(ctx, t); err != nil {
 			return false, err
 		}
 	}
-	again := passing
-	if j.Action == "create" || j.Action == "patch" {
-		again = notBegun // Doing these twice is not the same as doing them once.
+	retriable := isTransient
+	if o.Action == "create" || o.Action == "patch" {
+		retriable = isSafeToRepeat // Doing these twice is not the same as doing them once.
 	}
-	err := retry(ctx, again, func() error {
-		object, err := verbs[j.Action](j, ctx, t)
+	err := retry(ctx, retriable, func() error {
+		object, err := verbs[o.Action](o, ctx, t)
 		if err == nil {
 			t.object = object
 		}
 		return err
 	})
-	if apierrors.IsNotFound(err) && (j.Action == "delete" || j.Action == "get" && j.flags.ignoreNotFound) {
+	if apierrors.IsNotFound(err) && (o.Action == "delete" || o.Action == "get" && o.flags.ignoreNotFound) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// place finds where an object from the manifest belongs.
-func (j *job) place(ctx context.Context, t *target) error {
-	k, err := j.cluster.kindOf(ctx, t.object.GroupVersionKind())
+// resolve finds where an object from the manifest belongs.
+func (o *operation) resolve(ctx context.Context, t *target) error {
+	k, err := o.cluster.kindOf(ctx, t.object.GroupVersionKind())
 	if err != nil {
 		return err
 	}
-	namespace := cmp.Or(t.object.GetNamespace(), j.cluster.namespace)
-	if err := j.checkReserved(k, namespace, t.object); err != nil {
+	namespace := cmp.Or(t.object.GetNamespace(), o.cluster.namespace)
+	if err := o.checkReserved(k, namespace, t.object); err != nil {
 		return err
 	}
-	t.client = j.cluster.client(k, namespace)
-	if j.SetOwnerReference && j.writes() {
+	t.client = o.cluster.client(k, namespace)
+	if o.SetOwnerReference && o.writes() {
 		return setOwner(t.object, k, namespace)
 	}
 	return nil
 }
 
-func (j *job) get(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
-	if len(j.flags.arguments) > 0 && t.object.GetResourceVersion() != "" && j.flags.subresource == "" {
+func (o *operation) get(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+	if len(o.flags.arguments) > 0 && t.object.GetResourceVersion() != "" && o.flags.subresource == "" {
 		return t.object, nil // It has just been listed.
 	}
-	return t.client.Get(ctx, t.object.GetName(), metav1.GetOptions{}, j.flags.subresources()...)
+	return t.client.Get(ctx, t.object.GetName(), metav1.GetOptions{}, o.flags.subresources()...)
 }
 
-func (j *job) create(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+func (o *operation) create(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
 	return t.client.Create(ctx, t.object, metav1.CreateOptions{
-		FieldManager: j.flags.fieldManager, FieldValidation: j.flags.validation, DryRun: j.flags.dryRun,
+		FieldManager: o.flags.fieldManager, FieldValidation: o.flags.validation, DryRun: o.flags.dryRun,
 	})
 }
 
-func (j *job) apply(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+func (o *operation) apply(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
 	content, err := t.object.MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
 	return t.client.Patch(ctx, t.object.GetName(), types.ApplyPatchType, content, metav1.PatchOptions{
-		FieldManager: j.flags.fieldManager, FieldValidation: j.flags.validation, DryRun: j.flags.dryRun, Force: new(true),
-	}, j.flags.subresources()...)
+		FieldManager: o.flags.fieldManager, FieldValidation: o.flags.validation, DryRun: o.flags.dryRun, Force: new(true),
+	}, o.flags.subresources()...)
 }
 
-func (j *job) replace(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
-	if j.flags.force {
-		return j.recreate(ctx, t)
+func (o *operation) replace(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+	if o.flags.force {
+		return o.recreate(ctx, t)
 	}
 	wanted := t.object.DeepCopy()
 	if wanted.GetResourceVersion() == "" {
 		// Custom resources cannot be replaced without it.
-		current, err := j.get(ctx, t)
+		current, err := o.get(ctx, t)
 		if err != nil {
 			return nil, err
 		}
 		wanted.SetResourceVersion(current.GetResourceVersion())
 	}
 	return t.client.Update(ctx, wanted, metav1.UpdateOptions{
-		FieldManager: j.flags.fieldManager, FieldValidation: j.flags.validation, DryRun: j.flags.dryRun,
-	}, j.flags.subresources()...)
+		FieldManager: o.flags.fieldManager, FieldValidation: o.flags.validation, DryRun: o.flags.dryRun,
+	}, o.flags.subresources()...)
 }
 
-func (j *job) recreate(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
-	_, err := j.delete(ctx, t)
-	if err == nil && j.flags.dryRun == nil {
-		err = j.awaitRemoval(ctx, t)
+func (o *operation) recreate(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+	_, err := o.delete(ctx, t)
+	if err == nil && o.flags.dryRun == nil {
+		err = o.awaitRemoval(ctx, t)
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}
-	return j.create(ctx, t)
+	return o.create(ctx, t)
 }
 
 var patchTypes = map[string]types.PatchType{
 	"": types.StrategicMergePatchType, "strategic": types.StrategicMergePatchType, "merge": types.MergePatchType, "json": types.JSONPatchType,
 }
 
-func (j *job) patch(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
-	patchType, known := patchTypes[j.MergeStrategy]
+func (o *operation) patch(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+	patchType, known := patchTypes[o.MergeStrategy]
 	if !known {
-		return nil, fmt.Errorf("resource.mergeStrategy is %q: use strategic, merge or json", j.MergeStrategy)
+		return nil, fmt.Errorf("resource.mergeStrategy is %q: use strategic, merge or json", o.MergeStrategy)
 	}
 	content, err := t.object.MarshalJSON()
-	if len(j.flags.arguments) > 0 {
-		content, err = yaml.ToJSON(j.manifest)
+	if len(o.flags.arguments) > 0 {
+		content, err = yaml.ToJSON(o.manifest)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("resource.manifest: %w", err)
 	}
-	options := metav1.PatchOptions{FieldManager: j.flags.fieldManager, DryRun: j.flags.dryRun}
-	object, err := t.client.Patch(ctx, t.object.GetName(), patchType, content, options, j.flags.subresources()...)
+	options := metav1.PatchOptions{FieldManager: o.flags.fieldManager, DryRun: o.flags.dryRun}
+	object, err := t.client.Patch(ctx, t.object.GetName(), patchType, content, options, o.flags.subresources()...)
 	if apierrors.IsUnsupportedMediaType(err) && patchType == types.StrategicMergePatchType {
 		err = fmt.Errorf("a custom resource takes no strategic patch: set `mergeStrategy: merge` (%w)", err)
 	}
 	return object, err
 }
 
-func (j *job) delete(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
-	return t.object, t.client.Delete(ctx, t.object.GetName(), j.flags.deleteOptions())
+func (o *operation) delete(ctx context.Context, t *target) (*unstructured.Unstructured, error) {
+	return t.object, t.client.Delete(ctx, t.object.GetName(), o.flags.deleteOptions())
 }

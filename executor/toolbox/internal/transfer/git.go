@@ -20,25 +20,29 @@ import (
 type checkout struct {
 	*spec.GitArtifact
 
-	auth transport.AuthMethod
+	secrets bucket.Secrets
+	auth    transport.AuthMethod
 }
 
-func clone(ctx context.Context, source *spec.GitArtifact, path string, secrets bucket.Secrets) error {
-	if source.SingleBranch && source.Branch == "" {
+func (checkout) put(context.Context, string) error {
+	return errors.New("a git artifact can only be an input")
+}
+
+func (c checkout) get(ctx context.Context, path string) error {
+	if c.SingleBranch && c.Branch == "" {
 		return errors.New("git.singleBranch needs git.branch")
 	}
-	remote, err := transport.NewEndpoint(source.Repo)
+	remote, err := transport.NewEndpoint(c.Repo)
 	if err != nil {
 		return fmt.Errorf("git.repo: %w", err)
 	}
-	c := checkout{GitArtifact: source}
-	if c.auth, err = gitAuth(source, remote, secrets); err == nil {
+	if c.auth, err = gitAuth(c.GitArtifact, remote, c.secrets); err == nil {
 		setUpGit(remote)
 		err = retry(ctx, func() error {
 			if err := os.RemoveAll(path); err != nil {
 				return err
 			}
-			return c.run(ctx, path)
+			return c.clone(ctx, path)
 		})
 	}
 	if err != nil {
@@ -55,19 +59,19 @@ func (c checkout) depth() int {
 	return int(min(*c.Depth, math.MaxInt32))
 }
 
-func (c checkout) run(ctx context.Context, path string) error {
+func (c checkout) clone(ctx context.Context, path string) error {
 	options := &git.CloneOptions{URL: c.Repo, Auth: c.auth, Depth: c.depth(), SingleBranch: c.SingleBranch, InsecureSkipTLS: c.InsecureSkipTLS}
 	if c.SingleBranch {
 		options.ReferenceName = plumbing.NewBranchReferenceName(c.Branch)
 	}
 	repository, err := git.PlainCloneContext(ctx, path, false, options)
 	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
-		return c.startEmpty(path)
+		return c.initEmpty(path)
 	}
 	if err != nil {
 		return err
 	}
-	if err := c.fetch(ctx, repository); err != nil {
+	if err := c.fetch(ctx, repository, c.Fetch...); err != nil {
 		return fmt.Errorf("fetch %v: %w", c.Fetch, err)
 	}
 	tree, err := repository.Worktree()
@@ -75,7 +79,7 @@ func (c checkout) run(ctx context.Context, path string) error {
 		return err
 	}
 	if c.Revision != "" {
-		if err := c.goToRevision(ctx, repository, tree); err != nil {
+		if err := c.checkOutRevision(ctx, repository, tree); err != nil {
 			return fmt.Errorf("revision %q: %w", c.Revision, err)
 		}
 	}
@@ -92,8 +96,8 @@ func (c checkout) run(ctx context.Context, path string) error {
 	return nil
 }
 
-// startEmpty gives a step a repository that it can make the first commit in.
-func (c checkout) startEmpty(path string) error {
+// initEmpty gives a step a repository that it can make the first commit in.
+func (c checkout) initEmpty(path string) error {
 	repository, err := git.PlainInit(path, false)
 	if err == nil {
 		_, err = repository.CreateRemote(&config.RemoteConfig{Name: git.DefaultRemoteName, URLs: []string{c.Repo}})
@@ -101,18 +105,14 @@ func (c checkout) startEmpty(path string) error {
 	return err
 }
 
-func (c checkout) fetch(ctx context.Context, repository *git.Repository) error {
-	var refSpecs []config.RefSpec
-	for _, text := range c.Fetch {
-		refSpecs = append(refSpecs, config.RefSpec(text))
-	}
-	if len(refSpecs) == 0 {
+func (c checkout) fetch(ctx context.Context, repository *git.Repository, refs ...string) error {
+	if len(refs) == 0 {
 		return nil
 	}
-	return c.fetchRefs(ctx, repository, refSpecs...)
-}
-
-func (c checkout) fetchRefs(ctx context.Context, repository *git.Repository, refSpecs ...config.RefSpec) error {
+	var refSpecs []config.RefSpec
+	for _, ref := range refs {
+		refSpecs = append(refSpecs, config.RefSpec(ref))
+	}
 	err := repository.FetchContext(ctx, &git.FetchOptions{RefSpecs: refSpecs, Auth: c.auth, Depth: c.depth(), InsecureSkipTLS: c.InsecureSkipTLS})
 	if errors.Is(err, git.NoErrAlreadyUpToDate) {
 		return nil
@@ -120,10 +120,10 @@ func (c checkout) fetchRefs(ctx context.Context, repository *git.Repository, ref
 	return err
 }
 
-func (c checkout) goToRevision(ctx context.Context, repository *git.Repository, tree *git.Worktree) error {
+func (c checkout) checkOutRevision(ctx context.Context, repository *git.Repository, tree *git.Worktree) error {
 	if !c.SingleBranch {
 		// A revision may name any branch, and steps expect to find them all as local ones.
-		if err := c.fetchRefs(ctx, repository, "+refs/heads/*:refs/heads/*"); err != nil {
+		if err := c.fetch(ctx, repository, "+refs/heads/*:refs/heads/*"); err != nil {
 			return err
 		}
 	}

@@ -54,12 +54,12 @@ func (k knownHosts) check(address string, remote net.Addr, key ssh.PublicKey) er
 	if slices.Contains(published, offered) {
 		return nil
 	}
-	fault := "is not known"
+	problem := "is not known"
 	if len(published) > 0 {
-		fault = "is not one that it has published"
+		problem = "is not one that it has published"
 	}
 	return fmt.Errorf("the key of %s (%s %s) %s: if it is the right one, list it in a file that the container `init` mounts at %s",
-		address, offered.kind, offered.fingerprint, fault, systemKnownHosts)
+		address, offered.kind, offered.fingerprint, problem, systemKnownHosts)
 }
 
 // algorithms has a host with several keys show one that is known. It gives none for an unknown host.

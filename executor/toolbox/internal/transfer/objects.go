@@ -16,7 +16,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// objects is a key in a bucket: one object, or else a folder of those whose keys go on from it.
+// objects is a key in a bucket: one object, or else a folder of those whose keys begin with it.
 type objects struct {
 	bucket bucket.Bucket
 	key    string
@@ -42,8 +42,8 @@ func (o objects) onlyFolder() bool {
 	return o.key == "" || strings.HasSuffix(o.key, "/")
 }
 
-// below leaves out the empty objects with which consoles mark folders.
-func (o objects) below(ctx context.Context) (keys []string, err error) {
+// list returns the keys below o. It leaves out the empty objects with which consoles mark folders.
+func (o objects) list(ctx context.Context) (keys []string, err error) {
 	err = retry(ctx, func() error {
 		keys = []string{}
 		for object, err := range o.bucket.List(ctx, o.prefix()) {
@@ -61,18 +61,18 @@ func (o objects) below(ctx context.Context) (keys []string, err error) {
 
 func (o objects) get(ctx context.Context, path string) error {
 	if !o.onlyFolder() {
-		if err := o.download(ctx, o.key, path); !absent(err) {
+		if err := o.download(ctx, o.key, path); !bucket.IsNotFound(err) {
 			return err
 		}
 	}
-	keys, err := o.below(ctx)
+	keys, err := o.list(ctx)
 	if err != nil {
 		return err
 	}
 	if len(keys) == 0 {
 		return o.notFound()
 	}
-	return each(ctx, keys, 8, func(ctx context.Context, key string) error {
+	return forEach(ctx, keys, 8, func(ctx context.Context, key string) error {
 		name := filepath.FromSlash(strings.TrimLeft(strings.TrimPrefix(key, o.prefix()), "/"))
 		if !filepath.IsLocal(name) {
 			return fmt.Errorf("the key %q would be written outside the artifact's folder", key)
@@ -114,7 +114,7 @@ func (o objects) put(ctx context.Context, path string) error {
 		return err
 	}
 	// Each upload holds a part in memory.
-	return each(ctx, names, 2, func(ctx context.Context, name string) error {
+	return forEach(ctx, names, 2, func(ctx context.Context, name string) error {
 		return o.upload(ctx, o.prefix()+name, filepath.Join(path, filepath.FromSlash(name)))
 	})
 }
@@ -132,13 +132,13 @@ func List(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.S
 	if err != nil {
 		return nil, err
 	}
-	keys, err := o.below(ctx)
+	keys, err := o.list(ctx)
 	if err != nil || len(keys) > 0 || o.onlyFolder() {
 		return keys, err
 	}
-	// A file has nothing below it, but a key that is nothing at all is probably a mistake.
+	// A file has nothing below it, but a key that does not exist is probably a mistake.
 	content, err := o.bucket.Get(ctx, o.key)
-	if absent(err) {
+	if bucket.IsNotFound(err) {
 		return nil, o.notFound()
 	}
 	if err != nil {
@@ -147,7 +147,7 @@ func List(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.S
 	return keys, content.Close()
 }
 
-// Delete removes an output artifact from its bucket. What is absent already is no error.
+// Delete removes an output artifact from its bucket. It is not an error if it is missing.
 func Delete(ctx context.Context, artifact *spec.Artifact, secrets bucket.Secrets) error {
 	if _, ok := bucket.Key(&artifact.ArtifactLocation); !ok {
 		return errors.New("only s3, gcs and azure artifacts can be deleted")
@@ -162,22 +162,22 @@ func Delete(ctx context.Context, artifact *spec.Artifact, secrets bucket.Secrets
 	var keys []string
 	// A packed artifact is one object, so whatever is below its key belongs to others.
 	if o.onlyFolder() || artifact.Archive != nil && artifact.Archive.None != nil {
-		if keys, err = o.below(ctx); err != nil {
+		if keys, err = o.list(ctx); err != nil {
 			return err
 		}
 	}
 	if len(keys) == 0 && !o.onlyFolder() {
 		keys = []string{o.key}
 	}
-	return each(ctx, keys, 8, func(ctx context.Context, key string) error {
+	return forEach(ctx, keys, 8, func(ctx context.Context, key string) error {
 		return retry(ctx, func() error { return o.bucket.Delete(ctx, key) })
 	})
 }
 
-// each works on some items at a time, and stops at the first error.
-func each(ctx context.Context, items []string, atOnce int, work func(context.Context, string) error) error {
+// forEach works on some items at a time, and stops at the first error.
+func forEach(ctx context.Context, items []string, limit int, work func(context.Context, string) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
+	group.SetLimit(limit)
 	for _, item := range items {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {

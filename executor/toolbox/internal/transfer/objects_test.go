@@ -104,7 +104,7 @@ func TestAKeyThatHoldsNothingIsNotFound(t *testing.T) {
 	}
 }
 
-func TestAMissingBucketIsNoMissingArtifact(t *testing.T) {
+func TestAMissingBucketIsNotAMissingArtifact(t *testing.T) {
 	location := store(t)("key")
 	location.GCS.Bucket = "misspelt"
 	if _, err := fetch(t, location); err == nil || errors.Is(err, ErrNotFound) {

@@ -1,5 +1,5 @@
 // Package transfer moves bytes between local files and the locations of the named drivers: s3, gcs,
-// azure, http, artifactory and git. It packs and unpacks nothing, and retries passing faults.
+// azure, http, artifactory and git. It packs and unpacks nothing, and retries transient errors.
 package transfer
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/landfall-workflows/landfall/executor/internal/files"
 	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
@@ -19,53 +20,44 @@ var ErrNotFound = errors.New("not found")
 
 var errNoDriver = errors.New("the artifact has none of the drivers s3, gcs, azure, http, artifactory and git")
 
+// driver is one location, ready to be read or written.
+type driver interface {
+	get(ctx context.Context, path string) error
+	put(ctx context.Context, path string) error
+}
+
+func open(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.Secrets) (driver, error) {
+	switch {
+	case location.Git != nil:
+		return checkout{GitArtifact: location.Git, secrets: secrets}, nil
+	case location.HTTP != nil || location.Artifactory != nil:
+		return openWebFile(ctx, location, secrets)
+	}
+	return openObjects(location, secrets)
+}
+
 // Get makes path, which must not exist, the file or folder at a location.
 func Get(ctx context.Context, location *spec.ArtifactLocation, path string, secrets bucket.Secrets) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
 	}
-	err := get(ctx, location, path, secrets)
+	source, err := open(ctx, location, secrets)
 	if err != nil {
+		return err
+	}
+	if err = source.get(ctx, path); err != nil {
 		_ = os.RemoveAll(path) // The error that matters is the first.
 	}
 	return err
 }
 
-func get(ctx context.Context, location *spec.ArtifactLocation, path string, secrets bucket.Secrets) error {
-	switch {
-	case location.Git != nil:
-		return clone(ctx, location.Git, path, secrets)
-	case location.HTTP != nil || location.Artifactory != nil:
-		file, err := openWebFile(ctx, location, secrets)
-		if err != nil {
-			return err
-		}
-		return file.get(ctx, path)
-	}
-	objects, err := openObjects(location, secrets)
-	if err != nil {
-		return err
-	}
-	return objects.get(ctx, path)
-}
-
 // Put stores the file at path, or each regular file below the folder at path.
 func Put(ctx context.Context, location *spec.ArtifactLocation, path string, secrets bucket.Secrets) error {
-	switch {
-	case location.Git != nil:
-		return errors.New("a git artifact can only be an input")
-	case location.HTTP != nil || location.Artifactory != nil:
-		file, err := openWebFile(ctx, location, secrets)
-		if err != nil {
-			return err
-		}
-		return file.put(ctx, path)
-	}
-	objects, err := openObjects(location, secrets)
+	target, err := open(ctx, location, secrets)
 	if err != nil {
 		return err
 	}
-	return objects.put(ctx, path)
+	return target.put(ctx, path)
 }
 
 // pauses are those between the tries of one file's transfer.
@@ -74,7 +66,7 @@ var pauses = []time.Duration{250 * time.Millisecond, time.Second, 4 * time.Secon
 func retry(ctx context.Context, try func() error) error {
 	err := try()
 	for _, pause := range pauses {
-		if !bucket.Passing(err) {
+		if !bucket.IsTransient(err) {
 			break
 		}
 		select {
@@ -87,7 +79,7 @@ func retry(ctx context.Context, try func() error) error {
 	return err
 }
 
-// download writes what open gives to a file, and starts afresh after a passing fault.
+// download writes what open gives to a file, and starts over after a transient error.
 func download(ctx context.Context, path string, open func() (io.ReadCloser, error)) error {
 	return retry(ctx, func() error {
 		content, err := open()
@@ -95,16 +87,11 @@ func download(ctx context.Context, path string, open func() (io.ReadCloser, erro
 			return err
 		}
 		defer content.Close()
-		file, err := os.Create(path)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
+		return files.Write(path, content)
 	})
 }
 
-// upload hands a file to send, and again after a passing fault. What the file gains meanwhile is left out.
+// upload hands a file to send, and again after a transient error. What the file gains meanwhile is left out.
 func upload(ctx context.Context, path string, send func(content *io.SectionReader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -116,9 +103,4 @@ func upload(ctx context.Context, path string, send func(content *io.SectionReade
 		return err
 	}
 	return retry(ctx, func() error { return send(io.NewSectionReader(file, 0, info.Size())) })
-}
-
-func absent(err error) bool {
-	refusal, ok := errors.AsType[*bucket.Refusal](err)
-	return ok && refusal.Absent
 }

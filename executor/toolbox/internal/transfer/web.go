@@ -81,11 +81,8 @@ func (f webFile) addToken(ctx context.Context, source spec.OAuth2, secrets bucke
 	}
 	return retry(ctx, func() error {
 		token, err := flow.Token(context.WithValue(ctx, oauth2.HTTPClient, f.client))
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			err = failure.Err // The URL comes from a Secret.
-		}
 		if err != nil {
-			return fmt.Errorf("http.auth.oauth2: %w", err)
+			return fmt.Errorf("http.auth.oauth2: %w", withoutURL(err)) // The URL comes from a Secret.
 		}
 		token.SetAuthHeader(f.request)
 		return nil
@@ -94,7 +91,7 @@ func (f webFile) addToken(ctx context.Context, source spec.OAuth2, secrets bucke
 
 func (f webFile) get(ctx context.Context, path string) error {
 	err := download(ctx, path, func() (io.ReadCloser, error) { return f.send(f.request) })
-	if absent(err) {
+	if bucket.IsNotFound(err) {
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
 	}
 	return err
@@ -111,25 +108,21 @@ func (f webFile) put(ctx context.Context, path string) error {
 			request.Body = io.NopCloser(content)
 			request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(content.Outer())), nil }
 		}
-		answer, err := f.send(request)
+		body, err := f.send(request)
 		if err != nil {
 			return err
 		}
-		return answer.Close()
+		return body.Close()
 	})
 }
 
-// send's errors leave out the URL's password and query, since that is where a signed URL has its secret.
 func (f webFile) send(request *http.Request) (io.ReadCloser, error) {
 	response, err := f.client.Do(request)
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err
-	}
 	if err == nil {
 		status := response.StatusCode
 		switch {
 		case status >= http.StatusMultipleChoices:
-			err = &bucket.Refusal{Status: status, Reason: http.StatusText(status), Absent: status == http.StatusNotFound}
+			err = &bucket.StatusError{Status: status, Reason: http.StatusText(status), NotFound: status == http.StatusNotFound}
 		case response.Request.Method != request.Method:
 			err = errors.New("the server redirected it to a GET, so nothing was stored")
 		default:
@@ -137,5 +130,17 @@ func (f webFile) send(request *http.Request) (io.ReadCloser, error) {
 		}
 		response.Body.Close()
 	}
-	return nil, fmt.Errorf("%s %s://%s%s: %w", request.Method, request.URL.Scheme, request.URL.Host, request.URL.EscapedPath(), err)
+	return nil, RequestError(request, err)
+}
+
+// RequestError names a failed request without its URL's password and query, which may be secret.
+func RequestError(request *http.Request, err error) error {
+	return fmt.Errorf("%s %s://%s%s: %w", request.Method, request.URL.Scheme, request.URL.Host, request.URL.EscapedPath(), withoutURL(err))
+}
+
+func withoutURL(err error) error {
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
 }

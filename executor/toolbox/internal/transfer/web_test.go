@@ -52,7 +52,7 @@ func TestRequestsCarryTheirCredentials(t *testing.T) {
 	}
 }
 
-func TestADownloadStartsAfreshAfterAPassingFault(t *testing.T) {
+func TestADownloadStartsOverAfterATransientError(t *testing.T) {
 	var tries atomic.Int32
 	wantFiles(t, web(serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		switch tries.Add(1) {
@@ -67,7 +67,7 @@ func TestADownloadStartsAfreshAfterAPassingFault(t *testing.T) {
 	})), map[string]string{".": "whole"})
 }
 
-func TestARefusalIsFinalAndShowsNoSecret(t *testing.T) {
+func TestAClientErrorIsFinalAndShowsNoSecret(t *testing.T) {
 	for _, status := range []int{http.StatusForbidden, http.StatusNotFound} {
 		var tries atomic.Int32
 		url := serve(t, func(w http.ResponseWriter, _ *http.Request) { tries.Add(1); w.WriteHeader(status) })

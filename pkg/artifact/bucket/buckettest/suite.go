@@ -68,7 +68,7 @@ func (s suite) get(key string) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-func noise(size int) []byte {
+func randomBytes(size int) []byte {
 	content := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content) // It never fails.
 	return content
@@ -77,7 +77,7 @@ func noise(size int) []byte {
 func (s suite) roundTrips() {
 	const key = "a b/ü+%2F?#&=.txt"
 	for _, size := range []int{severalParts, 100, 0} {
-		content := noise(size)
+		content := randomBytes(size)
 		for _, announced := range []int64{int64(size), bucket.UnknownSize} {
 			slices.Reverse(content)
 			s.put(key, content, announced)
@@ -95,7 +95,7 @@ func (s suite) absent() {
 		s.check(s.bucket.Delete(s.t.Context(), s.prefix+"deleted"))
 	}
 	for _, key := range []string{"never", "deleted", "folder"} {
-		if _, err := s.get(key); !errors.Is(err, fs.ErrNotExist) || bucket.Passing(err) {
+		if _, err := s.get(key); !errors.Is(err, fs.ErrNotExist) || bucket.IsTransient(err) {
 			s.t.Errorf("getting %s gave %v", key, err)
 		}
 	}
@@ -104,7 +104,7 @@ func (s suite) absent() {
 func (s suite) brokenContent() {
 	s.put("kept", []byte("old"), 3)
 	for _, size := range []int{100, 2 << 20} {
-		cut := io.MultiReader(bytes.NewReader(noise(size)), iotest.ErrReader(io.ErrUnexpectedEOF))
+		cut := io.MultiReader(bytes.NewReader(randomBytes(size)), iotest.ErrReader(io.ErrUnexpectedEOF))
 		if s.bucket.Put(s.t.Context(), s.prefix+"kept", cut, bucket.UnknownSize) == nil {
 			s.t.Errorf("a stream that broke after %d bytes was accepted", size)
 		}
