@@ -15,7 +15,7 @@ import (
 
 const imageCABundle = "/etc/ssl/certs/ca-certificates.crt"
 
-// install fills the folder that a pod's containers share. They may run as any user, and the init
+// install fills the directory that a pod's containers share. They may run as any user, and the init
 // container may run again when the pod's sandbox is recreated.
 func install(dir string) error {
 	self, err := os.Executable()
@@ -23,19 +23,19 @@ func install(dir string) error {
 		return fmt.Errorf("find the executor: %w", err)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return fmt.Errorf("make the executor's folder: %w", err)
+		return fmt.Errorf("make the executor's directory: %w", err)
 	}
 	if err := copyFile(self, filepath.Join(dir, installedName), programMode); err != nil {
 		return fmt.Errorf("install the executor: %w", err)
 	}
 	scratch := filepath.Join(dir, startup.ScratchName)
 	if err := os.MkdirAll(scratch, 0o700); err != nil {
-		return fmt.Errorf("make the scratch folder: %w", err)
+		return fmt.Errorf("make the scratch directory: %w", err)
 	}
 	return os.Chmod(scratch, fs.ModeSticky|fs.ModePerm)
 }
 
-// installTools fills the tools folder.
+// installTools fills the tools directory.
 func installTools(dir string, secrets startup.Secrets, sealKey []byte) error {
 	if err := copyToolbox(dir); err != nil {
 		return fmt.Errorf("deliver the toolbox: %w", err)

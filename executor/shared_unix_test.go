@@ -128,3 +128,14 @@ func TestIdleExecutorLeavesQuietlyOnASignal(t *testing.T) {
 	must(t, r.cmd.Process.Signal(syscall.SIGTERM))
 	r.expectReuse(0, true)
 }
+
+func TestNextAttemptIsNotInTheLastOnesTrace(t *testing.T) {
+	traced := writing(`[ "$TRACEPARENT" = span ]`)
+	traced.Traceparent, traced.Env = "span", []*executorv1.Variable{{Name: "TRACEPARENT", Value: "step"}}
+	r := newSharedRig(t, traced, writing(`[ "$TRACEPARENT" = pod ]`))
+	r.cmd.Env = append(r.cmd.Env, "TRACEPARENT=pod")
+	reports := r.expectReuse(0, true, true)
+	if timing := reports[0].GetTiming(); timing.GetCommand() == nil || timing.GetInputs() != nil || timing.GetOutputs() != nil || reports[1].GetTiming() != nil {
+		t.Errorf("got %v", reports)
+	}
+}

@@ -23,5 +23,5 @@ func WindowsPath(path string) string {
 	return path
 }
 
-// EnvSandbox is set by the container runtime, for a Windows host process container, to the folder of its image.
+// EnvSandbox is set by the container runtime, for a Windows host process container, to the directory of its image.
 const EnvSandbox = "CONTAINER_SANDBOX_MOUNT_POINT"

@@ -4,7 +4,7 @@ package startup
 
 // The executor's subcommands.
 const (
-	// InstallCommand takes a folder, and copies the executor into it, for any user.
+	// InstallCommand takes a directory, and copies the executor into it, for any user.
 	// It is what Landfall's init container runs.
 	InstallCommand = "install"
 	// RunCommand takes no arguments. It claims the container's task, runs it and reports.
@@ -29,7 +29,7 @@ const (
 	EnvContainer = "LANDFALL_CONTAINER"
 	// EnvToken is the token that the claim spends.
 	EnvToken = "LANDFALL_ATTEMPT_TOKEN"
-	// EnvScratch is a folder that the executor may write to. Containers may share it. If it is
+	// EnvScratch is a directory that the executor may write to. Containers may share it. If it is
 	// unset, the executor uses ScratchDir.
 	EnvScratch = "LANDFALL_SCRATCH"
 )
@@ -42,10 +42,10 @@ func Variables() []string {
 	}
 }
 
-// What InstallCommand leaves in its folder.
+// What InstallCommand leaves in its directory.
 const (
 	ExecutorName = "landfall-executor"
-	// ScratchName is a folder that every user may write to.
+	// ScratchName is a directory that every user may write to.
 	ScratchName = "scratch"
 )
 
@@ -65,8 +65,8 @@ const (
 const (
 	WindowsExecutorName  = ExecutorName + ".exe"
 	WindowsImageExecutor = `C:\` + WindowsExecutorName
-	// WindowsSharedMount is where the emptyDir is mounted. Landfall's files are one folder further down: on many
-	// nodes, a user who is no administrator may make a folder at the top of a volume and fill it, but no file.
+	// WindowsSharedMount is where the emptyDir is mounted. Landfall's files are one directory further down: on many
+	// nodes, a user who is no administrator may make a directory at the top of a volume and fill it, but no file.
 	WindowsSharedMount    = `C:\var\run\landfall`
 	WindowsSharedDir      = WindowsSharedMount + `\` + WindowsFilesName
 	WindowsFilesName      = "files"

@@ -44,7 +44,7 @@ type Plan struct {
 type Stage struct {
 	Command []string
 	Env     []string
-	// Sources are those of mounts. Any that the command leaves missing becomes an empty folder, as under the kubelet.
+	// Sources are those of mounts. Any that the command leaves missing becomes an empty directory, as under the kubelet.
 	Sources []string
 }
 
@@ -53,16 +53,16 @@ type Container struct {
 	Name    string
 	Scratch string
 	Env     []string
-	// WorkingDir is made if it is missing. If it is empty, the supervisor's own folder is used.
+	// WorkingDir is made if it is missing. If it is empty, the supervisor's own directory is used.
 	WorkingDir string
 	Mounts     []Mount
-	// Outputs are files or folders that must not exist when the command starts, unless a mount holds them.
+	// Outputs are files or directories that must not exist when the command starts, unless a mount holds them.
 	Outputs []string
-	// Errand is an init container's command, or another container's probes if it has any.
+	// Errand is an init container's command, or another container's probes if it has any. The encoding fixes its name.
 	Errand *LocalTask
 }
 
-// Mount makes a file or folder appear at another path.
+// Mount makes a file or directory appear at another path.
 type Mount struct {
 	Source   string
 	Target   string

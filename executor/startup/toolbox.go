@@ -26,9 +26,9 @@ type Operation string
 
 // The operations of a Transfer.
 const (
-	// Get makes Path, which must not exist, a file or a folder, as the location is. Its parent must exist.
+	// Get makes Path, which must not exist, a file or a directory, as the location is. Its parent must exist.
 	Get Operation = "get"
-	// Put stores the file at Path, or each regular file below the folder at Path.
+	// Put stores the file at Path, or each regular file below the directory at Path.
 	Put Operation = "put"
 )
 

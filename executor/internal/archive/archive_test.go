@@ -39,7 +39,7 @@ func tree(t *testing.T, path string) map[string]string {
 		name, _ := filepath.Rel(path, file)
 		content, _ := os.ReadFile(file)
 		if entry.IsDir() {
-			content = []byte("folder")
+			content = []byte("directory")
 		} else if link, err := os.Readlink(file); err == nil {
 			content = []byte("-> " + link)
 		}
@@ -124,7 +124,7 @@ func (f format) roundTrip(t *testing.T, source string) string {
 	return content
 }
 
-func TestFilesAndNestedFoldersComeBackAsTheyWere(t *testing.T) {
+func TestFilesAndNestedDirectoriesComeBackAsTheyWere(t *testing.T) {
 	source := t.TempDir()
 	must(t, errors.Join(os.MkdirAll(filepath.Join(source, "a", "b", "empty"), 0o755),
 		os.WriteFile(filepath.Join(source, "a", "b", "å b.txt"), []byte("deep\r\n"), 0o644),
@@ -156,12 +156,12 @@ func TestLinksModesAndTimesAreKept(t *testing.T) {
 	})
 }
 
-func TestArchiveWithSeveralEntriesAtTheTopIsAFolder(t *testing.T) {
+func TestArchiveWithSeveralEntriesAtTheTopIsADirectory(t *testing.T) {
 	inBothFormats(t, func(t *testing.T, f format) {
 		packed := f.of(t, item{tar.TypeReg, "./a", "old"}, item{tar.TypeReg, "/b/c", "C"}, item{tar.TypeReg, "a", "A"})
 		content, err := f.unpack(t, packed, filepath.Join(t.TempDir(), "out"))
 		must(t, err)
-		if diff := cmp.Diff(map[string]string{".": "folder", "a": "A", "b": "folder", "b/c": "C"}, tree(t, content)); diff != "" {
+		if diff := cmp.Diff(map[string]string{".": "directory", "a": "A", "b": "directory", "b/c": "C"}, tree(t, content)); diff != "" {
 			t.Error(diff)
 		}
 	})
@@ -178,18 +178,18 @@ func TestZipFileWithBackslashesDoesNotUnpackFlat(t *testing.T) {
 func TestNothingLeadsOutOfTheTarget(t *testing.T) {
 	const file, link = tar.TypeReg, tar.TypeSymlink
 	for name, items := range map[string][]item{
-		"name":                        {{file, "../precious", "x"}},
-		"name with a detour":          {{file, "a/../../precious", "x"}},
-		"file through a link":         {{link, "up", ".."}, {file, "up/precious", "x"}},
-		"file through absolute link":  {{link, "up", "OUTSIDE"}, {file, "up/precious", "x"}},
-		"absolute link":               {{file, "top/a", ""}, {link, "top/l", "OUTSIDE/precious"}},
-		"link alone":                  {{link, "l", "../precious"}},
-		"link above the only folder":  {{link, "top/l", "../x"}},
-		"link through a later link":   {{link, "top/l", "a/b/../x"}, {link, "top/a/b", ".."}},
-		"link through what is absent": {{link, "top/l", "absent/../../x"}},
-		"link that would come to":     {{link, "top/l", "absent/../a/b/../x"}, {link, "top/a/b", ".."}},
-		"hard link":                   {{tar.TypeLink, "l", "../precious"}},
-		"hard link that moves a link": {{link, "top/a/l", "../x"}, {tar.TypeLink, "top/l", "top/a/l"}},
+		"name":                          {{file, "../precious", "x"}},
+		"name with a detour":            {{file, "a/../../precious", "x"}},
+		"file through a link":           {{link, "up", ".."}, {file, "up/precious", "x"}},
+		"file through absolute link":    {{link, "up", "OUTSIDE"}, {file, "up/precious", "x"}},
+		"absolute link":                 {{file, "top/a", ""}, {link, "top/l", "OUTSIDE/precious"}},
+		"link alone":                    {{link, "l", "../precious"}},
+		"link above the only directory": {{link, "top/l", "../x"}},
+		"link through a later link":     {{link, "top/l", "a/b/../x"}, {link, "top/a/b", ".."}},
+		"link through what is absent":   {{link, "top/l", "absent/../../x"}},
+		"link that would come to":       {{link, "top/l", "absent/../a/b/../x"}, {link, "top/a/b", ".."}},
+		"hard link":                     {{tar.TypeLink, "l", "../precious"}},
+		"hard link that moves a link":   {{link, "top/a/l", "../x"}, {tar.TypeLink, "top/l", "top/a/l"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if strings.Contains(name, "link") {
@@ -208,7 +208,7 @@ func TestNothingLeadsOutOfTheTarget(t *testing.T) {
 					t.Errorf("error = %v", err)
 				}
 				must(t, os.RemoveAll(filepath.Join(outside, "out")))
-				if diff := cmp.Diff(map[string]string{".": "folder", "precious": "mine"}, tree(t, outside)); diff != "" {
+				if diff := cmp.Diff(map[string]string{".": "directory", "precious": "mine"}, tree(t, outside)); diff != "" {
 					t.Error(diff)
 				}
 			})

@@ -22,7 +22,7 @@ import (
 // DefaultCompression is the level for a template that names none.
 const DefaultCompression = gzip.DefaultCompression
 
-// member is a file, folder or symbolic link that is to be packed.
+// member is a file, directory or symbolic link that is to be packed.
 type member struct {
 	name string
 	path string
@@ -30,7 +30,7 @@ type member struct {
 	link string
 }
 
-// Tar writes the file or folder at source as a gzipped tar file.
+// Tar writes the file or directory at source as a gzipped tar file.
 func Tar(w io.Writer, source string, level int) error {
 	compressed, err := gzip.NewWriterLevel(w, level)
 	if err != nil {
@@ -54,7 +54,7 @@ func Tar(w io.Writer, source string, level int) error {
 	return errors.Join(out.Close(), compressed.Close())
 }
 
-// Zip writes the file or folder at source as a zip file.
+// Zip writes the file or directory at source as a zip file.
 func Zip(w io.Writer, source string) error {
 	out := zip.NewWriter(w)
 	err := walk(source, func(m member) error {

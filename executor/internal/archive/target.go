@@ -24,7 +24,7 @@ type entry struct {
 	content  io.Reader
 }
 
-// target is the folder that is being filled.
+// target is the directory that is being filled.
 type target struct{ root *os.Root }
 
 func unpack(dir string, fill func(target) error) (string, error) {

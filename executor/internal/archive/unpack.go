@@ -36,7 +36,7 @@ func IsTar(r *bufio.Reader) (bool, error) {
 	return err == nil, nil
 }
 
-// Untar unpacks a tar file, gzipped or not, into the new folder dir. It returns the path of the
+// Untar unpacks a tar file, gzipped or not, into the new directory dir. It returns the path of the
 // content: the entry at the top if there is only one, or else dir.
 func Untar(r *bufio.Reader, dir string) (string, error) {
 	var plain io.Reader = r

@@ -33,7 +33,7 @@ func (l Line) WithScript(path string) Line {
 	return append(l, Word{Field: scriptField, Text: path})
 }
 
-// program is the first word as Windows compares it: in lower case, with no folder and no ".exe".
+// program is the first word as Windows compares it: in lower case, with no directory and no ".exe".
 func (l Line) program() string {
 	if len(l) == 0 {
 		return ""

@@ -17,7 +17,7 @@ import (
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
 
-// load puts an input at target. It replaces a file that is there, and adds to a folder.
+// load puts an input at target. It replaces a file that is there, and adds to a directory.
 func (m *Mover) load(ctx context.Context, input *executorv1.Transfer, target string) error {
 	err := m.loadTo(ctx, input, filepath.Clean(target))
 	if _, missing := errors.AsType[collector.NotFoundError](err); err == nil || missing && input.GetOptional() {
@@ -129,7 +129,7 @@ func (d download) unpack(file io.Reader, onDisk bool) (path string, err error) {
 	return archive.Unzip(d.stored, d.unpacked)
 }
 
-// merge moves from to `to`. It follows no link there, and removes no folder.
+// merge moves from to `to`. It follows no link there, and removes no directory.
 func merge(from, to string) error {
 	source, err := os.Lstat(from)
 	if err != nil {
@@ -143,7 +143,7 @@ func merge(from, to string) error {
 	case existing.IsDir() && source.IsDir():
 		return mergeEntries(from, to)
 	case existing.IsDir():
-		return fmt.Errorf("it has a file for %s, which is a folder: give it a path inside that folder", to)
+		return fmt.Errorf("it has a file for %s, which is a directory: give it a path inside that directory", to)
 	case source.IsDir():
 		if err := os.Remove(to); err != nil {
 			return err
@@ -169,7 +169,7 @@ func setMode(input *executorv1.Transfer, path string) error {
 	if input.Mode == nil {
 		return nil
 	}
-	// A folder comes after its entries, since the mode may make it unreadable.
+	// A directory comes after its entries, since the mode may make it unreadable.
 	if input.GetRecurseMode() && files.IsDir(path) {
 		entries, err := os.ReadDir(path)
 		if err != nil {

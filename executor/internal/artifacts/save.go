@@ -42,7 +42,7 @@ func (m *Mover) Save(ctx context.Context) (stored []*landfallv1.Artifact, firstE
 			err = fmt.Errorf("the command did not write %s: write it, or set optional", output.GetPath())
 		case err != nil:
 		case !info.IsDir() && !info.Mode().IsRegular():
-			err = fmt.Errorf("%s is neither a file nor a folder", output.GetPath())
+			err = fmt.Errorf("%s is neither a file nor a directory", output.GetPath())
 		default:
 			err = m.save(ctx, output, path)
 		}
@@ -92,7 +92,7 @@ func packer(output *executorv1.Transfer, path string) func(io.Writer) error {
 	}
 }
 
-// sendFiles sends the file at path, or each regular file below the folder there.
+// sendFiles sends the file at path, or each regular file below the directory there.
 func sendFiles(send filestream.Sender, path string) error {
 	if !files.IsDir(path) {
 		return sendFile(send, filestream.Whole, path)

@@ -39,7 +39,7 @@ func readSecrets(dir string) (startup.Secrets, error) {
 	return secrets, nil
 }
 
-// Seal encrypts secrets into the tools folder, so that no command can read them.
+// Seal encrypts secrets into the tools directory, so that no command can read them.
 func Seal(toolsDir string, secrets startup.Secrets, key []byte) error {
 	aead, err := newCipher(key)
 	if err != nil {
@@ -52,7 +52,7 @@ func Seal(toolsDir string, secrets startup.Secrets, key []byte) error {
 	return os.WriteFile(filepath.Join(toolsDir, sealedName), aead.Seal(nil, nil, plain, nil), 0o644)
 }
 
-// unseal returns no secrets if the pod has no tools folder.
+// unseal returns no secrets if the pod has no tools directory.
 func unseal(toolsDir string, key []byte) (secrets startup.Secrets, err error) {
 	sealed, err := os.ReadFile(filepath.Join(toolsDir, sealedName))
 	if errors.Is(err, fs.ErrNotExist) {

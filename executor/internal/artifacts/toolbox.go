@@ -23,7 +23,7 @@ import (
 // toolbox starts the program that has the named drivers. It must not be used while a command runs,
 // since package proc would reap it.
 type toolbox struct {
-	// dir is the tools folder, which may hold the program and a CA bundle.
+	// dir is the tools directory, which may hold the program and a CA bundle.
 	dir     string
 	secrets startup.Secrets
 }

@@ -18,9 +18,9 @@ import (
 const (
 	// stallTimeout is how long a transfer may move nothing.
 	stallTimeout = 5 * time.Minute
-	// maxFailures is how often a transfer may fail for other reasons than that the collector is unreachable.
+	// maxFailures is how often a transfer may fail although the collector is reachable.
 	maxFailures = 10
-	// A try that lasted longer than connectTime did reach the collector.
+	// A try that lasted longer than connectTime has reached the collector.
 	connectTime = 2 * maxPause
 	// stageTimeout is how long an init container waits for the collector. No lease bounds it yet.
 	stageTimeout = 5 * time.Minute

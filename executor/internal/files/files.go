@@ -1,4 +1,4 @@
-// Package files has the questions about local files that several of the executor's packages ask.
+// Package files has the checks and writes of local files that several of the executor's packages need.
 package files
 
 import (

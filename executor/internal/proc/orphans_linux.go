@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Init makes this process the parent of its descendants' orphans, and keeps its memory and
+// Init makes this process the parent of its descendants' orphans, and hides its memory and
 // environment from other processes of the same user.
 func Init() error {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {

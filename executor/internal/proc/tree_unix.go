@@ -31,7 +31,7 @@ type Tree struct {
 	pipes  []*pipe
 }
 
-// Start runs a command in a process group of its own, with this process's environment, folder and
+// Start runs a command in a process group of its own, with this process's environment, directory and
 // standard input. The writers' errors are ignored.
 func Start(line argv.Line, stdout, stderr io.Writer) (*Tree, error) {
 	program, err := lookPath(line[0].Text)
@@ -69,9 +69,6 @@ func (t *Tree) Signal(signal os.Signal) {
 	}
 }
 
-// Terminate asks the command to stop.
-func (t *Tree) Terminate() { t.Signal(unix.SIGTERM) }
-
 // Kill stops the command, even if it has left its process group.
 func (t *Tree) Kill() {
 	t.Signal(unix.SIGKILL)
@@ -99,24 +96,24 @@ func (t *Tree) wait() {
 	}
 }
 
-// lookPath searches as a container runtime does, which allows relative folders in PATH.
+// lookPath searches as a container runtime does, which allows relative directories in PATH.
 func lookPath(name string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
-	folders := os.Getenv("PATH")
-	if folders == "" {
-		folders = defaultPath
+	dirs := os.Getenv("PATH")
+	if dirs == "" {
+		dirs = defaultPath
 	}
-	for _, folder := range filepath.SplitList(folders) {
-		if folder == "" {
-			folder = "."
+	for _, dir := range filepath.SplitList(dirs) {
+		if dir == "" {
+			dir = "."
 		}
-		if program, err := exec.LookPath(folder + "/" + name); err == nil {
+		if program, err := exec.LookPath(dir + "/" + name); err == nil {
 			return program, nil
 		}
 	}
-	return "", fmt.Errorf("%q: %w (%s)", name, exec.ErrNotFound, folders)
+	return "", fmt.Errorf("%q: %w (%s)", name, exec.ErrNotFound, dirs)
 }
 
 func execError(program string, err error) error {

@@ -29,7 +29,7 @@ type Tree struct {
 	pipes   []*pipe
 }
 
-// Start runs a command in a job of its own, with this process's environment, folder and standard
+// Start runs a command in a job of its own, with this process's environment, directory and standard
 // input. The writers' errors are ignored.
 func Start(line argv.Line, stdout, stderr io.Writer) (*Tree, error) {
 	c, err := commandFor(line)
@@ -68,10 +68,7 @@ func Start(line argv.Line, stdout, stderr io.Writer) (*Tree, error) {
 func (t *Tree) Exited() <-chan int64 { return t.exited }
 
 // Signal sends Ctrl-C, which is all that Windows lets one process send to a whole tree.
-func (t *Tree) Signal(os.Signal) { t.Terminate() }
-
-// Terminate asks the command to stop.
-func (t *Tree) Terminate() { t.command.Interrupt() }
+func (t *Tree) Signal(os.Signal) { t.command.Interrupt() }
 
 // Kill stops the command and its descendants.
 func (t *Tree) Kill() { t.job.Kill() }
@@ -104,7 +101,7 @@ func commandFor(line argv.Line) (c Command, err error) {
 	return c, nil
 }
 
-// lookPath searches as Windows does, which includes the current folder and the system's own.
+// lookPath searches as Windows does, which includes the current directory and the system's own.
 func lookPath(name string) (string, error) {
 	program, err := exec.LookPath(name)
 	if system, _ := windows.GetSystemDirectory(); errors.Is(err, exec.ErrNotFound) && filepath.Base(name) == name {

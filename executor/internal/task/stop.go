@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
@@ -45,7 +46,6 @@ func (s stops) during(work func(context.Context)) *termination {
 type process interface {
 	Exited() <-chan int64
 	Signal(os.Signal)
-	Terminate()
 	Kill()
 }
 
@@ -64,7 +64,7 @@ func (s stops) wait(p process, grace time.Duration) termination {
 		case <-s.cancelled:
 			s.cancelled = nil
 			end.cancel()
-			p.Terminate()
+			p.Signal(syscall.SIGTERM)
 		case signal := <-s.signals:
 			end.interrupt(proc.SignalName(signal))
 			p.Signal(signal)

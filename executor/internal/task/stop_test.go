@@ -13,7 +13,6 @@ type stubborn chan int64
 
 func (p stubborn) Exited() <-chan int64 { return p }
 func (stubborn) Signal(os.Signal)       {}
-func (stubborn) Terminate()             {}
 func (p stubborn) Kill()                { p <- 137 }
 
 func TestLaterStopDoesNotExtendTheGracePeriod(t *testing.T) {

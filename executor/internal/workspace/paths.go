@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/landfall-workflows/landfall/executor/internal/files"
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // pathState is what is at a path.
@@ -24,7 +26,7 @@ const (
 type declaredPath struct {
 	path  string
 	state pathState
-	// missing are the folders above it that did not exist, from the innermost outwards.
+	// missing are the directories above it that did not exist, from the innermost outwards.
 	missing []string
 }
 
@@ -77,7 +79,7 @@ func (p declaredPath) restore() error {
 		return err
 	}
 	if info, err := os.Lstat(p.path); err != nil || !info.IsDir() {
-		return errors.New("the step has removed the folder " + p.path)
+		return errors.New("the step has removed the directory " + p.path)
 	}
 	entries, err := os.ReadDir(p.path)
 	for _, entry := range entries {
@@ -110,4 +112,37 @@ func resolve(path string) string {
 		return resolved
 	}
 	return resolveParent(path)
+}
+
+func mountPoints(paths []string) (points []string) {
+	for _, path := range paths {
+		if !filepath.IsAbs(startup.LocalPath(path)) {
+			path = "/" + path // The kubelet does the same.
+		}
+		points = append(points, resolve(startup.LocalPath(path)))
+	}
+	return points
+}
+
+// unescapeMount undoes the kernel's spelling of a path in mountinfo.
+var unescapeMount = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+
+// unknownMounts lists the mount points that are not among the known ones. A webhook may have put a volume
+// there that outlives the pod. On systems other than Linux it finds none.
+func unknownMounts(known []string) (unknown []string) {
+	if len(known) == 0 {
+		return nil
+	}
+	table, _ := os.ReadFile("/proc/self/mountinfo")
+	for line := range strings.Lines(string(table)) {
+		mount, source, _ := strings.Cut(line, " - ")
+		fields := strings.Fields(mount)
+		if len(fields) < 5 || strings.HasPrefix(source, "tmpfs ") { // Some runtimes give /tmp one of those.
+			continue
+		}
+		if point := unescapeMount.Replace(fields[4]); !slices.Contains(known, point) {
+			unknown = append(unknown, point)
+		}
+	}
+	return unknown
 }

@@ -1,5 +1,5 @@
 // Package workspace lets the container of a shared pod run one task after another. Each task gets its
-// variables, a scratch folder and empty paths for its inputs and outputs, and all of that is undone
+// variables, a scratch directory and empty paths for its inputs and outputs, and all of that is undone
 // afterwards. The rest of the file system is shared.
 package workspace
 
@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 
 // Container is the one that this process runs in.
 type Container struct {
-	// Scratch holds the tasks' scratch folders.
+	// Scratch holds the tasks' scratch directories.
 	Scratch string
 	// firstUsed is when the first task came, by the file system's clock.
 	firstUsed time.Time
@@ -27,12 +26,12 @@ type Container struct {
 
 // Workspace is one task's use of the container.
 type Workspace struct {
-	// Scratch is a folder that any user may write to.
+	// Scratch is a directory that any user may write to.
 	Scratch string
 
 	// restoreEnv undoes the calls of Setenv, in their order.
 	restoreEnv []func() error
-	// kept are the folders in which nothing is removed.
+	// kept are the directories in which nothing is removed.
 	kept  []string
 	paths []declaredPath
 }
@@ -41,11 +40,11 @@ type Workspace struct {
 func (c *Container) Prepare(task *executorv1.Task) (*Workspace, error) {
 	scratch, err := os.MkdirTemp(c.Scratch, "attempt-")
 	if err != nil {
-		return nil, fmt.Errorf("make a scratch folder: %w", err)
+		return nil, fmt.Errorf("make a scratch directory: %w", err)
 	}
 	info, err := os.Stat(scratch)
 	if err := cmp.Or(err, os.Chmod(scratch, fs.ModeSticky|fs.ModePerm)); err != nil {
-		return nil, fmt.Errorf("make a scratch folder: %w", err)
+		return nil, fmt.Errorf("make a scratch directory: %w", err)
 	}
 	persistent := append(mountPoints(task.GetLastingPaths()), resolve(c.Scratch))
 	unknown := unknownMounts(mountPoints(task.GetKnownMounts()))
@@ -68,16 +67,6 @@ func (c *Container) Prepare(task *executorv1.Task) (*Workspace, error) {
 		}
 	}
 	return w, nil
-}
-
-func mountPoints(paths []string) (points []string) {
-	for _, path := range paths {
-		if !filepath.IsAbs(startup.LocalPath(path)) {
-			path = "/" + path // The kubelet does the same.
-		}
-		points = append(points, resolve(startup.LocalPath(path)))
-	}
-	return points
 }
 
 // Setenv sets one of this process's variables until Clean.

@@ -15,12 +15,12 @@ import (
 // maxNotes bounds what a step's log is told.
 const maxNotes = 20
 
-// NewServer returns the server for a container's folders.
+// NewServer returns the server for a container's directories.
 func NewServer(dirs []*Dir) *Server {
 	return &Server{apply: func() Result { return apply(dirs) }}
 }
 
-// apply does to the real folders what was done to the private ones. It goes on after an error.
+// apply does to the real directories what was done to the private ones. It goes on after an error.
 func apply(dirs []*Dir) (result Result) {
 	for _, d := range dirs {
 		m := merge{Dir: d, result: &result, kept: map[string]bool{}, moved: map[string]string{}}
@@ -44,12 +44,12 @@ type merge struct {
 	kept map[string]bool
 	// moved holds, for each shown name whose placeholder is elsewhere, the temporary path of its real entry.
 	moved map[string]string
-	// changes are the private entries that are new or have moved, each folder before what it holds.
+	// changes are the private entries that are new or have moved, each directory before what it holds.
 	changes []change
 }
 
 type change struct {
-	path string // within the folder
+	path string // within the directory
 	info fs.FileInfo
 	// from is the shown name that it had, if it has moved.
 	from string
@@ -94,7 +94,7 @@ func (m *merge) isSameLink(path string, info fs.FileInfo) bool {
 }
 
 // removeDeleted removes the real entries that the step has deleted or moved. One that it has replaced
-// stays until the new entry retargets it atomically.
+// stays until the new entry replaces it atomically.
 func (m *merge) removeDeleted() {
 	replaced := map[string]bool{}
 	for _, c := range m.changes {
@@ -112,7 +112,7 @@ func (m *merge) removeDeleted() {
 				delete(m.moved, name)
 			}
 		case !replaced[name] || shown.IsDir():
-			// A recursive removal has emptied a folder through its mount. Nothing else may.
+			// A recursive removal has emptied a directory through its mount. Nothing else may.
 			m.check("delete", path, os.Remove(path))
 		}
 	}
@@ -123,10 +123,10 @@ func isSameFile(path string, was fs.FileInfo) bool {
 	return err == nil && os.SameFile(info, was)
 }
 
-// addChanges puts the new and the moved entries in the real folder.
+// addChanges puts the new and the moved entries in the real directory.
 func (m *merge) addChanges() {
 	wanted := m.wanted()
-	// targets says where each folder's entries go. One that could not be made has none.
+	// targets says where each directory's entries go. One that could not be made has none.
 	targets, made := map[string]string{".": m.dir}, []change(nil)
 	for _, c := range m.changes {
 		parent, placed := targets[filepath.Dir(c.path)]
@@ -153,7 +153,7 @@ func (m *merge) addChanges() {
 	}
 }
 
-// wanted leaves out the folders that were made only to hold declared paths.
+// wanted leaves out the directories that were made only to hold declared paths.
 func (m *merge) wanted() map[string]bool {
 	wanted := map[string]bool{}
 	for _, c := range slices.Backward(m.changes) {
@@ -165,7 +165,7 @@ func (m *merge) wanted() map[string]bool {
 	return wanted
 }
 
-// finishMove gives an entry its old name back if its new folder could not be made.
+// finishMove gives an entry its old name back if its new directory could not be made.
 func (m *merge) finishMove(c change, target string, placed bool) {
 	if !placed {
 		target = filepath.Join(m.dir, c.from)
@@ -175,7 +175,7 @@ func (m *merge) finishMove(c change, target string, placed bool) {
 	}
 }
 
-// rename moves an entry from a temporary path to its target. It retargets only what the step itself replaced.
+// rename moves an entry from a temporary path to its target. It replaces only what the step itself replaced.
 func (m *merge) rename(temp, target, path string) {
 	if replaced := m.shown[path]; replaced != nil && !replaced.IsDir() && m.unchangedSinceRemoval(path) {
 		if !m.check("replace", target, os.Rename(temp, target)) {
@@ -195,7 +195,7 @@ func (m *merge) noteConflict(path, keptAt string) string {
 }
 
 // check records an error, and reports whether there was none. A change that the user has no permission
-// for does not fail the step: it was allowed in the private folder, as it would be in a container.
+// for does not fail the step: it was allowed in the private directory, as it would be in a container.
 func (m *merge) check(verb, path string, err error) bool {
 	m.result.Changed = true
 	if err == nil {

@@ -9,17 +9,17 @@ import (
 	"time"
 )
 
-// placeholderMode tells a placeholder from a new file that has taken a deleted one's inode. A folder
+// placeholderMode tells a placeholder from a new file that has taken a deleted one's inode. A directory
 // must be writable to be moved.
 const placeholderMode = 0o200
 
-// Dir is a real folder and the private one that stands in for it.
+// Dir is a real directory and the private one that stands in for it.
 type Dir struct {
 	dir, private string
 	// declared are the real paths that the step has declared. They, and all inside them, stay private.
 	declared []string
 
-	// shown are the real folder's entries as they were at the start, by name.
+	// shown are the real directory's entries as they were at the start, by name.
 	shown map[string]fs.FileInfo
 	// placeholders give, by inode, the name that each was made for.
 	placeholders map[uint64]string
@@ -35,8 +35,8 @@ func NewDir(dir, private string, declared []string) *Dir {
 	}
 }
 
-// Show adds a stand-in for one of the real folder's entries, and reports whether that is a placeholder,
-// on which the entry must be mounted. Both folders are reached under root.
+// Show adds a stand-in for one of the real directory's entries, and reports whether that is a placeholder,
+// on which the entry must be mounted. Both directories are reached under root.
 func (d *Dir) Show(root, name string) (mount bool, err error) {
 	source, target := filepath.Join(root, d.dir, name), filepath.Join(root, d.private, name)
 	info, err := os.Lstat(source)
@@ -63,7 +63,7 @@ func (d *Dir) Show(root, name string) (mount bool, err error) {
 		return false, err
 	}
 	if made.Mode().Perm() != placeholderMode {
-		return false, errors.New("the data folder's file system does not keep files' modes")
+		return false, errors.New("the data directory's file system does not keep files' modes")
 	}
 	d.shown[name], d.placeholders[statOf(made).Ino] = info, name
 	return true, nil

@@ -26,7 +26,7 @@ func tempPath(path string) string {
 	return dir + base[:min(len(base), maxBase)] + ".landfall-" + rand.Text()[:8]
 }
 
-// makeDir returns where a folder's entries go: into one that is there already, or else into a new
+// makeDir returns where a directory's entries go: into one that is there already, or else into a new
 // one, which is beside the path if a file has that.
 func makeDir(path string) (at string, isNew bool, err error) {
 	if err = os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
@@ -39,7 +39,7 @@ func makeDir(path string) (at string, isNew bool, err error) {
 	return at, true, os.Mkdir(at, 0o700)
 }
 
-// moveFile moves anything but a folder, also to another file system.
+// moveFile moves anything but a directory, also to another file system.
 func moveFile(from, to string, info fs.FileInfo) error {
 	if err := os.Rename(from, to); !errors.Is(err, unix.EXDEV) {
 		return err

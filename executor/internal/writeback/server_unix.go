@@ -17,7 +17,7 @@ type Server struct {
 	done  bool
 }
 
-// Apply does nothing after a call that has changed something, and so has emptied the private folders.
+// Apply does nothing after a call that has changed something, and so has emptied the private directories.
 func (s *Server) Apply() Result {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,11 +1,11 @@
-// Package writeback applies to the host what a step of the process runtime did in a folder
+// Package writeback applies to the host what a step of the process runtime did in a directory
 // that it saw through a private one.
 //
-// The private folder starts with a placeholder for each of the real folder's entries, on which that
+// The private directory starts with a placeholder for each of the real directory's entries, on which that
 // entry is mounted, so changes inside those need no help. What is left to do is what happened to the
 // names: a missing placeholder is a deletion, one in another place is a move, and the rest is new.
 //
-// The supervisor does the work, since the executor sees only the private folders. The executor asks for it
+// The supervisor does the work, since the executor sees only the private directories. The executor asks for it
 // before it reports, so that the next step finds the files.
 package writeback
 
@@ -20,7 +20,7 @@ import (
 
 // Result is the result of a write-back.
 type Result struct {
-	// Changed says that the private folders no longer match the real ones, and are of no further use.
+	// Changed says that the private directories no longer match the real ones, and are of no further use.
 	Changed bool
 	// Notes tell the user of what could not be done as the step did it.
 	Notes []string
@@ -40,7 +40,7 @@ func Inherit(descriptor string) (net.Conn, error) {
 	return net.FileConn(inherited)
 }
 
-// Request asks for a write-back, and found until it is done.
+// Request asks for a write-back, and waits until it is done.
 func Request(conn io.ReadWriter) (result Result) {
 	_, err := conn.Write([]byte{0})
 	if err == nil {

@@ -1,4 +1,4 @@
-// Package filestream carries a file, or the files below a folder, as a stream of ArtifactPiece messages.
+// Package filestream carries a file, or the files below a directory, as a stream of ArtifactPiece messages.
 package filestream
 
 import (
@@ -12,7 +12,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// Whole names the only file of an artifact that is not a folder.
+// Whole names the only file of an artifact that is not a directory.
 const Whole = "."
 
 const pieceSize = 256 << 10
@@ -92,7 +92,7 @@ func (r *Reader) Next() (string, error) {
 	name := r.next.GetName()
 	r.data, r.next = r.next.GetData(), nil
 	if !fs.ValidPath(name) {
-		return "", fmt.Errorf("%q is not a path within a folder: %w", name, fs.ErrInvalid)
+		return "", fmt.Errorf("%q is not a path within a directory: %w", name, fs.ErrInvalid)
 	}
 	return name, nil
 }
@@ -118,13 +118,13 @@ func (r *Reader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// IsFile waits for the stream to begin, and reports whether it holds a file rather than a folder.
+// IsFile waits for the stream to begin, and reports whether it holds a file rather than a directory.
 func (r *Reader) IsFile() (bool, error) {
 	_, err := io.Copy(io.Discard, r)
 	return r.next.GetName() == Whole, err
 }
 
-// Save writes a whole stream as the file or folder at path.
+// Save writes a whole stream as the file or directory at path.
 func (r *Reader) Save(path string) error {
 	isFile, err := r.IsFile()
 	if err != nil {

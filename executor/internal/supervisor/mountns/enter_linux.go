@@ -21,7 +21,7 @@ import (
 // Enter moves this thread into a mount namespace with the container's paths, and adapts p to it. Each
 // mount must come before those inside it, and no output may be in a mount.
 //
-// What the container creates at its paths is kept in the folder called private. So is what it creates
+// What the container creates at its paths is kept in the directory called private. So is what it creates
 // beside them, until the returned server writes that back.
 func Enter(c startup.Container, private string, p *Process) (*writeback.Server, error) {
 	l, err := newLayout(c)
@@ -98,7 +98,7 @@ func enterEmptyRoot(root string) error {
 	return os.NewSyscallError("pivot_root", unix.PivotRoot(root, root+hostRoot))
 }
 
-// shadow covers dir with the folder backing, and shows the host's entries in it, except the hidden ones.
+// shadow covers dir with the directory backing, and shows the host's entries in it, except the hidden ones.
 func (l *layout) shadow(dir, backing string) error {
 	entries, err := os.ReadDir(hostRoot + dir)
 	if err != nil {
@@ -142,7 +142,7 @@ func cover(dir, backing string) error {
 	return bind(backing, dir)
 }
 
-// show makes one of the host's entries appear in its folder's shadow.
+// show makes one of the host's entries appear in its directory's shadow.
 func show(shadow *writeback.Dir, path string) (mounted bool, err error) {
 	if mount, err := shadow.Show(hostRoot, filepath.Base(path)); err != nil || !mount {
 		return false, err

@@ -17,14 +17,14 @@ const hostRoot = "/.landfall/host"
 
 // layout is how a container's file system differs from the host's.
 type layout struct {
-	// shadows are the folders to replace by private ones, each with the names to leave out.
+	// shadows are the directories to replace by private ones, each with the names to leave out.
 	// Their other entries are the host's own, and new ones are written back.
 	shadows map[string][]string
 	// declared are the paths in those that stay private.
 	declared []string
 	// mounts have sources with no symbolic link in them.
 	mounts []startup.Mount
-	// covered are the host's folders that a mount hides.
+	// covered are the host's directories that a mount hides.
 	covered []string
 
 	// Once it has been entered, dirs are the shadows, and removable are the entries in them that may be deleted.
@@ -32,7 +32,7 @@ type layout struct {
 	removable []string
 }
 
-// newLayout shadows as little as it can: the root, and the nearest folder to each declared path.
+// newLayout shadows as little as it can: the root, and the nearest directory to each declared path.
 func newLayout(c startup.Container) (*layout, error) {
 	l := &layout{shadows: map[string][]string{"/": {".landfall"}}, declared: []string{"/.landfall"}}
 	var targets []string
@@ -71,7 +71,7 @@ func (l *layout) hide(path string) {
 	l.declared = append(l.declared, filepath.Join(dir, strings.TrimPrefix(path, filepath.Dir(top))))
 }
 
-// holdsDeclared reports whether one of the host's folders has a declared path in it, or is one.
+// holdsDeclared reports whether one of the host's directories has a declared path in it, or is one.
 func (l *layout) holdsDeclared(dir string) bool {
 	return slices.ContainsFunc(slices.Concat(l.declared, l.covered), func(path string) bool { return files.Within(path, dir) })
 }
@@ -84,7 +84,7 @@ func (l *layout) translate(path string) string {
 	return path
 }
 
-// adapt keeps the executor, the user's folder and the user's programs usable under any mount.
+// adapt keeps the executor, the user's directory and the user's programs usable under any mount.
 func (l *layout) adapt(p *Process) error {
 	p.Argv[0], p.Scratch = l.translate(p.Argv[0]), l.translate(p.Scratch)
 	if p.Dir == "" {

@@ -47,7 +47,7 @@ func (s *Set) Acquire(ctx context.Context, containers []startup.Container, waiti
 	return nil
 }
 
-// locksFor says of each path whether the pod needs it to itself. The folders above it are shared.
+// locksFor says of each path whether the pod needs it to itself. The directories above it are shared.
 func locksFor(containers []startup.Container) map[string]bool {
 	exclusive := make(map[string]bool)
 	add := func(path string, only bool) {
@@ -161,7 +161,7 @@ func (s *Set) makeDir(path string) error {
 	return os.MkdirAll(path, 0o755)
 }
 
-// noteMissing remembers the folders on the way to dir that do not exist yet.
+// noteMissing remembers the directories on the way to dir that do not exist yet.
 func (s *Set) noteMissing(dir string) {
 	for ; !files.Exists(dir); dir = filepath.Dir(dir) {
 		s.dirs = append(s.dirs, dir)
@@ -193,7 +193,7 @@ func (s *Set) Release() {
 	}
 }
 
-// isBehindLink reports whether a folder above path, which was missing, has become a link: by another
+// isBehindLink reports whether a directory above path, which was missing, has become a link: by another
 // container's mount, or by the command. What is behind that may have been there all along.
 func (s *Set) isBehindLink(path string) bool {
 	return slices.ContainsFunc(s.dirs, func(dir string) bool {

@@ -22,10 +22,11 @@ type objects struct {
 	key    string
 }
 
-func openObjects(location *spec.ArtifactLocation, secrets bucket.Secrets) (objects, error) {
+// openObjects fails with the message notInBucket for a location under any other driver.
+func openObjects(location *spec.ArtifactLocation, secrets bucket.Secrets, notInBucket string) (objects, error) {
 	key, ok := bucket.Key(location)
 	if !ok {
-		return objects{}, errNoDriver
+		return objects{}, errors.New(notInBucket)
 	}
 	b, err := bucket.Open(location, secrets)
 	return objects{bucket: b, key: key}, err
@@ -125,10 +126,7 @@ func (o objects) upload(ctx context.Context, key, path string) error {
 
 // List returns the keys below a location in a bucket.
 func List(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.Secrets) ([]string, error) {
-	if _, ok := bucket.Key(location); !ok {
-		return nil, errors.New("only s3, gcs and azure locations can be listed")
-	}
-	o, err := openObjects(location, secrets)
+	o, err := openObjects(location, secrets, "only s3, gcs and azure locations can be listed")
 	if err != nil {
 		return nil, err
 	}
@@ -149,10 +147,7 @@ func List(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.S
 
 // Delete removes an output artifact from its bucket. It is not an error if it is missing.
 func Delete(ctx context.Context, artifact *spec.Artifact, secrets bucket.Secrets) error {
-	if _, ok := bucket.Key(&artifact.ArtifactLocation); !ok {
-		return errors.New("only s3, gcs and azure artifacts can be deleted")
-	}
-	o, err := openObjects(&artifact.ArtifactLocation, secrets)
+	o, err := openObjects(&artifact.ArtifactLocation, secrets, "only s3, gcs and azure artifacts can be deleted")
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,6 @@ import (
 // ErrNotFound says that a location holds nothing.
 var ErrNotFound = errors.New("not found")
 
-var errNoDriver = errors.New("the artifact has none of the drivers s3, gcs, azure, http, artifactory and git")
-
 // driver is one location, ready to be read or written.
 type driver interface {
 	get(ctx context.Context, path string) error
@@ -33,10 +31,10 @@ func open(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.S
 	case location.HTTP != nil || location.Artifactory != nil:
 		return openWebFile(ctx, location, secrets)
 	}
-	return openObjects(location, secrets)
+	return openObjects(location, secrets, "the artifact has none of the drivers s3, gcs, azure, http, artifactory and git")
 }
 
-// Get makes path, which must not exist, the file or folder at a location.
+// Get makes path, which must not exist, the file or directory at a location.
 func Get(ctx context.Context, location *spec.ArtifactLocation, path string, secrets bucket.Secrets) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s exists already", path)
@@ -51,7 +49,7 @@ func Get(ctx context.Context, location *spec.ArtifactLocation, path string, secr
 	return err
 }
 
-// Put stores the file at path, or each regular file below the folder at path.
+// Put stores the file at path, or each regular file below the directory at path.
 func Put(ctx context.Context, location *spec.ArtifactLocation, path string, secrets bucket.Secrets) error {
 	target, err := open(ctx, location, secrets)
 	if err != nil {

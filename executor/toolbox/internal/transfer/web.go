@@ -99,7 +99,7 @@ func (f webFile) get(ctx context.Context, path string) error {
 
 func (f webFile) put(ctx context.Context, path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return errors.New("a URL holds one file, so a folder must be packed: remove `archive: {none: {}}`")
+		return errors.New("a URL holds one file, so a directory must be packed: remove `archive: {none: {}}`")
 	}
 	return upload(ctx, path, func(content *io.SectionReader) error {
 		request := f.request.Clone(ctx)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor/internal/artifacts"
 	"github.com/landfall-workflows/landfall/executor/internal/collector"
 	"github.com/landfall-workflows/landfall/executor/internal/outputs"
+	"github.com/landfall-workflows/landfall/executor/internal/probe"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
 	"github.com/landfall-workflows/landfall/executor/internal/task"
 	"github.com/landfall-workflows/landfall/executor/internal/writeback"
@@ -69,6 +71,36 @@ func stage(log *slog.Logger, toolsDir, secretsDir string, targets []string) (int
 		err = errors.Join(err, store.FailStage(ctx, outputs.Message(err.Error())))
 	}
 	return 0, err
+}
+
+// runInit is startup.InitCommand. It returns the command's exit code.
+func runInit() (int, error) {
+	signals := proc.Interrupts()
+	local, err := readLocalTask()
+	if err != nil {
+		return 0, err
+	}
+	return task.RunInit(local, signals)
+}
+
+// runProbes is startup.ProbeCommand.
+func runProbes() error {
+	local, err := readLocalTask()
+	for _, p := range local.Probes {
+		probe.Await(p)
+	}
+	return err
+}
+
+// readLocalTask also readies this process for starting the task's commands.
+func readLocalTask() (local startup.LocalTask, err error) {
+	if err := proc.Init(); err != nil {
+		return local, err
+	}
+	if err := json.Unmarshal([]byte(os.Getenv(startup.EnvLocalTask)), &local); err != nil {
+		return local, fmt.Errorf("read %s, which Landfall's process runtime sets: %w", startup.EnvLocalTask, err)
+	}
+	return local, unsetVariables()
 }
 
 // dial reads the collector's address and the container's claim from the executor's variables. It then
