@@ -3,10 +3,10 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -32,19 +32,18 @@ var exampleOutput = map[string][]string{
 }
 
 func TestEveryExampleSucceeds(t *testing.T) {
-	files, err := os.ReadDir(examplesDir)
-	files = slices.DeleteFunc(files, os.DirEntry.IsDir) // the Windows examples have tests of their own
+	files, err := fs.Glob(os.DirFS(examplesDir), "*.yaml") // the Windows examples have tests of their own
 	if err != nil || len(files) != len(exampleOutput) {
 		t.Fatalf("found %d examples (%v), but know what %d print", len(files), err, len(exampleOutput))
 	}
 	for _, file := range files {
-		t.Run(file.Name(), func(t *testing.T) {
+		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			output, err := exec.CommandContext(t.Context(), "landfall", "run", filepath.Join(examplesDir, file.Name())).CombinedOutput()
-			if err != nil || len(exampleOutput[file.Name()]) == 0 {
+			output, err := exec.CommandContext(t.Context(), "landfall", "run", filepath.Join(examplesDir, file)).CombinedOutput()
+			if err != nil || len(exampleOutput[file]) == 0 {
 				t.Fatalf("failed (%v), or is not in exampleOutput:\n%s", err, output)
 			}
-			for _, want := range exampleOutput[file.Name()] {
+			for _, want := range exampleOutput[file] {
 				if !strings.Contains(string(output), want) {
 					t.Errorf("want %q in:\n%s", want, output)
 				}
