@@ -133,7 +133,7 @@ func (p Pod) Free(ended attempt.State, now time.Time) bool {
 
 // Observe records what the pod-manager saw.
 func (p Pod) Observe(state *collectorv1.PodState) {
-	// That a pod cannot be created is out of date once it has been seen.
+	// Once the pod has been seen, a report that it cannot be created is stale.
 	if state.GetName() != "" || p.State.GetName() == "" {
 		p.State = state
 	}

@@ -59,7 +59,7 @@ type oidcTokens struct {
 	// infos holds the user info by the digest of a pair of tokens.
 	infos   *lru.Cache
 	fetches singleflight.Group
-	// These limit the requests for it. Each subject has a limit within that of all, so that one
+	// These limit the requests for user info. Each subject has a limit within that of all, so that one
 	// whose access tokens are refused cannot keep the others from signing in.
 	subjectLimit *KeyedLimiter[string]
 	totalLimit   *rate.Limiter

@@ -72,7 +72,7 @@ func viewOfManifest(workflow *landfallv1.Workflow, manifest string) (*argojson.W
 	return argojson.New(&landfallv1.GetWorkflowResponse{Workflow: workflow, Manifest: manifest})
 }
 
-// viewAfter gives a workflow that has been actionResponse on. That has worked, even if it cannot be read now.
+// viewAfter gives a workflow that has been acted on. That has worked, even if it cannot be read now.
 func (a *api) viewAfter(ctx context.Context, workflow *landfallv1.Workflow) *argojson.Workflow {
 	if view, err := targetFor(workflow).view(ctx, a.Client); err == nil {
 		return view
