@@ -22,7 +22,7 @@ func TestCreateRefusesAKeyThatComesWithAnotherManifest(t *testing.T) {
 	f.check(create("name: job", neverDue))
 }
 
-func TestTriggerRefusesOtherContentAndACronWorkflowThatHasMovedOn(t *testing.T) {
+func TestTriggerRefusesOtherContentAndACronWorkflowThatHasChanged(t *testing.T) {
 	f := onRealClock(t, 0)
 	created, err := f.CreateCron(t.Context(), &landfallv1.CreateCronRequest{Namespace: namespace, Manifest: manifest("name: job", neverDue)})
 	f.check(err)

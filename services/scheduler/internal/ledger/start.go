@@ -68,6 +68,7 @@ func (c *Cron) Due() time.Time {
 	return due
 }
 
+// waits reports whether a slot is blocked by an open run, or by a suspension.
 func (c *Cron) waits(slot *Slot) bool {
 	if blocked := slot.Blocked; blocked != nil {
 		return blocked.RunChanges == c.Record.RunChanges && c.Now.Before(blocked.Until.AsTime())
@@ -139,7 +140,7 @@ func (s StartRequest) Affected(verdict *orchestratorv1.Verdict) []time.Time {
 }
 
 // RecordVerdict records the orchestrator's reply, unless another replica has already done so. The
-// verdict is nil if an open run is in the way.
+// verdict is nil if an open run blocks the slot.
 func (c *Cron) RecordVerdict(start StartRequest, verdict *orchestratorv1.Verdict) {
 	slot := c.at(start.Request.Slot.Instant.AsTime())
 	if slot == nil || slot.Slot.Fate != pending || slot.Round != start.Request.Round {

@@ -89,9 +89,9 @@ func (r *Reconciler) Update(ctx context.Context, cron store.Cron, change func(*T
 			return err
 		}
 		due := t.Due()
-		if calls, err := t.cleanupCalls(); err != nil {
+		if calls, err := r.cleanupCalls(t); err != nil {
 			return err
-		} else if !calls.isEmpty() {
+		} else if len(calls) > 0 || t.Record.Deleted {
 			due = t.Now
 		}
 		return t.end(due)
