@@ -112,7 +112,7 @@ func TestWorkflowCannotNameAnotherNamespaceForItselfOrAConfigMap(t *testing.T) {
 	f.wantCode(f.trySubmit(loop("name: w, namespace: other", 1), nil), codes.InvalidArgument)
 }
 
-func TestWatcherThatNeverReadsHoldsUpNoWorkflow(t *testing.T) {
+func TestWatcherThatNeverReadsDelaysNoWorkflow(t *testing.T) {
 	f := newFixture(t)
 	const steps = 40
 	f.submit(manifest("name: w", "", fmt.Sprintf(`{name: main, parallelism: 1, steps: [[{name: each, template: pod, withSequence: {count: %d}}]]}`, steps)))

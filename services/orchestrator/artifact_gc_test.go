@@ -42,7 +42,7 @@ func (f *fixture) wantChore(want ...string) *podmanagerv1.Order {
 		got = append(got, artifact.Name)
 	}
 	if slices.Sort(got); !slices.Equal(got, want) || len(order.GetLaunch().LogArtifacts) > 0 {
-		f.t.Fatalf("the chore deletes %q, want %q: %v", got, want, order)
+		f.t.Fatalf("the helper deletes %q, want %q: %v", got, want, order)
 	}
 	return order
 }
@@ -62,7 +62,7 @@ func TestDeletingARunningWorkflowCollectsAllThatItHasStored(t *testing.T) {
 	f.wantChore("early", "late")
 }
 
-func TestAChoreThatFailsIsVisibleAndHoldsUpNoWorkflow(t *testing.T) {
+func TestAHelperWorkflowThatFailsIsVisibleAndDelaysNoWorkflow(t *testing.T) {
 	f := newFixture(t)
 	f.check(json.Unmarshal([]byte(`{"parallelism": 1, "namespaceParallelism": 1, "artifactRepository": {"archiveLogs": true}}`), &f.config))
 	f.restart()
@@ -72,7 +72,7 @@ func TestAChoreThatFailsIsVisibleAndHoldsUpNoWorkflow(t *testing.T) {
 
 	f.submit(loop("name: next", 1))
 	order := f.launch()
-	for len(order.GetLaunch().Action) > 0 { // On a slow machine, the chore's next try.
+	for len(order.GetLaunch().Action) > 0 { // On a slow machine, the helper's next try.
 		order = f.launch()
 	}
 	f.succeed(order)

@@ -61,7 +61,7 @@ func TestADeadlockThatIsInTheDatabaseAtTheStartEndsItsYoungestWaiter(t *testing.
 	f.wantEnd("older", landfallv1.Phase_PHASE_SUCCEEDED)
 }
 
-func TestEveryItemThatNeedsItsWorkflowsOwnLockIsEndedUnasked(t *testing.T) {
+func TestEveryItemThatNeedsItsWorkflowsOwnLockIsEndedInTheBackground(t *testing.T) {
 	f := newFixture(t)
 	f.submit(manifest("name: wf", mutex+",", `{name: main, steps: [[{name: each, template: inner, withSequence: {count: 30}}]]},
 		{name: inner, `+mutex+`, container: {image: sh, command: [sh]}}`))

@@ -11,7 +11,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// breakDown makes a workflow's next turn panic, and gives it one.
+// breakDown makes a workflow's next reconciliation panic, and starts one.
 func (f *fixture) breakDown(order *podmanagerv1.Order) {
 	f.t.Helper()
 	f.check(f.db.Write(f.t.Context(), func(tx *database.Tx) error {

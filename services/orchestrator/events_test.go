@@ -69,7 +69,7 @@ func TestEventStartsOneWorkflowForEachBindingThatSelectsIt(t *testing.T) {
 	}
 }
 
-func TestFaultyBindingsAndEventsAreRefused(t *testing.T) {
+func TestInvalidBindingsAndEventsAreRefused(t *testing.T) {
 	f := newFixture(t)
 	events := landfallv1.NewEventServiceClient(f.conn)
 	for _, selector := range []string{"", "payload.a ==", "paylod.a == 1"} {

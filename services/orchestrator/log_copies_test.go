@@ -34,7 +34,7 @@ func (f *fixture) wantLogCopy(key string) *podmanagerv1.Order {
 	in, out := launch.InputArtifacts[0].Definition, launch.OutputArtifacts[0].Definition
 	if !strings.Contains(in, `"landfall":{"key":"`+key) || !strings.Contains(out, `"key":"killed/killed/main.log"`) || strings.Contains(out, `"landfall"`) ||
 		!strings.Contains(string(launch.Pod), `"serviceAccountName":"uploader"`) || len(launch.LogArtifacts) > 0 {
-		f.t.Fatalf("the chore is %v", launch)
+		f.t.Fatalf("the helper is %v", launch)
 	}
 	return order
 }
@@ -43,11 +43,11 @@ func TestTheLogOfAKilledStepReachesItsRepositoryEvenIfItsWorkflowIsDeleted(t *te
 	plain := newFixture(t)
 	key := plain.killStep("")
 	f := newStoreFixture(plain)
-	chore := f.wantLogCopy(key)
+	helper := f.wantLogCopy(key)
 	f.remove("killed")
 	f.wantFreed()
 
-	f.succeed(chore)
+	f.succeed(helper)
 	left, err := f.ListWorkflows(t.Context(), &landfallv1.ListWorkflowsRequest{Namespace: namespace})
 	if f.check(err); len(left.Workflows) != 1 {
 		t.Fatalf("the workflows are %v", left)

@@ -61,7 +61,7 @@ func TestRetryReachesAReplicaWithAnOldCopyAndAWatcherWithAnOldCursor(t *testing.
 	}
 }
 
-func TestALateRepeatOfARequestCannotActOnALaterTry(t *testing.T) {
+func TestALateRepeatOfARequestCannotActAfterALaterRetry(t *testing.T) {
 	f := newFixture(t)
 	f.failSecondStep()
 	first := new(int32(0))

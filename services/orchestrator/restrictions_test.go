@@ -70,7 +70,7 @@ func TestSecureRefusesARetryOnceTheTemplateHasChanged(t *testing.T) {
 	f.wantCode(f.tryRetry("a"), codes.FailedPrecondition)
 }
 
-func TestChoresWorkUnderStrictAndAreNoWayRoundIt(t *testing.T) {
+func TestHelperWorkflowsWorkUnderStrictAndAreNoWayRoundIt(t *testing.T) {
 	f := newFixture(t)
 	f.restrict("Strict")
 	f.save(&landfallv1.SaveTemplateRequest{Namespace: namespace, Manifest: `{apiVersion: argoproj.io/v1alpha1, kind: WorkflowTemplate, metadata: {name: writes},
@@ -86,9 +86,9 @@ func TestChoresWorkUnderStrictAndAreNoWayRoundIt(t *testing.T) {
 	copyOut := func(change func(*spec.Workflow)) error {
 		var output spec.Artifact
 		f.check(json.Unmarshal([]byte(order.GetLaunch().OutputArtifacts[0].GetDefinition()), &output))
-		chore := spec.CopyChore("id", "litter", "writer", output.ArtifactLocation)
-		change(chore)
-		document, err := json.Marshal(chore)
+		helper := spec.CopyChore("id", "litter", "writer", output.ArtifactLocation)
+		change(helper)
+		document, err := json.Marshal(helper)
 		f.check(err)
 		return f.trySubmit(string(document), nil)
 	}
@@ -103,7 +103,7 @@ func TestChoresWorkUnderStrictAndAreNoWayRoundIt(t *testing.T) {
 		},
 	} {
 		if err := copyOut(change); err == nil || !strings.Contains(err.Error(), "Strict") {
-			t.Errorf("a changed chore got %v", err)
+			t.Errorf("a changed helper got %v", err)
 		}
 	}
 	f.check(copyOut(func(*spec.Workflow) {}))

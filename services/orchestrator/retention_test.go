@@ -107,13 +107,13 @@ func TestOutputsOfLostAttemptsGoWithTheirWorkflow(t *testing.T) {
 
 func TestAnInterruptedCopyLeavesNothing(t *testing.T) {
 	f := newStoreFixture(newFixture(t))
-	chore := spec.CopyChore("x", "owner", "", spec.ArtifactLocation{GCS: &spec.GCSArtifact{Bucket: "b", Key: "k"}})
-	document, err := json.Marshal(chore)
+	helper := spec.CopyChore("x", "owner", "", spec.ArtifactLocation{GCS: &spec.GCSArtifact{Bucket: "b", Key: "k"}})
+	document, err := json.Marshal(helper)
 	f.check(err)
 	f.submit(string(document))
 	f.launch()
-	f.remove(chore.Name)
-	f.wantFreed(chore.Name)
+	f.remove(helper.Name)
+	f.wantFreed(helper.Name)
 }
 
 func TestAMemoizedResultAndTheRunsThatHitItKeepItsFiles(t *testing.T) {
@@ -250,7 +250,7 @@ func TestCronWorkflowsAndDefaultsKeepTheUploadsThatTheyName(t *testing.T) {
 	f.wantKeys(response.Artifacts, unused)
 }
 
-func TestAnArtifactIsJudgedAgainUntilWordOfItsDeletionComes(t *testing.T) {
+func TestAnArtifactIsCheckedAgainUntilItsDeletionIsConfirmed(t *testing.T) {
 	f := newStoreFixture(newFixture(t))
 	key := f.make("a", "", plain)["f"]
 	f.remove("a")

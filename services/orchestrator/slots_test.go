@@ -79,7 +79,7 @@ func TestReplaceEndsOnlyTheRunsOfEarlierSlots(t *testing.T) {
 	}
 	f.report(ending(earlier, landfallv1.Cause_CAUSE_CANCELLED))
 	if ended := receive(t, f.scheduler.endings); ended.Slot.Instant.Seconds != 60 || !strings.Contains(ended.Workflow.Message, "replaced by cron-180") {
-		t.Errorf("the scheduler heard %v", ended)
+		t.Errorf("the scheduler was told %v", ended)
 	}
 	f.succeed(f.launch())
 	f.wantEnd("cron-180", landfallv1.Phase_PHASE_SUCCEEDED)
@@ -110,7 +110,7 @@ func TestASlotNeverRunsTwice(t *testing.T) {
 	f.wantVerdict(f.slot(1, 0), started)
 	f.delete("cron-1")
 	if ended := receive(t, f.scheduler.endings); !ended.Deleted {
-		t.Errorf("the scheduler heard %v", ended)
+		t.Errorf("the scheduler was told %v", ended)
 	}
 	later := f.slot(1, 0)
 	later.Round = 1

@@ -8,7 +8,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-func TestASubmissionForARevisionThatHasMovedOnIsRefused(t *testing.T) {
+func TestASubmissionForARevisionThatHasChangedIsRefused(t *testing.T) {
 	f := newFixture(t)
 	submit := func(name string, revision int64) error {
 		_, err := f.SubmitWorkflow(t.Context(), &landfallv1.SubmitWorkflowRequest{
@@ -37,7 +37,7 @@ func twoApprovals() string {
 	return manifest("name: wf", "", `{name: main, steps: [[{name: first, template: ask}], [{name: second, template: ask}]]}, {name: ask, suspend: {}}`)
 }
 
-func TestARequestForAnEarlierTryOrWorkflowChangesNothing(t *testing.T) {
+func TestARequestForAnEarlierRetryCountOrWorkflowChangesNothing(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	refusals := func(uid string, retries int32) []error {

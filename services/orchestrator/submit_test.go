@@ -63,7 +63,7 @@ func TestANameIsTakenUntilItsWorkflowIsDeleted(t *testing.T) {
 	f.wantEnd("a", landfallv1.Phase_PHASE_SUCCEEDED)
 }
 
-func TestARefusalSaysWhereTheFaultIs(t *testing.T) {
+func TestARefusalSaysWhereTheProblemIs(t *testing.T) {
 	f := newFixture(t)
 	_, err := f.SubmitWorkflow(t.Context(), &landfallv1.SubmitWorkflowRequest{
 		Namespace: namespace, Manifest: manifest("name: a", "", "{name: main, steps: [[{name: s, template: pdo}]]}"),

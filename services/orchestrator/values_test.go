@@ -85,6 +85,6 @@ func TestAMemoizedResubmissionCarriesALargeValueOverOnce(t *testing.T) {
 	}
 	stored, err := database.Column[int](f.db.Read(t.Context()).Get(`SELECT max(length(frozen)) FROM orchestrator_manifests`))
 	if f.check(err); carried != width || stored > 2*bigValue {
-		t.Errorf("%d of %d steps were carried over with their value of %d bytes, in a program of %d", carried, width, bigValue, stored)
+		t.Errorf("%d of %d steps were carried over with their value of %d bytes, in a definition of %d", carried, width, bigValue, stored)
 	}
 }

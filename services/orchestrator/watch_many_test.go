@@ -39,7 +39,7 @@ func (w *manyWatcher) expect(want landfallv1.ChangeType, name string) {
 		}
 		change := w.pending[0]
 		if w.pending = w.pending[1:]; change.Workflow.Name == "other" {
-			w.t.Fatalf("heard of %v", change)
+			w.t.Fatalf("was sent %v", change)
 		}
 		if change.Type == want && change.Workflow.Name == name {
 			return

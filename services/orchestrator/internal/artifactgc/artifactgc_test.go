@@ -42,7 +42,7 @@ func TestGarbageIsWhatANodeItselfStoredUnderAStrategy(t *testing.T) {
 	}
 }
 
-func chores(t *testing.T, definitions ...string) []*spec.Workflow {
+func helpers(t *testing.T, definitions ...string) []*spec.Workflow {
 	owner := &spec.Workflow{}
 	owner.Name, owner.Spec.ServiceAccountName = "haul", "crew"
 	owner.Spec.Arguments.Parameters = []spec.Parameter{{Name: "account"}, {Name: "password"}}
@@ -53,22 +53,22 @@ func chores(t *testing.T, definitions ...string) []*spec.Workflow {
 	return made
 }
 
-func TestEachIdentityGetsChoresOfBoundedSize(t *testing.T) {
+func TestEachIdentityGetsHelperWorkflowsOfBoundedSize(t *testing.T) {
 	definitions := []string{stored("a", `"serviceAccountName": "purser"`), stored("b", `"podMetadata": {"labels": {"role": "mate"}}`), stored("0", "")}
 	for i := range 1001 {
 		definitions = append(definitions, stored(fmt.Sprint(i), ""))
 	}
 	var got []string
-	for _, chore := range chores(t, definitions...) {
-		got = append(got, fmt.Sprint(chore.Spec.ServiceAccountName, " ", chore.Spec.PodMetadata != nil, " ", len(chore.Spec.Templates[0].Chore.Delete)))
+	for _, helper := range helpers(t, definitions...) {
+		got = append(got, fmt.Sprint(helper.Spec.ServiceAccountName, " ", helper.Spec.PodMetadata != nil, " ", len(helper.Spec.Templates[0].Chore.Delete)))
 	}
 	if slices.Sort(got); !slices.Equal(got, []string{"crew false 1", "crew false 1000", "crew true 1", "purser false 1"}) {
 		t.Errorf("got %q", got)
 	}
 }
 
-func TestAChoreKeepsOnlyTheParametersThatItUses(t *testing.T) {
-	got := chores(t, stored("a", `"serviceAccountName": "{{workflow.parameters.account}}"`))[0].Spec.Arguments.Parameters
+func TestAHelperWorkflowKeepsOnlyTheParametersThatItUses(t *testing.T) {
+	got := helpers(t, stored("a", `"serviceAccountName": "{{workflow.parameters.account}}"`))[0].Spec.Arguments.Parameters
 	if len(got) != 1 || got[0].Name != "account" {
 		t.Errorf("got %+v", got)
 	}
@@ -76,9 +76,9 @@ func TestAChoreKeepsOnlyTheParametersThatItUses(t *testing.T) {
 
 func TestAKeyThatLooksLikeATagIsDeletedAsItIs(t *testing.T) {
 	for _, key := range []string{"a/{{workflow.name}}/b", "{{{x}}}", "{{", "}}{{{{"} {
-		chore, err := expression.SubstituteAll(chores(t, stored(key, ""))[0].Spec.Templates[0].Chore, "", expression.Vars{})
-		if err != nil || chore.Delete[0].S3.Key != key {
-			t.Errorf("%q became %+v (%v)", key, chore, err)
+		helper, err := expression.SubstituteAll(helpers(t, stored(key, ""))[0].Spec.Templates[0].Chore, "", expression.Vars{})
+		if err != nil || helper.Delete[0].S3.Key != key {
+			t.Errorf("%q became %+v (%v)", key, helper, err)
 		}
 	}
 }

@@ -12,14 +12,22 @@ import (
 // maxEntries bounds the events of one reconciliation, since each snapshot may hold large outputs.
 const maxEntries = 100
 
-// Inbox stores events, and signals their arrival within this replica.
-type Inbox struct{ arrived chan struct{} }
+// Inbox stores events, and wakes this replica's timer loop, for which a run with events is due at once.
+type Inbox struct{ wakeups chan struct{} }
 
 // New returns an Inbox.
-func New() *Inbox { return &Inbox{arrived: make(chan struct{}, 1)} }
+func New() *Inbox { return &Inbox{wakeups: make(chan struct{}, 1)} }
 
-// Arrived receives once an event has been committed.
-func (i *Inbox) Arrived() <-chan struct{} { return i.arrived }
+// Wakeups receives after a call of Wake.
+func (i *Inbox) Wakeups() <-chan struct{} { return i.wakeups }
+
+// Wake has the timer loop read which runs are due. Calls that come together are merged.
+func (i *Inbox) Wake() {
+	select {
+	case i.wakeups <- struct{}{}:
+	default:
+	}
+}
 
 // Send stores an event for a run.
 func (i *Inbox) Send(tx *database.Tx, uid string, event *orchestratorv1.InboxEvent) error {
@@ -27,12 +35,7 @@ func (i *Inbox) Send(tx *database.Tx, uid string, event *orchestratorv1.InboxEve
 	if err != nil {
 		return err
 	}
-	tx.AfterCommit(func() {
-		select {
-		case i.arrived <- struct{}{}:
-		default:
-		}
-	})
+	tx.AfterCommit(i.Wake)
 	return tx.Exec(`INSERT INTO orchestrator_mail VALUES ($1, $2, $3)`, uid, id.String(), event)
 }
 

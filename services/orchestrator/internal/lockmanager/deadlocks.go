@@ -127,9 +127,5 @@ func (m *Manager) endVictims(table *store.LockTable, deadlock locks.Deadlock) (e
 			return err
 		}
 	}
-	unblocked, err := release(table, uid, numbers)
-	if err != nil {
-		return err
-	}
-	return advance(table, unblocked)
+	return releaseAndAdvance(table, uid, numbers)
 }

@@ -91,7 +91,7 @@ func (m *Manager) Apply(tx *database.Tx, changes engine.Changes) error {
 				return err
 			}
 		}
-		return advance(table, unblocked)
+		return locks.Advance(table, unblocked...)
 	})
 }
 
@@ -124,11 +124,7 @@ func (m *Manager) ReleaseDeferred(ctx context.Context, uid string, attemptIDs []
 			}
 			returned = append(returned, numbers...)
 		}
-		unblocked, err := release(table, uid, returned)
-		if err != nil {
-			return err
-		}
-		return advance(table, unblocked)
+		return releaseAndAdvance(table, uid, returned)
 	})
 }
 
@@ -147,8 +143,12 @@ func release(table *store.LockTable, uid string, numbers []int64) (unblocked []s
 	return unblocked, nil
 }
 
-func advance(table *store.LockTable, unblocked []string) error {
-	return locks.Advance(table, slices.Compact(slices.Sorted(slices.Values(unblocked)))...)
+func releaseAndAdvance(table *store.LockTable, uid string, numbers []int64) error {
+	unblocked, err := release(table, uid, numbers)
+	if err != nil {
+		return err
+	}
+	return locks.Advance(table, unblocked...)
 }
 
 // SetLimit creates or resizes a semaphore whose limit is kept in the database.

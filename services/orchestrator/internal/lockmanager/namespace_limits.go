@@ -52,7 +52,7 @@ func (m *Manager) FollowNamespaceLimits(ctx context.Context) {
 		if failures++; err == nil {
 			failures = 0
 		} else if failures%30 == 5 && ctx.Err() == nil { // A restart of the pod-manager is not worth a warning.
-			slog.WarnContext(ctx, "cannot read the namespaces' limits on parallel workflows, so the last ones stand", "error", err)
+			slog.WarnContext(ctx, "cannot read the namespaces' limits on parallel workflows, so the last ones stay in force", "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -114,5 +114,5 @@ func (m *Manager) changeQuotas(table *store.LockTable, stored, wanted map[string
 	if err != nil {
 		return err
 	}
-	return advance(table, changed)
+	return locks.Advance(table, changed...)
 }

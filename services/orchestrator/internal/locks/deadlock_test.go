@@ -135,7 +135,7 @@ func (b *table) canGrant(ticket locks.Ticket, seen map[[2]int]bool) bool {
 func (b *table) flaw(deadlock locks.Deadlock) string {
 	for _, victim := range deadlock.Victims {
 		if b.canGrant(victim, map[[2]int]bool{}) {
-			return "a victim could still get its turn"
+			return "a victim could still get its locks"
 		}
 	}
 	victim := b.entries[b.index(deadlock.Victims[0])]

@@ -10,6 +10,8 @@
 // Tickets that wait for each other under those rules are a deadlock, which [Deadlocks] finds.
 package locks
 
+import "slices"
+
 // Ticket is a request that waits.
 type Ticket struct {
 	RunUID string
@@ -37,7 +39,7 @@ type Table interface {
 
 // Advance grants all that can be granted among the tickets that wait for some locks.
 func Advance(table Table, names ...string) error {
-	for _, name := range names {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		err := walk(table, name, func(ticket Ticket) (bool, error) { return Offer(table, ticket) })
 		if err != nil {
 			return err

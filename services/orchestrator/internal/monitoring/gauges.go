@@ -45,17 +45,31 @@ func (g *gauges) read(ctx context.Context, observer metric.Observer) error {
 	if err := g.openRuns.catchUp(g.db.Read(ctx)); err != nil {
 		return fmt.Errorf("count the open workflows: %w", err)
 	}
-	totals := g.openRuns.totals(time.Now())
+	now := time.Now()
+	workflows, attempts := map[landfallv1.Phase]int{}, map[landfallv1.Phase]int{}
+	waits, longest := map[landfallv1.WaitReason]int{}, map[landfallv1.WaitReason]time.Duration{}
+	count := func(w wait) {
+		waits[w.reason]++
+		longest[w.reason] = max(longest[w.reason], now.Sub(w.since))
+	}
+	for _, run := range g.openRuns {
+		workflows[run.phase]++
+		count(run.wait)
+		for _, node := range run.nodes {
+			attempts[node.attempt]++
+			count(node.wait)
+		}
+	}
 	for _, phase := range []landfallv1.Phase{landfallv1.Phase_PHASE_PENDING, landfallv1.Phase_PHASE_RUNNING} {
 		label := metric.WithAttributes(metrics.Label("phase", phase))
-		observer.ObserveFloat64(g.workflows, float64(totals.workflows[phase]), label)
-		observer.ObserveFloat64(g.attempts, float64(totals.attempts[phase]), label)
+		observer.ObserveFloat64(g.workflows, float64(workflows[phase]), label)
+		observer.ObserveFloat64(g.attempts, float64(attempts[phase]), label)
 	}
 	for number := range landfallv1.WaitReason_name {
 		if reason := landfallv1.WaitReason(number); number != 0 {
 			label := metric.WithAttributes(metrics.Label("reason", reason))
-			observer.ObserveFloat64(g.waits, float64(totals.waits[reason]), label)
-			observer.ObserveFloat64(g.longest, totals.longest[reason].Seconds(), label)
+			observer.ObserveFloat64(g.waits, float64(waits[reason]), label)
+			observer.ObserveFloat64(g.longest, longest[reason].Seconds(), label)
 		}
 	}
 	return nil
@@ -153,28 +167,4 @@ func (r *openRun) update(node *landfallv1.Node) {
 		}
 	}
 	r.nodes[node.Id] = open
-}
-
-// totals sums up the open runs.
-type totals struct {
-	workflows, attempts map[landfallv1.Phase]int
-	waits               map[landfallv1.WaitReason]int
-	longest             map[landfallv1.WaitReason]time.Duration
-}
-
-func (c openRuns) totals(now time.Time) totals {
-	t := totals{map[landfallv1.Phase]int{}, map[landfallv1.Phase]int{}, map[landfallv1.WaitReason]int{}, map[landfallv1.WaitReason]time.Duration{}}
-	count := func(w wait) {
-		t.waits[w.reason]++
-		t.longest[w.reason] = max(t.longest[w.reason], now.Sub(w.since))
-	}
-	for _, run := range c {
-		t.workflows[run.phase]++
-		count(run.wait)
-		for _, node := range run.nodes {
-			t.attempts[node.attempt]++
-			count(node.wait)
-		}
-	}
-	return t
 }

@@ -21,7 +21,7 @@ const (
 // Finder finds the artifacts that nothing refers to. Several may be at work at once.
 type Finder struct {
 	DB *database.DB
-	// Mentioned returns the keys that are mentioned by what workflows are made from, templates apart.
+	// Mentioned returns the keys that are mentioned by what workflows are made from, other than templates.
 	Mentioned func(context.Context) ([]string, error)
 	// Age, unless it is 0, is how long after its end a run refers to anything.
 	Age time.Duration

@@ -45,8 +45,8 @@ func (r *Runner) Nesting(ctx context.Context, uid string, held map[int64]bool) (
 	return inside, err
 }
 
-// deciderFor returns the decider that applies a command. A run that cannot be loaded, or that makes the engine panic, ends
-// in Error, and affects no other run.
+// deciderFor returns the decider that applies a command. A run that cannot be loaded, or that makes
+// the engine panic, ends in Error, and affects no other run.
 func (r *Runner) deciderFor(command Command) decider {
 	return func(in input) (decision, error) {
 		record, was := in.stored.RunRecord, baseline(in.stored.RunRecord)
@@ -78,7 +78,8 @@ func (r *Runner) deciderFor(command Command) decider {
 	}
 }
 
-// abandon ends a run in Error. It reads the run again, since the reconciliation that failed may have changed its records halfway.
+// abandon ends a run in Error. It reads the run again, since the reconciliation that failed
+// may have changed its records halfway.
 func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decision, error) {
 	stored, err := store.RunByUID(reader, uid)
 	if err != nil {

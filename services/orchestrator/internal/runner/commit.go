@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
 	"google.golang.org/protobuf/proto"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	k8srand "k8s.io/apimachinery/pkg/util/rand"
 
+	"github.com/landfall-workflows/landfall/pkg/api/idempotency"
 	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -31,7 +30,7 @@ func (r *Runner) commit(tx *database.Tx, was store.Baseline, changes engine.Chan
 	monitoring.TraceLaunches(changes)
 	tx.AfterCommit(func() {
 		if !changes.WakeAt.IsZero() && time.Until(changes.WakeAt) < timerScanInterval {
-			r.rescanTimers()
+			r.Inbox.Wake()
 		}
 		monitoring.Reconciled(changes)
 	})
@@ -136,18 +135,12 @@ func (r *Runner) collectExternalGarbage(tx *database.Tx, uid string) error {
 
 // startHelper creates a helper workflow, which refers to the keys in Landfall's own store that it will read.
 func (r *Runner) startHelper(tx *database.Tx, helper *spec.Workflow, keys references.Set) error {
-	uid, err := uuid.NewV7()
+	helper.Name = helper.GenerateName + k8srand.String(10) // That is long enough for the name not to be taken.
+	submission, err := NewSubmission(&definition.Resolved{Workflow: helper}, idempotency.Key{})
 	if err != nil {
 		return err
 	}
-	// The end of the UID is random, and long enough that the name is not taken.
-	text := uid.String()
-	helper.Name, helper.UID = helper.GenerateName+text[len(text)-10:], types.UID(text)
-	helper.CreationTimestamp = metav1.NewTime(time.Now().Truncate(time.Microsecond))
-	submission := Submission{Definition: &definition.Resolved{Workflow: helper}, helper: true}
-	if submission.Documents, err = store.Encode(submission.Definition); err != nil {
-		return err
-	}
+	submission.helper = true
 	created := r.reconcileNew(context.Background(), submission)
 	created.keys = keys
 	return r.Insert(tx, created)

@@ -108,7 +108,7 @@ func (r *Runner) quickEvaluator(ctx context.Context) *worker.Evaluator {
 func (r *Runner) reconcileSlowly(ctx context.Context, uid string, decide decider) (*landfallv1.Workflow, error) {
 	r.slowCount.Add(1)
 	defer r.slowCount.Add(-1)
-	r.rescanTimers() // If a timer started this one, another timer may now fire in its place.
+	r.Inbox.Wake() // If a timer started this one, another timer may now fire in its place.
 	for {
 		if workflow, err := r.tryReconcileSlowly(ctx, uid, decide); !errors.Is(err, store.ErrConflict) {
 			return workflow, err

@@ -50,8 +50,6 @@ type Runner struct {
 	endings *outbox.Outbox[*orchestratorv1.RunEnding]
 	lookups *outbox.Outbox[*orchestratorv1.LookupRequest]
 	cache   cache
-	// rescan makes the timer loop read the timers now.
-	rescan chan struct{}
 
 	quickWorkers, slowWorkers *worker.Pool
 	// slowCount counts the slow reconciliations that are under way.
@@ -61,7 +59,7 @@ type Runner struct {
 // New returns a Runner. Its timers and deliveries start with Run.
 func New(options Options) *Runner {
 	r := &Runner{
-		Options: options, cache: cache{entries: map[string]*entry{}}, rescan: make(chan struct{}, 1),
+		Options: options, cache: cache{entries: map[string]*entry{}},
 		orders: outbox.New(options.DB, store.OrdersTable, func(ctx context.Context, orders []*podmanagerv1.Order) error {
 			_, err := options.PodManager.Accept(ctx, &podmanagerv1.AcceptRequest{Orders: orders})
 			return err

@@ -14,14 +14,6 @@ const (
 	maxConcurrentTimers = 32
 )
 
-// rescanTimers tells the timer loop of a timer that is due before its next scan.
-func (r *Runner) rescanTimers() {
-	select {
-	case r.rescan <- struct{}{}:
-	default:
-	}
-}
-
 // fireTimers reconciles each run whose timer is due or whose inbox has events. It does so concurrently,
 // so that a slow run delays no other.
 func (r *Runner) fireTimers(ctx context.Context) {
@@ -33,8 +25,7 @@ func (r *Runner) fireTimers(ctx context.Context) {
 			for delete(busy, uid); len(finished) > 0; {
 				delete(busy, <-finished)
 			}
-		case <-r.rescan:
-		case <-r.Inbox.Arrived():
+		case <-r.Inbox.Wakeups():
 		case <-time.After(pause):
 		case <-ctx.Done():
 			for range busy {

@@ -15,7 +15,7 @@ import (
 )
 
 // The count is made every two seconds. The time to write the queue is the yardstick, which suits a busy machine too.
-func TestALongQueueIsReadOnlyOnceToCountThoseWithoutAPlace(t *testing.T) {
+func TestALongQueueIsReadOnlyOnceToCountThoseWithoutATicket(t *testing.T) {
 	db := databasetest.New(t)
 	if err := store.Migrate(t.Context(), db); err != nil {
 		t.Fatal(err)

@@ -35,10 +35,24 @@ type Submitter struct {
 
 // Submit starts the workflow in a request's manifest.
 func (s *Submitter) Submit(ctx context.Context, request *landfallv1.SubmitWorkflowRequest, key idempotency.Key) (*landfallv1.SubmitWorkflowResponse, error) {
-	p, problems, err := s.prepare(ctx, request)
+	document, problems := admission.LoadWorkflow(request.Manifest, spec.KindWorkflow, request.Namespace)
+	if document == nil {
+		return s.RepeatOr(ctx, request.Namespace, key, apierror.Refusal(problems))
+	}
+	manifest := overrides.Apply(*document.Workflow, request.Options)
+	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
+	identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
+	p, found, err := s.Admission.Resolve(ctx, manifest)
 	if err != nil {
 		return nil, apierror.StoreFailure(err)
 	}
+	if p != nil {
+		if request.DryRun && request.Lint {
+			found = p.Review()
+		}
+		found = append(p.UnusedParameters(overrides.ParameterNames(request.Options)), found...)
+	}
+	problems = append(problems, document.Locate(found)...)
 	if refusal := Check(p, problems, request.IfTemplateRevision); refusal != nil {
 		return s.RepeatOr(ctx, request.Namespace, key, refusal)
 	}
@@ -48,25 +62,6 @@ func (s *Submitter) Submit(ctx context.Context, request *landfallv1.SubmitWorkfl
 	}
 	response.Warnings = apierror.Problems(problems)
 	return response, nil
-}
-
-// prepare turns a request into the definition to run, and finds its problems. An error is the database's.
-func (s *Submitter) prepare(ctx context.Context, request *landfallv1.SubmitWorkflowRequest) (*definition.Resolved, spec.Problems, error) {
-	document, problems := admission.LoadWorkflow(request.Manifest, spec.KindWorkflow, request.Namespace)
-	if document == nil {
-		return nil, problems, nil
-	}
-	manifest := overrides.Apply(*document.Workflow, request.Options)
-	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
-	identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
-	p, found, err := s.Admission.Resolve(ctx, manifest)
-	if p != nil {
-		if request.DryRun && request.Lint {
-			found = p.Review()
-		}
-		found = append(p.UnusedParameters(overrides.ParameterNames(request.Options)), found...)
-	}
-	return p, append(problems, document.Locate(found)...), err
 }
 
 // Check returns why a definition must not run, or nil. If its template is no longer at the given revision, that
@@ -140,8 +135,8 @@ func (s *Submitter) RepeatOr(ctx context.Context, namespace string, key idempote
 	if workflow == nil {
 		return nil, refusal
 	}
-	documents, err := store.DefinitionDocuments(s.DB.Read(ctx), workflow.Uid)
-	return &landfallv1.SubmitWorkflowResponse{Workflow: workflow, Manifest: string(documents.Manifest)}, apierror.StoreFailure(err)
+	manifest, err := store.Manifest(s.DB.Read(ctx), workflow.Uid)
+	return &landfallv1.SubmitWorkflowResponse{Workflow: workflow, Manifest: string(manifest)}, apierror.StoreFailure(err)
 }
 
 // toStatus gives an error from creating a run its gRPC code.
