@@ -162,7 +162,7 @@ type ClaimResponse struct {
 	Task    *Task                  `protobuf:"bytes,2,opt,name=task,proto3" json:"task,omitempty"`
 	// What to pace heartbeats by. The attempt's own lease may be longer.
 	Lease *durationpb.Duration `protobuf:"bytes,3,opt,name=lease,proto3" json:"lease,omitempty"`
-	// Opens what the init container sealed.
+	// Decrypts the secrets that the init container left in the tools directory.
 	SealKey []byte `protobuf:"bytes,4,opt,name=seal_key,json=sealKey,proto3" json:"seal_key,omitempty"`
 	// Other main containers may write this one's outputs, so they are read only after AwaitOthers.
 	SharesOutputs bool `protobuf:"varint,5,opt,name=shares_outputs,json=sharesOutputs,proto3" json:"shares_outputs,omitempty"`
@@ -926,7 +926,7 @@ type CompleteRequest struct {
 	Report  *Report                `protobuf:"bytes,2,opt,name=report,proto3" json:"report,omitempty"`
 	// The last chunks, which are stored before the report is.
 	Chunks []*LogChunk `protobuf:"bytes,3,rep,name=chunks,proto3" json:"chunks,omitempty"`
-	// The executor has cleared up, and would take another attempt.
+	// The executor has cleaned up, and can take another attempt.
 	Stays         bool `protobuf:"varint,4,opt,name=stays,proto3" json:"stays,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -48,8 +48,9 @@ type ExecutorServiceClient interface {
 	// Heartbeat renews the lease. It returns when the command is to stop, or else when the next
 	// heartbeat is due, so the executor calls it again at once.
 	Heartbeat(ctx context.Context, in *HeartbeatRequest, opts ...grpc.CallOption) (*HeartbeatResponse, error)
-	// AwaitTurn is for a task with `after`. It returns when the command may start or never will, or
-	// else after a while, so the executor calls it again at once.
+	// AwaitTurn waits for the dependencies of a task with `after`.
+	// It returns when the command may start or never will, or else after a while, so the executor
+	// calls it again at once.
 	AwaitTurn(ctx context.Context, in *AwaitTurnRequest, opts ...grpc.CallOption) (*AwaitTurnResponse, error)
 	// AwaitOthers says how the command ended, which lets those that come after it start. It returns
 	// when every main container's command has ended, or else after a while. Complete still follows.
@@ -168,8 +169,9 @@ type ExecutorServiceServer interface {
 	// Heartbeat renews the lease. It returns when the command is to stop, or else when the next
 	// heartbeat is due, so the executor calls it again at once.
 	Heartbeat(context.Context, *HeartbeatRequest) (*HeartbeatResponse, error)
-	// AwaitTurn is for a task with `after`. It returns when the command may start or never will, or
-	// else after a while, so the executor calls it again at once.
+	// AwaitTurn waits for the dependencies of a task with `after`.
+	// It returns when the command may start or never will, or else after a while, so the executor
+	// calls it again at once.
 	AwaitTurn(context.Context, *AwaitTurnRequest) (*AwaitTurnResponse, error)
 	// AwaitOthers says how the command ended, which lets those that come after it start. It returns
 	// when every main container's command has ended, or else after a while. Complete still follows.

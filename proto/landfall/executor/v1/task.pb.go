@@ -103,8 +103,8 @@ type Task struct {
 	Env []*Variable `protobuf:"bytes,17,rep,name=env,proto3" json:"env,omitempty"`
 	// In a shared pod: the mounts of volumes that outlive it, in which nothing is cleared.
 	LastingPaths []string `protobuf:"bytes,18,rep,name=lasting_paths,json=lastingPaths,proto3" json:"lasting_paths,omitempty"`
-	// In a shared pod to which a cluster may add volumes: its root, and the mounts that it was ordered
-	// with. Nothing is cleared in any other mount, and a declared path there ends the pod's reuse.
+	// In a shared pod to which a cluster may add volumes: its root, and the mounts in the spec that
+	// Landfall wrote. Nothing is cleared in any other mount, and a declared path there ends the pod's reuse.
 	KnownMounts []string `protobuf:"bytes,19,rep,name=known_mounts,json=knownMounts,proto3" json:"known_mounts,omitempty"`
 	// The command's $TRACEPARENT. If it is set, the report has a timing.
 	Traceparent   string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`

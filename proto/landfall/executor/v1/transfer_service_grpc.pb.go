@@ -33,7 +33,7 @@ const (
 //
 // TransferService is the collector's store as executors see it, on the port of ExecutorService.
 // Every call may be repeated. Beside that service's final codes, NOT_FOUND also stands for a key that
-// holds nothing, INVALID_ARGUMENT for one that never can, and ABORTED for trouble with the store.
+// holds nothing, INVALID_ARGUMENT for one that never can, and ABORTED for an error of the store.
 type TransferServiceClient interface {
 	// Stage tells the init container what to put in place. It claims nothing.
 	Stage(ctx context.Context, in *StageRequest, opts ...grpc.CallOption) (*StageResponse, error)
@@ -134,7 +134,7 @@ func (c *transferServiceClient) Remove(ctx context.Context, in *RemoveRequest, o
 //
 // TransferService is the collector's store as executors see it, on the port of ExecutorService.
 // Every call may be repeated. Beside that service's final codes, NOT_FOUND also stands for a key that
-// holds nothing, INVALID_ARGUMENT for one that never can, and ABORTED for trouble with the store.
+// holds nothing, INVALID_ARGUMENT for one that never can, and ABORTED for an error of the store.
 type TransferServiceServer interface {
 	// Stage tells the init container what to put in place. It claims nothing.
 	Stage(context.Context, *StageRequest) (*StageResponse, error)
