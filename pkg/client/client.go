@@ -28,7 +28,7 @@ const (
 	MaxMessageSize = 64 << 20
 
 	connectTimeout = 5 * time.Second
-	// pingAfter is longer than a server leaves a stream silent, so only a connection that was dropped without a word is pinged.
+	// pingAfter is longer than a server leaves a stream silent, so only a connection that was dropped silently is pinged.
 	pingAfter = 45 * time.Second
 )
 

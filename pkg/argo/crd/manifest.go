@@ -22,7 +22,7 @@ const (
 	AnnotationReceipt = "landfall.io/receipt"
 	// AnnotationRefusal says why a template or cron workflow was not stored.
 	AnnotationRefusal = "landfall.io/refusal"
-	// AnnotationWarnings lists the faults of a template that was stored in spite of them.
+	// AnnotationWarnings lists the problems of a template that was stored in spite of them.
 	AnnotationWarnings = "landfall.io/warnings"
 )
 

@@ -64,7 +64,7 @@ func (c Client) Get(ctx context.Context, key crd.Key) (_ *Stored, err error) {
 }
 
 // Save stores a manifest in place of a stored one, or as a new one if that is nil. It gives the server's
-// warnings or, with an error, the faults for which it was refused.
+// warnings or, with an error, the problems for which it was refused.
 func (c Client) Save(ctx context.Context, m crd.Manifest, replaced *Stored) (spec.Problems, error) {
 	namespace := m.Metadata.Namespace
 	switch {

@@ -95,7 +95,7 @@ func (n *namespace) published(t *testing.T) string {
 	return field(public, trust.AuthoritiesFile)
 }
 
-// accepts gives the verdict of a client that has the authorities.
+// accepts gives the error, if any, of a client that has the authorities.
 func accepts(t *testing.T, authorities, host string, server *trust.Identity) error {
 	config, err := trust.Client([]byte(authorities))
 	check(t, err)

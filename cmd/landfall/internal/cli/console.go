@@ -24,7 +24,7 @@ func (g *Globals) Console(cmd *cobra.Command) Console {
 	return Console{g, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), &LineWriter{Out: cmd.ErrOrStderr()}}
 }
 
-// Style is what an output can show, less what the flags turn off.
+// Style is what an output can show, without what the flags turn off.
 func (g *Globals) Style(out io.Writer) render.Style {
 	style := render.StyleOf(out)
 	style.Color = style.Color && !g.NoColor

@@ -19,7 +19,7 @@ type statusError interface {
 	GRPCStatus() *status.Status
 }
 
-// Explain words an error for the user: without gRPC's wrapping, and with advice if the connection is at fault.
+// Explain formats an error for the user: without gRPC's wrapping, and with advice if the connection is at fault.
 func (g *Globals) Explain(err error) string {
 	// Each error of a plain join gets a line of its own.
 	var joined interface{ Unwrap() []error }

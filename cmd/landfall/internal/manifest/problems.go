@@ -19,19 +19,19 @@ func Report(c cli.Console, problems spec.Problems) error {
 
 // Err is the error that follows a list of problems, or nil if all are warnings.
 func Err(problems spec.Problems) error {
-	faults := 0
+	count := 0
 	for _, problem := range problems {
 		if !problem.Warning {
-			faults++
+			count++
 		}
 	}
-	switch faults {
+	switch count {
 	case 0:
 		return nil
 	case 1:
 		return usage.Errorf("the input has 1 fault")
 	}
-	return usage.Errorf("the input has %d faults", faults)
+	return usage.Errorf("the input has %d faults", count)
 }
 
 // ProblemAt gives a problem the file and line of its field in a document.
@@ -53,7 +53,7 @@ func CheckNamespace(g *cli.Globals, namespace string) spec.Problems {
 // once, and not again for each document that calls the template.
 type ProblemList struct {
 	Problems spec.Problems
-	// inTemplates maps each such problem, as a caller's check words it, to its index in Problems or to unlisted.
+	// inTemplates maps each such problem, by its message in a caller's check, to its index in Problems or to unlisted.
 	inTemplates map[string]int
 }
 

@@ -66,7 +66,7 @@ func (c Cron) Details(now time.Time) string {
 	for _, condition := range c.Status.Conditions {
 		rows = append(rows, cells(condition.Type+":", condition.Message))
 	}
-	return plainTable(append(known(rows), parameters("Parameters:", c.Spec.WorkflowSpec.Arguments.Parameters)...))
+	return plainTable(append(withValues(rows), parameters("Parameters:", c.Spec.WorkflowSpec.Arguments.Parameters)...))
 }
 
 // Crons gives a line for each cron workflow.

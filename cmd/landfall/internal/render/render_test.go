@@ -163,3 +163,16 @@ func TestYAMLKeepsTextAndNumbersAsTheyAre(t *testing.T) {
 		t.Errorf("%v:\n%s", err, &out)
 	}
 }
+
+func TestAListingShowsTheColumnsThatItIsAskedFor(t *testing.T) {
+	for listing, want := range map[Listing]string{
+		{}:                            "NAME  AGE\nwf    1s\n",
+		{Namespaces: true}:            "NAMESPACE  NAME  AGE\ndata       wf    1s\n",
+		{Wide: true, NoHeaders: true}: "wf  7  1s\n",
+	} {
+		rows := [][]line{cells("NAMESPACE", "NAME", "UID", "AGE"), cells("data", "wf", "7", "1s")}
+		if got := listing.text(rows, "UID"); got != want {
+			t.Errorf("%+v: got %q, want %q", listing, got, want)
+		}
+	}
+}

@@ -26,7 +26,7 @@ func TemplateDetails(template *landfallv1.Template, s *spec.WorkflowSpec, now ti
 		cells("Entrypoint:", s.Entrypoint),
 		cells("Templates:", strings.Join(names, ", ")),
 	}
-	return plainTable(append(known(rows), parameters("Parameters:", s.Arguments.Parameters)...))
+	return plainTable(append(withValues(rows), parameters("Parameters:", s.Arguments.Parameters)...))
 }
 
 // Templates is a table of stored templates, or of the revisions of one.

@@ -80,8 +80,8 @@ func (s Style) text(lines []line, width int) string {
 // plainTable lays out rows with no colour, at any width.
 func plainTable(rows [][]line) string { return Style{}.text(table(rows), unlimited) }
 
-// known drops the rows of a heading and a value whose value is empty.
-func known(rows [][]line) [][]line {
+// withValues drops the "Heading: value" rows whose value is empty.
+func withValues(rows [][]line) [][]line {
 	return slices.DeleteFunc(rows, func(row []line) bool { return row[1].width() == 0 })
 }
 

@@ -32,7 +32,7 @@ func Details(workflow *landfallv1.Workflow, object *argojson.Workflow, now time.
 		cells("Progress:", object.Status.Progress),
 		cells("Trace:", workflow.GetTraceId()),
 	}
-	rows = known(rows)
+	rows = withValues(rows)
 	for _, template := range workflow.GetTemplates() {
 		rows = append(rows, cells("Template:", fmt.Sprintf("%s, revision %d", template.GetName(), template.GetRevision())))
 	}

@@ -43,8 +43,8 @@ type NodeFilter struct {
 	selector *Nodes
 }
 
-// AddFlags adds the flags to a command.
-func (f *NodeFilter) AddFlags(cmd *cobra.Command) {
+// AddTreeFlags adds the flags to a command.
+func (f *NodeFilter) AddTreeFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.phase, "status", "", "show only the steps in this `PHASE`")
 	f.selector = AddNodeFlag(cmd, "show only the steps that match a `SELECTOR`")
 }

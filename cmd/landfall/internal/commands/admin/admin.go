@@ -1,4 +1,4 @@
-// Package admin has the commands that run an installation and look after it.
+// Package admin has the commands that run and maintain an installation.
 package admin
 
 import (

@@ -45,7 +45,7 @@ func newGetCommand(g *cli.Globals, archive bool) *cobra.Command {
 		}),
 	}
 	cli.AddOutputFlag(cmd, &p.Format, "print the workflow in this format", "name", "json", "yaml", "wide", "short")
-	p.AddFlags(cmd)
+	p.AddTreeFlags(cmd)
 	scope.AddFlags(cmd)
 	return cmd
 }

@@ -71,7 +71,7 @@ func (c *rerunCommand) bind(g *cli.Globals, cmd *cobra.Command, archive bool) *c
 	c.Scope.AddFlags(cmd)
 	c.AddSelectorFlags(cmd)
 	c.addStartFlags(cmd)
-	c.ParameterFlags.AddFlags(cmd)
+	c.AddFlags(cmd)
 	cmd.Args, cmd.RunE = c.CheckArgs, g.Connected(c.run)
 	return cmd
 }

@@ -44,9 +44,9 @@ func newSubmitCommand(g *cli.Globals) *cobra.Command {
 		Args: c.checkSource,
 		RunE: g.Connected(c.run),
 	}
-	c.OverrideFlags.AddFlags(cmd)
+	c.AddFlags(cmd)
 	c.addStartFlags(cmd)
-	c.NodeFilter.AddFlags(cmd)
+	c.AddTreeFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.dryRun, "dry-run", false, "check and print the workflows, without calling the server")
 	flags.BoolVar(&c.serverDryRun, "server-dry-run", false, "have the server check the workflows, without starting them")

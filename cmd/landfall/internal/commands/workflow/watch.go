@@ -28,6 +28,6 @@ func newWatchCommand(g *cli.Globals) *cobra.Command {
 			return err
 		}),
 	}
-	filter.AddFlags(cmd)
+	filter.AddTreeFlags(cmd)
 	return cmd
 }
