@@ -47,7 +47,7 @@ type Timing struct {
 	Linger time.Duration
 	// Lag is how much longer it has if its status may be out of date.
 	Lag time.Duration
-	// DeleteDelay is how long a pod stays after a podGC that names no delay has given it up.
+	// DeleteDelay is how long a pod stays after a podGC that names no delay has selected it.
 	DeleteDelay time.Duration
 	// FirstRetry doubles up to LastRetry, or for clean-up up to LastCleanUpRetry.
 	FirstRetry, LastRetry, LastCleanUpRetry time.Duration

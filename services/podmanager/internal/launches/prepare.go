@@ -61,7 +61,10 @@ func openRequest(launch store.Launch, pod *corev1.Pod) *collectorv1.OpenAttemptR
 // names its pool in the request.
 func (m *Manager) stage(launch store.Launch, built podspec.Built, request *collectorv1.OpenAttemptRequest, complete bool) (*staging.Stage, error) {
 	_, hasNodes := m.Runtime.(podruntime.Placer)
-	windows := hasNodes && placement.IsWindows(&built.Pod.Spec) || !hasNodes && runtime.GOOS == "windows"
+	windows := runtime.GOOS == "windows" // A runtime that places nothing has only this machine.
+	if hasNodes {
+		windows = placement.IsWindows(&built.Pod.Spec)
+	}
 	if !complete || !sharing.Allows(launch.Order, &built.Pod.Spec) || m.exposesOutput(launch.Order, built.Pod.Spec.Containers[0].WorkingDir) {
 		return staging.Add(launch.Order, built.Pod, request.GetTasks(), windows)
 	}

@@ -160,8 +160,9 @@ func (r *Runtime) eachPod(ctx context.Context, withKept bool, visit func(*corev1
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return r.client.Pods(r.options.Namespace).List(ctx, options)
 	})
-	pages.PageBufferSize = 0
-	return pages.EachListItem(ctx, metav1.ListOptions{LabelSelector: selector(r.options, withKept)}, func(pod runtime.Object) error { return visit(pod.(*corev1.Pod)) })
+	pages.PageBufferSize = 0 // Pods are large, so only the next page is read ahead.
+	ours := metav1.ListOptions{LabelSelector: selector(r.options, withKept)}
+	return pages.EachListItem(ctx, ours, func(pod runtime.Object) error { return visit(pod.(*corev1.Pod)) })
 }
 
 // Keep implements podruntime.Runtime.
