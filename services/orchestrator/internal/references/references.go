@@ -139,8 +139,8 @@ func locatedKeys(document string) (keys []string) {
 	return keys
 }
 
-// Mentions are keys of Landfall's making that are mentioned by what workflows are made from, such as
-// templates. Each has a UUID in it, so namespaces need not be told apart.
+// Mentions are the keys, chosen by Landfall, that appear in templates and the other sources of
+// workflows. Each has a UUID in it, so namespaces need not be told apart.
 type Mentions struct {
 	keys map[string]bool
 	// lineages has the folders above them as well.

@@ -23,7 +23,8 @@ func InDefinition(p *definition.Resolved, documents store.Documents) references.
 	return references.InDefinition(string(p.Workflow.UID), p.Spec().Arguments.Parameters, documents.Manifest, documents.Frozen)
 }
 
-// Open comes before the first reconciliation of a run that is new or is being retried. keys are those of its definition.
+// Open stores the references of a run that is new or is being retried, before its first reconciliation.
+// keys are those of its definition.
 func Open(tx *database.Tx, workflow *landfallv1.Workflow, keys references.Set) error {
 	if workflow.Retries > 0 {
 		if err := store.ReopenReferences(tx, workflow.Uid); err != nil {
@@ -94,7 +95,7 @@ func Collect(tx *database.Tx, namespace string, definitions []string) (elsewhere
 	return elsewhere, nil
 }
 
-// Release comes before the deletion of a run, and ends its references.
+// Release ends the references of a run that is about to be deleted.
 func Release(db *database.DB, tx *database.Tx, uid string) error {
 	_, searched, err := store.LockRun(db, tx, uid)
 	if err == nil && !searched {

@@ -20,7 +20,7 @@ import (
 // searchBatch is how many rows of each kind are searched at a time. One may be large.
 const searchBatch = 32
 
-// search stores the references of searchSome of the rows that have yet to be searched. It reports whether
+// search stores the references of some of the rows that have yet to be searched. It reports whether
 // it has reached all that were there when it began.
 func search(ctx context.Context, db *database.DB) (done bool, err error) {
 	done = true
@@ -121,7 +121,7 @@ func readLegacyRun(r database.Reader, evaluator *worker.Evaluator, uid string) (
 	return legacy, evaluator.Err()
 }
 
-// save fails with store.ErrNotFound.
+// save stores the findings, unless the run has been searched meanwhile. It fails with store.ErrNotFound.
 func (legacy legacyRun) save(db *database.DB, tx *database.Tx) error {
 	workflow := legacy.workflow
 	ended, searched, err := store.LockRun(db, tx, workflow.Uid)
@@ -146,7 +146,7 @@ func (legacy legacyRun) save(db *database.DB, tx *database.Tx) error {
 	return store.MarkSearched(tx, workflow.Uid)
 }
 
-// addLegacyUpload goes by the age of a run that uses the upload, since nothing else tells of it.
+// addLegacyUpload dates an upload by a run that uses it, since its own time was not stored.
 func addLegacyUpload(tx *database.Tx, user *landfallv1.Workflow, key string) error {
 	if err := store.AddLegacyArtifact(tx, user.Namespace, key, ""); err != nil {
 		return err

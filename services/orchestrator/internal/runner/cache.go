@@ -30,7 +30,7 @@ type entry struct {
 	// mu is held for the length of a reconciliation.
 	mu  sync.Mutex
 	run *engine.Run
-	// serverStart tells from which database server run was read.
+	// serverStart identifies the database server that run was read from.
 	serverStart int64
 	// slow says that its last reconciliation had slow expressions.
 	slow atomic.Bool

@@ -46,10 +46,10 @@ func AddLegacyArtifact(tx *database.Tx, namespace, key, attemptID string) error 
 	return tx.Exec(`INSERT INTO orchestrator_artifacts VALUES ($1, $2, '', NULL, 0) ON CONFLICT DO NOTHING`, artifactPath(namespace, key), attemptID)
 }
 
-// makeDue begins a statement that has artifacts checked from the time $1 on.
+// makeDue begins a statement that makes artifacts due for a check at the time $1.
 const makeDue = `UPDATE orchestrator_artifacts SET due_at = $1, version = version + 1 WHERE `
 
-// MakeArtifactDue has an artifact checked from a time on.
+// MakeArtifactDue sets when an artifact is checked for references.
 func MakeArtifactDue(tx *database.Tx, namespace, key string, at time.Time) error {
 	return tx.Exec(makeDue+`path = $2`, at.UnixMicro(), artifactPath(namespace, key))
 }

@@ -42,7 +42,8 @@ func NodesAfter(r database.Reader, uid string, revision int64) ([]*orchestratorv
 	return nodes, err
 }
 
-// UnsettledNodes returns the nodes that are not settled. It skips a record that cannot be decoded, so that its run can still be deleted.
+// UnsettledNodes returns the nodes that are not settled. It skips a record that cannot be decoded,
+// so that its run can still be deleted.
 func UnsettledNodes(r database.Reader, uid string) (nodes []*orchestratorv1.NodeRecord, err error) {
 	err = r.Each(func(row database.Row) error {
 		encoded, err := database.Column[[]byte](row)

@@ -62,7 +62,7 @@ func DropReferences(tx *database.Tx, referrer Referrer, now time.Time) error {
 	return tx.Exec(`UPDATE orchestrator_references SET lapses_at = $2 WHERE referrer = $1`, string(referrer), now.Add(Grace).UnixMicro())
 }
 
-// EndReferences follows the end of a run, and has the artifacts checked that it was to keep until then.
+// EndReferences records that a run has ended, and makes due the artifacts that it kept only until then.
 func EndReferences(tx *database.Tx, uid string, ended time.Time) error {
 	if err := tx.Exec(`UPDATE orchestrator_references SET ended_at = $2 WHERE referrer = $1`, uid, ended.UnixMicro()); err != nil {
 		return err

@@ -35,7 +35,7 @@ var (
 	ErrKeyOfDeletedRun = errors.New("a request with this idempotency key has started a workflow, which has since been deleted")
 	// ErrSourceGone means that a run was deleted while it was being resubmitted.
 	ErrSourceGone = errors.New("the workflow was deleted while it was being resubmitted")
-	// ErrDamaged is wrapped by the error for something of a run that is stored, and cannot be read.
+	// ErrDamaged is wrapped by the error for stored data of a run that cannot be read.
 	ErrDamaged = errors.New("what is stored of this workflow is damaged")
 	// ErrConflict means that the run has changed since it was read.
 	ErrConflict = errors.New("the workflow has changed meanwhile")

@@ -116,7 +116,7 @@ func (s *Server) open(ctx context.Context, ref workflowRef, token string) (store
 	return run, cursor, toStatus(err, ref)
 }
 
-// nextNodes returns a page of nodes and moves the cursor legacy them. It is called after the run's own
+// nextNodes returns a page of nodes and moves the cursor past them. It is called after the run's own
 // row was read, so the last page of a run that has ended completes it.
 func (s *Server) nextNodes(ctx context.Context, cursor *nodeCursor, separate bool) (store.Page, error) {
 	page, err := store.PageAfter(s.DB.Read(ctx), cursor.uid, cursor.revision, separate)
