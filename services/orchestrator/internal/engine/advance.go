@@ -1,149 +1,116 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
-
-	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
-	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/metrics"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
 // advance does whatever is due for a node.
-func (r *Run) advance(n *node) {
-	if n.record.Reopened && !r.rejoin(n) {
+func (r *Run) advance(n *tree.Node) {
+	if n.Record.Reopened && !r.restart(n) {
 		return
 	}
-	if !n.ended() {
-		if err := r.work(n); errors.Is(err, errUnanswered) {
-			r.wait(n, lookupWait(n.record.LookupList), noLimit)
+	if !n.Ended() {
+		if err := r.work(n); errors.Is(err, lookup.ErrPending) {
+			n.WaitFor(lookup.Wait(n.Record.LookupList))
 		} else if err != nil {
-			r.endWithMembers(n, invalid(err))
+			r.endWithContainers(n, status.Invalid(err))
 		}
 	}
-	if !n.ended() {
-		_ = r.fireHooks(r.stepHooks(n), ownStatus, false) // an answer wakes the node again
-	} else if !n.record.Settled {
-		r.settle(n)
+	if !n.Ended() {
+		_ = r.fireHooks(r.tree.Hooks(n), status.Unspecified, false) // an answer wakes the node again
+	} else if !n.Record.Settled && r.finishHooks(r.tree.Hooks(n)) {
+		n.Record.Settled, n.Record.LookupList = true, nil
+		r.changes.Settled = append(r.changes.Settled, n.Node)
+		n.Touch()
+		n.WakeWaiters()
 	}
 	r.forgetAnswers(n)
 }
 
 // work returns an error that ends the node only while no work inside the node is under way.
-func (r *Run) work(n *node) error {
+func (r *Run) work(n *tree.Node) error {
 	switch n.Type {
-	case podNode, httpNode:
+	case tree.Pod, tree.HTTP:
 		return r.advancePod(n)
-	case containerNode:
+	case tree.Container:
 		return nil // it follows its pod
-	case stepGroupNode, taskGroupNode:
+	case tree.StepGroup, tree.TaskGroup:
 		return r.advanceGroup(n)
 	}
-	if passed, err := r.passGates(n); !passed {
+	if may, err := r.mayRun(n); !may {
 		return err
 	}
 	switch n.Type {
-	case stepsNode:
+	case tree.Steps:
 		return r.advanceSteps(n)
-	case dagNode:
+	case tree.DAG:
 		return r.advanceDAG(n)
-	case retryNode:
+	case tree.Retry:
 		return r.advanceRetry(n)
-	case suspendNode:
+	case tree.Suspend:
 		return r.advanceSuspend(n)
 	default:
 		return fmt.Errorf("a node of type %v has no work to do", n.Type)
 	}
 }
 
-// begin marks a node that holds others as running.
-func (r *Run) begin(n *node) {
-	if !n.record.Begun {
-		n.record.Begun, n.Phase = true, running
-		r.touch(n)
+// mayRun reports whether a node may run its body. If not, it waits for its locks, or has ended with a
+// memoized result. A Retry node answers once for all of its tries.
+func (r *Run) mayRun(n *tree.Node) (bool, error) {
+	template := n.Template()
+	if n.Record.Cleared || n.IsTry() || template == nil || (template.Synchronization == nil && template.Memoize == nil) {
+		return true, nil
 	}
+	if halt := r.haltOf(n.Record.InHandler); halt != nil {
+		r.end(n, status.Halted(halt))
+		return false, nil
+	}
+	if held, err := r.acquire(n); err != nil || !held {
+		return false, err
+	}
+	if hit, err := r.useMemoized(n); err != nil || hit {
+		return false, err
+	}
+	n.Record.Cleared = true
+	n.Touch()
+	return true, nil
 }
 
 // end gives a node its final phase, and does what its template says of that. Its outputs must be in place.
-func (r *Run) end(n *node, how outcome) {
-	r.close(n, how)
-	r.noteTolerance(n)
-	r.publishOutputs(n)
-	r.memorize(n)
-	r.measureEnd(n)
-}
-
-func (r *Run) close(n *node, how outcome) {
-	n.close(how, r.stamp())
-	r.returnTicket(&n.record.Ticket)
-	r.touch(n)
-}
-
-func (n *node) close(how outcome, at *timestamppb.Timestamp) {
-	n.Phase, n.Cause, n.Message, n.FinishedAt = how.phase, how.cause, how.shortMessage(), at
-	n.BlamedId, n.Wait, n.record.WakeAt, n.record.HeldBy = how.blamed, nil, nil, noLimit
-	n.Daemoned = false
-	n.sumUsage()
-}
-
-// conclude adds a node that has no work to do.
-func (r *Run) conclude(at placement, target callee, how outcome) {
-	n := r.create(at, skippedNode)
-	n.runs(target)
-	r.end(n, how)
-	r.advance(n)
-}
-
-// settle lets what follows an ended node go on, once its hooks have ended.
-func (r *Run) settle(n *node) {
-	if !r.finishHooks(r.stepHooks(n)) {
-		return
+func (r *Run) end(n *tree.Node, how status.Outcome) {
+	n.Close(how, r.stamp)
+	r.changes.returnTicket(&n.Record.Ticket)
+	n.NoteTolerance(r.haltOf(n.Record.InHandler))
+	n.Touch()
+	if n.Outputs != nil && n.LastTry() == n { // a Retry node's tries have published theirs
+		r.record.Outputs = values.Publish(r.record.Outputs, r.scopes.DeclaredOutputs(n), n.Outputs)
 	}
-	n.record.Settled, n.record.LookupList = true, nil
-	r.changes.Settled = append(r.changes.Settled, n.Node)
-	r.touch(n)
-	r.wakeAround(n)
+	if memo := n.Memoization; memo != nil && !memo.Hit && n.Phase == status.Succeeded {
+		r.changes.Memos = append(r.changes.Memos, Memo{memo.Cache, memo.Key, string(values.Marshal(n.Outputs))})
+	}
+	r.measure(n, false)
 }
 
-// wakeAround wakes the nodes that may have waited for this one.
-func (r *Run) wakeAround(n *node) {
-	r.wake(n.parent)
-	if !n.isCall() {
-		return
+// measure emits the custom metrics of a node or, for nil, of the workflow. Each try counts, and the
+// Retry node around them does not.
+func (r *Run) measure(n *tree.Node, starting bool) {
+	declared := r.spec.Metrics
+	if n != nil {
+		if n.Type == tree.Retry || n.Type == tree.Skipped || n.Type == tree.Container || n.Template() == nil {
+			return
+		}
+		declared = n.Template().Metrics
 	}
-	r.wakeLine(&n.boundary.frame.held, templateLimit)
-	if n.record.Passed {
-		r.wake(n.boundary) // a daemon outlives its group
+	if declared != nil {
+		samples, failures := metrics.Take(declared, starting, r.scopes.Metrics(n))
+		r.changes.Samples = append(r.changes.Samples, samples...)
+		r.warn(failures...)
 	}
-}
-
-// since keeps the start of a wait for as long as its reason stays the same.
-func (r *Run) since(wait, earlier *landfallv1.Wait) *timestamppb.Timestamp {
-	if wait.Since == nil && wait.Reason == earlier.GetReason() {
-		return earlier.Since
-	}
-	return cmp.Or(wait.Since, r.stamp())
-}
-
-// wait says what a node waits for.
-func (r *Run) wait(n *node, wait *landfallv1.Wait, heldBy orchestratorv1.Limit) {
-	wait.Since = r.since(wait, n.Wait)
-	if heldBy != n.record.HeldBy || !proto.Equal(wait, n.Wait) {
-		n.Wait, n.record.HeldBy = wait, heldBy
-		r.touch(n)
-	}
-	r.joinLine(n)
-}
-
-func (r *Run) waitForMembers(n *node) {
-	if n.Wait.GetReason() != landfallv1.WaitReason_WAIT_REASON_CHILDREN {
-		r.wait(n, membersWait(), noLimit)
-	}
-}
-
-func membersWait() *landfallv1.Wait {
-	return &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "the nodes inside it are running", Next: "it goes on as they end"}
 }

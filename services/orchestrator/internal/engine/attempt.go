@@ -2,118 +2,110 @@ package engine
 
 import (
 	"cmp"
-	"time"
 
-	"google.golang.org/protobuf/types/known/timestamppb"
+	"k8s.io/utils/ptr"
 
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
-	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/cleanup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/retry"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
-// AttemptUpdate is the collector's word on an attempt. One that is stale or repeated changes nothing.
-type AttemptUpdate struct {
-	*orchestratorv1.AttemptSnapshot
-}
-
-func (u AttemptUpdate) apply(r *Run) {
-	n := r.attempts[u.AttemptId]
-	if n == nil || u.Version <= n.record.Pod.SnapshotVersion {
+func (r *Run) updateAttempt(snapshot *orchestratorv1.AttemptSnapshot) {
+	n := r.tree.WithAttempt(snapshot.AttemptId)
+	if n == nil || snapshot.Version <= n.Record.Pod.SnapshotVersion {
 		return
 	}
-	pod, attempt := n.record.Pod, n.openAttempt()
-	pod.SnapshotVersion = u.Version
-	attempt.PodName, attempt.PodIp, attempt.HostNodeName = cmp.Or(u.PodName, attempt.PodName), u.PodIp, u.HostNodeName
-	attempt.ClaimedAt, attempt.SharedPodName = u.ClaimedAt, u.SharedPodName
-	if pod.PlacedAt == nil && (u.HostNodeName != "" || u.ClaimedAt != nil) {
-		pod.PlacedAt = r.stamp()
+	pod, attempt, claimed := n.Record.Pod, n.OpenAttempt(), snapshot.ClaimedAt != nil
+	pod.SnapshotVersion = snapshot.Version
+	attempt.PodName, attempt.PodIp, attempt.HostNodeName = cmp.Or(snapshot.PodName, attempt.PodName), snapshot.PodIp, snapshot.HostNodeName
+	attempt.ClaimedAt, attempt.SharedPodName = snapshot.ClaimedAt, snapshot.SharedPodName
+	if pod.PlacedAt == nil && (snapshot.HostNodeName != "" || claimed) {
+		pod.PlacedAt = r.stamp
 	}
-	if u.ClaimedAt != nil {
+	if claimed {
 		if pod.Stopping.GetIfUnclaimed() {
 			pod.Stopping = nil
 		}
-		n.Progress = cmp.Or(u.Progress, n.Progress)
-		r.updateContainers(n, u.Containers)
+		n.Progress = cmp.Or(snapshot.Progress, n.Progress)
+		r.updateContainers(n, snapshot.Containers)
 	}
-	if ending := u.GetEnding(); ending != nil {
+	if ending := snapshot.GetEnding(); ending != nil {
 		r.endAttempt(n, ending)
 	} else {
-		n.showWait(u.GetWait())
-		if u.Ready && u.ClaimedAt != nil && pod.Stopping == nil && isTrue(r.template(n).Daemon) {
-			r.showDaemoned(n, true)
+		showAttemptWait(n, snapshot.GetWait())
+		if snapshot.Ready && claimed && pod.Stopping == nil && ptr.Deref(n.Template().Daemon, false) {
+			n.SetDaemoned(true)
 		}
 	}
-	r.touch(n)
-	r.wake(n)
+	n.Touch()
+	n.Wake()
 }
 
-func (n *node) showWait(wait *landfallv1.Wait) {
-	n.record.Pod.AttemptWait, n.Message = wait, ""
-	if n.openAttempt().ClaimedAt != nil {
-		n.Phase = running
+func showAttemptWait(n *tree.Node, wait *landfallv1.Wait) {
+	n.Record.Pod.AttemptWait, n.Message = wait, ""
+	if n.OpenAttempt().ClaimedAt != nil {
+		n.Phase = status.Running
 	}
 	if reason := wait.GetReason(); reason == landfallv1.WaitReason_WAIT_REASON_CAPACITY || reason == landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED {
 		n.Message = wait.Message
 	}
 }
 
-func (r *Run) endAttempt(n *node, ending *orchestratorv1.Ending) {
-	attempt, how := n.openAttempt(), because(ending.Cause, ending.Message)
-	attempt.FinishedAt, attempt.Cause, attempt.Message = cmp.Or(ending.FinishedAt, r.stamp()), how.cause, how.shortMessage()
+// endAttempt releases the attempt's pod, and ends the node unless the attempt is to be replaced.
+func (r *Run) endAttempt(n *tree.Node, ending *orchestratorv1.Ending) {
+	pod, attempt, how := n.Record.Pod, n.OpenAttempt(), status.Because(ending.Cause, ending.Message)
+	attempt.FinishedAt, attempt.Cause, attempt.Message = cmp.Or(ending.FinishedAt, r.stamp), how.Cause, status.Shorten(how.Message)
 	r.lastEnding = attempt.FinishedAt
-	deletion := r.podDeletion(onPodCompletion, onPodSuccess, how == success || n.record.Pod.Dismissed)
-	r.orderRelease(attempt, deletion)
-	if n.record.Pod.Stopping != nil && attempt.ClaimedAt == nil {
-		how = halted(n.record.Pod.Stopping)
-	} else if n.earnsReplacement() {
+	deletion, warning := cleanup.PodAfterAttempt(r.spec.PodGC, how == status.Success || pod.Dismissed, r.scopes.Global())
+	r.warn(warning)
+	r.changes.orderRelease(attempt, attempt.ClaimedAt == nil || attempt.Cause == landfallv1.Cause_CAUSE_NODE_LOST, deletion)
+	var err error
+	switch {
+	case attempt.ClaimedAt != nil:
+		err = r.takeResults(n, attempt, ending.Outputs)
+	case pod.Stopping != nil:
+		how = status.Halted(pod.Stopping)
+	case retry.Replaceable(n.Attempts):
 		n.Message = ""
 		return
 	}
-	var err error
-	if attempt.ClaimedAt != nil {
-		r.chargeAttempt(n, attempt)
-		n.Outputs, err = resolveOutputs(r.declaredOutputs(n), r.orderLogCopies(n, attempt, ending.Outputs), r.podScope(n, attempt))
-	}
-	if isTrue(r.template(n).Daemon) {
-		if how = daemonOutcome(n, how); how == success && n.Outputs != nil {
+	if ptr.Deref(n.Template().Daemon, false) {
+		if how = daemonOutcome(how, pod.Dismissed); how == status.Success && n.Outputs != nil {
 			n.Outputs.ExitCode = nil // it tells only of the signal
 		}
-	} else if err != nil && how == success {
-		how = invalid(err)
+	} else if err != nil && how == status.Success {
+		how = status.Invalid(err)
 	}
-	r.endWithMembers(n, how)
+	r.endWithContainers(n, how)
 }
 
-func (r *Run) orderRelease(attempt *landfallv1.Attempt, deletion *podmanagerv1.PodDeletion) {
-	abandoned := attempt.ClaimedAt == nil || attempt.Cause == landfallv1.Cause_CAUSE_NODE_LOST
-	release := &podmanagerv1.Release{AttemptId: attempt.Id, Abandoned: abandoned, Deletion: deletion}
-	r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Release{Release: release}})
-}
-
-// replacementAt spaces out the replacements of pods that are turned away, after the first. A kubelet does that
-// at once, and the scheduler picks its node again until it hears of the trouble, so all would go in a second.
-func (n *node) replacementAt() time.Time {
-	last := n.lastAttempt()
-	if len(n.Attempts) < 2 || last.Cause != landfallv1.Cause_CAUSE_EVICTED || !n.earnsReplacement() {
-		return time.Time{}
+// takeResults records what an attempt whose command ran has used, and what it has left: logs and outputs.
+func (r *Run) takeResults(n *tree.Node, attempt *landfallv1.Attempt, reported *landfallv1.Values) (err error) {
+	used := launch.Usage(n.Template(), attempt)
+	n.ResourceSeconds, r.workflow.ResourceSeconds = tree.AddUsage(n.ResourceSeconds, used), tree.AddUsage(r.workflow.ResourceSeconds, used)
+	logs, reported := launch.LogsToCopy(reported)
+	for _, log := range logs {
+		pod, err := launch.Resolve(r.record, r.scopes, n, attempt)
+		if r.warn(err); err == nil {
+			r.changes.LogCopies = append(r.changes.LogCopies, LogCopy{attempt.Id, log, pod.Access()})
+		}
 	}
-	return last.FinishedAt.AsTime().Add(firstReplacementPause << (len(n.Attempts) - 2))
+	n.Outputs, err = values.Outputs(r.scopes.DeclaredOutputs(n), reported, r.scopes.Pod(n, attempt.PodName))
+	return err
 }
 
-func (r *Run) waitForReplacement(n *node) {
-	last := n.lastAttempt()
-	r.wait(n, &landfallv1.Wait{
-		Reason: landfallv1.WaitReason_WAIT_REASON_BACKOFF, Message: "its last pod ended with: " + last.Message,
-		Since: last.FinishedAt, Until: timestamppb.New(n.replacementAt()), Next: "it gets another pod",
-	}, noLimit)
-}
-
-// earnsReplacement reports whether the last attempt was lost to the cluster before its command
-// started, so that another can take its place without using up a retry.
-func (n *node) earnsReplacement() bool {
-	last, limit := n.lastAttempt(), maxAttempts
-	if last.Cause == landfallv1.Cause_CAUSE_COLLECTOR_UNREACHABLE {
-		limit = 2 // one bad host is worth a second pod; a network policy would only stop them all
+// daemonOutcome makes a success of a daemon that was stopped as no longer needed, and of no other.
+func daemonOutcome(how status.Outcome, dismissed bool) status.Outcome {
+	switch {
+	case dismissed && (how == status.Success || how.Cause == landfallv1.Cause_CAUSE_CANCELLED):
+		return status.Success
+	case how == status.Success:
+		return status.Because(landfallv1.Cause_CAUSE_EXIT_CODE, "the daemon exited by itself, with code 0")
 	}
-	return last.ClaimedAt == nil && transient(last.Cause) && len(n.Attempts) < limit
+	return how
 }

@@ -1,218 +1,113 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/call"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/variables"
 )
 
-// invocation is a call as a step, a hook or the workflow writes it.
-type invocation struct {
-	template  string
-	ref       *spec.TemplateRef
-	inline    *spec.Template
-	arguments spec.Arguments
-	scope     expression.Scope
-	// given are arguments that the declared ones hide.
-	given arguments
-	// guarded keeps those from replacing what the template fixes, which strict template referencing relies on.
-	guarded bool
-	// lenient, if set, is the scope for an argument that has no value, and no default to stand in.
-	lenient expression.Scope
-	// try holds the variables of a try after the first.
-	try expression.Vars
-}
-
-func stepInvocation(step *spec.Step, scope expression.Scope) invocation {
-	return invocation{template: step.Template, ref: step.TemplateRef, inline: step.Inline, arguments: step.Arguments, scope: scope}
-}
-
-// invocationOf returns the call that made the root, a step or a hook.
-func (r *Run) invocationOf(n *node) invocation {
-	switch {
-	case n.isCall():
-		return stepInvocation(r.stepOf(n), r.callerScope(n))
-	case n.Hook == "":
-		return r.entryInvocation()
-	}
-	site := r.workflowHooks()
-	if n.parent != nil {
-		site = r.stepHooks(n.parent)
-	}
-	hook, _ := site.hook(n.Hook)
-	return r.hookInvocation(n.parent, n.Hook, hook, site.scope(ownStatus))
-}
-
-// callee is the template that a call runs.
-type callee struct {
-	name        string
-	source      *landfallv1.TemplateRevision
-	byReference bool
-	template    *spec.Template
-}
-
-func (n *node) callee() callee {
-	return callee{name: n.TemplateName, source: n.TemplateSource, byReference: n.ByReference}
-}
-
-func (n *node) runs(target callee) {
-	n.TemplateName, n.TemplateSource, n.ByReference = target.name, target.source, target.byReference
-}
-
-// call adds the node that runs a template, and starts it. A call that cannot be made gives a node in
-// Error. The only error is errUnanswered, and then no node has been added.
-func (r *Run) call(at placement, c invocation) error {
-	target, inputs, err := r.prepareCall(at, r.freeID(at.name), c, r.oracle(at.parent))
-	if err == nil && depth(at.boundary) >= spec.MaxCallDepth {
-		err = fmt.Errorf("maximum recursion depth exceeded: templates may call each other %d deep", spec.MaxCallDepth)
-		r.haltRunaway(err, at.inHandler)
-	}
-	switch {
-	case errors.Is(err, errUnanswered):
-		return errUnanswered
+// startStep starts a step, or one item of its loop, unless its `when` is false.
+func (r *Run) startStep(at tree.Placement, step *spec.Step, scope expression.Scope) error {
+	c := call.Step(step, variables.WithStepName(scope, at.Boundary, step.Name))
+	switch holds, condition, err := values.When(step.When, scope); {
 	case err != nil:
-		r.conclude(at, target, invalid(err))
-	case r.retryStrategy(target.template) != nil:
-		r.start(at, retryNode, target, inputs)
+		r.skip(at, c, status.Invalid(err))
+	case !holds:
+		r.skip(at, c, status.Outcome{Phase: status.Skipped, Message: fmt.Sprintf("when '%s' evaluated false", condition)})
 	default:
-		r.start(at, bodyType(target.template), target, inputs)
+		return r.call(at, c)
 	}
 	return nil
 }
 
-// prepareCall finds the template and the inputs of the node that has, or is about to have, an ID.
-func (r *Run) prepareCall(at placement, id string, c invocation, ask oracle) (callee, *landfallv1.Values, error) {
-	target, err := r.resolveCallee(at.boundary, c, ask)
-	if err != nil {
-		return target, nil, err
+// call adds the node that runs a template, and starts it. A call that cannot be made gives a node in
+// Error. The only error is lookup.ErrPending, and then no node has been added.
+func (r *Run) call(at tree.Placement, c call.Call) error {
+	callee, inputs, err := r.calls.Resolve(c, at, r.tree.FreeID(at.Name), r.lookUpFor(at.Parent))
+	if err == nil && at.Depth() >= spec.MaxCallDepth {
+		err = fmt.Errorf("maximum recursion depth exceeded: templates may call each other %d deep", spec.MaxCallDepth)
+		r.halt(invalidSpec(err), at.InHandler)
 	}
-	own, scope := r.bindingVars(at, id, target), c.scope
-	if r.retryStrategy(target.template) != nil {
-		try := retryVars(nil, 0)
-		maps.Copy(try, c.try)
-		maps.Copy(own, try)
-		scope = expression.Layers{scope, try} // a caller that has tries of its own means those
+	switch {
+	case errors.Is(err, lookup.ErrPending):
+		return lookup.ErrPending
+	case err != nil:
+		r.addEnded(at, callee, status.Invalid(err))
+	case r.tree.Library.RetryStrategy(callee.Template) != nil:
+		r.start(at, tree.Retry, callee, inputs)
+	default:
+		r.start(at, bodyType(callee.Template), callee, inputs)
 	}
-	args, err := resolveArguments(c.arguments, scope, c.lenient, ask)
-	if err != nil {
-		return target, nil, err
-	}
-	if c.inline != nil {
-		args.caller = c.scope
-	}
-	if c.guarded {
-		c.given = c.given.openTo(target.template)
-	}
-	inputs, err := r.bind(target.template, args.over(c.given), own, ask)
-	return target, inputs, err
-}
-
-// resolveCallee finds a plain name in the stored template that the caller is in. After an error it
-// still returns what it knows.
-func (r *Run) resolveCallee(boundary *node, c invocation, ask oracle) (target callee, err error) {
-	if boundary != nil {
-		target.source = boundary.TemplateSource
-	}
-	if c.inline != nil {
-		target.template = c.inline
-		return target, nil
-	}
-	name, field := c.template, "template"
-	if c.ref != nil {
-		name, field = c.ref.Template, "templateRef.template"
-		if target.source, err = r.resolveSource(c, ask); err != nil {
-			return callee{}, err
-		}
-		target.byReference = true
-	}
-	if target.name, err = expression.SubstituteAll(name, field, c.scope); err != nil {
-		return target, err
-	}
-	if target.template = r.plan.find(target.source, target.name); target.template == nil {
-		return target, r.plan.whyNotFound(target.source, target.name)
-	}
-	return target, nil
-}
-
-// resolveSource finds the stored template of a templateRef. One that the program lacks is frozen now.
-func (r *Run) resolveSource(c invocation, ask oracle) (*landfallv1.TemplateRevision, error) {
-	name, err := expression.SubstituteAll(c.ref.Name, "templateRef.name", c.scope)
-	if err != nil {
-		return nil, err
-	}
-	if name == "" {
-		return nil, errors.New("templateRef.name is empty")
-	}
-	wanted := &landfallv1.TemplateRevision{Name: name, ClusterScope: c.ref.ClusterScope}
-	if r.plan.library(wanted) == nil {
-		document, err := ask(&orchestratorv1.Question{Kind: &orchestratorv1.Question_Template{Template: wanted}})
-		if err != nil {
-			return nil, fmt.Errorf("templateRef: %w", err)
-		}
-		r.record.LateTemplates = append(r.record.LateTemplates, document)
-		r.plan.learn(r.record.LateTemplates)
-		r.workflow.Templates, r.changed = r.plan.revisions, true
-	}
-	return r.plan.library(wanted).source, nil
-}
-
-// forgo adds a node for a call that is not made.
-func (r *Run) forgo(at placement, c invocation, how outcome) {
-	target, _ := r.resolveCallee(at.boundary, c, noOracle)
-	r.conclude(at, target, how)
-}
-
-func (r *Run) start(at placement, nodeType landfallv1.NodeType, target callee, inputs *landfallv1.Values) {
-	n := r.create(at, nodeType)
-	n.runs(target)
-	n.Inputs = inputs
-	_, err := r.nameOutputs(n)
-	if err = cmp.Or(r.applyDisplayName(n), err); err != nil {
-		r.end(n, invalid(err))
-	} else {
-		r.inherit(n)
-	}
-	r.measureStart(n)
-	r.advance(n)
-}
-
-func (r *Run) applyDisplayName(n *node) error {
-	text, found := r.template(n).Annotations[spec.AnnotationDisplayName]
-	if !found {
-		return nil
-	}
-	name, err := expression.SubstituteAll(text, "annotations."+spec.AnnotationDisplayName, r.templateScope(n))
-	if err == nil {
-		n.DisplayName = name
-	}
-	return err
+	return nil
 }
 
 func bodyType(template *spec.Template) landfallv1.NodeType {
 	switch {
 	case template.Steps != nil:
-		return stepsNode
+		return tree.Steps
 	case template.DAG != nil:
-		return dagNode
+		return tree.DAG
 	case template.Suspend != nil:
-		return suspendNode
+		return tree.Suspend
 	case template.HTTP != nil:
-		return httpNode
+		return tree.HTTP
 	default:
-		return podNode
+		return tree.Pod
 	}
 }
 
-func depth(boundary *node) int {
-	levels := 0
-	for ; boundary != nil; boundary = boundary.boundary {
-		levels++
+// skip adds a node for a call that is not made.
+func (r *Run) skip(at tree.Placement, c call.Call, how status.Outcome) {
+	callee, _ := r.calls.Callee(c, at.Boundary, lookup.None)
+	r.addEnded(at, callee, how)
+}
+
+// addEnded adds a node that has no work to do.
+func (r *Run) addEnded(at tree.Placement, callee tree.Callee, how status.Outcome) {
+	n := r.add(at, tree.Skipped)
+	n.SetCallee(callee)
+	r.end(n, how)
+	r.advance(n)
+}
+
+// start adds a node that runs a template, or that reuses its step's result in an earlier workflow.
+func (r *Run) start(at tree.Placement, nodeType landfallv1.NodeType, callee tree.Callee, inputs *landfallv1.Values) {
+	n := r.add(at, nodeType)
+	n.SetCallee(callee)
+	n.Inputs = inputs
+	_, err := r.scopes.NameOutputs(n)
+	if text, found := n.Template().Annotations[spec.AnnotationDisplayName]; found {
+		if name, nameErr := expression.SubstituteAll(text, "annotations."+spec.AnnotationDisplayName, r.scopes.Template(n)); nameErr != nil {
+			err = nameErr
+		} else {
+			n.DisplayName = name
+		}
 	}
-	return levels
+	if err != nil {
+		r.end(n, status.Invalid(err))
+	} else if earlier := r.earlier.Decide(r.record, r.scopes, n); earlier.Outputs == nil {
+		n.RerunReason = earlier.RerunReason
+	} else {
+		n.Type, n.Outputs, n.Record.Inherited, n.Record.Fingerprint = tree.Skipped, earlier.Outputs, true, earlier.Fingerprint
+		r.end(n, status.Outcome{Phase: status.Skipped, Message: "it succeeded in " + r.workflow.Labels[spec.LabelResubmittedFrom]})
+	}
+	r.measure(n, true)
+	r.advance(n)
+}
+
+// add adds a pending node. The caller fills it in, and then advances or ends it.
+func (r *Run) add(at tree.Placement, nodeType landfallv1.NodeType) *tree.Node {
+	r.record.LastSequence++
+	n := r.tree.Add(at, nodeType, r.record.LastSequence)
+	r.enforceSize(at.InHandler)
+	return n
 }

@@ -4,87 +4,86 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
-	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 )
 
-// A turn creates no more nodes once it has reached one of these. They bound the size of a
+// A reconciliation adds no more nodes once it has reached one of these. They bound the size of a
 // transaction and the wait of other runs, and let a huge loop be stopped halfway.
 const (
-	turnNodes = 1000
-	turnBytes = 8 << 20
-	turnTime  = 25 * time.Millisecond // in its Evaluator
+	maxAddedNodes = 1000
+	maxAddedBytes = 8 << 20
+	maxEvaluation = 25 * time.Millisecond
 )
 
+// A launch is copied from service to service until it is claimed, so a run has only maxUnclaimedBytes of
+// large ones under way.
 const (
-	// A launch is copied from service to service until it is claimed, so a run has only
-	// maxUnclaimedBytes of large ones under way.
 	largeLaunch       = 32 << 10
 	maxUnclaimedBytes = 8 << 20
 )
 
-// What exit handlers may add to a run that has reached a limit.
-const (
-	handlerNodes = 1000
-	handlerBytes = 32 << 20
-)
-
-// Evaluator carries out the costly expressions of one turn.
+// Evaluator carries out the costly expressions of one reconciliation.
 type Evaluator interface {
 	expression.Evaluator
 	// Took is how long they have taken so far.
 	Took() time.Duration
 }
 
-// spent reports whether the turn has done its share. Each may create one node, so that the run goes on.
+// spent reports whether the reconciliation has done its share. Each may add one node, so that the run goes on.
 func (r *Run) spent() bool {
-	return r.created > 0 && (r.created >= turnNodes || r.addedBytes >= turnBytes || (r.Evaluator != nil && r.Evaluator.Took() >= turnTime))
+	nodes, bytes := r.tree.Added()
+	return nodes > 0 && (nodes >= maxAddedNodes || bytes >= maxAddedBytes || (r.Evaluator != nil && r.Evaluator.Took() >= maxEvaluation))
 }
 
-// enforceSize halts a run that has grown too large. Exit handlers go on for a little longer.
-func (r *Run) enforceSize(inHandler bool) {
-	if nodes := len(r.nodes); nodes > spec.MaxNodes {
-		r.haltRunaway(fmt.Errorf("the workflow has more than %d nodes", spec.MaxNodes), inHandler && nodes > spec.MaxNodes+handlerNodes)
+// mayStart reports whether n may start another step of a template. If not, n waits for room.
+func (r *Run) mayStart(n *tree.Node) bool { return roomInTemplate(n) && r.mayLaunch(n) && r.mayAdd(n) }
+
+// roomInTemplate reports whether a template's parallelism allows another step. If not, n waits for room.
+func roomInTemplate(n *tree.Node) bool {
+	boundary := n.LimitedBy()
+	limit := boundary.Template().Parallelism
+	room := below(boundary.ActiveSteps(), limit)
+	if !room {
+		n.Hold(tree.TemplateLimit, roomWait(fmt.Sprintf("the template runs as many steps as its parallelism allows, %d", *limit)))
 	}
-	if bytes := r.ownBytes + r.largeValues.Size(); bytes > spec.MaxRunValues {
-		r.haltRunaway(fmt.Errorf("the workflow's parameters, results and loop items take more than %d MiB: pass large data as artifacts", spec.MaxRunValues>>20),
-			inHandler && bytes > spec.MaxRunValues+handlerBytes)
-	}
+	return room
 }
 
-// valueBytes is the size of a node's values and loop items: of those that are its own, and of the
-// large values, which it shares with every node that has the same.
-func (n *node) valueBytes() (own, large int) {
-	for field := range largevalue.Of(n.Node) {
-		if field.Large() {
-			large += len(*field.Text)
-		} else {
-			own += len(*field.Text)
-		}
+// mayLaunch reports whether the workflow has room for another pod. If not, n waits for room.
+func (r *Run) mayLaunch(n *tree.Node) bool {
+	switch {
+	case r.paused():
+		n.Hold(tree.RunLimit, pausedWait())
+	case !below(r.tree.BusyPods(), r.spec.Parallelism):
+		n.Hold(tree.RunLimit, roomWait(fmt.Sprintf("the workflow runs as many pods as its parallelism allows, %d", *r.spec.Parallelism)))
+	case r.tree.UnclaimedBytes() >= maxUnclaimedBytes:
+		n.Hold(tree.RunLimit, roomWait(fmt.Sprintf("steps whose templates take %d MiB together have yet to start", maxUnclaimedBytes>>20)))
+	default:
+		return true
 	}
-	for _, step := range n.record.Steps {
-		for _, item := range step.Items {
-			own += len(item)
-		}
-	}
-	return own, large
+	return false
 }
 
-// unclaimedBytes is the size of a node's launch, while that is a large one that no executor has claimed.
-func (n *node) unclaimedBytes() int64 {
-	if attempt := n.openAttempt(); attempt == nil || attempt.ClaimedAt != nil {
-		return 0
+// mayAdd reports whether n may add a node in this reconciliation. If not, n waits for the next.
+func (r *Run) mayAdd(n *tree.Node) bool {
+	spent := r.spent()
+	if spent {
+		n.Hold(tree.RunLimit, roomWait("the rest of its nodes are about to be created"))
 	}
-	return n.record.Pod.GetLaunchBytes()
+	return !spent
 }
 
-// tally adds up the values of one node as they are worked out, so that it is refused before they fill the memory.
-type tally int
+// wakeHeld gives the run's spare room to one node at a time, so that a long queue costs nothing.
+func (r *Run) wakeHeld() bool {
+	room := !r.paused() && below(r.tree.BusyPods(), r.spec.Parallelism) && r.tree.UnclaimedBytes() < maxUnclaimedBytes
+	return room && !r.spent() && r.tree.WakeFirstHeld()
+}
 
-func (t *tally) add(value string) error {
-	if *t += tally(len(value)); *t > expression.MaxTexts {
-		return fmt.Errorf("the values take more than %d MiB together", expression.MaxTexts>>20)
-	}
-	return nil
+// below takes a limit that is unset, or not positive, as none.
+func below(count int, limit *int64) bool { return limit == nil || *limit <= 0 || int64(count) < *limit }
+
+func roomWait(message string) *landfallv1.Wait {
+	return &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_PARALLELISM, Message: message, Next: "more starts as soon as there is room"}
 }

@@ -1,110 +1,65 @@
 package engine
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/landfall-workflows/landfall/pkg/language/expression"
-	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
-	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tickets"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 )
 
-// resolveLocks names the locks that a workflow or template wants, and finds their limits.
-func (r *Run) resolveLocks(declared *spec.Synchronization, scope expression.Scope, ask oracle) ([]*orchestratorv1.Lock, error) {
+// acquire reports whether a node holds its template's locks. If not, it waits for them.
+func (r *Run) acquire(n *tree.Node) (bool, error) {
+	declared := n.Template().Synchronization
 	if declared == nil {
-		return nil, nil
+		return true, nil
 	}
-	wanted, err := expression.SubstituteAll(declared, "synchronization", scope)
-	if err != nil {
-		return nil, err
-	}
-	var all []*orchestratorv1.Lock
-	for _, mutex := range wanted.Mutexes {
-		all = append(all, &orchestratorv1.Lock{Name: locks.Mutex(cmp.Or(mutex.Namespace, r.workflow.Namespace), mutex.Name), Limit: new(int32(1))})
-	}
-	for i, semaphore := range wanted.Semaphores {
-		lock, err := r.resolveSemaphore(semaphore, ask)
+	if n.Record.Ticket == nil {
+		wanted, err := tickets.Resolve(declared, r.workflow.Namespace, r.scopes.Template(n), r.lookUpFor(n))
 		if err != nil {
-			return nil, fmt.Errorf("synchronization.semaphores[%d]: %w", i, err)
+			return false, err
 		}
-		all = append(all, lock)
+		n.Record.Ticket = tickets.New(r.workflow, n.Node, wanted)
+		r.changes.queue(n.Record.Ticket)
+		n.Touch()
 	}
-	for _, lock := range all {
-		if err := locks.CheckName(lock.Name); err != nil {
-			return nil, fmt.Errorf("synchronization: %w", err)
+	if !n.Record.Ticket.Granted {
+		wait := tickets.Wait(n.Record.Ticket.Locks)
+		n.Message = wait.Message
+		n.WaitFor(wait)
+	}
+	return n.Record.Ticket.Granted, nil
+}
+
+// admit reports whether the workflow holds its locks, and its place among those that may run at once.
+// If not, it waits for them.
+func (r *Run) admit() (bool, error) {
+	quotas := tickets.Quotas{Namespace: r.workflow.Namespace, InAll: r.settings.Parallelism, InNamespace: r.settings.NamespaceParallelism}
+	if r.record.Ticket == nil {
+		wanted, err := tickets.Resolve(r.spec.Synchronization, r.workflow.Namespace, r.scopes.Global(), r.lookUpFor(nil))
+		if err != nil {
+			return false, fmt.Errorf("spec.%w", err)
 		}
-	}
-	slices.SortFunc(all, func(a, b *orchestratorv1.Lock) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(all, func(a, b *orchestratorv1.Lock) bool { return a.Name == b.Name }), nil
-}
-
-func (r *Run) resolveSemaphore(semaphore spec.Semaphore, ask oracle) (*orchestratorv1.Lock, error) {
-	namespace, key := cmp.Or(semaphore.Namespace, r.workflow.Namespace), semaphore.ConfigMapKeyRef
-	if key == nil {
-		name := locks.Database(namespace, semaphore.Database.Key)
-		if err := locks.CheckName(name); err != nil {
-			return nil, err
+		if !r.record.Chore {
+			wanted = quotas.Add(wanted)
 		}
-		_, err := ask(&orchestratorv1.Question{Kind: &orchestratorv1.Question_Limit{Limit: name}})
-		return &orchestratorv1.Lock{Name: name}, err
+		r.record.Ticket, r.changed = tickets.New(r.workflow, nil, wanted), true
+		r.changes.queue(r.record.Ticket)
 	}
-	if namespace != r.workflow.Namespace {
-		return nil, errors.New("a workflow may read no ConfigMap of another namespace: share a database semaphore instead")
+	if !r.record.Ticket.Granted {
+		wait := quotas.Wait(r.record.Ticket.Locks)
+		r.workflow.Message = wait.Message
+		r.waitAsWorkflow(wait)
 	}
-	text, err := ask(configMapQuestion(&podmanagerv1.ConfigMapKey{Name: key.Name, Key: key.Key}))
-	if err != nil {
-		return nil, err
-	}
-	limit, err := locks.ParseLimit(text)
-	return &orchestratorv1.Lock{Name: locks.ConfigMap(namespace, key.Name, key.Key), Limit: &limit}, err
-}
-
-// sequenceBits is the part of a ticket's number that is its node's sequence. The rest counts manual retries.
-const sequenceBits = 32
-
-// SequenceOf returns the sequence of the node that drew the ticket with a number.
-func SequenceOf(ticket int64) int64 { return ticket & (1<<sequenceBits - 1) }
-
-// drawTicket joins the queue for some locks. A Grant follows when it is the ticket's turn.
-// The sequence is the node's, or 0 for the workflow.
-func (r *Run) drawTicket(sequence int64, nodeID string, wanted []*orchestratorv1.Lock) *orchestratorv1.Ticket {
-	number := int64(r.workflow.Retries)<<sequenceBits + sequence
-	ticket := &orchestratorv1.Ticket{Number: number, NodeId: nodeID, Locks: wanted, Granted: len(wanted) == 0}
-	if !ticket.Granted {
-		r.changes.Tickets = append(r.changes.Tickets, ticket)
-	}
-	return ticket
-}
-
-// returnTicket frees the locks of a holder that has ended, or its place in their queues.
-func (r *Run) returnTicket(ticket **orchestratorv1.Ticket) {
-	if len((*ticket).GetLocks()) > 0 {
-		r.changes.Returned = append(r.changes.Returned, (*ticket).Number)
-	}
-	*ticket = nil
-}
-
-// awaiting finds the ticket that some mail is about, with its node unless it is the workflow's.
-// The ticket is nil if it does not wait any more.
-func (r *Run) awaiting(nodeID string, number int64) (*node, *orchestratorv1.Ticket) {
-	ticket, n := r.record.Ticket, r.nodes[nodeID]
-	if n != nil {
-		ticket = n.record.Ticket
-	}
-	if ticket == nil || ticket.Number != number || ticket.Granted {
-		return nil, nil
-	}
-	return n, ticket
+	return r.record.Ticket.Granted, nil
 }
 
 func (r *Run) grant(grant *orchestratorv1.Grant) {
-	holder, ticket := r.awaiting(grant.NodeId, grant.Ticket)
+	holder := r.tree.Node(grant.NodeId)
+	ticket := tickets.Waiting(r.record, holder, grant.Ticket)
 	if ticket == nil {
 		return
 	}
@@ -113,16 +68,56 @@ func (r *Run) grant(grant *orchestratorv1.Grant) {
 		holder.Message = ""
 	}
 	r.touch(holder)
-	r.wake(holder)
+	holder.Wake()
 }
 
-func lockWait(ticket *orchestratorv1.Ticket) *landfallv1.Wait {
-	names := make([]string, len(ticket.Locks))
-	for i, lock := range ticket.Locks {
-		names[i] = locks.Describe(lock.Name)
-	}
-	return &landfallv1.Wait{
-		Reason: landfallv1.WaitReason_WAIT_REASON_LOCK, Message: "Waiting for " + strings.Join(names, " and "),
-		Next: "it starts when it is first in line and there is room",
-	}
+// Nesting says, for each ticket that waits, which of the held ones cannot be returned before it. All are
+// given by their numbers.
+func (r *Run) Nesting(held map[int64]bool) map[int64][]int64 {
+	return tickets.Nesting(r.record, r.tree, held)
 }
+
+// breakDeadlock ends the waiter whose ticket was taken out of its queues.
+func (r *Run) breakDeadlock(deadlock *orchestratorv1.Deadlock) {
+	n := r.tree.Node(deadlock.NodeId)
+	if tickets.Waiting(r.record, n, deadlock.Ticket) == nil {
+		return
+	}
+	how := status.Because(landfallv1.Cause_CAUSE_DEADLOCK, deadlock.Message)
+	if n == nil {
+		r.closeReopened(r.tree.Root, how)
+		r.endWorkflow(how)
+		return
+	}
+	for _, member := range n.Members {
+		r.closeReopened(member, how)
+	}
+	n.Record.Reopened = false
+	r.end(n, how)
+	n.Wake()
+}
+
+// closeReopened settles what a manual retry had opened again inside a waiter, and so never came to run.
+func (r *Run) closeReopened(n *tree.Node, how status.Outcome) {
+	if n == nil || !n.Record.Reopened {
+		return
+	}
+	for _, member := range slices.Backward(n.Members) {
+		r.closeReopened(member, how)
+	}
+	if !n.Ended() {
+		n.Close(how, r.stamp)
+		r.changes.returnTicket(&n.Record.Ticket)
+	}
+	n.Record.Reopened, n.Record.Settled = false, true
+	r.changes.Settled = append(r.changes.Settled, n.Node)
+	n.Touch()
+}
+
+// Holds is [tickets.Holds].
+func Holds(run *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) []Hold {
+	return tickets.Holds(run, nodes)
+}
+
+// SequenceOf is [tickets.SequenceOf].
+func SequenceOf(ticket int64) int64 { return tickets.SequenceOf(ticket) }

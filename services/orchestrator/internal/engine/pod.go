@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -8,171 +9,146 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
-	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/retry"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/reuse"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tickets"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 )
 
-const (
-	// maxAttempts bounds the free replacement of pods whose command never started.
-	maxAttempts = 5
-	// firstReplacementPause doubles each time, so that the replacements span more than a minute.
-	firstReplacementPause = 10 * time.Second
-	// relaunchAfter is how long a launch may go unanswered before it is sent again. The outbox
-	// should make that needless; this is what keeps a node from resting on "should".
-	relaunchAfter = time.Minute
-)
-
-func (n *node) lastAttempt() *landfallv1.Attempt {
-	if len(n.Attempts) == 0 {
-		return nil
-	}
-	return n.Attempts[len(n.Attempts)-1]
-}
-
-func (n *node) openAttempt() *landfallv1.Attempt {
-	if attempt := n.lastAttempt(); attempt.GetFinishedAt() == nil {
-		return attempt
-	}
-	return nil
-}
+// relaunchAfter is how long a launch may go unanswered before it is sent again. The outbox should make
+// that needless, but no node may depend on it.
+const relaunchAfter = time.Minute
 
 // advancePod launches an attempt if none is open, and stops the open one when it must not go on.
-// Only the collector's word ends an attempt.
-func (r *Run) advancePod(n *node) error {
-	if n.record.Pod == nil {
-		limits, err := r.podLimits(n)
+// Only the collector's snapshot ends an attempt.
+func (r *Run) advancePod(n *tree.Node) error {
+	if n.Record.Pod == nil {
+		timeouts, err := launch.Timeouts(n, r.scopes)
 		if err != nil {
 			return err
 		}
-		n.record.Pod, n.record.Begun = limits, true
-		r.touch(n)
+		n.Record.Pod, n.Record.Begun = timeouts, true
+		n.Touch()
 	}
-	halt, deadline := r.haltOf(n), n.nextDeadline()
-	if halt == nil && !deadline.at.IsZero() && !r.now.Before(deadline.at) {
-		halt = deadline.halt()
+	pod, deadline := n.Record.Pod, launch.NextDeadline(n)
+	halt := cmp.Or(r.haltOf(n.Record.InHandler), deadline.Halt(r.now))
+	if halt == nil && pod.Stopping == nil && n.Dismissed() {
+		halt, pod.Dismissed = &orchestratorv1.Halt{Cause: landfallv1.Cause_CAUSE_CANCELLED, Message: "the daemon is no longer needed"}, true
 	}
-	if halt == nil && n.record.Pod.Stopping == nil && r.dismissed(n) {
-		halt, n.record.Pod.Dismissed = dismissal(), true
-	}
-	switch open := n.openAttempt() != nil; {
-	case open && halt != nil:
-		r.stopAttempt(n, halt)
-	case open:
-	case n.record.Pod.Dismissed:
-		r.endWithMembers(n, success)
-		return nil
-	case halt != nil:
-		r.endWithMembers(n, halted(halt))
-		return nil
-	case r.now.Before(n.replacementAt()):
-		r.waitForReplacement(n)
-		r.wakeAt(n, earliest(n.replacementAt(), deadline.at))
-		return nil
-	default:
-		if launched, err := r.launchIfAllowed(n); !launched {
-			if !n.ended() {
-				r.wakeAt(n, deadline.at)
-			}
-			return err
+	switch replaceAt := retry.ReplaceAt(n.Attempts); {
+	case n.OpenAttempt() != nil:
+		if halt != nil {
+			r.stopAttempt(n, halt)
 		}
-	}
-	r.waitForAttempt(n)
-	return nil
-}
-
-func (r *Run) launchIfAllowed(n *node) (bool, error) {
-	if passed, err := r.passGates(n); !passed || !r.mayLaunch(n) {
-		return false, err
-	}
-	r.addContainerNodes(n)
-	err := r.launch(n)
-	return err == nil, err
-}
-
-func (r *Run) launch(n *node) error {
-	attempt := &landfallv1.Attempt{
-		Id:      fmt.Sprintf("%s-%d-%d", r.workflow.Uid, n.Sequence, len(n.Attempts)),
-		PodName: r.podName(n.Id, n.TemplateName, len(n.Attempts)), LaunchedAt: r.stamp(),
-	}
-	if err := r.orderLaunch(n, attempt); err != nil {
+		r.waitForAttempt(n)
+	case pod.Dismissed:
+		r.endWithContainers(n, status.Success)
+	case halt != nil:
+		r.endWithContainers(n, status.Halted(halt))
+	case r.now.Before(replaceAt):
+		last := n.LastAttempt()
+		n.WaitFor(&landfallv1.Wait{
+			Reason: landfallv1.WaitReason_WAIT_REASON_BACKOFF, Message: "its last pod ended with: " + last.Message,
+			Since: last.FinishedAt, Until: timestamppb.New(replaceAt), Next: "it gets another pod",
+		})
+		n.SetTimer(tree.Earliest(replaceAt, deadline.At))
+	default:
+		launched, err := r.launch(n)
+		if launched {
+			r.waitForAttempt(n)
+		} else if !n.Ended() {
+			n.SetTimer(deadline.At)
+		}
 		return err
 	}
-	n.Attempts = append(n.Attempts, attempt)
-	pod := n.record.Pod
-	pod.SnapshotVersion, pod.PlacedAt = 0, nil
-	pod.AttemptWait = launchWait(attempt, r.now)
-	r.touch(n)
 	return nil
 }
 
-func (r *Run) orderLaunch(n *node, attempt *landfallv1.Attempt) error {
-	pod, err := r.resolvePod(n, attempt)
+// launch opens an attempt, unless the node has to wait first or has ended.
+func (r *Run) launch(n *tree.Node) (bool, error) {
+	if may, err := r.mayRun(n); !may || !r.mayLaunch(n) {
+		return false, err
+	}
+	r.addContainers(n)
+	attempt := &landfallv1.Attempt{
+		Id:      fmt.Sprintf("%s-%d-%d", r.workflow.Uid, n.Sequence, len(n.Attempts)),
+		PodName: r.tree.PodName(n.Id, n.TemplateName, r.workflow.Retries, len(n.Attempts)), LaunchedAt: r.stamp,
+	}
+	if err := r.sendLaunch(n, attempt); err != nil {
+		return false, err
+	}
+	n.Attempts = append(n.Attempts, attempt)
+	pod := n.Record.Pod
+	pod.SnapshotVersion, pod.PlacedAt, pod.AttemptWait = 0, nil, launchWait(attempt, r.now)
+	n.Touch()
+	return true, nil
+}
+
+func (r *Run) sendLaunch(n *tree.Node, attempt *landfallv1.Attempt) error {
+	pod, err := launch.Resolve(r.record, r.scopes, n, attempt)
 	if err != nil {
 		return err
 	}
-	launch, err := r.describeLaunch(n, attempt, pod)
-	if err == nil {
-		r.noteLaunch(n, pod)
-		launch.FollowsEndingAt = r.lastEnding
-		if size := proto.Size(launch); size >= largeLaunch {
-			n.record.Pod.LaunchBytes = int64(size)
-		}
-		r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Launch{Launch: launch}})
+	described, unnamed, err := pod.Launch()
+	if r.changes.UnnamedKeys = append(r.changes.UnnamedKeys, unnamed...); err != nil {
+		return err
 	}
-	return err
+	if step := n.CallNode(); reuse.Eligible(step) && len(step.Record.Fingerprint) == 0 {
+		step.Record.Fingerprint = pod.Fingerprint() // of what it is first launched with
+		step.Touch()
+	}
+	described.FollowsEndingAt = r.lastEnding
+	if size := proto.Size(described); size >= largeLaunch {
+		n.Record.Pod.LaunchBytes = int64(size)
+	}
+	r.changes.orderLaunch(described)
+	return nil
 }
 
-// launchWait doubles its patience each time, so that an outage does not fill the outbox with repeats.
+// launchWait doubles each time, so that an outage does not fill the outbox with repeats.
 func launchWait(attempt *landfallv1.Attempt, now time.Time) *landfallv1.Wait {
-	patience := max(relaunchAfter, now.Sub(attempt.LaunchedAt.AsTime()))
+	timeout := max(relaunchAfter, now.Sub(attempt.LaunchedAt.AsTime()))
 	return &landfallv1.Wait{
 		Reason: landfallv1.WaitReason_WAIT_REASON_LAUNCH, Message: "the pod-manager has yet to create its pod",
-		Since: attempt.LaunchedAt, Until: timestamppb.New(now.Add(patience)), Next: "the pod-manager is asked again",
+		Since: attempt.LaunchedAt, Until: timestamppb.New(now.Add(timeout)), Next: "the pod-manager is asked again",
 	}
 }
 
-func (r *Run) stopAttempt(n *node, halt *orchestratorv1.Halt) {
-	if n.record.Pod.Stopping != nil {
-		return
+func (r *Run) stopAttempt(n *tree.Node, halt *orchestratorv1.Halt) {
+	if n.Record.Pod.Stopping == nil {
+		n.Record.Pod.Stopping = halt
+		n.Touch()
+		r.changes.orderStop(n.OpenAttempt(), halt, tickets.UnderLock(r.record, n))
 	}
-	n.record.Pod.Stopping = halt
-	r.touch(n)
-	r.orderStop(n, halt, r.underLock(n))
 }
 
-func (r *Run) orderStop(n *node, halt *orchestratorv1.Halt, holdsLock bool) {
-	stop := &podmanagerv1.Stop{AttemptId: n.openAttempt().Id, Cause: halt.Cause, Message: halt.Message, IfUnclaimed: halt.IfUnclaimed, HoldsLock: holdsLock}
-	r.order(&podmanagerv1.Order{Kind: &podmanagerv1.Order_Stop{Stop: stop}})
-}
-
-// waitForAttempt shows the attempt's own wait, or the node's deadline if that comes first.
-func (r *Run) waitForAttempt(n *node) {
-	pod := n.record.Pod
+// waitForAttempt shows the attempt's own wait, or the node's deadline if that comes first. Until the
+// first snapshot has come, it repeats the last order from time to time.
+func (r *Run) waitForAttempt(n *tree.Node) {
+	pod, attempt := n.Record.Pod, n.OpenAttempt()
+	if pod.SnapshotVersion == 0 && !r.now.Before(pod.AttemptWait.Until.AsTime()) {
+		pod.AttemptWait = launchWait(attempt, r.now)
+		n.Touch()
+		if pod.Stopping != nil {
+			r.changes.orderStop(attempt, pod.Stopping, tickets.UnderLock(r.record, n))
+		} else if err := r.sendLaunch(n, attempt); err != nil {
+			r.stopAttempt(n, invalidSpec(err))
+		}
+	}
 	var wakeAt time.Time
 	if pod.SnapshotVersion == 0 {
-		if !r.now.Before(pod.AttemptWait.Until.AsTime()) {
-			r.repeatOrder(n)
-		}
 		wakeAt = pod.AttemptWait.Until.AsTime()
 	}
 	wait := proto.CloneOf(pod.AttemptWait)
-	if deadline := n.nextDeadline(); pod.Stopping == nil && !deadline.at.IsZero() {
-		wakeAt = earliest(wakeAt, deadline.at)
-		if wait.Until == nil || deadline.at.Before(wait.Until.AsTime()) {
-			wait.Until, wait.Next = timestamppb.New(deadline.at), deadline.field+" stops it"
+	if deadline := launch.NextDeadline(n); pod.Stopping == nil && !deadline.At.IsZero() {
+		wakeAt = tree.Earliest(wakeAt, deadline.At)
+		if wait.Until == nil || deadline.At.Before(wait.Until.AsTime()) {
+			wait.Until, wait.Next = timestamppb.New(deadline.At), deadline.Field+" stops it"
 		}
 	}
-	r.wait(n, wait, noLimit)
-	r.wakeAt(n, wakeAt)
-}
-
-func (r *Run) repeatOrder(n *node) {
-	pod, attempt := n.record.Pod, n.openAttempt()
-	pod.AttemptWait = launchWait(attempt, r.now)
-	r.touch(n)
-	if pod.Stopping != nil {
-		r.orderStop(n, pod.Stopping, r.underLock(n))
-	} else if err := r.orderLaunch(n, attempt); err != nil {
-		r.stopAttempt(n, &orchestratorv1.Halt{Cause: landfallv1.Cause_CAUSE_INVALID_SPEC, Message: err.Error()})
-	}
+	n.WaitFor(wait)
+	n.SetTimer(wakeAt)
 }

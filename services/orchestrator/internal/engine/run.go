@@ -1,32 +1,25 @@
-// Package engine decides what a workflow does next. It is pure: given a run's state, an event and
-// the time, it returns the changes to store and the orders to send. It has no clock, network or SQL.
-//
-// A run is a tree of nodes. Each type of node has one function that advances it: the function looks
-// at the node as it stands and does whatever is due, so calling it again is harmless. An event only
-// records a fact and wakes the node that it concerns; a node that settles wakes its parent. Work
-// therefore follows the change, not the size of the run.
-//
-// A node is created with its inputs bound, passes its gates, runs its body, ends, runs its hooks,
-// and settles. Until it has ended it says what it waits for. What it needs from outside, it asks for:
-// the work that asked stops, and is done again when the answer comes as an event.
-//
-// Everything that matters is in the records. The rest of a Run is an index over them, kept by
-// account alone, so a Run that is restored from its records behaves as the original would have.
 package engine
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/call"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/cleanup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/reuse"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/variables"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/repository"
 )
 
@@ -39,94 +32,45 @@ type Settings struct {
 
 // Run is the state of one workflow. It is not safe for concurrent use.
 type Run struct {
-	// Evaluator is for the next turn. With none, expressions run in this process and have no time limit.
+	// Evaluator is for the next reconciliation. With none, expressions run in this process and have no time limit.
 	Evaluator Evaluator
 
 	record   *orchestratorv1.RunRecord
 	workflow *landfallv1.Workflow
-	plan     *plan
+	spec     *spec.WorkflowSpec
 	settings Settings
+	tree     *tree.Tree
+	earlier  *reuse.Source
 
-	index
-	turn
+	reconciliation
 }
 
-// index is all that follows from the node records.
-type index struct {
-	nodes    map[string]*node
-	root     *node
-	hooks    map[string]*node
-	attempts map[string]*node // by the ID of the node's open attempt
-	// busyPods counts the open attempts, less those of daemons that are up.
-	busyPods int
-	progress progress
-	held     waitingLine
-	timers   timers
-	// keysRead is nil until a memoized resubmission needs it.
-	keysRead *[]string
-	// largeValues are the nodes', once each, and ownBytes is the size of their other values.
-	largeValues    largevalue.Set
-	ownBytes       int
-	unclaimedBytes int64
-}
-
-func newIndex() index {
-	return index{nodes: map[string]*node{}, hooks: map[string]*node{}, attempts: map[string]*node{}}
-}
-
-// turn is the state of one call of Apply.
-type turn struct {
-	now        time.Time
-	lastStamp  *timestamppb.Timestamp
-	created    int // nodes
-	addedBytes int // of values
-	woken      []*node
-	dirty      []*node
-	changed    bool
-	changes    Changes
-	// lastEnding is when the attempt ended that this turn last heard the end of.
+// reconciliation is the state of one call of Apply.
+type reconciliation struct {
+	now time.Time
+	// stamp is now, shared by all that is recorded, so it must not be changed.
+	stamp   *timestamppb.Timestamp
+	scopes  *variables.Scopes
+	calls   call.Resolver
+	changes Changes
+	// changed must be set with every change to the run's own record.
+	changed bool
+	// lastEnding is when the attempt ended whose end was heard of last.
 	lastEnding *timestamppb.Timestamp
 }
 
-// Changes is what must be stored in one transaction. Its records belong to the Run, and change with
-// its next turn.
-type Changes struct {
-	// Run is nil if nothing has changed.
-	Run   *orchestratorv1.RunRecord
-	Nodes []*orchestratorv1.NodeRecord
-	// Removed are the nodes to delete, before Nodes are stored.
-	Removed []*landfallv1.Node
-	Orders  []*podmanagerv1.Order
-	Lookups []*orchestratorv1.LookupRequest
-	// Tickets join their queues, and then those with the numbers in Returned leave them.
-	Tickets  []*orchestratorv1.Ticket
-	Returned []int64
-	// Holds put off the return of some of those.
-	Holds   []Hold
-	Memos   []Memo
-	Samples []Sample
-	// UnnamedKeys are those of the launches' outputs in Landfall's own store that the user did not choose.
-	UnnamedKeys []string
-	LogCopies   []LogCopy
-	// Settled are the nodes with which this turn has finished for good.
-	Settled []*landfallv1.Node
-	// Expired is set if the workflow has outlived its ttlStrategy, and is to be deleted.
-	Expired bool
-	// Ended is set by the turn in which the workflow ends.
-	Ended bool
-	// WakeAt is when the run needs its next turn even if no event comes. It is zero for never.
-	WakeAt time.Time
+// New returns a run with no nodes, for a definition that package lint has accepted.
+func New(resolved *definition.Resolved, record *orchestratorv1.RunRecord, settings Settings) *Run {
+	workflow := record.GetWorkflow()
+	return &Run{
+		record: record, workflow: workflow, spec: resolved.Spec(), settings: settings,
+		tree:    tree.New(workflow.GetName(), library.New(resolved)),
+		earlier: reuse.NewSource(workflow.GetName(), Reusable{Steps: resolved.Inherited, LargeValues: resolved.InheritedValues}),
+	}
 }
 
-// Event is something that has happened to a run.
-type Event interface {
-	apply(r *Run)
-}
-
-// New returns a run with no nodes, for a program that package lint has accepted.
-func New(p *definition.Resolved, record *orchestratorv1.RunRecord, settings Settings) *Run {
-	return &Run{record: record, workflow: record.GetWorkflow(), plan: newPlan(p), settings: settings, index: newIndex()}
-}
+// Ended reports whether a phase is final.
+func Ended(phase landfallv1.Phase) bool { return status.Ended(phase) }
 
 // Record returns the run's record, which belongs to the Run.
 func (r *Run) Record() *orchestratorv1.RunRecord { return r.record }
@@ -134,47 +78,37 @@ func (r *Run) Record() *orchestratorv1.RunRecord { return r.record }
 // Restore brings the run up to date with stored records: all of them, or those newer than its revision.
 func (r *Run) Restore(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) {
 	r.record, r.workflow = record, record.GetWorkflow()
-	r.plan.learn(record.LateTemplates)
-	// Parents come before their children, and siblings in the order of their creation.
-	slices.SortFunc(nodes, func(a, b *orchestratorv1.NodeRecord) int {
-		return cmp.Compare(a.GetNode().GetSequence(), b.GetNode().GetSequence())
-	})
-	for _, stored := range nodes {
-		n, known := r.nodes[stored.GetNode().GetId()]
-		if !known {
-			n = r.attach(stored)
-		}
-		n.Node, n.record = stored.GetNode(), stored
-		r.largeValues.Hold(largevalue.Of(n.Node))
-		r.account(n)
-	}
+	r.tree.Library.Restore(record.LateTemplates)
+	r.tree.Restore(nodes)
 }
 
-// Apply takes one turn: it applies the events, which may be none, and does all that is due.
+// Apply reconciles the run once: it applies the events, which may be none, and does all that is due.
 func (r *Run) Apply(now time.Time, events ...Event) Changes {
-	r.turn = turn{now: now}
-	if expiry := r.expiry(); len(events) == 0 && !expiry.IsZero() && !now.Before(expiry) {
+	r.reset(now)
+	if expiry := cleanup.Expiry(r.spec.TTLStrategy, r.workflow); len(events) == 0 && !expiry.IsZero() && !now.Before(expiry) {
 		return Changes{Expired: true}
 	}
 	r.obeyManifest()
-	r.enforceDeadline()
 	if !Ended(r.workflow.Phase) {
+		r.enforceDeadline()
 		r.enforceSize(false)
 	}
 	for _, event := range events {
 		event.apply(r)
 	}
 	r.fireTimers()
-	for more := true; more; more = len(r.woken) > 0 || r.wakeHeld() {
-		r.advanceWoken()
+	for more := true; more; more = r.tree.HasWoken() || r.wakeHeld() {
+		for r.tree.HasWoken() {
+			r.advance(r.tree.NextWoken())
+		}
 		r.advanceWorkflow()
 	}
 	return r.collectChanges(r.nextWake())
 }
 
-// Postpone stands in for a first turn whose expressions are slow, so that the run is stored without waiting for them.
+// Postpone stands in for a first reconciliation whose expressions are slow, so that the run is stored without waiting for them.
 func (r *Run) Postpone(now time.Time) Changes {
-	r.turn = turn{now: now}
+	r.reset(now)
 	r.obeyManifest()
 	r.waitAsWorkflow(&landfallv1.Wait{
 		Reason: landfallv1.WaitReason_WAIT_REASON_LOOKUP, Message: "its first expressions are being evaluated", Next: "it starts when they have been",
@@ -182,66 +116,103 @@ func (r *Run) Postpone(now time.Time) Changes {
 	return r.collectChanges(now)
 }
 
-func (r *Run) wake(n *node) {
-	if n != nil && !n.woken {
-		n.woken = true
-		r.woken = append(r.woken, n)
-	}
+// reset starts a reconciliation. Every exported method that works out tags begins with it.
+func (r *Run) reset(now time.Time) {
+	scopes := variables.New(r.record, r.tree, now, r.Evaluator)
+	r.reconciliation = reconciliation{now: now, stamp: timestamppb.New(now), scopes: scopes, calls: call.Resolver{Library: r.tree.Library, Scopes: scopes}}
+	r.tree.Start(r.stamp)
 }
 
-func (r *Run) advanceWoken() {
-	for len(r.woken) > 0 {
-		n := r.woken[0]
-		r.woken, n.woken = r.woken[1:], false
-		r.advance(n)
+func (r *Run) fireTimers() {
+	for _, n := range r.tree.WakeDue(r.now) {
+		if !tree.TimeOf(n.Record.WakeAt).After(r.now) {
+			n.SetTimer(time.Time{})
+		}
+		r.repeatLookups(n)
 	}
+	r.repeatLookups(nil)
 }
 
-// touch must follow every change to a node's record. Nil stands for the workflow.
-func (r *Run) touch(n *node) {
-	r.changed = true
+func (r *Run) nextWake() time.Time {
+	if Ended(r.workflow.Phase) {
+		return cleanup.Expiry(r.spec.TTLStrategy, r.workflow)
+	}
+	if r.spent() {
+		return r.now
+	}
+	return tree.Earliest(tree.Earliest(r.tree.NextTimer(), r.deadline()), tree.TimeOf(lookup.Next(r.record.LookupList).GetAgainAt()))
+}
+
+// touch must follow a change to the record of a node or, for nil, of the run.
+func (r *Run) touch(n *tree.Node) {
 	if n == nil {
-		return
+		r.changed = true
+	} else {
+		n.Touch()
 	}
-	if !n.dirty {
-		n.dirty = true
-		r.dirty = append(r.dirty, n)
-	}
-	r.account(n)
-}
-
-func (r *Run) order(order *podmanagerv1.Order) {
-	order.RunUid, order.Namespace = r.workflow.Uid, r.workflow.Namespace
-	r.changes.Orders = append(r.changes.Orders, order)
-	r.changed = true
 }
 
 func (r *Run) collectChanges(wakeAt time.Time) Changes {
+	if templates := r.tree.Library; len(templates.Late) > len(r.record.LateTemplates) {
+		r.record.LateTemplates, r.workflow.Templates, r.changed = templates.Late, templates.Revisions, true
+	}
 	changes := r.changes
-	changes.WakeAt = wakeAt
-	if !r.changed {
-		return changes
+	changes.Nodes, changes.WakeAt = r.tree.Flush(), wakeAt
+	if r.changed || len(changes.Nodes)+len(changes.Orders) > 0 {
+		r.workflow.Progress = r.tree.Progress()
+		changes.finish(r.record)
 	}
-	for _, n := range r.dirty {
-		r.workflow.Revision++
-		n.record.Revision, n.dirty = r.workflow.Revision, false
-		r.largeValues.Hold(largevalue.Of(n.Node))
-		changes.Nodes = append(changes.Nodes, n.record)
-	}
-	r.workflow.Revision++
-	r.workflow.Progress = &landfallv1.Progress{Done: r.progress.done, Total: r.progress.total}
-	r.labelPhase()
-	changes.Run = r.record
 	return changes
 }
 
-// stamp is shared by all that a turn records, so it must not be changed.
-func (r *Run) stamp() *timestamppb.Timestamp {
-	if r.lastStamp == nil || !r.lastStamp.AsTime().Equal(r.now) {
-		r.lastStamp = timestamppb.New(r.now)
-	}
-	return r.lastStamp
+// Reusable is what a memoized resubmission may take over from a run.
+type Reusable = reuse.Results
+
+// Reusable returns the results of the steps that succeeded in pods.
+func (r *Run) Reusable() Reusable {
+	r.reset(r.now)
+	return reuse.Collect(r.record, r.scopes, r.tree)
 }
 
-// inOrder returns all nodes, in the order of their creation.
-func (r *Run) inOrder() []*node { return slices.SortedFunc(maps.Values(r.nodes), bySequence) }
+// History describes a restored run as if one reconciliation had made it all: every node, and the artifacts
+// of every attempt's launch that can be worked out again. It is not to be stored.
+func (r *Run) History() Changes {
+	r.reset(r.now)
+	history := Changes{Run: r.record}
+	for n := range r.tree.All() {
+		history.Nodes = append(history.Nodes, n.Record)
+		for _, attempt := range launch.PastAttempts(n, r.workflow.Retries) {
+			pod, err := launch.Resolve(r.record, r.scopes, n, attempt)
+			if err != nil {
+				continue
+			}
+			whole, unnamed, err := pod.Launch()
+			if history.UnnamedKeys = append(history.UnnamedKeys, unnamed...); err == nil {
+				history.orderLaunch(&podmanagerv1.Launch{
+					AttemptId: attempt.Id, Action: whole.Action,
+					InputArtifacts: whole.InputArtifacts, OutputArtifacts: whole.OutputArtifacts, LogArtifacts: whole.LogArtifacts,
+				})
+			}
+		}
+	}
+	history.address(r.workflow)
+	return history
+}
+
+// Audit looks for nodes that nothing would ever wake, and repairs them. There should be none: it is
+// the check on the promise that every wait has a reason and something that ends it.
+func (r *Run) Audit(now time.Time) (changes Changes, repaired int) {
+	unsettled := r.tree.Unsettled()
+	if !Ended(r.workflow.Phase) && len(unsettled) == 0 && r.workflow.Wait.GetReason() == landfallv1.WaitReason_WAIT_REASON_CHILDREN {
+		repaired++ // the workflow itself waits for nothing
+	}
+	stranded := slices.DeleteFunc(unsettled, func(n *tree.Node) bool { return !n.Stranded() })
+	return r.Apply(now, eventFunc(func() {
+		for _, n := range slices.Backward(stranded) {
+			if r.advance(n); !n.Ended() && n.Stranded() && !n.HasOpenMembers() && n.OpenAttempt() == nil {
+				r.end(n, status.Because(landfallv1.Cause_CAUSE_INTERNAL, "the node waited for nothing; please report this as a bug in Landfall"))
+				n.Wake()
+			}
+		}
+	})), repaired + len(stranded)
+}

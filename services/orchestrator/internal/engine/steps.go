@@ -3,53 +3,61 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/call"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/loop"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
+var emptyLoop = status.Outcome{Phase: status.Skipped, Message: "Skipped, empty params"}
+
 // advanceSteps runs a template's groups one after another, until one ends badly.
-func (r *Run) advanceSteps(n *node) error {
-	if !n.record.Begun {
-		if err := r.nameSteps(n); err != nil {
+func (r *Run) advanceSteps(n *tree.Node) (err error) {
+	if !n.Record.Begun {
+		if n.Record.StepNames, err = n.Outline().StepNames(r.scopes.Template(n)); err != nil {
 			return err
 		}
-		r.begin(n)
+		n.Begin()
 	}
-	groups := r.outline(n).template.Steps
-	for n.open == 0 {
-		last := n.lastMember()
-		if how, cut := r.cutShort(n); cut {
-			return r.endFrame(n, how)
-		}
-		switch {
-		case last != nil && bad(last.Phase):
-			return r.endFrame(n, last.outcome().withPhase(failed))
-		case len(n.members) == len(groups):
-			return r.endFrame(n, success)
-		case !r.mayCreate(n):
+	groups := n.Outline().Template.Steps
+	for !n.HasOpenMembers() {
+		switch how, cut := r.cutShort(n); {
+		case cut:
+			return r.endBoundary(n, how)
+		case len(n.Members) > 0 && n.LastMember().EndedBadly():
+			return r.endBoundary(n, n.LastMember().Outcome().WithPhase(status.Failed))
+		case len(n.Members) == len(groups):
+			return r.endBoundary(n, status.Success)
+		case !r.mayAdd(n):
 			return nil
 		}
-		r.startGroup(n, groups[len(n.members)])
+		r.startGroup(n, groups[len(n.Members)])
 	}
-	r.waitForMembers(n)
+	n.WaitForMembers()
 	return nil
 }
 
-func (r *Run) startGroup(n *node, steps []spec.Step) {
-	at := inside(n, fmt.Sprintf("%s[%d]", n.Name, len(n.members)))
-	if previous := n.lastMember(); previous != nil {
-		at.after = []string{previous.Id}
+func (r *Run) startGroup(n *tree.Node, steps []spec.Step) {
+	at := n.Inside(fmt.Sprintf("%s[%d]", n.Name, len(n.Members)))
+	if previous := n.LastMember(); previous != nil {
+		at.After = []string{previous.Id}
 	}
-	group := r.create(at, stepGroupNode)
-	scope := r.stepScope(n)
+	group, scope := r.add(at, tree.StepGroup), r.scopes.Steps(n)
 	for i := range steps {
-		planned, err := planStep(&steps[i], scope)
+		planned, err := loop.Expand(&steps[i], scope)
 		if err = cmp.Or(checkWhenHasValues(steps[i].When, scope), err); err != nil {
-			r.end(group, invalid(fmt.Errorf("step %s: %w", steps[i].Name, err)))
+			r.end(group, status.Invalid(fmt.Errorf("step %s: %w", steps[i].Name, err)))
 			break
 		}
-		group.record.Steps = append(group.record.Steps, planned)
+		group.Record.Steps = append(group.Record.Steps, planned)
 	}
 	r.advance(group)
 }
@@ -65,5 +73,93 @@ func checkWhenHasValues(when string, scope expression.Scope) error {
 			return fmt.Errorf("when: {{%s}} %w", tag.Body, expression.ErrNoValue)
 		}
 	}
+	return nil
+}
+
+// advanceGroup starts the members of a StepGroup or TaskGroup as room allows, so that a wide loop
+// has nodes only for the items that it has reached. It ends when they all have, however they did.
+func (r *Run) advanceGroup(n *tree.Node) error {
+	n.Begin()
+	for {
+		how, cut := r.cutShort(n.Boundary)
+		switch planned, item := n.Unstarted(); {
+		case planned != nil && !cut:
+			if !r.mayStart(n) {
+				return nil
+			}
+			if err := r.startMember(n, planned, item); err != nil {
+				return err
+			}
+			continue
+		case n.HasOpenMembers():
+			n.WaitForMembers()
+		case cut && (planned != nil || r.haltOf(n.Record.InHandler) != nil):
+			r.end(n, how)
+		default:
+			r.end(n, n.GroupOutcome())
+		}
+		return nil
+	}
+}
+
+func (r *Run) startMember(group *tree.Node, planned *orchestratorv1.StepPlan, index int) error {
+	step, scope := group.Boundary.Outline().Steps[planned.Name], r.scopes.Steps(group.Boundary)
+	at := group.Inside(group.Name)
+	if group.Type == tree.StepGroup {
+		at.Name += "." + step.Name
+	}
+	at.Step = step.Name
+	if planned.Loops && len(planned.Items) == 0 {
+		r.skip(at, call.Step(step, scope), emptyLoop)
+		return nil
+	}
+	if planned.Loops {
+		item := loop.ParseItem(planned.Items[index])
+		at.Name += item.Suffix(index)
+		at.Item, scope = new(int32(index)), item.Over(scope) // at most spec.MaxLoopWidth
+	}
+	return r.startStep(at, step, scope)
+}
+
+// cutShort reports why a Steps or DAG node starts nothing more: a halt, or failFast after a failure.
+func (r *Run) cutShort(boundary *tree.Node) (status.Outcome, bool) {
+	if halt := r.haltOf(boundary.Record.InHandler); halt != nil {
+		return status.Halted(halt), true
+	}
+	if failure := boundary.FirstFailure(); failure != nil && ptr.Deref(boundary.Template().FailFast, false) {
+		how := failure.Blame()
+		how.Message += ", and the template has failFast"
+		return how, true
+	}
+	return status.Outcome{}, false
+}
+
+// endBoundary stops the daemons of a Steps or DAG node, and ends it once they have gone. It gets its outputs if it
+// has succeeded. If not, those that have a value are still published, since an exit handler may need them to clean up.
+func (r *Run) endBoundary(n *tree.Node, how status.Outcome) error {
+	if daemons := n.Daemons(); len(daemons) > 0 {
+		if !n.Record.Closing {
+			n.Record.Closing = true
+			n.Touch()
+			tree.WakeInOrder(daemons)
+		}
+		n.WaitForMembers()
+		return nil
+	}
+	declared, succeeded := r.scopes.DeclaredOutputs(n), how.Phase == status.Succeeded
+	if !succeeded {
+		declared.Parameters = slices.DeleteFunc(declared.Parameters, func(p spec.Parameter) bool { return p.GlobalName == "" })
+		declared.Artifacts = slices.DeleteFunc(declared.Artifacts, func(a spec.Artifact) bool { return a.GlobalName == "" })
+	}
+	outputs, err := values.Outputs(declared, nil, r.scopes.Steps(n))
+	if succeeded && err == nil {
+		n.Outputs = outputs
+	} else if outputs != nil {
+		r.record.Outputs = values.Publish(r.record.Outputs, r.scopes.DeclaredOutputs(n), outputs)
+	}
+	if succeeded && err != nil {
+		return err
+	}
+	r.end(n, how)
 	return nil
 }

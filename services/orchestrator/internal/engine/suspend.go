@@ -2,35 +2,49 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
-// Refusal is the error of a request that the workflow's state does not allow. Nothing has changed.
-type Refusal struct{ error }
-
-func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
-
-// CheckRetries refuses a request that was meant for the run after another number of manual retries. Nil means any.
-func CheckRetries(workflow *landfallv1.Workflow, meant *int32) error {
-	if meant != nil && *meant != workflow.Retries {
-		return refuse("the request is for workflow %q after %d retries, but it has had %d", workflow.Name, *meant, workflow.Retries)
+// advanceSuspend waits for the template's duration, or without limit.
+func (r *Run) advanceSuspend(n *tree.Node) error {
+	if halt := r.haltOf(n.Record.InHandler); halt != nil {
+		r.end(n, status.Halted(halt))
+		return nil
 	}
+	n.Begin()
+	wait := &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_SUSPENDED, Message: "it is a suspend step", Next: "it ends when it is resumed"}
+	scope := r.scopes.Template(n)
+	text, err := expression.SubstituteAll(n.Template().Suspend.Duration, "suspend.duration", scope)
+	if err != nil {
+		return err
+	}
+	if text != "" {
+		duration, err := values.Duration("suspend.duration", text)
+		if err != nil {
+			return err
+		}
+		until := n.StartedAt.AsTime().Add(duration)
+		if !r.now.Before(until) {
+			if n.Outputs, err = values.SuspendOutputs(r.scopes.DeclaredOutputs(n), n.Inputs, n.Outputs, scope); err == nil {
+				r.end(n, status.Outcome{Phase: status.Succeeded, Message: n.Message})
+			}
+			return err
+		}
+		wait.Until, wait.Next = timestamppb.New(until), "it succeeds"
+		n.SetTimer(until)
+	}
+	n.WaitFor(wait)
 	return nil
 }
-
-// eventFunc is an event that has been checked against the run already.
-type eventFunc func()
-
-func (f eventFunc) apply(*Run) { f() }
 
 // paused reports whether the workflow is suspended. A halt goes ahead all the same.
 func (r *Run) paused() bool { return r.workflow.Suspended && r.record.Halt == nil }
@@ -47,13 +61,6 @@ func (r *Run) Suspend(now time.Time) (Changes, error) {
 	return r.Apply(now, eventFunc(func() { r.setSuspended(true) })), nil
 }
 
-func (r *Run) setSuspended(suspended bool) {
-	if r.workflow.Suspended != suspended {
-		r.workflow.Suspended, r.changed = suspended, true
-		r.wakeLine(&r.held, runLimit)
-	}
-}
-
 // Resume ends the Suspend nodes that a selector picks. With an empty one, it ends all of them and
 // undoes Suspend.
 func (r *Run) Resume(now time.Time, selector nodeselector.Selector) (Changes, error) {
@@ -61,13 +68,21 @@ func (r *Run) Resume(now time.Time, selector nodeselector.Selector) (Changes, er
 		return Changes{}, refuse("workflow %q has already ended", r.workflow.Name)
 	}
 	if !selector.Empty() {
-		return r.SetNodes(now, NodeUpdate{Selector: selector, Phase: succeeded})
+		return r.SetNodes(now, NodeUpdate{Selector: selector, Phase: status.Succeeded})
 	}
-	set, err := r.checkSetting(r.suspendedNodes(selector), NodeUpdate{Phase: succeeded})
+	r.reset(r.now)
+	set, err := r.checkUpdate(r.tree.Suspended(selector), NodeUpdate{Phase: status.Succeeded})
 	if err != nil {
 		return Changes{}, err
 	}
 	return r.Apply(now, set, eventFunc(func() { r.setSuspended(false) })), nil
+}
+
+func (r *Run) setSuspended(suspended bool) {
+	if r.workflow.Suspended != suspended {
+		r.workflow.Suspended, r.changed = suspended, true
+		r.tree.WakeAllHeld()
+	}
 }
 
 // NodeUpdate is what a user gives to Suspend nodes.
@@ -79,32 +94,28 @@ type NodeUpdate struct {
 	Outputs []*landfallv1.Parameter
 }
 
-// SetNodes applies a setting to the Suspend nodes that are waiting.
-func (r *Run) SetNodes(now time.Time, setting NodeUpdate) (Changes, error) {
-	nodes := r.suspendedNodes(setting.Selector)
+// SetNodes applies an update to the Suspend nodes that are waiting.
+func (r *Run) SetNodes(now time.Time, update NodeUpdate) (Changes, error) {
+	nodes := r.tree.Suspended(update.Selector)
 	if len(nodes) == 0 {
 		return Changes{}, refuse("the selector matches no suspend step of %q that is waiting", r.workflow.Name)
 	}
-	set, err := r.checkSetting(nodes, setting)
+	r.reset(r.now)
+	set, err := r.checkUpdate(nodes, update)
 	if err != nil {
 		return Changes{}, err
 	}
 	return r.Apply(now, set), nil
 }
 
-func (r *Run) suspendedNodes(selector nodeselector.Selector) []*node {
-	return slices.DeleteFunc(r.unsettled(), func(n *node) bool {
-		return n.Type != suspendNode || n.Phase != running || !selector.Matches(n.Node)
-	})
-}
-
-// checkSetting works out every node's outputs before any node changes.
-func (r *Run) checkSetting(nodes []*node, setting NodeUpdate) (Event, error) {
+// checkUpdate works out every node's outputs before any node changes.
+func (r *Run) checkUpdate(nodes []*tree.Node, update NodeUpdate) (Event, error) {
 	outputs := make([]*landfallv1.Values, len(nodes))
 	for i, n := range nodes {
 		var err error
-		if outputs[i], err = r.supply(n, setting.Outputs); err == nil && setting.Phase == succeeded {
-			outputs[i], err = r.suspendOutputs(n, outputs[i])
+		declared := r.scopes.DeclaredOutputs(n)
+		if outputs[i], err = values.Supply(declared, n.Outputs, update.Outputs); err == nil && update.Phase == status.Succeeded {
+			outputs[i], err = values.SuspendOutputs(declared, n.Inputs, outputs[i], r.scopes.Template(n))
 		}
 		if err != nil {
 			return nil, refuse("%s: %w", n.DisplayName, err)
@@ -112,83 +123,31 @@ func (r *Run) checkSetting(nodes []*node, setting NodeUpdate) (Event, error) {
 	}
 	return eventFunc(func() {
 		for i, n := range nodes {
-			n.Outputs, n.Message = outputs[i], cmp.Or(outcome{message: setting.Message}.shortMessage(), n.Message)
-			r.touch(n)
-			if setting.Phase == succeeded {
-				r.end(n, outcome{phase: succeeded, message: n.Message})
-			} else if bad(setting.Phase) {
-				r.end(n, because(landfallv1.Cause_CAUSE_CANCELLED, cmp.Or(n.Message, "a user ended it")).withPhase(setting.Phase))
+			n.Outputs, n.Message = outputs[i], cmp.Or(status.Shorten(update.Message), n.Message)
+			n.Touch()
+			if update.Phase == status.Succeeded {
+				r.end(n, status.Outcome{Phase: status.Succeeded, Message: n.Message})
+			} else if status.EndedBadly(update.Phase) {
+				r.end(n, status.Because(landfallv1.Cause_CAUSE_CANCELLED, cmp.Or(n.Message, "a user ended it")).WithPhase(update.Phase))
 			}
-			r.wake(n)
+			n.Wake()
 		}
 	}), nil
 }
 
-// supply returns a node's outputs with some more values in them.
-func (r *Run) supply(n *node, values []*landfallv1.Parameter) (*landfallv1.Values, error) {
-	outputs := proto.CloneOf(n.Outputs)
-	for _, value := range values {
-		if declared := r.declaredOutputs(n).Parameter(value.Name); declared == nil || declared.ValueFrom == nil || declared.ValueFrom.Supplied == nil {
-			return nil, fmt.Errorf("it has no output parameter %q that is to be supplied", value.Name)
-		}
-		outputs = cmp.Or(outputs, &landfallv1.Values{})
-		outputs.Parameters = replaceNamed(outputs.Parameters, value)
-	}
-	return outputs, nil
-}
-
-// suspendOutputs lets a default, or else the input of the same name, stand in for a value that was
-// not supplied.
-func (r *Run) suspendOutputs(n *node, supplied *landfallv1.Values) (*landfallv1.Values, error) {
-	all, inputs, known := r.declaredOutputs(n), parameterValues(n.Inputs), parameterValues(supplied)
-	outputs := &landfallv1.Values{Parameters: slices.Clone(supplied.GetParameters())}
-	for _, declared := range all.Parameters {
-		from := declared.ValueFrom
-		if _, found := known[declared.Name]; found || from == nil || from.Supplied == nil || from.Default != nil {
-			continue
-		}
-		value, found := inputs[declared.Name]
-		if declared.Default != nil {
-			value, found = string(*declared.Default), true
-		}
-		if !found {
-			return nil, fmt.Errorf("the output parameter %q has no default, and must be supplied with `node set`", declared.Name)
-		}
-		outputs.Parameters = append(outputs.Parameters, &landfallv1.Parameter{Name: declared.Name, Value: value})
-	}
-	if len(all.Parameters) == 0 {
-		outputs = nil
-	}
-	return resolveOutputs(all, outputs, r.templateScope(n))
-}
-
-// advanceSuspend waits for the template's duration, or without limit.
-func (r *Run) advanceSuspend(n *node) error {
-	if halt := r.haltOf(n); halt != nil {
-		r.end(n, halted(halt))
+// CheckWaiting refuses a request that would end a Suspend node which it was not meant for. Nil means any.
+func CheckWaiting(r *Run, selector nodeselector.Selector, meant *landfallv1.NodeIds) error {
+	if meant == nil {
 		return nil
 	}
-	r.begin(n)
-	wait := &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_SUSPENDED, Message: "it is a suspend step", Next: "it ends when it is resumed"}
-	text, err := expression.SubstituteAll(r.template(n).Suspend.Duration, "suspend.duration", r.templateScope(n))
-	if err != nil {
-		return err
+	known := map[string]bool{}
+	for _, id := range meant.Ids {
+		known[id] = true
 	}
-	if text != "" {
-		duration, err := optionalDuration("suspend.duration", text)
-		if err != nil {
-			return err
+	for _, n := range r.tree.Suspended(selector) {
+		if !known[n.Id] {
+			return refuse("the step %q of %q has begun to wait, and the request was not meant for it", n.DisplayName, r.workflow.Name)
 		}
-		until := n.StartedAt.AsTime().Add(duration)
-		if !r.now.Before(until) {
-			if n.Outputs, err = r.suspendOutputs(n, n.Outputs); err == nil {
-				r.end(n, outcome{phase: succeeded, message: n.Message})
-			}
-			return err
-		}
-		wait.Until, wait.Next = timestamppb.New(until), "it succeeds"
-		r.wakeAt(n, until)
 	}
-	r.wait(n, wait, noLimit)
 	return nil
 }

@@ -1,15 +1,27 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
-	"strconv"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/landfall-workflows/landfall/pkg/spec"
+	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/cleanup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/prepare"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
+)
+
+const (
+	// maxWarnings bounds what a workflow says of troubles beside its work.
+	maxWarnings = 20
+	// attemptsPerOrder keeps an EndRun small.
+	attemptsPerOrder = 5000
 )
 
 // advanceWorkflow takes the workflow through its preparation, its entrypoint and its hooks to its end.
@@ -21,66 +33,74 @@ func (r *Run) advanceWorkflow() {
 	if !r.record.Ready && r.record.Halt == nil && !r.getReady() {
 		return
 	}
-	if r.record.Ready && !r.entryEnded() {
-		_ = r.fireHooks(r.workflowHooks(), ownStatus, false) // waitForNodes shows an open question
+	hooks := r.tree.Hooks(nil)
+	if r.record.Ready && !r.tree.EntrypointEnded(r.record) {
+		_ = r.fireHooks(hooks, status.Unspecified, false) // a pending lookup is shown below
 	}
-	if r.root == nil && r.record.Halt == nil && !r.paused() {
-		_ = r.call(placement{name: r.workflow.Name}, r.entryInvocation())
+	if r.tree.Root == nil && r.record.Halt == nil && !r.paused() {
+		_ = r.call(tree.Placement{Name: r.workflow.Name}, r.calls.Entrypoint())
 	}
-	settled := r.entryEnded() && (r.root == nil || r.root.record.Settled)
+	settled := r.tree.EntrypointEnded(r.record) && (r.tree.Root == nil || r.tree.Root.Record.Settled)
+	switch {
 	// A workflow that never got to run has nothing for its exit handler to clean up.
-	if !settled || r.paused() || (r.record.Ready && !r.finishHooks(r.workflowHooks())) {
-		r.waitForNodes()
-		return
+	case settled && !r.paused() && (!r.record.Ready || r.finishHooks(hooks)):
+		r.endWorkflow(r.tree.FinalOutcome(r.record))
+	case r.paused():
+		r.waitAsWorkflow(pausedWait())
+	case lookup.Next(r.record.LookupList) != nil:
+		r.waitAsWorkflow(lookup.Wait(r.record.LookupList))
+	default:
+		r.waitAsWorkflow(&landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "its nodes are running", Next: "it ends when they have"})
 	}
-	r.endWorkflow(r.finalOutcome())
-}
-
-// entryEnded reports whether the entrypoint has ended, or will never start.
-func (r *Run) entryEnded() bool {
-	if r.root == nil {
-		return r.record.Halt != nil
-	}
-	return r.root.ended()
 }
 
 // getReady reports whether the workflow goes on. If not, it waits or has ended.
 func (r *Run) getReady() bool {
 	switch ready, err := r.prepare(); {
-	case errors.Is(err, errUnanswered):
-		r.waitAsWorkflow(lookupWait(r.record.LookupList))
+	case errors.Is(err, lookup.ErrPending):
+		r.waitAsWorkflow(lookup.Wait(r.record.LookupList))
 		return false
-	case err != nil && r.root == nil:
-		r.endWorkflow(invalid(err))
+	case err != nil && r.tree.Root == nil:
+		r.endWorkflow(status.Invalid(err))
 		return false
 	case err != nil:
-		r.haltRunaway(err, true)
+		r.halt(invalidSpec(err), true)
 		return true
 	case !ready:
 		return false
 	}
 	r.record.Ready, r.changed = true, true
-	r.wake(r.root)
+	r.tree.Root.Wake()
 	return true
 }
 
-func (r *Run) entryInvocation() invocation {
-	return invocation{template: r.plan.spec.Entrypoint, scope: r.globalScope(), given: r.workflowArguments()}
-}
-
-func (r *Run) waitForNodes() {
-	wait := &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "its nodes are running", Next: "it ends when they have"}
-	if r.paused() {
-		wait = pausedWait()
-	} else if openLookup(r.record.LookupList) != nil {
-		wait = lookupWait(r.record.LookupList)
+// prepare does what comes before a workflow's first node, and reports whether all of it is done.
+func (r *Run) prepare() (bool, error) {
+	global, lookUp := r.scopes.Global(), r.lookUpFor(nil)
+	if !r.record.Resolved {
+		if err := prepare.Resolve(r.record, r.tree.Library, r.settings.Repository, global, lookUp); err != nil {
+			return false, err
+		}
+		r.record.Resolved, r.workflow.Templates, r.changed = true, r.tree.Library.Revisions, true
 	}
-	r.waitAsWorkflow(wait)
+	if admitted, err := r.admit(); err != nil || !admitted {
+		return false, err
+	}
+	if r.workflow.Phase != status.Running {
+		r.workflow.Phase, r.workflow.StartedAt, r.workflow.Message, r.changed = status.Running, r.stamp, "", true
+		r.measure(nil, true)
+	}
+	if err := prepare.Provision(r.record, r.spec, global, lookUp); err != nil {
+		return false, err
+	}
+	r.record.VolumeClaims = launch.VolumeClaims(r.workflow, r.spec, global)
+	return true, nil
 }
 
+// waitAsWorkflow says what the workflow waits for, or its deadline if that comes first.
 func (r *Run) waitAsWorkflow(wait *landfallv1.Wait) {
-	wait.Since = r.since(wait, r.workflow.Wait)
-	if deadline := r.deadline(); !deadline.IsZero() && earliest(deadline, timeOf(wait.Until)).Equal(deadline) {
+	wait.Since = tree.Since(wait, r.workflow.Wait, r.stamp)
+	if deadline := r.deadline(); !deadline.IsZero() && tree.Earliest(deadline, tree.TimeOf(wait.Until)).Equal(deadline) {
 		wait.Until, wait.Next = timestamppb.New(deadline), "activeDeadlineSeconds stops it"
 	}
 	if !proto.Equal(wait, r.workflow.Wait) {
@@ -88,57 +108,41 @@ func (r *Run) waitAsWorkflow(wait *landfallv1.Wait) {
 	}
 }
 
-// mainOutcome is how the workflow has gone, exit handler aside. It is known once the root has ended.
-func (r *Run) mainOutcome() outcome {
-	if r.record.Interrupted {
-		return halted(r.record.Halt)
+// endWorkflow also has what the workflow no longer needs removed.
+func (r *Run) endWorkflow(how status.Outcome) {
+	r.changes.endWorkflow(r.record, how, r.stamp)
+	r.changed = true
+	succeeded := how.Phase == status.Succeeded
+	deleteClaims, claimsErr := cleanup.DeletesClaims(r.spec.VolumeClaimGC, succeeded, r.scopes.Global())
+	deletion, podsErr := cleanup.PodsAfterWorkflow(r.spec.PodGC, succeeded, r.scopes.Global())
+	r.warn(claimsErr, podsErr)
+	if deleteClaims {
+		r.record.VolumeClaims = nil
 	}
-	return r.root.outcome()
-}
-
-// finalOutcome lets an exit handler spoil a success, but never mend a failure.
-func (r *Run) finalOutcome() outcome {
-	main, handler := r.mainOutcome(), r.hooks[spec.ExitHook]
-	switch {
-	case bad(main.phase):
-		return main
-	case handler != nil && bad(handler.Phase):
-		return handler.outcome()
-	case r.record.HandlerHalt != nil || !r.record.Ready:
-		return halted(cmp.Or(r.record.HandlerHalt, r.record.Halt))
-	}
-	return success
-}
-
-func (r *Run) endWorkflow(how outcome) {
-	r.closeWorkflow(how)
-	r.orderEndRun()
-	r.measureEnd(nil)
-}
-
-func (r *Run) closeWorkflow(how outcome) {
-	w := r.workflow
-	w.Phase, w.Cause, w.Message, w.FinishedAt, w.Wait = how.phase, how.cause, how.shortMessage(), r.stamp(), nil
-	w.StartedAt, r.record.LookupList, r.changed, r.changes.Ended = cmp.Or(w.StartedAt, w.FinishedAt), nil, true, true
-	r.returnTicket(&r.record.Ticket)
-}
-
-// labelPhase keeps the labels by which Argo's users select workflows.
-func (r *Run) labelPhase() {
-	if r.workflow.Labels == nil {
-		r.workflow.Labels = map[string]string{}
-	}
-	r.workflow.Labels[spec.LabelPhase] = phaseName(r.workflow.Phase)
-	r.workflow.Labels[spec.LabelCompleted] = strconv.FormatBool(Ended(r.workflow.Phase))
-}
-
-// workflowArguments feed the inputs of the entrypoint and of the exit handler.
-func (r *Run) workflowArguments() arguments {
-	args := newArguments(r.workflowParameters(parameterScope{}))
-	for _, declared := range r.plan.spec.Arguments.Artifacts {
-		if err := args.passArtifacts([]spec.Artifact{declared}, r.globalScope()); err != nil {
-			args.missing["artifacts."+declared.Name] = err
+	var ids []string
+	if deletion != nil {
+		for _, n := range r.tree.InOrder() {
+			for _, attempt := range n.Attempts {
+				ids = append(ids, attempt.Id)
+			}
 		}
 	}
-	return args
+	for first := launch.Provisions(r.spec); first || len(ids) > 0; first = false {
+		count := min(len(ids), attemptsPerOrder)
+		r.changes.orderEndRun(&podmanagerv1.EndRun{Retries: r.workflow.Retries, Deletion: deletion, AttemptIds: ids[:count], DeleteVolumeClaims: deleteClaims})
+		ids = ids[count:]
+	}
+	r.measure(nil, false)
+}
+
+// warn notes troubles that are no reason to fail the workflow. It ignores nil.
+func (r *Run) warn(troubles ...error) {
+	for _, err := range troubles {
+		if err == nil {
+			continue
+		}
+		if text := status.Shorten(err.Error()); len(r.workflow.Warnings) < maxWarnings && !slices.Contains(r.workflow.Warnings, text) {
+			r.workflow.Warnings, r.changed = append(r.workflow.Warnings, text), true
+		}
+	}
 }

@@ -1,0 +1,112 @@
+package tree
+
+import (
+	"fmt"
+	"hash/fnv"
+	"strconv"
+	"strings"
+
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/dag"
+)
+
+// maxPodNamePrefix leaves room, in Kubernetes' 253 characters, for the hash and a suffix.
+const maxPodNamePrefix = 242
+
+// Placement is where a new node goes.
+type Placement struct {
+	Name             string
+	Parent, Boundary *Node
+	// After holds the IDs of its predecessors.
+	After     []string
+	Step      string
+	Item      *int32
+	Hook      string
+	InHandler bool
+}
+
+// Inside places a new member in a node.
+func (n *Node) Inside(name string) Placement {
+	boundary := n.Boundary
+	if n.IsBoundary() {
+		boundary = n
+	}
+	return Placement{Name: name, Parent: n, Boundary: boundary, InHandler: n.Record.InHandler}
+}
+
+// PlaceTask places a task in a DAG node, after its dependencies.
+func (n *Node) PlaceTask(t *dag.Task) Placement {
+	at := n.Inside(n.Name + "." + t.Name)
+	at.Step = t.Name
+	for _, need := range t.Needs {
+		at.After = append(at.After, n.StepNode(need.Name).Id)
+	}
+	return at
+}
+
+// displayName is the name less the boundary's, and less the step group's index.
+func (at Placement) displayName() string {
+	if at.Boundary == nil {
+		return at.Name
+	}
+	name := strings.TrimPrefix(at.Name, at.Boundary.Name)
+	if _, step, found := strings.Cut(name, "."); found {
+		return step
+	}
+	return name
+}
+
+// Depth counts the Steps and DAG nodes around the place.
+func (at Placement) Depth() (levels int) {
+	for boundary := at.Boundary; boundary != nil; boundary = boundary.Boundary {
+		levels++
+	}
+	return levels
+}
+
+// TryName is the name of the try of a Retry node that follows so many others.
+func (n *Node) TryName(earlier int) string { return fmt.Sprintf("%s(%d)", n.Name, earlier) }
+
+// PreviewTry returns the first try that a new Retry node would have, without adding it.
+func (n *Node) PreviewTry() *Node {
+	name := n.TryName(0)
+	try := &Node{Record: &orchestratorv1.NodeRecord{}, Parent: n, Boundary: n.Boundary, tree: n.tree}
+	try.Node = &landfallv1.Node{Id: n.tree.FreeID(name), Name: name, Inputs: n.Inputs}
+	try.SetCallee(n.Callee())
+	return try
+}
+
+// FreeID is Argo's ID for a node's name, with a suffix if another node has that already.
+func (t *Tree) FreeID(name string) string {
+	if name == t.workflow {
+		return name
+	}
+	hash := fnv.New32a()
+	hash.Write([]byte(name))
+	plain := t.workflow + "-" + strconv.FormatUint(uint64(hash.Sum32()), 10)
+	id := plain
+	for suffix := 2; t.nodes[id] != nil; suffix++ {
+		id = plain + "-" + strconv.Itoa(suffix)
+	}
+	return id
+}
+
+// PodName is Argo's name for the pod of the node with an ID. A replacement, and a pod of a workflow that
+// has been retried, has a suffix, since the pod that it replaces may still be terminating.
+func (t *Tree) PodName(id, template string, manualRetries int32, earlierAttempts int) string {
+	name := t.workflow
+	if hash, found := strings.CutPrefix(id, name+"-"); found {
+		if template != "" {
+			name += "-" + strings.ToLower(template)
+		}
+		name = name[:min(len(name), maxPodNamePrefix)] + "-" + hash
+	}
+	if manualRetries > 0 {
+		name += "-m" + strconv.Itoa(int(manualRetries))
+	}
+	if earlierAttempts > 0 {
+		name += "-r" + strconv.Itoa(earlierAttempts)
+	}
+	return name
+}
