@@ -19,14 +19,14 @@ type Job struct {
 	Quick bool
 }
 
-// Result is what a Job gave.
+// Result is what a Job gave. Its fields keep their names, since gob may bring it from a worker of another release.
 type Result struct {
 	// Text is a string as it is, and any other value as JSON.
 	Text    string
 	IsBool  bool
 	NoValue bool
-	// Error says what is wrong with the expression, if anything.
-	Error string
+	// Fault says what is wrong with the expression, if anything.
+	Fault string
 }
 
 // Evaluator runs jobs, and holds those that are not quick to limits.
@@ -67,9 +67,9 @@ func (j Job) Run() Result {
 	}
 	switch {
 	case err != nil:
-		return Result{Error: err.Error()}
+		return Result{Fault: err.Error()}
 	case len(text) > MaxText:
-		return Result{Error: fmt.Sprintf("%#.200q gives more than %d MiB", j.Source, MaxText>>20)}
+		return Result{Fault: fmt.Sprintf("%#.200q gives more than %d MiB", j.Source, MaxText>>20)}
 	}
 	_, isBool := value.(bool)
 	return Result{Text: text, IsBool: isBool, NoValue: value == nil}
@@ -90,8 +90,8 @@ func (j Job) runIn(scope Scope) (result Result, err error) {
 		return Result{}, fmt.Errorf("%#.200q %w", j.Source, err)
 	}
 	switch {
-	case result.Error != "":
-		return Result{}, errors.New(result.Error)
+	case result.Fault != "":
+		return Result{}, errors.New(result.Fault)
 	case result.NoValue:
 		return Result{}, noValue(j.Source)
 	}

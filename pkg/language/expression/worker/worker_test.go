@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 	"sync"
 	"testing"
@@ -102,6 +103,21 @@ func BenchmarkEvaluate(b *testing.B) {
 	for b.Loop() {
 		if _, err := expression.EvalText(`sprig.trim(item)`, scope); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+// Outside Linux, a server whose file has been upgraded starts workers of the new release. gob matches
+// fields by name and drops the others, so after a rename an error would pass for an empty result.
+func TestJobsAndResultsKeepTheNamesOfTheirFields(t *testing.T) {
+	for message, names := range map[reflect.Type][]string{
+		reflect.TypeFor[expression.Job]():    {"Source", "IsCondition", "Variables"},
+		reflect.TypeFor[expression.Result](): {"Text", "IsBool", "NoValue", "Fault"},
+	} {
+		for _, name := range names {
+			if _, found := message.FieldByName(name); !found {
+				t.Errorf("%v has lost its field %s", message, name)
+			}
 		}
 	}
 }
