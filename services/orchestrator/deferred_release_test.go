@@ -14,10 +14,7 @@ import (
 // breakDown makes a workflow's next reconciliation panic, and starts one.
 func (f *fixture) breakDown(order *podmanagerv1.Order) {
 	f.t.Helper()
-	f.check(f.db.Write(f.t.Context(), func(tx *database.Tx) error {
-		return tx.Exec(`UPDATE orchestrator_manifests SET manifest = $1 WHERE run_uid = $2`, []byte("{}"), order.RunUid)
-	}))
-	f.restart()
+	f.removeTemplates(order.RunUid)
 	f.succeed(order)
 	if workflow := f.wantEnd("holder", landfallv1.Phase_PHASE_ERROR); workflow.Cause != landfallv1.Cause_CAUSE_INTERNAL {
 		f.t.Fatalf("got %v", workflow)

@@ -2,6 +2,7 @@ package orchestrator_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -45,22 +46,44 @@ func TestReplicasShareOneRun(t *testing.T) {
 	}
 }
 
+// removeTemplates makes the engine panic on a run, since it does not expect templates to vanish.
+func (f *fixture) removeTemplates(uid string) {
+	f.t.Helper()
+	f.check(f.db.Write(f.t.Context(), func(tx *database.Tx) error {
+		return tx.Exec(`UPDATE orchestrator_manifests SET manifest = $1 WHERE run_uid = $2`, []byte("{}"), uid)
+	}))
+	f.restart()
+}
+
 func TestAPanicEndsItsWorkflowAlone(t *testing.T) {
 	f := newFixture(t)
 	broken := f.submit(loop("name: broken", 1))
 	first := f.launch()
 	f.submit(loop("name: healthy", 1))
 	second := f.launch()
-	// A run whose templates have vanished is something that the engine cannot meet, and does not expect.
-	f.check(f.db.Write(t.Context(), func(tx *database.Tx) error {
-		return tx.Exec(`UPDATE orchestrator_manifests SET manifest = $1 WHERE run_uid = $2`, []byte("{}"), broken.Uid)
-	}))
-	f.restart()
+	f.removeTemplates(broken.Uid)
 	f.report(ending(first, 0), ending(second, 0))
 	f.wantEnd("healthy", landfallv1.Phase_PHASE_SUCCEEDED)
 	workflow, nodes := f.await("broken")
 	if workflow.Cause != landfallv1.Cause_CAUSE_INTERNAL || nodes["broken[0].each(0:0)"].Phase != landfallv1.Phase_PHASE_ERROR {
 		t.Errorf("got %v with %v", workflow, nodes)
+	}
+}
+
+func TestAPanicInARetryFailsThatRequestForGoodAndChangesNothing(t *testing.T) {
+	f := newFixture(t)
+	broken := f.submit(loop("name: broken", 1))
+	f.report(ending(f.launch(), landfallv1.Cause_CAUSE_EXIT_CODE))
+	before := f.wantEnd("broken", landfallv1.Phase_PHASE_FAILED)
+	f.removeTemplates(broken.Uid)
+
+	_, err := f.RetryWorkflow(t.Context(), &landfallv1.RetryWorkflowRequest{Namespace: namespace, Name: "broken"})
+	f.wantCode(err, codes.Internal) // A client would repeat the request after Unavailable.
+	if strings.Contains(err.Error(), "goroutine") {
+		t.Errorf("the client was sent a stack: %v", err)
+	}
+	if after := f.wantEnd("broken", landfallv1.Phase_PHASE_FAILED); after.Revision != before.Revision {
+		t.Errorf("the workflow has become %v", after)
 	}
 }
 

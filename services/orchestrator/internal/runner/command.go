@@ -19,8 +19,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
 
-// errPanic is wrapped by the error of work that panicked.
-var errPanic = errors.New("a fault in Landfall ended this workflow")
+// ErrPanic is wrapped by the error of work that panicked.
+var ErrPanic = errors.New("a fault in Landfall ended this workflow")
 
 // AsActor wraps a command. If that changes the run, the run is labelled with the user and with Argo's name for the action.
 func AsActor(ctx context.Context, action string, command Command) Command {
@@ -60,7 +60,7 @@ func (r *Runner) deciderFor(command Command) decider {
 			}
 			return err
 		})
-		if errors.Is(err, errPanic) || errors.Is(err, store.ErrDamaged) {
+		if errors.Is(err, ErrPanic) || errors.Is(err, store.ErrDamaged) {
 			return r.abandon(in.reader, uid, err)
 		} else if err != nil {
 			return decision{}, err
@@ -127,7 +127,7 @@ func recovering(record *orchestratorv1.RunRecord, work func() error) (err error)
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("the engine panicked", "workflow", record.Workflow.Name, "panic", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%w (%v); the orchestrator's log has the details", errPanic, cause)
+			err = fmt.Errorf("%w (%v); the orchestrator's log has the details", ErrPanic, cause)
 		}
 	}()
 	return work()

@@ -17,11 +17,11 @@ import (
 )
 
 // Retry opens an ended run again, even an archived one, with some of its parameters changed. It fails
-// with an engine.Refusal if the run's state does not allow that.
+// with an engine.Refusal if the run's state does not allow that. After ErrPanic, the run is as it was.
 func (r *Runner) Retry(
 	ctx context.Context, uid string, ifRetries *int32, restart *nodeselector.Selector, parameters []*landfallv1.Parameter,
 ) (*landfallv1.Workflow, error) {
-	return r.reconcile(ctx, uid, func(in input) (decision, error) {
+	decide := func(in input) (decision, error) {
 		reader, stored := in.reader, in.stored
 		p, documents, err := withParameters(reader, uid, parameters)
 		if err != nil {
@@ -58,6 +58,13 @@ func (r *Runner) Retry(
 			}
 			return store.SaveDefinition(tx, uid, documents)
 		}}, err
+	}
+	return r.reconcile(ctx, uid, func(in input) (d decision, err error) {
+		err = recovering(in.stored.RunRecord, func() (err error) {
+			d, err = decide(in)
+			return err
+		})
+		return d, err
 	})
 }
 

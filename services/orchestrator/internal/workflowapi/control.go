@@ -2,6 +2,7 @@ package workflowapi
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -107,6 +108,9 @@ func (s *Server) RetryWorkflow(ctx context.Context, request *landfallv1.RetryWor
 		return nil, status.Error(codes.FailedPrecondition, reason)
 	}
 	workflow, err := s.Runner.Retry(ctx, run.Workflow.Uid, request.IfRetries, restart, request.Parameters)
+	if errors.Is(err, runner.ErrPanic) {
+		return nil, status.Errorf(codes.Internal, "a fault in Landfall kept workflow %q from being retried; the orchestrator's log has the details", run.Workflow.Name)
+	}
 	return &landfallv1.RetryWorkflowResponse{Workflow: workflow}, toStatus(err, request)
 }
 
