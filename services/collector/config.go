@@ -34,7 +34,8 @@ type Config struct {
 	PodIdleTime metav1.Duration `json:"podIdleTime,omitzero"`
 	// LogSize is how much of each container's log is kept. The oldest lines are dropped. The default is 10Mi. See docs/learn/logs.md.
 	LogSize resource.Quantity `json:"logSize,omitzero"`
-	// LogAge is how long a workflow's logs are kept after it has ended. The default is 720h. If it is not set, the logs of cron runs and archived workflows have no limit.
+	// LogAge is how long a workflow's logs are kept after it has ended. By default that is 720h, except that cron runs
+	// and workflows that are or will be archived keep theirs until they are permanently deleted. See docs/learn/logs.md#how-long-logs-are-kept.
 	LogAge metav1.Duration `json:"logAge,omitzero"`
 	// ArtifactStore is where Landfall's own store keeps its files. That store takes the artifacts that have no other repository. See
 	// docs/write/artifacts.md#landfalls-own-store.
