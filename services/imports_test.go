@@ -222,3 +222,25 @@ func qualifiedName(node ast.Node) string {
 	}
 	return ""
 }
+
+// A type of another package in their signatures would break users' programs when that package moves.
+func TestTheGoAPINamesNoOtherPackageOfLandfall(t *testing.T) {
+	s := readSource(t)
+	internal := map[string]bool{}
+	for _, pkg := range s.under(t, "pkg") {
+		internal[path.Base(pkg)] = !within(pkg, "pkg/client", "pkg/spec")
+	}
+	for _, file := range slices.Concat(s["pkg/client"], s["pkg/spec"]) {
+		for _, declaration := range file.Decls {
+			function, ok := declaration.(*ast.FuncDecl)
+			if !ok || !function.Name.IsExported() {
+				continue
+			}
+			for node := range ast.Preorder(function.Type) {
+				if qualifier, _, _ := strings.Cut(qualifiedName(node), "."); internal[qualifier] {
+					t.Errorf("the signature of %s has %s", function.Name, qualifiedName(node))
+				}
+			}
+		}
+	}
+}

@@ -19,16 +19,19 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
+// ArtifactReader reads an artifact file by file, as a tar.Reader does.
+type ArtifactReader = filestream.Reader
+
 // ReadArtifact gives read one of a run's artifacts, still packed. One that is not in Landfall's own
 // store is first fetched by a short workflow, which takes the right to create, watch and delete workflows.
-func (c *Client) ReadArtifact(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*filestream.Reader) error) error {
+func (c *Client) ReadArtifact(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*ArtifactReader) error) error {
 	if from.Stored == nil {
 		return c.readByCopy(ctx, owner, from, read)
 	}
 	return c.readStored(ctx, owner.Workflow.GetNamespace(), from.Stored.Key, read)
 }
 
-func (c *Client) readStored(ctx context.Context, namespace, key string, read func(*filestream.Reader) error) error {
+func (c *Client) readStored(ctx context.Context, namespace, key string, read func(*ArtifactReader) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := &landfallv1.DownloadArtifactRequest{Namespace: namespace, Key: key}
@@ -65,7 +68,7 @@ func (c *Client) UploadArtifact(ctx context.Context, namespace, fileName string,
 
 // readByCopy has a pod copy an artifact into Landfall's own store. The drivers that a workflow
 // names run only in its namespace and under its service account.
-func (c *Client) readByCopy(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*filestream.Reader) error) (err error) {
+func (c *Client) readByCopy(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*ArtifactReader) error) (err error) {
 	workflow := spec.CopyChore(strings.ToLower(rand.Text()[:12]), owner.Workflow.GetName(), serviceAccountOf(owner), from)
 	name, namespace := workflow.Name, owner.Workflow.GetNamespace()
 	manifest, err := json.Marshal(workflow)
