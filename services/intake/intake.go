@@ -1,5 +1,5 @@
 // Package intake turns Argo's objects in a cluster into calls of the public API, and copies status
-// back to them. It stores nothing, and no completion passes through it.
+// back to them. It stores nothing, and no step's result passes through it.
 //
 // All work is reconciling an object with what the API has under the same name. A change on
 // either side queues the name, and every name is reconciled again every five minutes. So there is no
@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 
@@ -26,12 +27,16 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/intake/internal/cluster"
 	"github.com/landfall-workflows/landfall/services/intake/internal/queue"
-	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
 	"github.com/landfall-workflows/landfall/services/intake/internal/storedsync"
 	"github.com/landfall-workflows/landfall/services/intake/internal/workflowsync"
 )
 
-const workers = 8
+const (
+	workers = 8
+	// resyncInterval must be well within the hour for which the API remembers a deletion.
+	resyncInterval = 5 * time.Minute
+	resyncRetry    = 2 * time.Second
+)
 
 // Options are what the service is made from.
 type Options struct {
@@ -43,10 +48,8 @@ type Options struct {
 
 // Service is one replica of the intake.
 type Service struct {
-	scope     scope.Scope
 	queue     *queue.Queue
 	cluster   *cluster.Cluster
-	api       *client.Client
 	workflows *workflowsync.Reconciler
 	stored    *storedsync.Reconciler
 }
@@ -61,41 +64,55 @@ func New(options Options) (*Service, error) {
 		return nil, err
 	}
 	api := client.New(options.API)
-	api.Patience = 0 // The queue tries again, with fresh facts.
-	s := &Service{api: api, scope: options.Settings.scope(options.InstanceID), queue: options.Settings.newQueue()}
-	if s.cluster, err = cluster.New(connection, s.scope, s.queue, resyncInterval); err != nil {
+	api.Patience = 0 // The queue retries, and reads both sides again when it does.
+	s := &Service{queue: options.Settings.newQueue()}
+	if s.cluster, err = cluster.New(connection, options.Settings.scope(options.InstanceID), s.queue, resyncInterval); err != nil {
 		s.queue.ShutDown()
 		return nil, err
 	}
-	s.stored = &storedsync.Reconciler{Scope: s.scope, Cluster: s.cluster, Queue: s.queue, Stored: objectclient.Client{API: api}}
-	s.workflows = &workflowsync.Reconciler{
-		API: api, Cluster: s.cluster, Queue: s.queue, Templates: s.stored,
-		TemplateWait: options.Settings.templateWait(), InstanceID: s.scope.InstanceID,
-	}
+	s.stored = &storedsync.Reconciler{Cluster: s.cluster, Queue: s.queue, Stored: objectclient.Client{API: api}}
+	s.workflows = &workflowsync.Reconciler{API: api, Cluster: s.cluster, Queue: s.queue, Templates: s.stored, TemplateWait: options.Settings.templateWait()}
 	return s, nil
 }
 
-// Run works until ctx ends. It waits out a cluster that is down, or that lacks the definitions.
+// Run works until ctx ends. It waits out a cluster that is down, or that lacks Argo's CRDs.
 func (s *Service) Run(ctx context.Context) error {
-	slog.Info("taking objects from Kubernetes", "namespaces", s.scope.Namespaces, "withoutArgo", s.scope.WithoutArgo, "instanceID", s.scope.InstanceID)
 	context.AfterFunc(ctx, s.queue.ShutDown)
 	var running sync.WaitGroup
 	running.Go(func() { s.cluster.Run(ctx) })
 	for range workers {
 		running.Go(func() { s.queue.Work(ctx, s.reconcile) })
 	}
-	running.Go(func() { s.keepResyncing(ctx, "runs", s.watchRuns) })
-	running.Go(func() { s.keepResyncing(ctx, "templates and cron workflows", s.listStored) })
+	running.Go(func() { keepResyncing(ctx, "runs", s.workflows.Resync) })
+	running.Go(func() { keepResyncing(ctx, "templates and cron workflows", s.stored.Resync) })
 	running.Wait()
 	return nil
 }
 
 func (s *Service) reconcile(ctx context.Context, key crd.Key) error {
 	switch {
-	case !s.scope.Watches(key):
+	case !s.cluster.Scope.Watches(key):
 		return nil
 	case key.Kind == spec.KindWorkflow:
 		return s.workflows.Reconcile(ctx, key)
 	}
 	return s.stored.Reconcile(ctx, key)
+}
+
+// keepResyncing starts a resync at each interval, and soon after one fails. A resync queues all that
+// was made from objects, which is how a deletion is found that no watch saw.
+func keepResyncing(ctx context.Context, what string, resync func(context.Context) error) {
+	for ctx.Err() == nil {
+		round, end := context.WithTimeout(ctx, resyncInterval)
+		var retry <-chan time.Time
+		if err := resync(round); err != nil && round.Err() == nil {
+			slog.WarnContext(ctx, "the intake cannot read the "+what+", and will try again", "error", err)
+			retry = time.After(resyncRetry)
+		}
+		select {
+		case <-round.Done():
+		case <-retry:
+		}
+		end()
+	}
 }

@@ -28,10 +28,11 @@ import (
 	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
 )
 
-// Cluster is the objects of one cluster.
+// Cluster holds an informer for each source in its scope.
 type Cluster struct {
+	Scope scope.Scope
+
 	client    crd.Cluster
-	scope     scope.Scope
 	queue     *queue.Queue
 	informers map[scope.Source]cache.SharedIndexInformer
 	// deletions has the UIDs of objects that a watch saw go, and absences of those logged as missing.
@@ -40,7 +41,7 @@ type Cluster struct {
 
 // New returns a view that is empty until Run. It queues every object again after each resync period.
 func New(client crd.Cluster, watched scope.Scope, changes *queue.Queue, resync time.Duration) (c *Cluster, err error) {
-	c = &Cluster{client, watched, changes, map[scope.Source]cache.SharedIndexInformer{}, utilcache.NewExpiring(), utilcache.NewExpiring()}
+	c = &Cluster{watched, client, changes, map[scope.Source]cache.SharedIndexInformer{}, utilcache.NewExpiring(), utilcache.NewExpiring()}
 	for source, selector := range watched.Sources() {
 		if c.informers[source], err = c.newInformer(source, selector, resync); err != nil {
 			return nil, fmt.Errorf("watch %ss: %w", source.Kind, err)
@@ -51,6 +52,7 @@ func New(client crd.Cluster, watched scope.Scope, changes *queue.Queue, resync t
 
 // Run keeps the cache current until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
+	slog.Info("taking objects from Kubernetes", "namespaces", c.Scope.Namespaces, "withoutArgo", c.Scope.WithoutArgo, "instanceID", c.Scope.InstanceID)
 	var running sync.WaitGroup
 	for _, informer := range c.informers {
 		running.Go(func() { informer.RunWithContext(ctx) })
@@ -125,13 +127,13 @@ func (c *Cluster) Cached(key crd.Key) *unstructured.Unstructured {
 	}
 	item, _, _ := informer.GetStore().GetByKey(cache.NewObjectName(key.Namespace, key.Name).String()) // This store has no errors.
 	object, ok := item.(*unstructured.Unstructured)
-	if !ok || object.GetDeletionTimestamp() != nil || !c.scope.Takes(key, object.GetLabels()) {
+	if !ok || object.GetDeletionTimestamp() != nil || !c.Scope.Takes(key, object.GetLabels()) {
 		return nil
 	}
 	return object.DeepCopy()
 }
 
-// Live gives an object as it is now, whoever's it is, or nil if it has been deleted.
+// Live reads an object from the API server, even one that is not ours. It gives nil if it has been deleted.
 func (c *Cluster) Live(ctx context.Context, key crd.Key) (*unstructured.Unstructured, error) {
 	object, err := c.client.Get(ctx, key)
 	if object == nil || object.GetDeletionTimestamp() != nil {

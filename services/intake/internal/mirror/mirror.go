@@ -38,7 +38,7 @@ func trueCondition(name, message string) argojson.Condition {
 	return argojson.Condition{Type: name, Status: metav1.ConditionTrue, Message: message}
 }
 
-// setStatus reports whether the object had another, once both are in the same form.
+// setStatus reports whether that changed the status. It compares the two as a Status, so that their encodings do not count.
 func setStatus[Status any](object *unstructured.Unstructured, status Status) (changed bool, err error) {
 	var old Status
 	unreadable := json.Unmarshal(encode(object.Object["status"]), &old) != nil

@@ -21,15 +21,10 @@ func Refusal(object *unstructured.Unstructured) string {
 	return object.GetAnnotations()[crd.AnnotationRefusal]
 }
 
-// Warnings is what an object says that its stored template has warnings of, or empty.
-func Warnings(object *unstructured.Unstructured) string {
-	return object.GetAnnotations()[crd.AnnotationWarnings]
-}
-
 // Warn shows a stored template's warnings, and reports whether the object had others.
 func Warn(object *unstructured.Unstructured, warnings spec.Problems) (changed bool) {
 	text := oneLine(warnings)
-	if text == Warnings(object) {
+	if text == object.GetAnnotations()[crd.AnnotationWarnings] {
 		return false
 	}
 	annotations := labels.Merge(object.GetAnnotations(), labels.Set{crd.AnnotationWarnings: text})

@@ -18,7 +18,7 @@ func (r *Reconciler) syncStored(ctx context.Context, key crd.Key, stored *object
 	switch {
 	case err != nil:
 		return pair{}, err
-	case object != nil && r.Scope.Takes(key, object.GetLabels()):
+	case object != nil && r.Cluster.Scope.Takes(key, object.GetLabels()):
 		return r.store(ctx, pair{object: object, stored: stored})
 	case stored.MadeFrom() == "":
 		return pair{stored: stored}, nil
@@ -32,7 +32,7 @@ func (r *Reconciler) syncStored(ctx context.Context, key crd.Key, stored *object
 	return pair{stored: stored}, r.release(ctx, key, stored)
 }
 
-// recheck goes with every change of a stored copy, which has no preconditions and may undo another replica's later one.
+// recheck must go with every write of a stored copy: that has no precondition, and so may undo another replica's later write.
 func (r *Reconciler) recheck(key crd.Key) { r.Queue.AddLater(key) }
 
 func (r *Reconciler) store(ctx context.Context, p pair) (_ pair, err error) {
@@ -71,7 +71,7 @@ func (r *Reconciler) StoreTemplatesOf(ctx context.Context, object *unstructured.
 	complete = true
 	for keys := crd.References(object, namespace); len(keys) > 0; keys = keys[1:] {
 		key := keys[0]
-		if seen[key] || !r.Scope.Watches(key) {
+		if seen[key] || !r.Cluster.Scope.Watches(key) {
 			continue
 		}
 		seen[key] = true

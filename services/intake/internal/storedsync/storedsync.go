@@ -17,15 +17,13 @@ import (
 	"github.com/landfall-workflows/landfall/services/intake/internal/cluster"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
 	"github.com/landfall-workflows/landfall/services/intake/internal/queue"
-	"github.com/landfall-workflows/landfall/services/intake/internal/scope"
 )
 
 // activeCronInterval is how often a cron workflow with an open run is looked at. The API has no watch of them.
 const activeCronInterval = 10 * time.Second
 
-// Reconciler reconciles every kind but Workflow.
+// Reconciler reconciles every kind but Workflow. Stored reads and writes the stored copies.
 type Reconciler struct {
-	Scope   scope.Scope
 	Cluster *cluster.Cluster
 	Queue   *queue.Queue
 	Stored  objectclient.Client
@@ -105,7 +103,7 @@ func (r *Reconciler) showStored(ctx context.Context, p pair) error {
 	return r.Cluster.Update(ctx, p.object)
 }
 
-// warningsOf asks again for those of a template that has some, since storing another template may end them.
+// warningsOf checks a template again each time while it has warnings, since storing another template may end them.
 func (r *Reconciler) warningsOf(ctx context.Context, p pair) (spec.Problems, error) {
 	key := crd.KeyOf(p.object)
 	if key.Kind == spec.KindCronWorkflow || p.refusal != "" || p.stored == nil {
@@ -129,4 +127,18 @@ func (r *Reconciler) requeueCron(key crd.Key, cron *landfallv1.Cron) {
 	if next := cron.GetNextSlot(); next != nil {
 		r.Queue.AddAfter(key, max(time.Until(next.AsTime()), 0)+r.Queue.Interval)
 	}
+}
+
+// Resync queues every template and cron workflow that was made from an object.
+func (r *Reconciler) Resync(ctx context.Context) error {
+	for _, kind := range objectclient.Kinds {
+		keys, err := r.Stored.List(ctx, kind, spec.LabelObjectUID)
+		if err != nil {
+			return err
+		}
+		for _, key := range keys {
+			r.Queue.Add(key)
+		}
+	}
+	return nil
 }

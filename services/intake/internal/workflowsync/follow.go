@@ -71,7 +71,7 @@ func (r *Reconciler) applyControls(ctx context.Context, cached *unstructured.Uns
 	default:
 		_, err = r.API.Workflows.ResumeWorkflow(ctx, &landfallv1.ResumeWorkflowRequest{Namespace: namespace, Name: name})
 	}
-	if status.Code(err) == codes.FailedPrecondition { // It has just ended, for one.
+	if status.Code(err) == codes.FailedPrecondition { // For example, the run has just ended.
 		return nil
 	}
 	return err

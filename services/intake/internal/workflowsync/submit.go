@@ -28,7 +28,7 @@ func (r *Reconciler) take(ctx context.Context, object *unstructured.Unstructured
 		return err
 	}
 	submission.Record{TakenAt: time.Now().UTC().Truncate(time.Second), NamespaceUID: namespaceUID, Applied: submission.ControlsOf(object)}.Attach(object)
-	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{spec.LabelInstanceID: r.InstanceID}))
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{spec.LabelInstanceID: r.Cluster.Scope.InstanceID}))
 	if err := mirror.Pending(object, ""); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/api/apierror"
 	"github.com/landfall-workflows/landfall/pkg/argo/crd"
 	"github.com/landfall-workflows/landfall/pkg/client"
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/intake/internal/cluster"
 	"github.com/landfall-workflows/landfall/services/intake/internal/mirror"
@@ -29,7 +30,6 @@ type Reconciler struct {
 	// Templates stores the templates that a workflow refers to. One that is missing is awaited for TemplateWait.
 	Templates    *storedsync.Reconciler
 	TemplateWait time.Duration
-	InstanceID   string
 }
 
 // Reconcile compares an object with the run of the same name, and brings each up to date.
@@ -120,4 +120,23 @@ func (r *Reconciler) fail(ctx context.Context, object *unstructured.Unstructured
 		return err
 	}
 	return r.Cluster.Update(ctx, object)
+}
+
+// Resync queues every run that was made from an object, and then each that changes.
+func (r *Reconciler) Resync(ctx context.Context) error {
+	stream, err := r.API.Workflows.WatchWorkflows(ctx, &landfallv1.WatchWorkflowsRequest{LabelSelector: spec.LabelObjectUID})
+	for err == nil {
+		var message *landfallv1.WatchWorkflowsResponse
+		message, err = stream.Recv()
+		for _, change := range message.GetChanges() {
+			run := change.GetWorkflow()
+			key := crd.Key{Kind: spec.KindWorkflow, Namespace: run.GetNamespace(), Name: run.GetName()}
+			if change.GetType() == landfallv1.ChangeType_CHANGE_TYPE_CHANGED && !client.Ended(run.GetPhase()) {
+				r.Queue.AddLater(key)
+			} else {
+				r.Queue.Add(key)
+			}
+		}
+	}
+	return err
 }
