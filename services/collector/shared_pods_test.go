@@ -25,8 +25,8 @@ const (
 	none     = landfallv1.Cause_CAUSE_UNSPECIFIED
 )
 
-// patient keeps vacant pods for longer than any test runs.
-var patient = Config{PodIdleTime: duration(time.Hour)}
+// longIdleTime keeps vacant pods for longer than any test runs.
+var longIdleTime = Config{PodIdleTime: duration(time.Hour)}
 
 func pooled(id string) *collectorv1.OpenAttemptRequest {
 	req := openRequest(id)
@@ -104,7 +104,7 @@ func (f *fixture) wantPod(pod string, want *collectorv1.CheckPodResponse) {
 }
 
 func TestIdlePodTakesTheNextAttemptOfItsPoolAndNoOther(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	first := f.idlePod("a")
 	otherPool, otherRun := pooled("other-pool"), pooled("other-run")
 	otherPool.Pool, otherRun.RunUid = "other", "other"
@@ -128,7 +128,7 @@ func TestIdlePodTakesTheNextAttemptOfItsPoolAndNoOther(t *testing.T) {
 }
 
 func TestIdlePodTakesOverFromOneThatIsStillStarting(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	for _, id := range []string{"a", "cancelled", "b", "never-created"} {
 		f.join(pooled(id), true)
 	}
@@ -155,7 +155,7 @@ func TestIdlePodTakesOverFromOneThatIsStillStarting(t *testing.T) {
 }
 
 func TestPodWhoseStepDidNotSucceedIsNotReused(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	f.join(pooled("failed"), true)
 	f.stay(f.wantNext("failed", "failed"), landfallv1.Cause_CAUSE_EXIT_CODE)
 	f.join(pooled("cancelled"), true)
@@ -168,7 +168,7 @@ func TestPodWhoseStepDidNotSucceedIsNotReused(t *testing.T) {
 }
 
 func TestDeathOfASharedPodEndsTheAttemptThatItHas(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	killed := &collectorv1.PodState{Stage: dead, Cause: landfallv1.Cause_CAUSE_OOM_KILLED}
 	f.idlePod("a")
 	f.join(pooled("claimed"), false)
@@ -203,7 +203,7 @@ func TestAttemptOfASilentIdlePodEndsUnclaimed(t *testing.T) {
 }
 
 func TestCredentialsOfASharedPodWorkForTheirOwnAttemptAlone(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	first := f.idlePod("a")
 	f.join(pooled("b"), false)
 	for _, token := range []string{"token-a", "token-b"} {
@@ -243,7 +243,7 @@ func TestVacantPodsLeaveAfterTheirIdleTime(t *testing.T) {
 }
 
 func TestIdlePodLeavesOnceAnotherStepHasNoRoom(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	f.idlePod("a")
 	f.open("other")
 	_, err := f.peers.ObservePod(f.ctx(), &collectorv1.ObservePodRequest{
@@ -259,7 +259,7 @@ func TestIdlePodLeavesOnceAnotherStepHasNoRoom(t *testing.T) {
 }
 
 func TestForgottenRunLeavesNoSharedPod(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	f.idlePod("a")
 	f.check(second(f.peers.ForgetRun(f.ctx(), &collectorv1.ForgetRunRequest{RunUid: "run"})))
 	f.wantCode(second(f.executors.ClaimNext(f.ctx(), &executorv1.ClaimNextRequest{Pod: executorOf("a")})), codes.NotFound)
@@ -267,7 +267,7 @@ func TestForgottenRunLeavesNoSharedPod(t *testing.T) {
 }
 
 func TestAttemptJoinsAPoolOnceItsCommandIsKnownAndNeverLeavesIt(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	f.idlePod("a")
 	alone, shared := pooled("b"), pooled("b")
 	alone.Pool, alone.Tasks[0].Command = "", []string{"alone"}
@@ -281,7 +281,7 @@ func TestAttemptJoinsAPoolOnceItsCommandIsKnownAndNeverLeavesIt(t *testing.T) {
 }
 
 func TestPodsBeyondTheFirstFewAreDelayedForAFixedTime(t *testing.T) {
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	isDelayed := func(id string, stagger time.Duration) bool {
 		req := pooled(id)
 		req.Stagger = durationpb.New(stagger)
@@ -305,7 +305,7 @@ func TestPodsBeyondTheFirstFewAreDelayedForAFixedTime(t *testing.T) {
 
 func TestPodsThatRaceForAttemptsClaimEachOnce(t *testing.T) {
 	const pods, attempts = 4, 40
-	f := newFixture(t, patient)
+	f := newFixture(t, longIdleTime)
 	ctx, cancel := context.WithCancel(f.ctx())
 	var running sync.WaitGroup
 	defer running.Wait()

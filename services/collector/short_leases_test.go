@@ -24,7 +24,7 @@ func (f *fixture) answered(id string, lease time.Duration) *executorv1.Session {
 	return session
 }
 
-func TestAShortLeaseRunsOutOnlyWhereItsSilenceWasHeard(t *testing.T) {
+func TestAShortLeaseRunsOutOnlyOnAReplicaThatWaitedForItsHeartbeat(t *testing.T) {
 	t.Parallel()
 	const lease = 2 * time.Second
 	f := newFixture(t, endless)

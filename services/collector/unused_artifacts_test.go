@@ -70,20 +70,20 @@ func TestAFileThatIsNewerThanTheOrchestratorsAnswerStays(t *testing.T) {
 	f.check(second(f.download("team", "k")))
 }
 
-func TestAnUploadIsNotedBeforeItIsWhole(t *testing.T) {
+func TestAnUploadIsRecordedBeforeItIsWhole(t *testing.T) {
 	f := newFixture(t, Config{})
 	stream, err := f.downloads.UploadArtifact(f.ctx())
 	f.check(err)
 	f.check(stream.Send(&landfallv1.UploadArtifactRequest{Namespace: "team", FileName: "f"}))
-	var noted []*orchestratorv1.Upload
+	var recorded []*orchestratorv1.Upload
 	f.eventually("the record of the upload", func() bool {
-		f.retention.locked(func() { noted = slices.Clone(f.retention.uploads) })
-		return len(noted) > 0
+		f.retention.locked(func() { recorded = slices.Clone(f.retention.uploads) })
+		return len(recorded) > 0
 	})
 	response, err := stream.CloseAndRecv()
 	f.check(err)
-	if days := time.Until(noted[0].KeepUntil.AsTime()).Round(24*time.Hour) / (24 * time.Hour); noted[0].Key != response.Key || days != 30 {
-		t.Errorf("%v was noted of %s", noted[0], response.Key)
+	if days := time.Until(recorded[0].KeepUntil.AsTime()).Round(24*time.Hour) / (24 * time.Hour); recorded[0].Key != response.Key || days != 30 {
+		t.Errorf("%v was recorded of %s", recorded[0], response.Key)
 	}
 }
 

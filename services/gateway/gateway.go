@@ -1,5 +1,5 @@
-// Package gateway serves Landfall's public API as gRPC and as HTTP/JSON on one
-// port, with the web UI. It stores nothing and holds no business rules.
+// Package gateway serves Landfall's public API as gRPC and as HTTP/JSON on one port, with the web UI.
+// It stores nothing and holds no business rules.
 //
 // Every call passes through one gRPC server, whichever way it came: HTTP/JSON is translated into calls
 // on an in-memory connection to it. Package guard therefore sees every request, typed. Package relay

@@ -44,7 +44,7 @@ func staticToken(token, role, namespace string) access.StaticToken {
 	}
 }
 
-// guarded is a gateway with authentication, before services that only note the calls that reach them.
+// guarded is a gateway with authentication, before services that only record the calls that reach them.
 type guarded struct {
 	*gateway.Gateway
 
@@ -101,7 +101,7 @@ func (g *guarded) serveAnything(_ any, stream grpc.ServerStream) error {
 	case landfallv1.WorkflowService_LocateWorkflow_FullMethodName:
 		return stream.SendMsg(&landfallv1.LocateWorkflowResponse{Namespace: "team"})
 	case landfallv1.WorkflowService_SubmitWorkflow_FullMethodName:
-		g.note(stream.Context())
+		g.record(stream.Context())
 		return stream.SendMsg(&landfallv1.SubmitWorkflowResponse{Workflow: hello})
 	case landfallv1.WorkflowService_GetWorkflow_FullMethodName:
 		var request landfallv1.GetWorkflowRequest
@@ -116,11 +116,11 @@ func (g *guarded) serveAnything(_ any, stream grpc.ServerStream) error {
 			<-stream.Context().Done()
 		}
 	}
-	g.note(stream.Context())
+	g.record(stream.Context())
 	return status.Error(codes.NotFound, "the call reached a service")
 }
 
-func (g *guarded) note(ctx context.Context) {
+func (g *guarded) record(ctx context.Context) {
 	if len(metadata.ValueFromIncomingContext(ctx, "authorization")) > 0 {
 		g.t.Error("a token reached a service")
 	}
@@ -129,7 +129,7 @@ func (g *guarded) note(ctx context.Context) {
 	g.reached = append(g.reached, identity.AsCreator(ctx, nil)[spec.LabelCreator])
 }
 
-// takeReached gives what has been noted since it was last called.
+// takeReached gives what has been recorded since it was last called.
 func (g *guarded) takeReached() (reached []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -47,7 +47,7 @@ func TestRolesAndTheirReach(t *testing.T) {
 	}
 }
 
-func TestCallerCannotPassForAnother(t *testing.T) {
+func TestCallerCannotImpersonateAnother(t *testing.T) {
 	g := startGuarded(t, guard.RateLimit{})
 	workflows := landfallv1.NewWorkflowServiceClient(g.conn)
 	forged, err := identity.Forward(g.as(teamToken), &landfallv1.User{Subject: "root"})

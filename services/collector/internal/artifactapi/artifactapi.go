@@ -95,7 +95,7 @@ func (s *UserServer) recordUpload(ctx context.Context, namespace, key string) er
 	return apierror.StoreFailure(s.DB.Write(ctx, func(tx *database.Tx) error { return s.Uploads.Put(tx, upload) }))
 }
 
-// storeStatus gives an error of the store its code. That of a broken stream is kept.
+// storeStatus gives an error of the store a gRPC code. One that has a code, as a broken stream's does, keeps it.
 func storeStatus(err error) error {
 	if _, isStatus := status.FromError(err); isStatus {
 		return err

@@ -39,10 +39,10 @@ func (s *TransferServer) admit(ctx context.Context, pass *executorv1.Pass) (*exe
 	} else if err == nil {
 		err = state.Admit(pass)
 	}
-	var task *executorv1.Task
-	if err == nil {
-		task, err = s.Store.Task(tables, state.Id, session.GetContainer())
+	if err != nil {
+		return nil, rpcerror.From(err)
 	}
+	task, err := s.Store.Task(tables, state.Id, session.GetContainer())
 	return &executorv1.StageResponse{Artifacts: task.GetArtifacts(), SealKey: state.GetSealKey()}, rpcerror.From(err)
 }
 

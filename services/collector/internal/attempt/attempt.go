@@ -12,7 +12,7 @@
 //	                 waits as long for an init container
 //	the pod's cause  for ten seconds after a signal that nobody here asked for
 //
-// After Landfall itself was down, none but the last of these runs out for one full lease.
+// After Landfall itself was down, only the last of these can run out until a full lease has passed.
 package attempt
 
 import (

@@ -92,7 +92,7 @@ func TestAttemptIsReadyOnceItsPodIsAndEveryContainerHasClaimed(t *testing.T) {
 	}
 }
 
-func TestOnlyAnAttemptsOwnExecutorsSpeakForIt(t *testing.T) {
+func TestOnlyAnAttemptsOwnExecutorsMayChangeIt(t *testing.T) {
 	s, other := claimedSet(t), claimAs("main", "token", "another").Session()
 	progress := &landfallv1.Progress{Done: 1, Total: 2}
 	_, startErr := s.MayStart(other)

@@ -73,7 +73,7 @@ func (s State) end(o outcome, now time.Time) {
 	}
 }
 
-// outcomeIfEndedNow takes the outcome of the main containers that are still open.
+// outcomeIfEndedNow is the attempt's outcome, if unfinished is that of the main containers that are still open.
 func (s State) outcomeIfEndedNow(unfinished outcome) outcome {
 	if s.Cancellation != nil {
 		return s.cancelled()

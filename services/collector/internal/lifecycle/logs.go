@@ -71,7 +71,7 @@ func (tx Tx) AppendUnsentLogs(req *collectorv1.ObservePodRequest) error {
 	return nil
 }
 
-// unarchivedTasks returns the part about archiveLogs of each task whose executor was lost. Nothing is
+// unarchivedTasks returns the archiveLogs settings of each task whose executor was lost. Nothing is
 // archived for a workflow that may be being deleted.
 func (tx Tx) unarchivedTasks(state attempt.State) (tasks []*executorv1.Task, err error) {
 	if !state.Ended() || state.Ending.GetCause() == landfallv1.Cause_CAUSE_CANCELLED {

@@ -25,7 +25,7 @@ func newEndingCounter(ctx context.Context) metric.Int64Counter {
 	return endings
 }
 
-// observeEnding follows the commit of an attempt's one ending.
+// observeEnding counts and traces an attempt's ending, once that has been committed.
 func (w *Writer) observeEnding(state attempt.State) {
 	ctx, cause := tracing.Within(context.Background(), state.Traceparent), metrics.Label("cause", state.Ending.GetCause())
 	w.endings.Add(ctx, 1, metric.WithAttributes(cause))
@@ -39,7 +39,7 @@ func leaseKey(attemptID string) string { return attemptID + "/lease" }
 
 func commandKey(attemptID, container string) string { return attemptID + "/command/" + container }
 
-// TraceTasks tells each command of the span that traceCommand will record for it.
+// TraceTasks gives each task the traceparent of the span that traceCommand will record for its command.
 func TraceTasks(req *collectorv1.OpenAttemptRequest) {
 	if req.GetTraceparent() == "" {
 		return

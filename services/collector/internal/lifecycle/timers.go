@@ -20,7 +20,7 @@ const (
 	minRoundPause = 10 * time.Millisecond
 )
 
-// stampInterval is the longest time between two rounds.
+// stampInterval is the longest time between two rounds. Each round writes a stamp: the time, in a row that all replicas share.
 func (w *Writer) stampInterval() time.Duration {
 	return min(w.store.Limits.Lease/15, 3*time.Second)
 }
@@ -29,7 +29,7 @@ func (w *Writer) stampInterval() time.Duration {
 // the two thirds of a lease that every executor has to spare.
 func (w *Writer) gap() time.Duration { return 3 * w.stampInterval() }
 
-// RunTimers records in a shared row that a collector is up, and ends what has run out. Every replica does so for all attempts.
+// RunTimers ends the attempts whose lease or deadline has run out. Every replica does so for all attempts.
 func (w *Writer) RunTimers(ctx context.Context) {
 	w.awaitGap(ctx)
 	for ctx.Err() == nil {

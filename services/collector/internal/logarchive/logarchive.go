@@ -87,7 +87,7 @@ func (a Archiver) archive(ctx context.Context, ending *recordv1.UnarchivedEnding
 }
 
 // placeLog gives a log that is bound for another repository a place in Landfall's own store as well. Only
-// a pod has that repository's keys, so the orchestrator has one copy it there.
+// pods have that repository's credentials, so the orchestrator then starts a pod to copy it there.
 func placeLog(snapshot *orchestratorv1.AttemptSnapshot, task *executorv1.Task) (*landfallv1.Artifact, artifacts.Key, error) {
 	log := task.GetArtifacts().GetLog()
 	artifact, name := log.GetArtifact(), log.GetKey()

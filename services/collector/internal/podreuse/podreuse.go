@@ -159,7 +159,7 @@ func (p *Pods) ClaimNext(tx lifecycle.Tx, caller *executorv1.ClaimRequest) (*exe
 	return &executorv1.ClaimNextResponse{Claim: claimed}, nil
 }
 
-// admit locks the caller's pod. The executor's first call makes that ready for any attempt.
+// admit locks the caller's pod. After the executor's first call, the pod can take any attempt of its pool.
 func (p *Pods) admit(tx lifecycle.Tx, caller *executorv1.ClaimRequest) (pool.Pod, error) {
 	pod, err := p.lock(tx, caller.GetAttemptId())
 	if err != nil {

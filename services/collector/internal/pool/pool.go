@@ -65,7 +65,7 @@ func New(req *collectorv1.OpenAttemptRequest, sealKey []byte) Pod {
 // CreateIn is how much longer the pod's creation is delayed, if it is positive.
 func (p Pod) CreateIn(now time.Time) time.Duration { return p.CreateAfter.AsTime().Sub(now) }
 
-// DelayCreation delays the pod's creation.
+// DelayCreation keeps the pod from being created before a time.
 func (p Pod) DelayCreation(until time.Time) { p.CreateAfter = timestamppb.New(until) }
 
 // Phase follows from the record alone.
@@ -95,7 +95,7 @@ func (p Pod) madeWith(token string) bool {
 	return hmac.Equal(attempt.Hash([]byte(token)), p.TokenHash)
 }
 
-// Admit checks that a request comes from the pod's executor. The first process to show the token is that.
+// Admit checks that a request comes from the pod's executor. That is the first process to show the token.
 func (p Pod) Admit(req *executorv1.ClaimRequest, now time.Time) error {
 	keyHash := attempt.Hash(attempt.Claim{ClaimRequest: req}.Session().GetKey())
 	switch {

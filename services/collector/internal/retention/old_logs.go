@@ -1,4 +1,4 @@
-// Package retention deletes what the collector need keep no longer: old logs and records, and unused
+// Package retention deletes what the collector no longer needs: old logs and records, and unused
 // artifacts. The orchestrator says which those are, since it knows what refers to them.
 package retention
 

@@ -20,7 +20,7 @@ func (s *Store) Pod(r database.Reader, id string) (pool.Pod, error) {
 }
 
 // VacantPod returns the pool's best pod for a new attempt, of those that became vacant after a time, or
-// ErrUnknown. It prefers the latest, so that those which are too many leave.
+// ErrUnknown. It prefers the latest, so that surplus pods stay vacant and leave.
 func (s *Store) VacantPod(r database.Reader, runUID, poolName string, after time.Time) (pool.Pod, error) {
 	return scanPod(r.Get(`SELECT record FROM collector_pods
 		WHERE run_uid = $1 AND pool = $2 AND standing IN ($3, $4) AND since > $5
@@ -45,7 +45,7 @@ func scanPod(row database.Row) (pool.Pod, error) {
 	return pod, orUnknown(row.Scan(pod.Pod))
 }
 
-// SavePod stores a shared pod of a locked run.
+// SavePod stores a shared pod of a locked run. The column "standing" holds its phase.
 func (s *Store) SavePod(tx *database.Tx, pod pool.Pod) error {
 	return tx.Exec(`INSERT INTO collector_pods (id, run_uid, pool, standing, since, record) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (id) DO UPDATE SET standing = $4, since = $5, record = $6`,

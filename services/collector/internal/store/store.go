@@ -49,7 +49,7 @@ var migrations embed.FS
 type Store struct {
 	*database.DB
 
-	// Limits are those that the attempts which it loads run under.
+	// Limits are given to each attempt that is loaded.
 	Limits attempt.Limits
 	// logSize is how many of each container's last bytes are kept.
 	logSize int64

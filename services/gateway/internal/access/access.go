@@ -47,7 +47,7 @@ type Principal struct {
 	User *landfallv1.User
 	// Namespaces are those that their grants name, in order. It is empty if one is cluster-wide, or if the cluster decides.
 	Namespaces []string
-	// May reports whether they have a permission. An error means that it cannot be told just now.
+	// May reports whether they have a permission. An error means that it cannot be checked just now.
 	May func(context.Context, Permission) (bool, error)
 	// hint, if set, says which claims their token lacks.
 	hint string
@@ -60,13 +60,13 @@ func NewContext(ctx context.Context, p *Principal) context.Context {
 	return context.WithValue(ctx, principalKey{}, p)
 }
 
-// FromContext is nil if there is no authentication, and in a public call without a token.
+// FromContext returns the caller. That is nil if there is no authentication, and in a public call without a token.
 func FromContext(ctx context.Context) *Principal {
 	p, _ := ctx.Value(principalKey{}).(*Principal)
 	return p
 }
 
-// May reports whether the caller of a call that is not public has a permission.
+// May reports whether the caller has a permission. A context with no caller has all, so a public call must not use it.
 func May(ctx context.Context, permission Permission) (bool, error) {
 	if p := FromContext(ctx); p != nil {
 		return p.May(ctx, permission)

@@ -151,7 +151,7 @@ func TestBadOIDCTokensAreRefusedAndNotQuoted(t *testing.T) {
 	}
 }
 
-func TestIssuerThatIsDownIsBlamedAndAskedAgain(t *testing.T) {
+func TestIssuerThatIsDownIsReportedAndAskedAgain(t *testing.T) {
 	i := startIssuer(t)
 	i.down.Store(true)
 	if _, err := i.Authenticate(t.Context(), i.token(t, i.key, "")); err == nil || errors.Is(err, ErrBadToken) {

@@ -82,7 +82,7 @@ func (i *Issuer) client(ctx context.Context, flow Flow) (*oauth2.Config, error) 
 	return client, nil
 }
 
-// defaultScopes has groups, without which Okta and Dex tell none, only if it is on offer, since other issuers refuse it.
+// defaultScopes includes groups only if the issuer offers it. Okta and Dex need that scope, and other issuers refuse it.
 func (i *Issuer) defaultScopes() []string {
 	var description claims
 	_ = i.tokens.provider.Load().Claims(&description) // It has been parsed once.

@@ -36,7 +36,7 @@ func (r *reviewer) tokens(t *testing.T, config KubernetesConfig) *kubernetesToke
 	return k
 }
 
-func TestClustersAnswersAreBelievedOnlyBriefly(t *testing.T) {
+func TestClustersAnswersAreCachedOnlyBriefly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster, permission := &reviewer{}, Permission{Verb: Get, Resource: Workflows, Namespace: "team"}
 		k := cluster.tokens(t, KubernetesConfig{})
@@ -46,7 +46,7 @@ func TestClustersAnswersAreBelievedOnlyBriefly(t *testing.T) {
 			principal, err = k.authenticate(t.Context(), "good")
 			check(t, err)
 			if allowed, err := principal.May(t.Context(), permission); !allowed || cluster.asked != 2 {
-				t.Fatalf("got %v, %v after %d questions", allowed, err, cluster.asked)
+				t.Fatalf("got %v, %v after %d requests", allowed, err, cluster.asked)
 			}
 		}
 		cluster.revoked = true
@@ -71,7 +71,7 @@ func TestFloodOfBadTokensSparesTheClusterAndKnownUsers(t *testing.T) {
 			_, err = k.authenticate(t.Context(), fmt.Sprint(i))
 		}
 		if !errors.Is(err, ErrBusy) || cluster.asked > 1+2*newTokensPerSecond {
-			t.Errorf("got %v after %d questions", err, cluster.asked)
+			t.Errorf("got %v after %d requests", err, cluster.asked)
 		}
 		_, err = k.authenticate(t.Context(), "good")
 		check(t, err)

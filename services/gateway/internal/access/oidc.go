@@ -160,7 +160,7 @@ func (o *oidcTokens) verify(ctx context.Context, text string) (id idToken, err e
 	return id, nil
 }
 
-// classify tells a bad token from an issuer whose keys cannot be had, which go-oidc says only in words.
+// classify tells a bad token from an issuer whose keys cannot be had, which go-oidc shows only in the error's text.
 func classify(err error) error {
 	if expired, ok := errors.AsType[*oidc.TokenExpiredError](err); ok {
 		return fmt.Errorf("%w: it expired at %s", ErrBadToken, expired.Expiry.UTC().Format(time.RFC3339))

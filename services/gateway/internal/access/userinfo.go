@@ -93,7 +93,7 @@ func (o *oidcTokens) fetchUserInfo(ctx context.Context, subject, accessToken str
 	}
 	reply, err := o.provider.Load().UserInfo(oidc.ClientContext(ctx, o.client), oauth2.StaticTokenSource(&oauth2.Token{AccessToken: accessToken}))
 	if err != nil {
-		// go-oidc gives the HTTP status only in words, and then the body, which may quote the token.
+		// go-oidc gives the HTTP status only in the error's text, and then the body, which may quote the token.
 		cause := strings.ReplaceAll(err.Error(), accessToken, "TOKEN")
 		if strings.HasPrefix(cause, "401 ") || strings.HasPrefix(cause, "403 ") {
 			return nil, fmt.Errorf("%w: the issuer refuses its access token, with status %.3s", ErrBadToken, cause)

@@ -65,12 +65,12 @@ func TestUserInfoFillsTheGapsOfAnIDToken(t *testing.T) {
 		user := principal.User
 		got := fmt.Sprint(user.GetGroups(), " ", user.GetEmail(), " ", user.GetPreferredUsername(), " ", principal.Namespaces)
 		if paired := bearer != i.issue; got != c.want || paired != c.paired || i.asked.Load() != 1 {
-			t.Errorf("%v: got %q, paired %v, after %d questions", c, got, paired, i.asked.Load())
+			t.Errorf("%v: got %q, paired %v, after %d requests", c, got, paired, i.asked.Load())
 		}
 	}
 }
 
-func TestFailingUserInfoChangesNoRightsSilently(t *testing.T) {
+func TestFailingUserInfoChangesNoPermissionsSilently(t *testing.T) {
 	i := startIssuer(t)
 	i.issue = i.token(t, i.key, "")
 	pair := i.issue + pairSeparator + accessToken
@@ -124,7 +124,7 @@ func TestAccessTokenMustBeTheIDTokensOwn(t *testing.T) {
 	}
 }
 
-func TestOneUsersRefusedTokensLeaveOthersTheirTurn(t *testing.T) {
+func TestOneUsersRefusedTokensDoNotBlockOthers(t *testing.T) {
 	i := startIssuer(t)
 	i.userInfo = says(http.StatusOK, `{"sub": "bob", "groups": ["data"]}`)
 	anns, bobs := i.token(t, i.key, ""), i.token(t, i.key, `"sub": "bob"`)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
@@ -62,10 +63,8 @@ func Handlers(conn *grpc.ClientConn) map[string]http.Handler {
 func asCaller(r *http.Request) (context.Context, error) {
 	ctx := tracing.Pass(r.Context(), r.Header.Get(tracing.Header))
 	for _, value := range r.Header.Values("Authorization") {
-		for _, c := range []byte(value) {
-			if c < ' ' || c > '~' {
-				return nil, status.Error(codes.Unauthenticated, "the Authorization header is not printable ASCII")
-			}
+		if strings.ContainsFunc(value, func(c rune) bool { return c < ' ' || c > '~' }) {
+			return nil, status.Error(codes.Unauthenticated, "the Authorization header is not printable ASCII")
 		}
 		// The argo CLI sends an empty header when it has no token.
 		if value != "" {

@@ -35,11 +35,3 @@ type createOptions struct {
 }
 
 func (o createOptions) dry() bool { return len(o.DryRun) > 0 }
-
-// checkName refuses an update whose path names one object, and whose body another.
-func checkName(inPath, inBody string) error {
-	if inPath != "" && inPath != inBody {
-		return invalid("the path names %.80q, but metadata.name is %.80q", inPath, inBody)
-	}
-	return nil
-}

@@ -55,10 +55,8 @@ func (a *api) updateTemplate(r *http.Request, body templateBody) (*spec.Workflow
 func (a *api) saveTemplate(r *http.Request, body templateBody, request *landfallv1.SaveTemplateRequest) (*spec.Workflow, error) {
 	namespace := r.PathValue("namespace")
 	manifest, document := body.Template.load(spec.WorkflowTemplateRef{ClusterScope: namespace == ""}.Kind())
-	if document != nil {
-		if err := checkName(r.PathValue("name"), document.Workflow.Name); err != nil {
-			return nil, err
-		}
+	if name := r.PathValue("name"); name != "" && document != nil && name != document.Workflow.Name {
+		return nil, invalid("the path names %.80q, but metadata.name is %.80q", name, document.Workflow.Name)
 	}
 	request.Namespace, request.Manifest = namespace, manifest
 	return templateView(a.Templates().SaveTemplate(r.Context(), request))

@@ -29,8 +29,8 @@ type tokenCheck struct {
 
 type tokenCheckKey struct{}
 
-// WrapGRPC also limits the bodies of calls. As an HTTP handler, a gRPC server has no flow control: it
-// would keep all that a client sends, read or not.
+// WrapGRPC checks a call's token and limits its body. As an HTTP handler, a gRPC server has no flow
+// control: it would keep all that a client sends, read or not.
 func (g *Guard) WrapGRPC(server http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var found tokenCheck
@@ -43,7 +43,7 @@ func (g *Guard) WrapGRPC(server http.Handler) http.Handler {
 			r.Body = http.MaxBytesReader(w, r.Body, maxPublicRequestSize)
 		case found.err != nil: // The interceptor gives the refusal, but only once there is a message.
 			r.Body = io.NopCloser(bytes.NewReader(make([]byte, messagePrefixSize)))
-		case r.URL.Path == landfallv1.ArtifactService_UploadArtifact_FullMethodName: // The guard counts its messages, and says more.
+		case r.URL.Path == landfallv1.ArtifactService_UploadArtifact_FullMethodName: // limitUpload refuses it sooner, with a better message.
 			r.Body = http.MaxBytesReader(w, r.Body, 2*(messagePrefixSize+MaxRequestSize))
 		default:
 			r.Body = http.MaxBytesReader(w, r.Body, messagePrefixSize+MaxRequestSize)
@@ -60,7 +60,7 @@ func (g *Guard) identify(ctx context.Context, headers []string) (*access.Princip
 	return g.authenticate(ctx, headers)
 }
 
-// CheckToken is for HTTP routes that decode a body. None of those is public.
+// CheckToken authenticates an HTTP request before its body is decoded. No route that takes a body is public.
 func (g *Guard) CheckToken(r *http.Request) (err error) {
 	if g.tokens != nil {
 		_, err = g.authenticate(r.Context(), r.Header.Values("Authorization"))

@@ -21,7 +21,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/gateway/internal/access"
 )
 
-// Guard is the interceptors of the API's gRPC server.
+// Guard provides the interceptors of the API's gRPC server.
 type Guard struct {
 	// tokens is nil if there is no authentication.
 	tokens *access.Authenticator
@@ -65,7 +65,7 @@ func (g *Guard) call(ctx context.Context, request any, info *grpc.UnaryServerInf
 	return response, err
 }
 
-// admit gives the context of a call whose caller is known and within their rate.
+// admit authenticates the caller and applies their rate limit. The context that it returns says who they are.
 func (g *Guard) admit(ctx context.Context, method string) (context.Context, error) {
 	headers, isPublic := metadata.ValueFromIncomingContext(ctx, "authorization"), slices.Contains(public, method)
 	switch {

@@ -80,7 +80,7 @@ func (l *limits) openStream(user *landfallv1.User) (release func(), err error) {
 	}, nil
 }
 
-// rateLimited refuses a call that is worth making again, which its detail tells from one that is too large.
+// rateLimited adds RetryInfo, by which clients tell it from a request that is too large. That has the same code.
 func rateLimited(reason string) error {
 	return apierror.WithDetail(status.New(codes.ResourceExhausted, reason+": try again shortly"), &errdetails.RetryInfo{RetryDelay: durationpb.New(time.Second)})
 }

@@ -90,7 +90,7 @@ func isTransfer(method string) bool {
 	return strings.HasPrefix(method, "/"+landfallv1.ArtifactService_ServiceDesc.ServiceName+"/")
 }
 
-// recheckAccess ends the stream once its token or its permission is gone. While that cannot be told, the stream goes on.
+// recheckAccess ends the stream once its token or its permission is gone. If the check itself fails, the stream goes on.
 func (s *guardedStream) recheckAccess() {
 	for ticks := time.Tick(recheckInterval); ; {
 		select {

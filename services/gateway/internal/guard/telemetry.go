@@ -37,8 +37,8 @@ func countStream(service any, stream grpc.ServerStream, info *grpc.StreamServerI
 	return err
 }
 
-// traceCall begins a call's span, which the calls that it makes carry on. It is for a call that has
-// been admitted, or anyone could fill the backend.
+// traceCall begins a call's span, which the calls that it makes carry on. The call must have
+// been admitted, or anyone could fill the tracing backend.
 func traceCall(ctx context.Context, method string) (_ context.Context, end func(error)) {
 	ctx, span := tracing.Gateway.Start(tracing.Within(ctx, tracing.Incoming(ctx)), path.Base(method), trace.WithSpanKind(trace.SpanKindServer))
 	return tracing.Pass(ctx, tracing.Traceparent(span.SpanContext())), func(err error) {

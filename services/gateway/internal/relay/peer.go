@@ -17,7 +17,7 @@ import (
 // without leaving one who set no deadline hanging.
 const connectTimeout = 10 * time.Second
 
-// Peer is a connection to another service, on which calls wait for it only so long.
+// Peer is a connection to another service, on which a call waits at most connectTimeout for that to be up.
 type Peer struct {
 	Name string
 	Conn *grpc.ClientConn

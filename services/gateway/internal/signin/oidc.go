@@ -33,7 +33,7 @@ const (
 	failedBadToken = "token"
 )
 
-// redirectToIssuer starts the authorization code flow. What the way back needs stays with the browser.
+// redirectToIssuer starts the authorization code flow. What the callback needs is kept in a cookie.
 func (s *service) redirectToIssuer(w http.ResponseWriter, r *http.Request) {
 	next := withinUI(r.URL.Query().Get("next"))
 	flow := access.Flow{Callback: callback(r), State: rand.Text(), Nonce: rand.Text(), Verifier: oauth2.GenerateVerifier()}

@@ -30,7 +30,7 @@ function useLines(workflow, filter, search) {
       show();
     };
     const onBreak = (error) => setState({ data: lines, error });
-    // A proxy may pass a break off as the stream's end, so only a stream of a finished workflow is the last.
+    // A proxy may make a break look like the stream's end, so only a stream of a finished workflow is the last.
     for (let cursor; !signal.aborted; await sleep(resumePause, signal)) {
       const isLast = finished.current;
       cursor = await follow(`${workflowPath(workflow)}/logs`, { ...query, cursor }, { signal, onMessage, onBreak });
@@ -49,7 +49,7 @@ function marked(text, search) {
 function Lines({ lines, search, sourceOf }) {
   const element = useRef();
   const atEnd = useRef(true);
-  // A line's element is made once, which lets the renderer pass over it from then on.
+  // A line's element is made once, which lets the renderer skip it from then on.
   const made = useMemo(() => new WeakMap(), [search]);
   useLayoutEffect(() => {
     if (atEnd.current) element.current.scrollTop = element.current.scrollHeight;
