@@ -12,7 +12,7 @@ const (
 	annotationCopyOf = "landfall.io/copy-of"
 )
 
-// CopyChore is the workflow that copies an output artifact of owner into Landfall's own store. It
+// CopyChore is the helper workflow that copies an output artifact of owner into Landfall's own store. It
 // leaves the copy at the key that is its name, until it is deleted. If nobody waits for it, it deletes itself.
 func CopyChore(id, owner, account string, from ArtifactLocation) *Workflow {
 	name := copyChorePrefix + id

@@ -69,7 +69,7 @@ func (c *yamlCounter) node(limit int) {
 	}
 }
 
-// scalar passes over a plain key, or over a plain or block value with all of its lines.
+// scalar skips a plain key, or over a plain or block value with all of its lines.
 func (c *yamlCounter) scalar() {
 	for ; c.at < len(c.text) && c.text[c.at] != '\n' && !c.atComment(); c.at++ {
 		if c.text[c.at] == ':' && c.blankAt(c.at+1) {

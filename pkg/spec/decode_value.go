@@ -90,7 +90,7 @@ func parseInteger(text string) (int64, bool) {
 	return int64(number), err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53
 }
 
-// warnOfOctal spares file modes, where octal is what people mean.
+// warnOfOctal exempts file modes, where octal is what people mean.
 func (d *decoder) warnOfOctal(n *node, number int64) {
 	decimal, err := strconv.ParseInt(n.text, 10, 64)
 	if err == nil && decimal != number && !strings.HasSuffix(strings.ToLower(d.fieldPath()), "mode") {

@@ -32,7 +32,7 @@ const AnnotationLease = "landfall.io/lease"
 // AnnotationDaemon is "true" on the pod of a daemon step.
 const AnnotationDaemon = "landfall.io/daemon"
 
-// LabelArtifactsOf is on a workflow that deletes the artifacts of another, and has that one's name.
+// LabelArtifactsOf is on a helper workflow that deletes the artifacts or archives a log of another workflow, and has that one's name.
 const LabelArtifactsOf = "landfall.io/artifacts-of"
 
 // MainContainer is the name of the container whose output and exit code are the step's.

@@ -17,7 +17,7 @@ const (
 const probeSeconds = 900
 
 // Probe is the workflow that finds out whether steps can run in a namespace, under a service account
-// or else the default one. Its steps are empty chores, so it needs no image but the executor's.
+// or else the default one. Its steps are each an empty [Chore], so it needs no image but the executor's.
 func Probe(account string) *Workflow {
 	in := Artifact{Name: "probe", Path: "/tmp/landfall-probe", ArtifactLocation: ArtifactLocation{Raw: &RawArtifact{Data: "probe"}}}
 	out := Artifact{Name: in.Name, Path: in.Path, ArtifactGC: &ArtifactGC{Strategy: "OnWorkflowDeletion"}}
@@ -38,7 +38,7 @@ func Probe(account string) *Workflow {
 	}
 }
 
-// IsProbe reports whether a workflow is, to the letter, the [Probe] for the default account.
+// IsProbe reports whether a workflow is exactly the [Probe] for the default account.
 func IsProbe(w *Workflow) bool {
 	submitted, err := json.Marshal(w.Spec)
 	probe, probeErr := json.Marshal(Probe("").Spec)

@@ -165,7 +165,7 @@ func (l line) startsWith(prefix string) bool {
 }
 
 // above gives the nearest earlier line that is indented by less than indent, and the line after
-// that one. It passes over empty lines and comments.
+// that one. It skips empty lines and comments.
 func (l line) above(indent int) (outer, next line) {
 	for outer, next = l.previous(), l; outer.start > 0; outer = outer.previous() {
 		if outer.startsWith("\n") || outer.startsWith("#") {

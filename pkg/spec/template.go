@@ -193,8 +193,8 @@ type DataSource struct {
 	ArtifactPaths *Artifact `json:"artifactPaths,omitempty"`
 }
 
-// Chore is work on artifacts that Landfall submits for itself, so that it is done in the namespace
-// and under the service account that the artifacts belong to.
+// Chore is the body of a helper workflow: work on artifacts that Landfall submits for itself, so that it is done in
+// the namespace and under the service account that the artifacts belong to.
 type Chore struct {
 	Delete []Artifact `json:"delete,omitempty"`
 }

@@ -87,7 +87,7 @@ type PodSettings struct {
 }
 
 // Executor names the service account of Argo's executor. Landfall's executor needs no
-// Kubernetes rights, so it has none of its own.
+// Kubernetes permissions, so it has none of its own.
 type Executor struct {
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 }

@@ -34,7 +34,7 @@ func TestALockOutlastsItsHolderUntilAllOfItsCommandsHaveEnded(t *testing.T) {
 		"a workflow": manifest("name: holder", mutex+",", `{name: main, `+three+`}`),
 		"a template": manifest("name: holder", "", `{name: main, `+mutex+`, `+three+`}`),
 	}
-	// Each way also hears of the end of one of the three.
+	// Each way also reports the end of one of the three.
 	ways := map[string]func(*fixture, *podmanagerv1.Order){
 		"deleted": func(f *fixture, order *podmanagerv1.Order) {
 			f.delete("holder")

@@ -8,7 +8,7 @@
 //   - admission and submit turn a manifest into a run.
 //   - engine decides what a run does next. runner loads the run, calls the engine and commits the result.
 //   - lockmanager, lookup, inbox, retention and sweep handle what lies outside any one run.
-//   - store holds the SQL.
+//   - store holds the SQL, except that inbox and templates have their own.
 package orchestrator
 
 import (

@@ -74,15 +74,15 @@ func (d *Resolved) expanded() *spec.Workflow {
 
 var onServer = lint.Options{Mode: lint.ServerSide, Purpose: lint.Submit}
 
-func withLibrary(s lint.Options, library []Stored) lint.Options {
-	s.Library = make(map[spec.WorkflowTemplateRef][]spec.Template, len(library))
+func withLibrary(options lint.Options, library []Stored) lint.Options {
+	options.Library = make(map[spec.WorkflowTemplateRef][]spec.Template, len(library))
 	for _, stored := range library {
-		s.Library[stored.Ref] = stored.Templates
+		options.Library[stored.Ref] = stored.Templates
 	}
-	return s
+	return options
 }
 
-// check lints the definition, and says of an invalid template that the workflow does not have whose it is.
+// check lints the definition, and names the source of each invalid template that is not the workflow's own.
 func (d *Resolved) check(options lint.Options) (problems spec.Problems) {
 	inherited := map[string]int{}
 	for _, problem := range withLibrary(options, d.Library).Workflow(d.expanded()) {

@@ -52,7 +52,7 @@ func withDefaults(t spec.Template, defaults *spec.Template) (spec.Template, erro
 	return merged, nil
 }
 
-// defaultsFor leaves of the defaults what applies to a template with that body.
+// defaultsFor returns the part of the defaults that applies to a template with that body.
 func defaultsFor(d spec.Template, body spec.Body) spec.Template {
 	d.Name, d.Steps, d.Plugin, d.Chore = "", nil, nil, nil
 	d.Container, d.Script = only(d.Container, body == spec.BodyContainer), only(d.Script, body == spec.BodyScript)

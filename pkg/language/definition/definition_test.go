@@ -114,7 +114,7 @@ func TestAWorkflowBeatsItsBaseWhichBeatsTheDefaults(t *testing.T) {
 	}
 }
 
-func TestTemplateDefaultsReachOwnInlineAndBorrowedTemplatesWhereTheyFit(t *testing.T) {
+func TestTemplateDefaultsReachOwnInlineAndLibraryTemplatesWhereTheyFit(t *testing.T) {
 	const defaults = `templateDefaults: {timeout: 1m, parallelism: 2, retryStrategy: {limit: 1}, metadata: {labels: {pod: "{{pod.name}}"}},
 		container: {image: sh, env: [{name: A, value: d}, {name: B, value: d}]}, dag: {failFast: false}}, entrypoint: main, `
 	const leaf = `timeout: 1m, retryStrategy: {limit: 1}, metadata: {labels: {pod: "{{pod.name}}"}}`
@@ -168,7 +168,7 @@ func TestAFaultAcrossStoredTemplatesIsReportedWhereTheWorkflowLeadsToIt(t *testi
 	}
 }
 
-func TestAParameterThatOnlyABorrowedTemplateReadsIsUsed(t *testing.T) {
+func TestAParameterThatOnlyALibraryTemplateReadsIsUsed(t *testing.T) {
 	p := mustResolve(t, `entrypoint: main, arguments: {parameters: [{name: pause, value: "1"}]}, templates: [`+call("main", "library", "x")+`]`,
 		nil, map[string]string{"library": `templates: [{name: x, suspend: {duration: "{{workflow.parameters.pause}}"}}]`})
 	if problems := p.UnusedParameters([]string{"pause", "paus"}); len(problems) != 1 || problems[0].Fix != `did you mean "pause"?` {
@@ -176,7 +176,7 @@ func TestAParameterThatOnlyABorrowedTemplateReadsIsUsed(t *testing.T) {
 	}
 }
 
-func TestExtendingAProgramKeepsTheRevisionsThatItHas(t *testing.T) {
+func TestExtendingADefinitionKeepsTheRevisionsThatItHas(t *testing.T) {
 	stored := map[string]string{
 		"base":   `entrypoint: main, templateDefaults: {suspend: {duration: 1s}}, templates: [` + call("main", "early", "x") + `]`,
 		"early":  `templates: [{name: x, suspend: {}}]`,

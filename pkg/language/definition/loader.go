@@ -35,16 +35,16 @@ type pendingTemplate struct {
 }
 
 func newLibrary(stored Stored) *library {
-	s := &library{templates: stored.Templates, unreached: make(map[string]*spec.Template, len(stored.Templates))}
+	lib := &library{templates: stored.Templates, unreached: make(map[string]*spec.Template, len(stored.Templates))}
 	for i := range slices.Backward(stored.Templates) { // Of two with one name, the first counts.
-		s.unreached[stored.Templates[i].Name] = &stored.Templates[i]
+		lib.unreached[stored.Templates[i].Name] = &stored.Templates[i]
 	}
-	return s
+	return lib
 }
 
 func (l *loader) open(ref Ref) *library {
-	if s, tried := l.libraries[ref]; tried || l.err != nil || ref.Name == "" || expression.HasTags(ref.Name) {
-		return s
+	if lib, tried := l.libraries[ref]; tried || l.err != nil || ref.Name == "" || expression.HasTags(ref.Name) {
+		return lib
 	}
 	l.libraries[ref] = nil
 	revision, err := l.load(ref)
@@ -65,22 +65,22 @@ func (l *loader) open(ref Ref) *library {
 }
 
 // reach notes a call of the named template, or of any if a tag chooses it.
-func (l *loader) reach(s *library, name string) {
+func (l *loader) reach(lib *library, name string) {
 	switch {
-	case s == nil:
+	case lib == nil:
 	case expression.HasTags(name):
-		l.reachAll(s)
-	case s.unreached[name] != nil:
-		l.pending = append(l.pending, pendingTemplate{s, s.unreached[name]})
-		delete(s.unreached, name)
+		l.reachAll(lib)
+	case lib.unreached[name] != nil:
+		l.pending = append(l.pending, pendingTemplate{lib, lib.unreached[name]})
+		delete(lib.unreached, name)
 	}
 }
 
-func (l *loader) reachAll(s *library) {
-	for i := 0; len(s.unreached) > 0 && i < len(s.templates); i++ {
-		if name := s.templates[i].Name; s.unreached[name] != nil {
-			l.pending = append(l.pending, pendingTemplate{s, s.unreached[name]})
-			delete(s.unreached, name)
+func (l *loader) reachAll(lib *library) {
+	for i := 0; len(lib.unreached) > 0 && i < len(lib.templates); i++ {
+		if name := lib.templates[i].Name; lib.unreached[name] != nil {
+			l.pending = append(l.pending, pendingTemplate{lib, lib.unreached[name]})
+			delete(lib.unreached, name)
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 const (
 	cyclic = `{name: cyclic, dag: {tasks: [{name: a, template: sound, depends: a}]}}`
 	sound  = `{name: sound, suspend: {}}`
-	// shelf's templates are faulty but for sound.
-	shelf = `entrypoint: cyclic, templates: [` + cyclic + `, ` + sound + `,
+	// shared is a stored template. All of its templates are invalid, except sound.
+	shared = `entrypoint: cyclic, templates: [` + cyclic + `, ` + sound + `,
 		{name: fruit, inputs: {parameters: [{name: p, value: "{{workflow.parameters.p}}"}]}, suspend: {}},
 		{name: shout, suspend: {duration: "{{=sprig.uper('1s')}}"}}]`
 )
 
-func verdict(problems spec.Problems) string {
+func outcome(problems spec.Problems) string {
 	switch {
 	case problems.Refuse():
 		return "refused"
@@ -33,16 +33,16 @@ func TestAFaultRefusesOnlyARunThatReachesIt(t *testing.T) {
 	}
 	const maybe, badArgument = `when: "{{workflow.name}} == x", `, `, arguments: {parameters: [{name: p, value: "{{=nothing}}"}]}`
 	for _, test := range []struct{ fields, run, review string }{
-		{step("templateRef: {name: shelf, template: sound}"), "clean", "clean"},
-		{step("templateRef: {name: shelf, template: cyclic}"), "refused", "refused"},
-		{step(maybe + "templateRef: {name: shelf, template: cyclic}"), "refused", "refused"},
-		{step("templateRef: {name: shelf, template: fruit}, arguments: {parameters: [{name: p, value: v}]}"), "clean", "clean"},
-		{step("templateRef: {name: shelf, template: fruit}"), "refused", "refused"},
-		{step(maybe + "templateRef: {name: shelf, template: fruit}"), "warned", "refused"},
-		{step("templateRef: {name: shelf, template: shout}"), "refused", "refused"},
-		{step(maybe + "templateRef: {name: shelf, template: shout}"), "warned", "refused"},
-		{"workflowTemplateRef: {name: shelf}", "refused", "refused"},
-		{"workflowTemplateRef: {name: shelf}, entrypoint: sound", "warned", "refused"},
+		{step("templateRef: {name: shared, template: sound}"), "clean", "clean"},
+		{step("templateRef: {name: shared, template: cyclic}"), "refused", "refused"},
+		{step(maybe + "templateRef: {name: shared, template: cyclic}"), "refused", "refused"},
+		{step("templateRef: {name: shared, template: fruit}, arguments: {parameters: [{name: p, value: v}]}"), "clean", "clean"},
+		{step("templateRef: {name: shared, template: fruit}"), "refused", "refused"},
+		{step(maybe + "templateRef: {name: shared, template: fruit}"), "warned", "refused"},
+		{step("templateRef: {name: shared, template: shout}"), "refused", "refused"},
+		{step(maybe + "templateRef: {name: shared, template: shout}"), "warned", "refused"},
+		{"workflowTemplateRef: {name: shared}", "refused", "refused"},
+		{"workflowTemplateRef: {name: shared}, entrypoint: sound", "warned", "refused"},
 		{step("template: sound", cyclic), "warned", "refused"},
 		{step(`template: "{{workflow.name}}"`, cyclic), "refused", "refused"},
 		{step("template: sound, onExit: cyclic", cyclic), "refused", "refused"},
@@ -56,28 +56,28 @@ func TestAFaultRefusesOnlyARunThatReachesIt(t *testing.T) {
 		{step(`template: sound, hooks: {exit: {template: gone}}`), "refused", "refused"},
 		{"arguments: {parameters: [{name: open}]}, " + step("template: sound"), "refused", "clean"},
 	} {
-		_, problems := resolve(t, test.fields, nil, map[string]string{"shelf": shelf})
-		if got := verdict(problems); got != test.run {
+		_, problems := resolve(t, test.fields, nil, map[string]string{"shared": shared})
+		if got := outcome(problems); got != test.run {
 			t.Errorf("a run is %s, not %s: %s\n%v", got, test.run, test.fields, problems)
 		}
-		beside := []*spec.Workflow{document(t, spec.KindWorkflowTemplate, "shelf", shelf)}
+		beside := []*spec.Workflow{document(t, spec.KindWorkflowTemplate, "shared", shared)}
 		problems = definition.Review(document(t, spec.KindWorkflow, "w", test.fields), beside, nil)
-		if got := verdict(problems); got != test.review {
+		if got := outcome(problems); got != test.review {
 			t.Errorf("a review is %s, not %s: %s\n%v", got, test.review, test.fields, problems)
 		}
 	}
 }
 
 func TestOnlyItsMetadataKeepsATemplateFromBeingStored(t *testing.T) {
-	for name, want := range map[string]string{"shelf": "warned", "Shelf": "refused"} {
-		_, problems, err := definition.Resolve(t.Context(), document(t, spec.KindWorkflowTemplate, name, shelf), nil, library{}.source(t))
-		if got := verdict(problems); got != want || err != nil {
+	for name, want := range map[string]string{"shared": "warned", "Shared": "refused"} {
+		_, problems, err := definition.Resolve(t.Context(), document(t, spec.KindWorkflowTemplate, name, shared), nil, library{}.source(t))
+		if got := outcome(problems); got != want || err != nil {
 			t.Errorf("%s is %s: %v, %v", name, got, problems, err)
 		}
 	}
 }
 
-func TestABaseThatBorrowsFromItselfHasEachFaultOnce(t *testing.T) {
+func TestABaseThatCallsItselfHasEachFaultOnce(t *testing.T) {
 	stored := map[string]string{"base": "entrypoint: main, templates: [" + call("main", "base", "empty") + ", {name: empty}]"}
 	if _, problems := resolve(t, "workflowTemplateRef: {name: base}", nil, stored); len(problems) != 1 || !problems.Refuse() {
 		t.Errorf("got %v", problems)

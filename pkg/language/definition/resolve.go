@@ -105,8 +105,8 @@ func (d *Resolved) applyDefaults(defaults *spec.Workflow) (err error) {
 	return nil
 }
 
-// Extend gives what a running definition lacks to call the templates of ref, whose name it has only now
-// learnt. What the definition has already stays at its revision, and d is not changed.
+// Extend returns the stored templates that a run needs to call those of ref, whose name a tag has just
+// given. What the definition has already stays at its revision, and d is not changed.
 func Extend(ctx context.Context, d *Resolved, ref Ref, source Source) ([]Stored, spec.Problems, error) {
 	load := func(ref Ref) (*Revision, error) { return source(ctx, ref) }
 	if d.Base != nil {

@@ -51,7 +51,7 @@ func UnknownFunctions(source string) []string {
 	})
 }
 
-// callFinder passes over the methods of values, which are known only at run time.
+// callFinder skips the methods of values, which are known only at run time.
 type callFinder struct {
 	called []string
 	local  map[string]bool

@@ -37,7 +37,7 @@ func TestAConditionThatSomeValuesMakeValidPasses(t *testing.T) {
 	}
 }
 
-func TestAConditionThatNoValueMendsIsRefused(t *testing.T) {
+func TestAConditionThatNoValueMakesValidIsRefused(t *testing.T) {
 	for _, condition := range []string{
 		"{{a}} => 1", "{{a}} = x", "{{a}} === {{b}}", "{{a}} <> 1", "{{a}} ==", "== {{a}}", "{{a}} == two words",
 		"{{a}} == x and {{b}} == y", "({{a}} == x", "{{a}} == x)", "'{{a}} == x", "'{{a}}' == 'x' 'y'",

@@ -62,7 +62,7 @@ func newJob(source string, scope Scope) (Job, error) {
 			maps.Copy(variables, copyScope(scope))
 		}
 	}
-	quick := parsed.quick && len(parsed.references)*sizeInMemory(variables) <= maxQuickVariables // Each may be to the largest.
+	quick := parsed.quick && len(parsed.references)*sizeInMemory(variables) <= maxQuickVariables // Each reference may be to the largest variable.
 	return Job{Source: source, Variables: variables, Quick: quick}, failureAmong(variables)
 }
 

@@ -29,7 +29,7 @@ type Result struct {
 	Fault string
 }
 
-// Evaluator runs jobs, and holds those that are not quick to limits.
+// Evaluator runs jobs. It limits the time and memory of those that are not Quick.
 type Evaluator interface {
 	Evaluate(Job) (Result, error)
 }
@@ -58,7 +58,7 @@ func evaluatorOf(scope Scope) Evaluator {
 	return nil
 }
 
-// Run runs the job in this process.
+// Run evaluates the job in this process.
 func (j Job) Run() Result {
 	value, err := j.value()
 	var text string
@@ -82,7 +82,7 @@ func (j Job) value() (any, error) {
 	return execute(j.Source, j.Variables)
 }
 
-// runIn runs the job where a scope wants it.
+// runIn runs the job with the scope's Evaluator, or in this process if it has none.
 func (j Job) runIn(scope Scope) (result Result, err error) {
 	if evaluator := evaluatorOf(scope); evaluator == nil {
 		result = j.Run()

@@ -2,7 +2,7 @@
 // expressions, `when` conditions and `depends` rules.
 //
 // Values are data: what a tag gives is never scanned for further tags. Nothing here does I/O:
-// services hold expressions to their limits through an [Evaluator].
+// services limit expressions through an [Evaluator].
 package expression
 
 import (

@@ -88,7 +88,7 @@ func tagAt(text string, start int) (Tag, bool) {
 	return Tag{Body: strings.TrimSpace(source[:length]), IsExpression: isExpression, start: start, end: end}, true
 }
 
-// bodyLength finds the "}}" that closes a tag, passing over those of tags inside it.
+// bodyLength finds the "}}" that closes a tag, skipping those of tags inside it.
 func bodyLength(text string) (int, bool) {
 	depth := 0
 	for i := 0; i+1 < len(text) && depth <= maxNesting; i++ {

@@ -72,7 +72,7 @@ func (l *linter) artifactSource(field string, a *spec.Artifact, s scope) bool {
 	return a.From != "" || a.FromExpression != "" || len(driversOf(&a.ArtifactLocation)) > 0
 }
 
-// requireArtifacts checks that the arguments, which the user knows by the name list, supply the inputs of the target.
+// requireArtifacts checks that the arguments supply the target's input artifacts. list is their field, for messages.
 func (l *linter) requireArtifacts(field string, target *spec.Template, arguments *spec.Arguments, list string) {
 	if len(target.Inputs.Artifacts) == 0 || l.tally.Full(false) {
 		return

@@ -126,7 +126,7 @@ func checkWhen(condition string) error {
 	return expression.CheckWhen(condition)
 }
 
-// requireInputs checks that the arguments, which the user knows by the name list, supply the inputs of the target.
+// requireInputs checks that the arguments supply the target's inputs. list is their field, for messages.
 func (l *linter) requireInputs(field string, target *callee, arguments *spec.Arguments, list string) {
 	l.requireArtifacts(field, target.template, arguments, list+".artifacts")
 	if len(target.required) == 0 {

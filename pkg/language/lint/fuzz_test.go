@@ -11,7 +11,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-func FuzzWhatLoadsGetsTheSameVerdictEachTime(f *testing.F) {
+func FuzzWhatLoadsGetsTheSameProblemsEachTime(f *testing.F) {
 	examples, err := filepath.Glob("../../../docs/examples/*.yaml")
 	if err != nil || len(examples) == 0 {
 		f.Fatalf("no examples: %v", err)
@@ -29,7 +29,7 @@ func FuzzWhatLoadsGetsTheSameVerdictEachTime(f *testing.F) {
 			if document.Workflow == nil || problems.Refuse() {
 				continue
 			}
-			if diff := cmp.Diff(lint.Workflow(document.Workflow), lint.Workflow(document.Workflow)); diff != "" {
+			if diff := cmp.Diff((lint.Options{}).Workflow(document.Workflow), (lint.Options{}).Workflow(document.Workflow)); diff != "" {
 				t.Errorf("two runs of lint differ:\n%s", diff)
 			}
 		}

@@ -49,14 +49,14 @@ type document struct {
 }
 
 func newDocument(title string, templates []spec.Template) *document {
-	u := &document{title: title, callees: make(map[string]*callee, len(templates))}
+	doc := &document{title: title, callees: make(map[string]*callee, len(templates))}
 	for i := range templates {
-		if name := templates[i].Name; u.callees[name] == nil {
-			u.callees[name] = newCallee(&templates[i])
-			u.callees[name].document, u.callees[name].position = u, i
+		if name := templates[i].Name; doc.callees[name] == nil {
+			doc.callees[name] = newCallee(&templates[i])
+			doc.callees[name].document, doc.callees[name].position = doc, i
 		}
 	}
-	return u
+	return doc
 }
 
 // Inside restates a problem of another document as one of the field that leads there.

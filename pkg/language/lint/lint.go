@@ -17,9 +17,6 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// Workflow is [Options.Workflow] for a document that stands alone.
-func Workflow(wf *spec.Workflow) spec.Problems { return Options{}.Workflow(wf) }
-
 // Workflow gives every problem of a Workflow, WorkflowTemplate or ClusterWorkflowTemplate, whose
 // templateDefaults must have been applied, as package definition does. The last two kinds need no
 // entrypoint, and may leave parameters to the workflow that uses them.

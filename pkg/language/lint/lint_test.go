@@ -45,7 +45,7 @@ func TestEachFaultIsReportedOnItsLine(t *testing.T) {
 func checkExample(t *testing.T, text string) {
 	document := load(t, text)
 	byLine := map[int]spec.Problems{}
-	for _, p := range document.Locate(lint.Workflow(document.Workflow)) {
+	for _, p := range document.Locate((lint.Options{}).Workflow(document.Workflow)) {
 		byLine[p.Line] = append(byLine[p.Line], p)
 	}
 	for i, line := range strings.Split("\n"+text, "\n") {
@@ -107,13 +107,13 @@ func chain(length int, reads func(task int) int) *spec.Workflow {
 func TestALongCycleIsNamedBriefly(t *testing.T) {
 	wf := chain(1000, func(int) int { return 0 })
 	wf.Spec.Templates[0].DAG.Tasks[0].Depends = "t999"
-	if problems := lint.Workflow(wf); len(problems) != 1 || !strings.Contains(problems.Error(), "t991 -> (990 more) -> t0") {
+	if problems := (lint.Options{}).Workflow(wf); len(problems) != 1 || !strings.Contains(problems.Error(), "t991 -> (990 more) -> t0") {
 		t.Error(problems)
 	}
 }
 
 func TestAFloodOfFaultsIsCutWithANote(t *testing.T) {
-	problems := lint.Workflow(chain(1000, func(int) int { return -1 }))
+	problems := (lint.Options{}).Workflow(chain(1000, func(int) int { return -1 }))
 	if len(problems) != spec.MaxProblems+1 || !strings.Contains(problems[spec.MaxProblems].Message, "there are more") {
 		t.Errorf("got %d problems", len(problems))
 	}
@@ -128,7 +128,7 @@ func BenchmarkChainOf100000Tasks(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			wf := chain(100_000, reads)
 			for b.Loop() {
-				if problems := lint.Workflow(wf); len(problems) > 0 {
+				if problems := (lint.Options{}).Workflow(wf); len(problems) > 0 {
 					b.Fatal(problems)
 				}
 			}

@@ -56,8 +56,8 @@ func (l *linter) fallback(t *spec.Template, in input, check func()) {
 	if replaced && l.via != "" {
 		return
 	}
-	sure := l.routes.always[t]
-	defer l.leniently(replaced || l.Purpose == Submit && (sure == nil || sure[in]))()
+	passed := l.routes.always[t]
+	defer l.leniently(replaced || l.Purpose == Submit && (passed == nil || passed[in]))()
 	check()
 }
 

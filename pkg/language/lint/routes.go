@@ -19,7 +19,7 @@ type called map[*spec.Template]map[input]bool
 // routes says which templates a run can reach. The engine relies on calling no other, except where a
 // tag chooses one in a library. For those it has [Options.Faults].
 type routes struct {
-	// all follows every call, and always only those that have no condition.
+	// all follows every call. always follows only the calls that have no condition.
 	all, always called
 	// ofHandlers follows the calls of the workflow's own exit handler and hooks.
 	ofHandlers called
@@ -124,16 +124,16 @@ func alsoPassed(inputs map[input]bool, arguments []*spec.Arguments) map[input]bo
 	return kept
 }
 
-func routesIn(u *document, t *spec.Template) []route {
+func routesIn(doc *document, t *spec.Template) []route {
 	var all []route
 	add := func(step *spec.Step, r reach) {
 		r = max(r, stepReach(step))
-		all = append(all, route{u, step.Template, step.TemplateRef, step.Inline, []*spec.Arguments{&step.Arguments}, r})
+		all = append(all, route{doc, step.Template, step.TemplateRef, step.Inline, []*spec.Arguments{&step.Arguments}, r})
 		if step.OnExit != "" {
-			all = append(all, route{document: u, name: step.OnExit, reach: r})
+			all = append(all, route{document: doc, name: step.OnExit, reach: r})
 		}
 		for _, hook := range step.Hooks {
-			all = append(all, hookRoute(u, hook, r))
+			all = append(all, hookRoute(doc, hook, r))
 		}
 	}
 	for _, group := range t.Steps {
@@ -147,7 +147,7 @@ func routesIn(u *document, t *spec.Template) []route {
 	return all
 }
 
-func hookRoute(u *document, hook spec.Hook, r reach, given ...*spec.Arguments) route {
+func hookRoute(doc *document, hook spec.Hook, r reach, given ...*spec.Arguments) route {
 	arguments := append([]*spec.Arguments{&hook.Arguments}, given...)
-	return route{document: u, name: hook.Template, ref: hook.TemplateRef, arguments: arguments, reach: max(r, hookReach(hook))}
+	return route{document: doc, name: hook.Template, ref: hook.TemplateRef, arguments: arguments, reach: max(r, hookReach(hook))}
 }

@@ -130,10 +130,10 @@ type callSet struct {
 	sees func(from, to *call, ref reference) string
 }
 
-func (f *callSet) add(name string, c *call) *call {
-	f.uncertain = f.uncertain || expression.HasTags(name)
-	if f.calls[name] == nil {
-		f.calls[name] = c
+func (s *callSet) add(name string, c *call) *call {
+	s.uncertain = s.uncertain || expression.HasTags(name)
+	if s.calls[name] == nil {
+		s.calls[name] = c
 	}
 	return c
 }

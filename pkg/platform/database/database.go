@@ -137,12 +137,12 @@ func (db *DB) Read(ctx context.Context) Reader { return Reader{ctx, db.backend.r
 // Write runs change in a transaction, and commits unless it returns an error.
 //
 // change may run more than once, and on another goroutine. It must be quick and use only tx: on
-// SQLite it holds up every other write, and shares its commit with those that are waiting.
+// SQLite it blocks every other write, and shares its commit with those that are waiting.
 func (db *DB) Write(ctx context.Context, change func(tx *Tx) error) error {
 	return db.committed(db.backend.write(ctx, change))
 }
 
-// Decide reads and thinks for as long as it needs, and returns the change to make, or nil.
+// Decide reads and computes for as long as it needs, and returns the change to make, or nil.
 type Decide func(Reader) (change func(*Tx) error, err error)
 
 // Update is Write for a change that takes time to work out. Updates of one key are serialized

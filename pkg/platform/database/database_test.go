@@ -262,7 +262,7 @@ func TestALongTransactionReadsItsOwnWritesAndIsUndoneWhole(t *testing.T) {
 	}
 }
 
-func TestAWriteThatPassesOverAFailureIsStillWholeOrNothing(t *testing.T) {
+func TestAWriteThatIgnoresAFailureIsStillWholeOrNothing(t *testing.T) {
 	db := withThings(t, databasetest.URL(t))
 	err := db.Write(t.Context(), func(tx *database.Tx) error {
 		first := tx.Exec(`INSERT INTO things (id) VALUES (1)`)
@@ -274,7 +274,7 @@ func TestAWriteThatPassesOverAFailureIsStillWholeOrNothing(t *testing.T) {
 	}
 }
 
-func TestUpdatesOfOneKeyTakeTurnsAcrossReplicas(t *testing.T) {
+func TestUpdatesOfOneKeyAreSerializedAcrossReplicas(t *testing.T) {
 	first, second := replicas(t)
 	var updaters errgroup.Group
 	for _, db := range slices.Compact([]*database.DB{first, second}) {

@@ -84,7 +84,7 @@ func (n *notifier) send(ctx context.Context, current func() *serverPool) {
 	}
 }
 
-// flush outlasts ctx, so that a replica's last commits are heard of too.
+// flush outlasts ctx, so that a replica's last commits are announced too.
 func (n *notifier) flush(ctx context.Context, sp *serverPool) {
 	topics := n.take()
 	if len(topics) == 0 {
@@ -111,7 +111,7 @@ func (n *notifier) listen(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-// receive publishes what a listening connection hears until ctx ends, which is no error.
+// receive publishes the notifications of a listening connection until ctx ends, which is no error.
 func (n *notifier) receive(ctx context.Context, conn *pgx.Conn) error {
 	for {
 		notification, err := conn.WaitForNotification(ctx)

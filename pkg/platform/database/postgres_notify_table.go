@@ -27,7 +27,7 @@ type notificationTable struct {
 	// These belong to the goroutine that sends.
 	sent     int64
 	prunedAt time.Time
-	// received belongs to the one that polls.
+	// received belongs to the goroutine that polls.
 	received map[string]received
 }
 

@@ -16,7 +16,7 @@ const maxPipelined = 1000
 type pipeline struct {
 	conn *pgx.Conn
 	held *pgx.Batch
-	// failure dooms the transaction even if its caller passes over it: BEGIN may not have been sent.
+	// failure dooms the transaction even if its caller ignores it: BEGIN may not have been sent.
 	failure error
 	// startTime is 0 until it is known.
 	startTime int64

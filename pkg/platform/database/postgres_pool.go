@@ -13,7 +13,7 @@ import (
 
 const postgresConnections = 8
 
-// sessionTimeouts hold the server to transactionLimit. The first covers a client that stops between
+// sessionTimeouts make the server enforce transactionLimit. The first covers a client that stops between
 // two messages, and the others one whose machine is lost in the middle of one.
 var sessionTimeouts = map[string]string{
 	"idle_in_transaction_session_timeout": idleLimit,

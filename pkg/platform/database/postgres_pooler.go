@@ -46,7 +46,7 @@ type backendState struct {
 	startTime int64
 }
 
-// queryBackend fails if a connection is of no use. It leaves such a one in a transaction, so that when it
+// queryBackend fails if a connection is unusable, and then leaves it in a transaction, so that when it
 // is closed, a pooler drops its own connection too. That might otherwise lead to a former primary for an hour.
 func queryBackend(ctx context.Context, conn *pgconn.PgConn) (backendState, error) {
 	results, err := conn.Exec(ctx, `BEGIN ISOLATION LEVEL READ COMMITTED;

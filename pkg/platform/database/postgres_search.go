@@ -42,7 +42,7 @@ type server struct {
 	poolMode  poolMode
 }
 
-// awaitServer is the search at a process's start. It gives up at once on what waiting cannot mend.
+// awaitServer is the search at a process's start. It gives up at once on errors that waiting cannot fix.
 func awaitServer(ctx context.Context, hosts []*pgxpool.Config, startTimeout time.Duration) (server, error) {
 	deadline, logged := time.Now().Add(startTimeout), false
 	return search(ctx, hosts, 0, func(failures []error) bool {

@@ -38,7 +38,7 @@ func (r *reserve) space() disk.Space { return disk.SpaceAt(filepath.Dir(r.path))
 // diskIsFull leaves a margin, so that the log's pages still fit into the database when it turns true.
 func (r *reserve) diskIsFull() bool { return r.size > 0 && r.space().Lacks(r.size/8) }
 
-// release gives some bytes back to the disk, but keeps others. It reports whether there were any to give.
+// release gives up to so many bytes back to the disk, and keeps at least keep. It reports whether there were any to give.
 func (r *reserve) release(bytes, keep int64) bool {
 	info, err := os.Stat(r.path)
 	return err == nil && info.Size() > keep && os.Truncate(r.path, max(info.Size()-bytes, keep)) == nil

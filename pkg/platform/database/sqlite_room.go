@@ -13,7 +13,7 @@ const (
 	vacuumInterval = time.Second
 	// vacuumPause leaves most of the writer's time to others while a large deletion's room is given back.
 	vacuumPause = 20 * time.Millisecond
-	// reserveSteps is in how many parts a reserve is spent. Free pages are given back in parts of the same size.
+	// reserveSteps is in how many parts a reserve is released. Free pages are given back in parts of the same size.
 	reserveSteps = 32
 	// incrementalVacuum is the value of auto_vacuum with which a file can shrink.
 	incrementalVacuum = 2

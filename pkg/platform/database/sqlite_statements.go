@@ -64,7 +64,7 @@ func (c *statementCache) query(ctx context.Context, query string, args []any) (*
 	return c.source.QueryContext(ctx, query, args...)
 }
 
-// statement returns nil if the cache is full, or for a faulty query, whose error shows when it runs.
+// statement returns nil if the cache is full, or for an invalid query, whose error shows when it runs.
 func (c *statementCache) statement(ctx context.Context, query string) *sql.Stmt {
 	c.mu.Lock()
 	defer c.mu.Unlock()

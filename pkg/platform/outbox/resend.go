@@ -36,7 +36,7 @@ func (o *Outbox[M]) resendOverdue(ctx context.Context) {
 	}
 }
 
-// adoptOverdue puts off the rows that it returns, so that other replicas leave them alone and so
+// adoptOverdue postpones the rows that it returns, so that other replicas leave them alone and so
 // that rows which cannot be delivered do not hide those behind them.
 func (o *Outbox[M]) adoptOverdue(ctx context.Context) ([]row[M], error) {
 	now := time.Now()

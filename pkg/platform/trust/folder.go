@@ -87,22 +87,22 @@ func parsePair(files [][]byte) (*credentials, error) {
 
 // parseOwn refuses a certificate that the other services would.
 func parseOwn(files [][]byte) (*credentials, error) {
-	m, err := parsePair(files)
+	c, err := parsePair(files)
 	if err != nil {
 		return nil, err
 	}
-	if m.roots, err = pool(files[2]); err != nil {
+	if c.roots, err = pool(files[2]); err != nil {
 		return nil, fmt.Errorf("%s: %w", AuthoritiesFile, err)
 	}
-	m.authorities = certificatesIn(files[2])
-	chain, err := x509.ParseCertificates(slices.Concat(m.pair.Certificate...))
+	c.authorities = certificatesIn(files[2])
+	chain, err := x509.ParseCertificates(slices.Concat(c.pair.Certificate...))
 	for _, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth} {
 		if err == nil {
-			err = m.verify(chain, usage)
+			err = c.verify(chain, usage)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s must be for the name %s, for servers and clients, and from an authority in %s: %w", CertificateFile, Name, AuthoritiesFile, err)
 	}
-	return m, nil
+	return c, nil
 }

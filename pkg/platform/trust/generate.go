@@ -41,12 +41,12 @@ func Generate(dir string, hosts []string) (*Identity, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the certificate authority in %s: %w; remove the folder to get a new one", dir, err)
 	}
-	m := &credentials{authorities: encode(certificateBlock, authority.Leaf.Raw), roots: x509.NewCertPool()}
-	m.roots.AddCert(authority.Leaf)
-	if m.pair, err = issue(certificateTemplate(hosts, authority.Leaf.NotBefore, authority.Leaf.NotAfter), &authority); err != nil {
+	c := &credentials{authorities: encode(certificateBlock, authority.Leaf.Raw), roots: x509.NewCertPool()}
+	c.roots.AddCert(authority.Leaf)
+	if c.pair, err = issue(certificateTemplate(hosts, authority.Leaf.NotBefore, authority.Leaf.NotAfter), &authority); err != nil {
 		return nil, fmt.Errorf("make a certificate: %w", err)
 	}
-	return newIdentity(func() *credentials { return m }), nil
+	return newIdentity(func() *credentials { return c }), nil
 }
 
 func authorityTemplate(now time.Time) *x509.Certificate {

@@ -19,7 +19,7 @@ import (
 // Name is the DNS name that the services' certificate must have.
 const Name = "landfall.internal"
 
-// credentials is a key pair and, for the services' own, the authorities that they trust.
+// credentials are a key pair and, for the services' own, the authorities that they trust.
 type credentials struct {
 	pair        tls.Certificate
 	authorities []byte
@@ -77,11 +77,11 @@ func (i *Identity) verifier(usage x509.ExtKeyUsage) func(tls.ConnectionState) er
 	}
 }
 
-func (m *credentials) verify(chain []*x509.Certificate, usage x509.ExtKeyUsage) error {
+func (c *credentials) verify(chain []*x509.Certificate, usage x509.ExtKeyUsage) error {
 	if len(chain) == 0 {
 		return errors.New("there is no certificate")
 	}
-	options := x509.VerifyOptions{DNSName: Name, Roots: m.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{usage}}
+	options := x509.VerifyOptions{DNSName: Name, Roots: c.roots, Intermediates: x509.NewCertPool(), KeyUsages: []x509.ExtKeyUsage{usage}}
 	for _, intermediate := range chain[1:] {
 		options.Intermediates.AddCert(intermediate)
 	}

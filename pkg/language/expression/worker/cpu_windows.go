@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// processorTime is how much this process has used.
-func processorTime() time.Duration {
+// cpuTime is how much this process has used.
+func cpuTime() time.Duration {
 	var created, exited, kernel, user windows.Filetime
 	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // A process may always ask about itself.
 	return span(kernel) + span(user)

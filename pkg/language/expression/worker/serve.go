@@ -18,7 +18,7 @@ const (
 	TimeLimit   = 2 * time.Second
 	memoryLimit = 512 << 20
 	stackLimit  = 64 << 20
-	// checkInterval is how often a worker holds its job to the limits.
+	// checkInterval is how often a worker checks its job against the limits.
 	checkInterval = 50 * time.Millisecond
 )
 
@@ -58,10 +58,10 @@ func serve() {
 	}
 }
 
-// runWithinLimits counts processor time, so that a busy or paused machine fails no expression.
+// runWithinLimits counts CPU time, so that a busy or paused machine fails no expression.
 func runWithinLimits(job expression.Job) expression.Result {
 	restoreEmptyLists(job.Variables)
-	done, began := make(chan expression.Result, 1), processorTime()
+	done, began := make(chan expression.Result, 1), cpuTime()
 	go func() { done <- job.Run() }()
 	ticks := time.Tick(checkInterval)
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
@@ -74,7 +74,7 @@ func runWithinLimits(job expression.Job) expression.Result {
 		if metrics.Read(heap); heap[0].Value.Uint64() > memoryLimit {
 			os.Exit(exitMemory)
 		}
-		if processorTime()-began >= TimeLimit {
+		if cpuTime()-began >= TimeLimit {
 			os.Exit(exitTime)
 		}
 	}

@@ -104,22 +104,22 @@ func (c *Controller) CheckRetry(ctx context.Context, uid string, parameters []*l
 	if !c.Restrictions.Strict() {
 		return "", nil
 	}
-	p, err := store.Definition(c.DB.Read(ctx), uid)
+	def, err := store.Definition(c.DB.Read(ctx), uid)
 	if err != nil {
 		return "", err
 	}
-	revision, problems, err := c.restrict(ctx, overrides.Apply(*p.Workflow, &landfallv1.SubmitOptions{Parameters: parameters}))
+	revision, problems, err := c.restrict(ctx, overrides.Apply(*def.Workflow, &landfallv1.SubmitOptions{Parameters: parameters}))
 	switch {
 	case err != nil:
 		return "", err
 	case problems.Refuse():
-		return fmt.Sprintf("workflow %q may not be retried: %v", p.Workflow.Name, problems), nil
-	case p.Base == nil || p.Base.Revision == revision:
+		return fmt.Sprintf("workflow %q may not be retried: %v", def.Workflow.Name, problems), nil
+	case def.Base == nil || def.Base.Revision == revision:
 		return "", nil
 	case c.Restrictions.Secure():
-		return fmt.Sprintf("%s has changed since workflow %q began (templateReferencing: Secure): resubmit it", p.Base.Ref, p.Workflow.Name), nil
+		return fmt.Sprintf("%s has changed since workflow %q began (templateReferencing: Secure): resubmit it", def.Base.Ref, def.Workflow.Name), nil
 	case len(parameters) > 0: // They were checked against the newest revision, which is not the one that would run.
-		return fmt.Sprintf("%s has changed since workflow %q began (templateReferencing: Strict): retry it with no parameters, or resubmit it", p.Base.Ref, p.Workflow.Name), nil
+		return fmt.Sprintf("%s has changed since workflow %q began (templateReferencing: Strict): retry it with no parameters, or resubmit it", def.Base.Ref, def.Workflow.Name), nil
 	}
 	return "", nil
 }
@@ -152,7 +152,7 @@ func (c *Controller) outputArtifacts(ctx context.Context, namespace, name string
 	if err != nil {
 		return "", nil, err
 	}
-	p, err := store.Definition(tables, run.Workflow.Uid)
+	def, err := store.Definition(tables, run.Workflow.Uid)
 	if err != nil {
 		return "", nil, err
 	}
@@ -160,5 +160,5 @@ func (c *Controller) outputArtifacts(ctx context.Context, namespace, name string
 	for _, record := range nodes {
 		outputs = append(outputs, record.GetNode().GetOutputs().GetArtifacts()...)
 	}
-	return p.Spec().ServiceAccountName, outputs, err
+	return def.Spec().ServiceAccountName, outputs, err
 }

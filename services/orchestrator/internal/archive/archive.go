@@ -58,7 +58,7 @@ func Eligible(workflow *landfallv1.Workflow) bool {
 }
 
 // Expects reports whether a run is in the archive, or may go there.
-// The run of a cron workflow may under any policy, because of the default history limits.
+// A cron workflow's run may go there under any policy, because of the default history limits.
 func (p Policy) Expects(record *orchestratorv1.RunRecord, now time.Time) bool {
 	return record.Workflow.GetArchivedAt() != nil || record.Slot != nil || p.Keeps(record, now)
 }

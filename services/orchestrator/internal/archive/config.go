@@ -21,7 +21,7 @@ type Config struct {
 	ArchiveLabelSelector *metav1.LabelSelector `json:"archiveLabelSelector,omitempty"`
 }
 
-// Duration is written as one of Go's, or as a number of days.
+// Duration is written as a Go duration, or as a number of days such as "180d".
 type Duration time.Duration
 
 const day = 24 * time.Hour

@@ -1,5 +1,5 @@
 // Package inbox owns the events that wait for a run's next reconciliation, such as the grant of a lock.
-// A transaction can so notify any run without locking that run's row.
+// This lets a transaction notify any run without locking that run's row.
 package inbox
 
 import (
@@ -9,8 +9,8 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 
-// maxEntries bounds the events of one reconciliation, since each snapshot may hold large outputs.
-const maxEntries = 100
+// maxEvents bounds the events of one reconciliation, since each snapshot may hold large outputs.
+const maxEvents = 100
 
 // Inbox stores events, and wakes this replica's timer loop, for which a run with events is due at once.
 type Inbox struct{ wakeups chan struct{} }
@@ -47,7 +47,7 @@ func Read(r database.Reader, uid string) (events []*orchestratorv1.InboxEvent, i
 		err := row.Scan(&id, event)
 		events, ids = append(events, event), append(ids, id)
 		return err
-	}, `SELECT id, mail FROM orchestrator_mail WHERE run_uid = $1 ORDER BY id LIMIT $2`, uid, maxEntries)
+	}, `SELECT id, mail FROM orchestrator_mail WHERE run_uid = $1 ORDER BY id LIMIT $2`, uid, maxEvents)
 	return events, ids, err
 }
 

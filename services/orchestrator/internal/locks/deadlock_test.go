@@ -14,9 +14,9 @@ import (
 
 var quota = locks.Quota("")
 
-// boardOf reads tickets such as "1 holds a" and "2 wants a b", of the run with that number, which is
+// tableOf reads tickets such as "1 holds a" and "2 wants a b", of the run with that number, which is
 // also its age. A waiter is inside all of its run's holders. "Q" is a quota, and a limit is 1 unless it is given.
-func boardOf(limits map[string]int, tickets ...string) *table {
+func tableOf(limits map[string]int, tickets ...string) *table {
 	b, held := &table{limits: map[string]int{}}, map[string][]int64{}
 	for number, text := range tickets {
 		words := strings.Fields(strings.ReplaceAll(text, "Q", quota))
@@ -70,7 +70,7 @@ func TestWhoIsEnded(t *testing.T) {
 		"a quota about to fill":   {map[string]int{quota: 2}, "2 holds a Q, 1 wants a b Q, 2 wants b, 3 wants Q", ""},
 	} {
 		var got []string
-		for _, victim := range boardOf(c.limits, strings.Split(c.tickets, ", ")...).victims() {
+		for _, victim := range tableOf(c.limits, strings.Split(c.tickets, ", ")...).victims() {
 			got = append(got, victim.NodeID)
 		}
 		if got := strings.Join(got, ", "); got != c.want {
@@ -80,7 +80,7 @@ func TestWhoIsEnded(t *testing.T) {
 }
 
 func TestAMessageNamesNothingOfAnotherNamespace(t *testing.T) {
-	b := boardOf(nil, "1 holds a", "2 holds secret", "3 holds c", "4 holds d", "1 wants secret", "2 wants c", "3 wants d", "4 wants a")
+	b := tableOf(nil, "1 holds a", "2 holds secret", "3 holds c", "4 holds d", "1 wants secret", "2 wants c", "3 wants d", "4 wants a")
 	got := locks.Deadlocks(b.limits, b.entries)[0].Message(func(ticket locks.Ticket) locks.User {
 		return locks.User{Namespace: map[string]string{"3": "home", "4": "home"}[ticket.RunUID], Name: "wf" + ticket.RunUID}
 	})
@@ -92,8 +92,8 @@ func TestAMessageNamesNothingOfAnotherNamespace(t *testing.T) {
 	}
 }
 
-// randomBoard draws tickets one by one, as runs would: each inside some of its run's holders.
-func randomBoard(random *rand.Rand) *table {
+// randomTable draws tickets one by one, as runs would: each inside some of its run's holders.
+func randomTable(random *rand.Rand) *table {
 	names := []string{"a", "b", "c", "s"}
 	b := &table{limits: map[string]int{"a": 1, "b": 1, "c": 1, "s": 2, quota: 1 + random.IntN(4)}}
 	rank := random.Perm(4) // Priorities can put runs in any order.
@@ -164,7 +164,7 @@ func TestDeadlocksAgainstEveryOrderOfEvents(t *testing.T) {
 	var cycles, long, byOrder int
 	for seed := range uint64(3000) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		for b := randomBoard(random); len(b.entries) > 0; {
+		for b := randomTable(random); len(b.entries) > 0; {
 			found, moves := locks.Deadlocks(b.limits, b.entries), b.moves()
 			for _, deadlock := range found {
 				if flaw := b.flaw(deadlock); flaw != "" {
@@ -186,12 +186,12 @@ func TestDeadlocksAgainstEveryOrderOfEvents(t *testing.T) {
 		}
 	}
 	if cycles < 500 || long < 5 || byOrder < 20 {
-		t.Errorf("the boards are too tame: %d cycles, of which %d are long and %d come of queue order", cycles, long, byOrder)
+		t.Errorf("the tables are too tame: %d cycles, of which %d are long and %d come of queue order", cycles, long, byOrder)
 	}
 }
 
-// largeBoards have so many waiters, in each of the shapes that could make a search slow.
-func largeBoards(waiters int) map[string]*table {
+// largeTables have so many waiters, in each of the shapes that could make a search slow.
+func largeTables(waiters int) map[string]*table {
 	shapes := map[string][]string{"queue": {"0 holds a"}, "loop": {"0 holds a"}}
 	for i := range waiters {
 		shapes["queue"] = append(shapes["queue"], fmt.Sprintf("%d wants a", i+1))
@@ -200,16 +200,16 @@ func largeBoards(waiters int) map[string]*table {
 		shapes["pairs"] = append(shapes["pairs"], fmt.Sprintf("%d holds %[1]d", i), fmt.Sprintf("%d wants %d", i, i^1))
 		shapes["semaphore"] = append(shapes["semaphore"], fmt.Sprintf("%d holds s", i), fmt.Sprintf("%d wants s", i))
 	}
-	boards := map[string]*table{}
+	tables := map[string]*table{}
 	for name, tickets := range shapes {
-		boards[name] = boardOf(map[string]int{"s": waiters}, tickets...)
+		tables[name] = tableOf(map[string]int{"s": waiters}, tickets...)
 	}
-	return boards
+	return tables
 }
 
 func TestTenThousandWaitersTakeOneSearch(t *testing.T) {
 	want := map[string]int{"queue": 0, "loop": 10_000, "ring": 1, "pairs": 5000, "semaphore": 1}
-	for name, b := range largeBoards(10_000) {
+	for name, b := range largeTables(10_000) {
 		if got := len(b.victims()); got != want[name] {
 			t.Errorf("%s: %d victims, want %d", name, got, want[name])
 		}
@@ -218,7 +218,7 @@ func TestTenThousandWaitersTakeOneSearch(t *testing.T) {
 
 func BenchmarkDeadlocks(b *testing.B) {
 	for _, waiters := range []int{10_000, 100_000} {
-		for name, table := range largeBoards(waiters) {
+		for name, table := range largeTables(waiters) {
 			b.Run(fmt.Sprint(name, "/", waiters), func(b *testing.B) {
 				for b.Loop() {
 					locks.Deadlocks(table.limits, table.entries)

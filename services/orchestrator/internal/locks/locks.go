@@ -50,8 +50,8 @@ func Advance(table Table, names ...string) error {
 
 // Unblocked returns those locks of a ticket that has just been released whose queues may now move. A limit on
 // parallel workflows that had room already was holding nothing back, however long its queue is.
-func Unblocked(table Table, left []string) (unblocked []string, err error) {
-	for _, name := range left {
+func Unblocked(table Table, released []string) (unblocked []string, err error) {
+	for _, name := range released {
 		room, err := table.Room(name)
 		if err != nil {
 			return nil, err

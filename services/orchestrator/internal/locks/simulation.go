@@ -34,7 +34,7 @@ type queue struct {
 	waiters []*ticketState
 	// reached counts the waiters that it has had room for.
 	reached int
-	// spare is the room that would be left if no holder ended, and all who can got their locks.
+	// spare is the room that would be left if no holder ended, and every waiter that can get its locks got them.
 	spare int
 }
 
@@ -145,7 +145,7 @@ func (s *simulation) grant(t *ticketState) {
 }
 
 // releaseIfFull frees the places kept for the waiters of a limit on parallel workflows, if that is
-// full or could occupy. Others might pass them meanwhile.
+// full or could become full. Others might pass them meanwhile.
 func (s *simulation) releaseIfFull(q *queue) {
 	if q.spare > 0 || !IsQuota(q.vertex.lock) {
 		return

@@ -70,11 +70,11 @@ func valueOrAbsent(value string, err error, absence string) (*podmanagerv1.Answe
 }
 
 func (r Resolver) findTemplate(ctx context.Context, request *orchestratorv1.LookupRequest, ref definition.Ref) (*podmanagerv1.Answer, error) {
-	p, err := store.Definition(r.DB.Read(ctx), request.RunUid)
+	def, err := store.Definition(r.DB.Read(ctx), request.RunUid)
 	if err != nil {
 		return nil, err
 	}
-	added, problems, err := definition.Extend(ctx, p, ref, templates.Source(r.DB, request.Namespace))
+	added, problems, err := definition.Extend(ctx, def, ref, templates.Source(r.DB, request.Namespace))
 	if err != nil || problems.Refuse() {
 		return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Refused{Refused: problems.Error()}}, err
 	}

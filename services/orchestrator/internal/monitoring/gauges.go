@@ -102,21 +102,21 @@ type wait struct {
 func waitOf(w *landfallv1.Wait) wait { return wait{w.GetReason(), w.GetSince().AsTime()} }
 
 // catchUp keeps what it has read if it fails, so that a large backlog is worked off over several calls.
-func (c openRuns) catchUp(reader database.Reader) error {
+func (runs openRuns) catchUp(reader database.Reader) error {
 	revisions, err := store.OpenRevisions(reader)
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(c, func(uid string, _ *openRun) bool {
+	maps.DeleteFunc(runs, func(uid string, _ *openRun) bool {
 		_, open := revisions[uid]
 		return !open
 	})
 	for uid, revision := range revisions {
-		if run := c[uid]; run != nil && run.revision == revision {
+		if run := runs[uid]; run != nil && run.revision == revision {
 			continue
 		}
-		if err := c.read(reader, uid); errors.Is(err, store.ErrNotFound) {
-			delete(c, uid)
+		if err := runs.read(reader, uid); errors.Is(err, store.ErrNotFound) {
+			delete(runs, uid)
 		} else if err != nil {
 			return err
 		}
@@ -124,15 +124,15 @@ func (c openRuns) catchUp(reader database.Reader) error {
 	return nil
 }
 
-func (c openRuns) read(reader database.Reader, uid string) error {
+func (runs openRuns) read(reader database.Reader, uid string) error {
 	stored, err := store.RunByUID(reader, uid)
 	if err != nil {
 		return err
 	}
-	run, workflow := c[uid], stored.Workflow
+	run, workflow := runs[uid], stored.Workflow
 	if run == nil || run.retries != workflow.Retries { // A manual retry removes nodes.
 		run = &openRun{retries: workflow.Retries, nodes: map[string]openNode{}}
-		c[uid] = run
+		runs[uid] = run
 	}
 	run.phase, run.wait = workflow.Phase, waitOf(workflow.Wait)
 	for {

@@ -55,9 +55,9 @@ func Reconciled(changes engine.Changes) {
 	}
 }
 
-func (r execution) recordEnding() {
-	ctx, w := tracing.Within(context.Background(), r.spanOf("")), r.Workflow
-	took := w.FinishedAt.AsTime().Sub(r.start())
+func (e execution) recordEnding() {
+	ctx, w := tracing.Within(context.Background(), e.spanOf("")), e.Workflow
+	took := w.FinishedAt.AsTime().Sub(e.start())
 	endings.Add(ctx, 1, outcome(w.Phase, w.Cause))
 	durations.Record(ctx, max(took, 0).Seconds(), metric.WithAttributes(metrics.Label("phase", w.Phase)))
 	slog.InfoContext(ctx, "workflow ended", "namespace", w.Namespace, "workflow", w.Name,

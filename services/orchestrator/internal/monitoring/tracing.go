@@ -61,16 +61,16 @@ func TraceDeletion(tx *database.Tx, record *orchestratorv1.RunRecord) error {
 // execution is a run since its submission or its last manual retry. A span ends once, so each execution has its own.
 type execution struct{ *orchestratorv1.RunRecord }
 
-func (r execution) recorded() bool { return r.Workflow.TraceId != "" }
+func (e execution) recorded() bool { return e.Workflow.TraceId != "" }
 
-func (r execution) start() time.Time { return cmp.Or(r.RetriedAt, r.Workflow.CreatedAt).AsTime() }
+func (e execution) start() time.Time { return cmp.Or(e.RetriedAt, e.Workflow.CreatedAt).AsTime() }
 
 // key is that of a node's span, or with no ID that of the workflow's.
-func (r execution) key(nodeID string) string {
-	return fmt.Sprintf("%s/%d/%s", r.Workflow.Uid, r.Workflow.Retries, nodeID)
+func (e execution) key(nodeID string) string {
+	return fmt.Sprintf("%s/%d/%s", e.Workflow.Uid, e.Workflow.Retries, nodeID)
 }
 
-func (r execution) spanOf(nodeID string) string { return tracing.Derive(r.Traceparent, r.key(nodeID)) }
+func (e execution) spanOf(nodeID string) string { return tracing.Derive(e.Traceparent, e.key(nodeID)) }
 
 // ending is what workflows, nodes and attempts have in common.
 type ending interface {
@@ -99,23 +99,23 @@ func workflowAttributes(namespace, name, uid string) []attribute.KeyValue {
 	}
 }
 
-func (r execution) traceWorkflow(deletedAt time.Time) {
-	if w := r.Workflow; r.recorded() {
+func (e execution) traceWorkflow(deletedAt time.Time) {
+	if w := e.Workflow; e.recorded() {
 		record(tracing.Span{
-			Parent: r.Traceparent, Key: r.key(""), Name: "workflow", Start: r.start(),
+			Parent: e.Traceparent, Key: e.key(""), Name: "workflow", Start: e.start(),
 			Attributes: append(workflowAttributes(w.Namespace, w.Name, w.Uid),
 				metrics.Label("landfall.phase", w.Phase), attribute.Int("landfall.workflow.retries", int(w.Retries))),
 		}, w, deletedAt)
 	}
 }
 
-func (r execution) traceNode(node *landfallv1.Node, deletedAt time.Time) {
+func (e execution) traceNode(node *landfallv1.Node, deletedAt time.Time) {
 	start := node.StartedAt.AsTime()
-	if start.Before(r.start()) {
-		start = r.start()
+	if start.Before(e.start()) {
+		start = e.start()
 	}
 	record(tracing.Span{
-		Parent: r.spanOf(node.ParentId), Key: r.key(node.Id), Name: spanName(node), Start: start,
+		Parent: e.spanOf(node.ParentId), Key: e.key(node.Id), Name: spanName(node), Start: start,
 		Attributes: []attribute.KeyValue{
 			attribute.String("landfall.node.id", node.Id),
 			attribute.String("landfall.node.name", node.DisplayName),
@@ -123,8 +123,8 @@ func (r execution) traceNode(node *landfallv1.Node, deletedAt time.Time) {
 		},
 	}, node, deletedAt)
 	for _, attempt := range node.Attempts {
-		if r.RetriedAt == nil || !attempt.LaunchedAt.AsTime().Before(r.start()) {
-			r.traceAttempt(node, attempt, deletedAt)
+		if e.RetriedAt == nil || !attempt.LaunchedAt.AsTime().Before(e.start()) {
+			e.traceAttempt(node, attempt, deletedAt)
 		}
 	}
 }
@@ -134,13 +134,13 @@ func spanName(node *landfallv1.Node) string {
 	return strings.TrimSpace(strings.ReplaceAll(metrics.Name(node.Type), "_", " ") + " " + node.TemplateName)
 }
 
-func (r execution) traceAttempt(node *landfallv1.Node, attempt *landfallv1.Attempt, deletedAt time.Time) {
+func (e execution) traceAttempt(node *landfallv1.Node, attempt *landfallv1.Attempt, deletedAt time.Time) {
 	var outcome ending = attempt
 	if attempt.Cause == landfallv1.Cause_CAUSE_CANCELLED && node.Phase == landfallv1.Phase_PHASE_SUCCEEDED {
 		outcome = &landfallv1.Attempt{FinishedAt: attempt.FinishedAt} // It is a daemon that was no longer needed.
 	}
 	record(tracing.Span{
-		Parent: r.spanOf(node.Id), Key: attempt.Id, Name: "attempt", Start: attempt.LaunchedAt.AsTime(),
+		Parent: e.spanOf(node.Id), Key: attempt.Id, Name: "attempt", Start: attempt.LaunchedAt.AsTime(),
 		Attributes: []attribute.KeyValue{
 			attribute.String("landfall.attempt.id", attempt.Id),
 			attribute.String("k8s.pod.name", cmp.Or(attempt.SharedPodName, attempt.PodName)),

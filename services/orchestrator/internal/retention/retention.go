@@ -19,8 +19,8 @@ import (
 )
 
 // InDefinition returns the keys that a run may come to use, from its definition as it is and as it is stored.
-func InDefinition(p *definition.Resolved, documents store.Documents) references.Set {
-	return references.InDefinition(string(p.Workflow.UID), p.Spec().Arguments.Parameters, documents.Manifest, documents.Frozen)
+func InDefinition(def *definition.Resolved, documents store.Documents) references.Set {
+	return references.InDefinition(string(def.Workflow.UID), def.Spec().Arguments.Parameters, documents.Manifest, documents.Frozen)
 }
 
 // Open stores the references of a run that is new or is being retried, before its first reconciliation.

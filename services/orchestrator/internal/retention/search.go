@@ -99,11 +99,11 @@ func readLegacyRun(r database.Reader, evaluator *worker.Evaluator, uid string) (
 	if legacy.workflow = stored.GetWorkflow(); err != nil || stored.Chore {
 		return legacy, err
 	}
-	p, err := store.Definition(r, uid)
+	def, err := store.Definition(r, uid)
 	if err != nil {
 		return legacy, err
 	}
-	documents, err := store.Encode(p)
+	documents, err := store.Encode(def)
 	if err != nil {
 		return legacy, err
 	}
@@ -111,11 +111,11 @@ func readLegacyRun(r database.Reader, evaluator *worker.Evaluator, uid string) (
 	if err != nil {
 		return legacy, err
 	}
-	run := engine.New(p, stored.RunRecord, engine.Settings{})
+	run := engine.New(def, stored.RunRecord, engine.Settings{})
 	run.Evaluator = evaluator
 	run.Restore(stored.RunRecord, nodes)
 	legacy.found = references.InChanges(run.History())
-	legacy.found.Keys.Join(InDefinition(p, documents))
+	legacy.found.Keys.Join(InDefinition(def, documents))
 	legacy.found.Keys.Join(references.InText(strings.Join(stored.LateTemplates, "\n")))
 	legacy.found.Keys.Join(references.InOutputs(stored.Parameters))
 	return legacy, evaluator.Err()

@@ -103,7 +103,7 @@ func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decis
 	return d, nil
 }
 
-// fillValues gives records those of their large values that can still be read, so that they can be stored again.
+// fillValues fills in the large values that can still be read, so that the records can be stored again.
 func fillValues(reader database.Reader, record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) error {
 	texts, all := largevalue.Texts{}, []iter.Seq[largevalue.Field]{store.RunValues(record)}
 	for _, node := range nodes {
@@ -137,11 +137,11 @@ func recovering(record *orchestratorv1.RunRecord, work func() error) (err error)
 // nodes, so a copy from before one is of no use.
 func (r *Runner) catchUp(reader database.Reader, run *engine.Run, record *orchestratorv1.RunRecord) (*engine.Run, error) {
 	if run == nil || run.Record().Workflow.Retries != record.Workflow.Retries {
-		p, err := store.Definition(reader, record.Workflow.Uid)
+		def, err := store.Definition(reader, record.Workflow.Uid)
 		if err != nil {
 			return nil, err
 		}
-		run = r.newEngineRun(p, record)
+		run = r.newEngineRun(def, record)
 		return run, loadNodes(reader, run, record, 0)
 	}
 	if revision := run.Record().Workflow.Revision; revision != record.Workflow.Revision {

@@ -38,17 +38,17 @@ type Submission struct {
 	estimate    *durationpb.Duration
 }
 
-// NewSubmission gives a definition's workflow, which has its name, a UID and a time of creation.
-func NewSubmission(p *definition.Resolved, key idempotency.Key) (Submission, error) {
-	manifest := p.Workflow
+// NewSubmission gives a UID and a time of creation to a definition's workflow, which must have its name.
+func NewSubmission(def *definition.Resolved, key idempotency.Key) (Submission, error) {
+	manifest := def.Workflow
 	// Version 7 starts with the time, which keeps the rows of recent runs together in every index.
 	uid, err := uuid.NewV7()
 	if err != nil {
 		return Submission{}, err
 	}
 	manifest.UID, manifest.CreationTimestamp = types.UID(uid.String()), metav1.NewTime(time.Now().Truncate(time.Microsecond))
-	documents, err := store.Encode(p)
-	return Submission{Definition: p, Origin: store.Origin{Documents: documents, Key: key}}, err
+	documents, err := store.Encode(def)
+	return Submission{Definition: def, Origin: store.Origin{Documents: documents, Key: key}}, err
 }
 
 // Summary is the workflow as it stands before its first reconciliation.

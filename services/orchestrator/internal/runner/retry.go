@@ -23,7 +23,7 @@ func (r *Runner) Retry(
 ) (*landfallv1.Workflow, error) {
 	decide := func(in input) (decision, error) {
 		reader, stored := in.reader, in.stored
-		p, documents, err := withParameters(reader, uid, parameters)
+		def, documents, err := withParameters(reader, uid, parameters)
 		if err != nil {
 			return decision{}, err
 		}
@@ -33,7 +33,7 @@ func (r *Runner) Retry(
 				return decision{}, err
 			}
 		}
-		run := r.newEngineRun(p, stored.RunRecord)
+		run := r.newEngineRun(def, stored.RunRecord)
 		run.Evaluator = in.evaluator
 		if err := engine.CheckRetries(stored.Workflow, ifRetries); err != nil {
 			return decision{}, err
@@ -43,7 +43,7 @@ func (r *Runner) Retry(
 		}
 		retry := func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Retry(now, restart) }
 		changes, err := AsActor(ctx, "Retry", retry)(run, time.Now())
-		keys := retention.InDefinition(p, documents)
+		keys := retention.InDefinition(def, documents)
 		return decision{workflow: stored.Workflow, run: run, change: func(tx *database.Tx) error {
 			if archived {
 				if err := store.Restore(tx, changes.Run.Workflow); err != nil {
@@ -70,16 +70,16 @@ func (r *Runner) Retry(
 
 // withParameters returns a run's definition with some parameters changed, and what is to be stored of that.
 func withParameters(reader database.Reader, uid string, parameters []*landfallv1.Parameter) (*definition.Resolved, store.Documents, error) {
-	p, err := store.Definition(reader, uid)
+	def, err := store.Definition(reader, uid)
 	if err != nil {
 		return nil, store.Documents{}, err
 	}
 	for _, parameter := range parameters {
-		overrides.SetParameter(&p.Workflow.Spec.Arguments, parameter.Name, parameter.Value)
-		overrides.SetParameter(&p.Spec().Arguments, parameter.Name, parameter.Value)
+		overrides.SetParameter(&def.Workflow.Spec.Arguments, parameter.Name, parameter.Value)
+		overrides.SetParameter(&def.Spec().Arguments, parameter.Name, parameter.Value)
 	}
-	documents, err := store.Encode(p)
-	return p, documents, err
+	documents, err := store.Encode(def)
+	return def, documents, err
 }
 
 // Reusable returns what a memoized resubmission can reuse of a run.

@@ -86,8 +86,8 @@ func (r *Runner) Run(ctx context.Context) {
 }
 
 // newEngineRun returns a run that has no nodes yet.
-func (r *Runner) newEngineRun(p *definition.Resolved, record *orchestratorv1.RunRecord) *engine.Run {
-	return engine.New(p, record, engine.Settings{
+func (r *Runner) newEngineRun(def *definition.Resolved, record *orchestratorv1.RunRecord) *engine.Run {
+	return engine.New(def, record, engine.Settings{
 		Repository: r.Repository, Parallelism: r.Locks.Parallelism, NamespaceParallelism: r.Locks.NamespaceLimit(record.Workflow.Namespace),
 	})
 }

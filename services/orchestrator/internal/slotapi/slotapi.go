@@ -43,7 +43,7 @@ func (s *Server) StartSlot(ctx context.Context, request *orchestratorv1.StartSlo
 	if err := json.Unmarshal(request.Manifest, manifest); err != nil {
 		return nil, status.Errorf(codes.InvalidArgument, "manifest: %v", err)
 	}
-	p, problems, err := s.Admission.Resolve(ctx, manifest)
+	def, problems, err := s.Admission.Resolve(ctx, manifest)
 	if err != nil {
 		return nil, apierror.StoreFailure(err)
 	}
@@ -51,8 +51,8 @@ func (s *Server) StartSlot(ctx context.Context, request *orchestratorv1.StartSlo
 		missed := overlap.Missed("its workflow was refused: " + problems.Error())
 		return s.settle(ctx, request, func(*database.Tx, overlap.Cron) (*orchestratorv1.Verdict, error) { return missed, nil })
 	}
-	p.Workflow.Name = cmp.Or(manifest.Name, admission.GenerateName(manifest.GenerateName))
-	submission, err := runner.NewSubmission(p, idempotency.Key{})
+	def.Workflow.Name = cmp.Or(manifest.Name, admission.GenerateName(manifest.GenerateName))
+	submission, err := runner.NewSubmission(def, idempotency.Key{})
 	if err != nil {
 		return nil, status.Error(codes.Internal, err.Error())
 	}

@@ -109,7 +109,7 @@ func LateGarbage(r database.Reader, uid string) ([]artifactgc.Item, error) {
 	}, `SELECT id, definition FROM orchestrator_garbage WHERE run_uid = $1 AND NOT taken AND NOT early`, uid)
 }
 
-// MakeGarbageEarly makes items early ones.
+// MakeGarbageEarly has items collected now, without waiting for their run's deletion.
 func MakeGarbageEarly(tx *database.Tx, uid string, items []artifactgc.Item) error {
 	for _, item := range items {
 		if err := tx.Exec(`UPDATE orchestrator_garbage SET early = TRUE WHERE run_uid = $1 AND id = $2`, uid, item.ID); err != nil {

@@ -18,9 +18,9 @@ type Documents struct {
 }
 
 // Encode turns a definition into what is stored of it.
-func Encode(p *definition.Resolved) (Documents, error) {
-	manifest, manifestErr := json.Marshal(p.Workflow)
-	frozen, frozenErr := json.Marshal(p.Frozen)
+func Encode(def *definition.Resolved) (Documents, error) {
+	manifest, manifestErr := json.Marshal(def.Workflow)
+	frozen, frozenErr := json.Marshal(def.Frozen)
 	return Documents{manifest, frozen}, cmp.Or(manifestErr, frozenErr)
 }
 
@@ -45,16 +45,16 @@ func Definition(r database.Reader, uid string) (*definition.Resolved, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &definition.Resolved{}
-	if err := cmp.Or(json.Unmarshal(documents.Manifest, &p.Workflow), json.Unmarshal(documents.Frozen, &p.Frozen)); err != nil {
+	def := &definition.Resolved{}
+	if err := cmp.Or(json.Unmarshal(documents.Manifest, &def.Workflow), json.Unmarshal(documents.Frozen, &def.Frozen)); err != nil {
 		return nil, fmt.Errorf("%w: its manifest: %w", ErrDamaged, err)
 	}
-	return p, nil
+	return def, nil
 }
 
 // Library returns the stored templates that a run started with, and then those that it came to need.
 func Library(r database.Reader, run Run) ([]definition.Stored, error) {
-	p, err := Definition(r, run.Workflow.Uid)
+	def, err := Definition(r, run.Workflow.Uid)
 	if err != nil {
 		return nil, err
 	}
@@ -63,9 +63,9 @@ func Library(r database.Reader, run Run) ([]definition.Stored, error) {
 		if err := json.Unmarshal([]byte(document), &late); err != nil {
 			return nil, fmt.Errorf("read the stored templates of the run %s: %w", run.Workflow.Uid, err)
 		}
-		p.Library = append(p.Library, late...)
+		def.Library = append(def.Library, late...)
 	}
-	return p.Library, nil
+	return def.Library, nil
 }
 
 // SaveDefinition stores a run's definition, in place of any that it had.

@@ -142,7 +142,8 @@ func RunningWithoutTicket(r database.Reader, namespaces []string) (map[string]in
 	}
 	// Adding '' keeps the planner from two indexes. The one on namespaces has all the ended runs too, and
 	// with the one on tickets' names SQLite would read the whole queue for each run.
-	records, err := database.All(r, database.Message[orchestratorv1.RunRecord], `SELECT record FROM orchestrator_runs AS r WHERE finished_at IS NULL AND namespace || '' IN (`+strings.Join(marks, ", ")+`)
+	records, err := database.All(r, database.Message[orchestratorv1.RunRecord], `
+		SELECT record FROM orchestrator_runs AS r WHERE finished_at IS NULL AND namespace || '' IN (`+strings.Join(marks, ", ")+`)
 		AND NOT EXISTS (SELECT 1 FROM orchestrator_tickets WHERE run_uid = r.uid AND name || '' = CAST($1 AS TEXT) || r.namespace)`, args...)
 	counts := map[string]int32{}
 	for _, record := range records {

@@ -1,6 +1,5 @@
 // Package store owns the orchestrator's tables: runs and their nodes, locks, memoized results, cron slots,
-// event bindings and references to artifacts.
-// It holds SQL and no decisions.
+// event bindings and references to artifacts. It holds SQL and no decisions.
 package store
 
 import (

@@ -42,21 +42,21 @@ func (s *Submitter) Submit(ctx context.Context, request *landfallv1.SubmitWorkfl
 	manifest := overrides.Apply(*document.Workflow, request.Options)
 	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
 	identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
-	p, found, err := s.Admission.Resolve(ctx, manifest)
+	def, found, err := s.Admission.Resolve(ctx, manifest)
 	if err != nil {
 		return nil, apierror.StoreFailure(err)
 	}
-	if p != nil {
+	if def != nil {
 		if request.DryRun && request.Lint {
-			found = p.Review()
+			found = def.Review()
 		}
-		found = append(p.UnusedParameters(overrides.ParameterNames(request.Options)), found...)
+		found = append(def.UnusedParameters(overrides.ParameterNames(request.Options)), found...)
 	}
 	problems = append(problems, document.Locate(found)...)
-	if refusal := Check(p, problems, request.IfTemplateRevision); refusal != nil {
+	if refusal := Check(def, problems, request.IfTemplateRevision); refusal != nil {
 		return s.RepeatOr(ctx, request.Namespace, key, refusal)
 	}
-	response, err := s.Start(ctx, p, key, "", request.DryRun)
+	response, err := s.Start(ctx, def, key, "", request.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -66,10 +66,10 @@ func (s *Submitter) Submit(ctx context.Context, request *landfallv1.SubmitWorkfl
 
 // Check returns why a definition must not run, or nil. If its template is no longer at the given revision, that
 // is reported first, since the new revision may have caused the problems. The revision 0 means any.
-func Check(p *definition.Resolved, problems spec.Problems, revision int64) error {
-	switch based := p != nil && p.Base != nil; {
-	case revision != 0 && based && p.Base.Revision != revision:
-		return status.Errorf(codes.Aborted, "%s has changed: the request is for revision %d, but the newest is %d", p.Base.Ref, revision, p.Base.Revision)
+func Check(def *definition.Resolved, problems spec.Problems, revision int64) error {
+	switch based := def != nil && def.Base != nil; {
+	case revision != 0 && based && def.Base.Revision != revision:
+		return status.Errorf(codes.Aborted, "%s has changed: the request is for revision %d, but the newest is %d", def.Base.Ref, revision, def.Base.Revision)
 	case problems.Refuse():
 		return apierror.Refusal(problems)
 	case revision != 0 && !based:
@@ -79,8 +79,8 @@ func Check(p *definition.Resolved, problems spec.Problems, revision int64) error
 }
 
 // Start names a definition's workflow and starts it. source is the UID of the run that it resubmits, if any.
-func (s *Submitter) Start(ctx context.Context, p *definition.Resolved, key idempotency.Key, source string, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
-	manifest := p.Workflow
+func (s *Submitter) Start(ctx context.Context, def *definition.Resolved, key idempotency.Key, source string, dryRun bool) (*landfallv1.SubmitWorkflowResponse, error) {
+	manifest := def.Workflow
 	if !dryRun && s.DB.Full() { // It might fit into the database, but could not run.
 		return s.RepeatOr(ctx, manifest.Namespace, key, apierror.StoreFailure(database.ErrFull))
 	}
@@ -89,7 +89,7 @@ func (s *Submitter) Start(ctx context.Context, p *definition.Resolved, key idemp
 		if generated {
 			manifest.Name = admission.GenerateName(manifest.GenerateName)
 		}
-		submission, err := runner.NewSubmission(p, key)
+		submission, err := runner.NewSubmission(def, key)
 		if err != nil {
 			return nil, toStatus(err, manifest)
 		}
@@ -125,8 +125,8 @@ func (s *Submitter) Repeated(ctx context.Context, namespace string, key idempote
 	return workflow, key.Check(digest, "workflow", workflow.Name)
 }
 
-// RepeatOr answers a request that cannot start a workflow. A repeat gets the first answer, whatever has
-// changed since, and any other request gets the refusal.
+// RepeatOr answers a request that cannot start a workflow. If its idempotency key has started one before,
+// it gets that workflow, whatever has changed since. Otherwise it gets the refusal.
 func (s *Submitter) RepeatOr(ctx context.Context, namespace string, key idempotency.Key, refusal error) (*landfallv1.SubmitWorkflowResponse, error) {
 	workflow, err := s.Repeated(ctx, namespace, key)
 	if err != nil {

@@ -46,7 +46,7 @@ func (s *Server) SaveTemplate(ctx context.Context, request *landfallv1.SaveTempl
 		identity.KeepOrigin(ctx, &manifest.ObjectMeta, replaced)
 		return manifest
 	}}
-	// Templates have no UID here, so a manifest with one is a cluster's, and so is its resourceVersion.
+	// Templates have no UID here, so a manifest with one comes from Kubernetes, and its resourceVersion is ignored.
 	if uid, resourceVersion := document.Version(); uid == "" {
 		change.ResourceVersion = resourceVersion
 	}
@@ -84,12 +84,12 @@ func (s *Server) checkTemplate(ctx context.Context, request *landfallv1.SaveTemp
 	if document == nil {
 		return nil, nil, apierror.Refusal(problems)
 	}
-	p, found, err := s.Admission.Resolve(ctx, document.Workflow)
+	def, found, err := s.Admission.Resolve(ctx, document.Workflow)
 	if err != nil {
 		return nil, nil, apierror.StoreFailure(err)
 	}
-	if p != nil && request.DryRun && request.Lint {
-		found = p.Review()
+	if def != nil && request.DryRun && request.Lint {
+		found = def.Review()
 	}
 	if document.Workflow.Name == "" && request.Mode == landfallv1.SaveMode_SAVE_MODE_UPDATE {
 		found = append(found, spec.Problem{Field: "metadata.name", Message: "is missing", Fix: "name the template to update"})

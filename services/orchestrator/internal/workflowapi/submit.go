@@ -45,16 +45,16 @@ func (s *Server) ResubmitWorkflow(ctx context.Context, request *landfallv1.Resub
 	if err != nil {
 		return nil, err
 	}
-	var p *definition.Resolved
+	var def *definition.Resolved
 	run, refusal := s.find(ctx, request)
 	if refusal == nil {
-		p, refusal = s.prepareResubmission(ctx, request, run)
+		def, refusal = s.prepareResubmission(ctx, request, run)
 	}
 	if refusal != nil {
 		response, err := s.Submitter.RepeatOr(ctx, request.Namespace, key, refusal)
 		return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, err
 	}
-	response, err := s.Submitter.Start(ctx, p, key, run.Workflow.Uid, false)
+	response, err := s.Submitter.Start(ctx, def, key, run.Workflow.Uid, false)
 	return &landfallv1.ResubmitWorkflowResponse{Workflow: response.GetWorkflow()}, err
 }
 
@@ -73,19 +73,19 @@ func (s *Server) prepareResubmission(ctx context.Context, request *landfallv1.Re
 	options := &landfallv1.SubmitOptions{Parameters: request.Parameters, Priority: request.Priority}
 	manifest := overrides.Apply(resubmitted(*earlier.Workflow), options)
 	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
-	p, problems, err := s.Admission.Resolve(ctx, manifest)
+	def, problems, err := s.Admission.Resolve(ctx, manifest)
 	if err != nil {
 		return nil, toStatus(err, request)
 	}
-	if err := submit.Check(p, problems, request.IfTemplateRevision); err != nil {
+	if err := submit.Check(def, problems, request.IfTemplateRevision); err != nil {
 		return nil, err
 	}
 	if request.Memoized {
 		var reusable engine.Reusable
 		reusable, err = s.Runner.Reusable(ctx, run.RunRecord)
-		p.Inherited, p.InheritedValues = reusable.Steps, reusable.LargeValues
+		def.Inherited, def.InheritedValues = reusable.Steps, reusable.LargeValues
 	}
-	return p, toStatus(err, request)
+	return def, toStatus(err, request)
 }
 
 // resubmitted returns the manifest of a new run of the same work.

@@ -25,7 +25,7 @@ const (
 	callTimeout   = 10 * time.Second
 )
 
-// call is one that a reconciliation has planned, and that is made after its commit.
+// call is a request to the orchestrator. A reconciliation plans it, and it is made after the commit.
 type call func(context.Context) (result, error)
 
 // result records the outcome of a call, in the next reconciliation. It is nil if the cron workflow is gone.
@@ -100,7 +100,7 @@ func perform(ctx context.Context, calls []call) (results []result, _ error) {
 	return results, nil
 }
 
-// startSlot's call also begins the trace of the slot's run.
+// startSlot asks the orchestrator to start a slot, and begins the trace of its run.
 func (r *Reconciler) startSlot(start ledger.StartRequest) call {
 	return func(ctx context.Context) (_ result, err error) {
 		request := start.Request

@@ -9,7 +9,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// Stage sorts the slots about which something remains to be done.
+// Stage classifies the slots that still need work, so that an index can find them.
 type Stage string
 
 // A pending slot is in one of the first two stages. One that has started follows its run, until that is deleted.
@@ -78,7 +78,7 @@ func Before(r database.Reader, uid string, instant int64, limit int) ([]*schedul
 	return slots(r, selectSlots+`AND instant < $2 ORDER BY instant DESC LIMIT $3`, uid, instant, limit)
 }
 
-// Surplus returns slots of a stage, skipping the keep whose runs ended last.
+// Surplus returns the slots of a stage that are over a history limit, which keeps the runs that ended last.
 func Surplus(r database.Reader, uid string, stage Stage, keep, limit int) ([]*schedulerv1.SlotRecord, error) {
 	return slots(r, selectSlots+`AND stage = $2 ORDER BY ended_at DESC, instant DESC LIMIT $3 OFFSET $4`, uid, string(stage), limit, keep)
 }
@@ -91,7 +91,7 @@ func Oldest(r database.Reader, uid string, keep int) (from, through time.Time, e
 	return timeOf(first), timeOf(last), err
 }
 
-// Prune removes the slots of a period, but for those about which something remains to be done.
+// Prune removes the slots of a period, except those that have a stage.
 func Prune(tx *database.Tx, uid string, period *landfallv1.Period) error {
 	return tx.Exec(`DELETE FROM scheduler_slots WHERE cron_uid = $1 AND instant BETWEEN $2 AND $3 AND stage IS NULL`,
 		uid, period.From.AsTime().UnixMicro(), period.Through.AsTime().UnixMicro())
