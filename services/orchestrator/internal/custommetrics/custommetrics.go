@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/metrics"
 )
 
 const (
@@ -50,7 +50,7 @@ type series struct {
 }
 
 // Record applies one of a run's samples.
-func (s *Set) Record(runUID string, sample engine.Sample, now time.Time) error {
+func (s *Set) Record(runUID string, sample metrics.Sample, now time.Time) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	labels := slices.SortedFunc(slices.Values(sample.Labels), func(a, b spec.MetricLabel) int { return cmp.Compare(a.Key, b.Key) })
@@ -103,7 +103,7 @@ func newFamily(metric spec.Metric, keys []string) *family {
 	return f
 }
 
-func (s *series) apply(f *family, runUID string, sample engine.Sample, now time.Time) {
+func (s *series) apply(f *family, runUID string, sample metrics.Sample, now time.Time) {
 	switch gauge := sample.Gauge; {
 	case gauge == nil || gauge.Operation == "Add":
 		s.value += sample.Value
@@ -164,13 +164,13 @@ func (s *Set) each(visit func(*family, *series)) {
 func (*Set) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector.
-func (s *Set) Collect(metrics chan<- prometheus.Metric) {
+func (s *Set) Collect(out chan<- prometheus.Metric) {
 	now := time.Now()
 	s.each(func(f *family, one *series) {
 		if f.kind == 0 {
-			metrics <- prometheus.MustNewConstHistogram(f.desc, one.count, one.value, maps.Clone(one.below), one.labels...)
+			out <- prometheus.MustNewConstHistogram(f.desc, one.count, one.value, maps.Clone(one.below), one.labels...)
 		} else {
-			metrics <- prometheus.MustNewConstMetric(f.desc, f.kind, one.at(now), one.labels...)
+			out <- prometheus.MustNewConstMetric(f.desc, f.kind, one.at(now), one.labels...)
 		}
 	})
 }

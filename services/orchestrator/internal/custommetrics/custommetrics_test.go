@@ -11,7 +11,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/custommetrics"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/metrics"
 )
 
 func TestSamplesAddUp(t *testing.T) {
@@ -20,7 +20,7 @@ func TestSamplesAddUp(t *testing.T) {
 	labels := []spec.MetricLabel{{Key: "team", Value: `"red"`}}
 	counter := spec.Metric{Name: "runs", Help: "Runs.", Labels: labels, Counter: &spec.Counter{}}
 	histogram := spec.Metric{Name: "size", Help: "Size.", Histogram: &spec.Histogram{Buckets: []json.Number{"10", "1"}}}
-	for _, sample := range []engine.Sample{
+	for _, sample := range []metrics.Sample{
 		{Metric: counter, Value: 1}, {Metric: counter, Value: 2}, {Metric: histogram, Value: 5},
 		{Metric: spec.Metric{Name: "level", Help: "Level.", Gauge: &spec.Gauge{}}, Value: 7},
 		{Metric: spec.Metric{Name: "level", Gauge: &spec.Gauge{Operation: "Sub"}}, Value: 2},
@@ -31,7 +31,7 @@ func TestSamplesAddUp(t *testing.T) {
 		}
 	}
 	for _, unfit := range []spec.Metric{{Name: "runs", Gauge: &spec.Gauge{}}, {Name: "twice", Labels: slices.Repeat(labels, 2), Gauge: &spec.Gauge{}}} {
-		if set.Record("run", engine.Sample{Metric: unfit}, start) == nil {
+		if set.Record("run", metrics.Sample{Metric: unfit}, start) == nil {
 			t.Errorf("%s was taken, though it would spoil every scrape", unfit.Name)
 		}
 	}

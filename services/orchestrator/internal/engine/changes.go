@@ -31,10 +31,10 @@ type Changes struct {
 	// Tickets join their queues, and then those with the numbers in Returned leave them.
 	Tickets  []*orchestratorv1.Ticket
 	Returned []int64
-	// Holds put off the return of some of those.
-	Holds   []Hold
-	Memos   []Memo
-	Samples []Sample
+	// DeferredReleases put off the return of some of those.
+	DeferredReleases []tickets.DeferredRelease
+	Memos            []Memo
+	Samples          []metrics.Sample
 	// UnnamedKeys are those of the launches' outputs in Landfall's own store that the user did not choose.
 	UnnamedKeys []string
 	LogCopies   []LogCopy
@@ -47,12 +47,6 @@ type Changes struct {
 	// WakeAt is when the run needs to be reconciled even if no event comes. It is zero for never.
 	WakeAt time.Time
 }
-
-// Hold keeps a ticket's locks held until an attempt has ended.
-type Hold = tickets.Hold
-
-// Sample is one emission of a custom metric.
-type Sample = metrics.Sample
 
 // Memo is a success to remember.
 type Memo struct {
@@ -121,7 +115,8 @@ func (c *Changes) endWorkflow(run *orchestratorv1.RunRecord, how status.Outcome,
 	c.returnTicket(&run.Ticket)
 }
 
-// finish gives each changed record the run's next revision, and keeps the labels by which Argo's users select workflows.
+// finish gives each changed record the run's next revision, keeps the labels by which Argo's users select
+// workflows, and says whose the messages are.
 func (c *Changes) finish(run *orchestratorv1.RunRecord) {
 	w := run.Workflow
 	for _, record := range c.Nodes {
@@ -133,18 +128,13 @@ func (c *Changes) finish(run *orchestratorv1.RunRecord) {
 		w.Labels = map[string]string{}
 	}
 	w.Labels[spec.LabelPhase], w.Labels[spec.LabelCompleted] = status.Name(w.Phase), strconv.FormatBool(Ended(w.Phase))
-	c.Run = run
-	c.address(w)
-}
-
-// address says whose the messages are.
-func (c *Changes) address(w *landfallv1.Workflow) {
 	for _, order := range c.Orders {
 		order.RunUid, order.Namespace = w.Uid, w.Namespace
 	}
 	for _, request := range c.Lookups {
 		request.RunUid, request.Namespace = w.Uid, w.Namespace
 	}
+	c.Run = run
 }
 
 // Abandon ends an open run that cannot be loaded, or whose reconciliation has panicked. It goes by the stored
@@ -153,11 +143,11 @@ func Abandon(run *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord, 
 	how, at := status.Because(landfallv1.Cause_CAUSE_INTERNAL, status.Shorten(message)), timestamppb.New(now)
 	nodes = slices.DeleteFunc(nodes, func(stored *orchestratorv1.NodeRecord) bool { return stored.Settled || stored.Node == nil })
 	slices.SortFunc(nodes, func(a, b *orchestratorv1.NodeRecord) int { return cmp.Compare(a.Node.Sequence, b.Node.Sequence) })
-	c := Changes{Nodes: nodes, Holds: tickets.Holds(run, nodes)}
+	c := Changes{Nodes: nodes, DeferredReleases: tickets.DeferredReleases(run, nodes)}
 	for _, stored := range nodes {
 		n := tree.Node{Node: stored.Node, Record: stored}
 		if attempt := n.OpenAttempt(); attempt != nil {
-			c.orderStop(attempt, &orchestratorv1.Halt{Cause: how.Cause, Message: how.Message}, len(c.Holds) > 0)
+			c.orderStop(attempt, &orchestratorv1.Halt{Cause: how.Cause, Message: how.Message}, len(c.DeferredReleases) > 0)
 			c.orderRelease(attempt, attempt.ClaimedAt == nil, nil)
 			attempt.FinishedAt, attempt.Cause, attempt.Message = at, how.Cause, how.Message
 		}

@@ -15,10 +15,10 @@
 //
 //  1. Its Steps or DAG node reaches it (steps.go, dag.go), and there is room for it (limits.go).
 //  2. Its template is found, its inputs are bound, and its node is added (call.go).
-//  3. It gets its locks, unless a memoized result stands in for it (locks.go, memoize.go).
+//  3. It gets its locks (locks.go) and looks for a memoized result (memoize.go).
 //  4. It runs its body: an attempt is launched (pod.go), or it has steps or tries of its own (retry.go),
 //     or it waits (suspend.go).
-//  5. The collector's snapshot ends the attempt (attempt.go), and the node ends with its outputs (advance.go).
+//  5. The collector's snapshot ends the attempt (pod.go), and the node ends with its outputs (advance.go).
 //  6. Its hooks run (hooks.go). When they have ended it has settled, and what follows it may go on.
 //
 // Until a node has ended, it says what it waits for. A halt (halt.go) ends work early, for a shutdown, a
@@ -38,10 +38,10 @@
 //	variables  the scope of each place in a run
 //	call       the template and the inputs of a call
 //	retry      whether and when a step is tried again
+//	prepare    what a workflow needs before its first node
 //	launch     the pod, tasks and deadlines of an attempt
 //	tickets    requests for locks, and what runs under them
 //	metrics    samples of custom metrics
-//	prepare    what a workflow needs before its first node
 //	cleanup    what is deleted afterwards
 //	retryplan  what a manual retry runs again
 //	reuse      what a memoized resubmission takes over

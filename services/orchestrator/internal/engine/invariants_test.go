@@ -12,7 +12,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 )
 
-// checkChanges holds a turn against what was stored before it.
+// checkChanges holds a reconciliation against what was stored before it.
 func (s *simulation) checkChanges(changes engine.Changes) {
 	s.require(changes.Run == nil || !engine.Ended(s.record.Workflow.Phase), "a workflow changed after its end")
 	for _, record := range changes.Nodes {
@@ -56,7 +56,7 @@ func (*simulation) reopens(changes engine.Changes, id string) bool {
 	return slices.ContainsFunc(changes.Nodes, func(record *orchestratorv1.NodeRecord) bool { return record.Node.Id == id })
 }
 
-// checkState holds after every turn.
+// checkState holds after every reconciliation.
 func (s *simulation) checkState() {
 	pods, active := int64(0), map[string]int64{}
 	for _, record := range s.nodes {
@@ -99,10 +99,10 @@ func (s *simulation) checkEnd() {
 	succeeded := workflow.Phase == landfallv1.Phase_PHASE_SUCCEEDED
 	s.require(succeeded || workflow.Message != "", "the workflow ended badly with no message")
 	s.require(!succeeded || !s.interrupted, "interrupted work gave Succeeded")
-	culprits := explain.RootCauses(s.sortedNodes())
-	s.require(!succeeded || len(culprits) == 0, "the workflow succeeded, and has root causes")
-	s.require(workflow.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED || len(culprits) > 0, "the workflow failed with no root cause")
-	for _, n := range culprits {
+	rootCauses := explain.RootCauses(s.sortedNodes())
+	s.require(!succeeded || len(rootCauses) == 0, "the workflow succeeded, and has root causes")
+	s.require(workflow.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED || len(rootCauses) > 0, "the workflow failed with no root cause")
+	for _, n := range rootCauses {
 		s.require(n.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED, "%s is a root cause, but blames a child", n.Name)
 	}
 	s.require(s.wakeAt.IsZero(), "a timer is left")

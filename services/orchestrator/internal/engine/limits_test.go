@@ -26,7 +26,7 @@ func withLargeParameter(t *testing.T, templates string) *world {
 		t.Fatal(problems)
 	}
 	w := newWorld(t, documents[0].Workflow)
-	w.program.Spec().Arguments.Parameters[0].Value = new(spec.Text(strings.Repeat("x", mebibyte)))
+	w.resolved.Spec().Arguments.Parameters[0].Value = new(spec.Text(strings.Repeat("x", mebibyte)))
 	return w
 }
 
@@ -34,8 +34,8 @@ func each(template string, width int, value string) string {
 	return fmt.Sprintf(`{name: each, template: %s, withSequence: {count: "%d"}, arguments: {parameters: [{name: p, value: %q}]}}`, template, width, value)
 }
 
-// takeTurns goes on for as long as the run wants another turn at once.
-func takeTurns(w *world, run *engine.Run, visit func(engine.Changes)) {
+// reconcileWhileDue goes on for as long as the run wants another reconciliation at once.
+func reconcileWhileDue(w *world, run *engine.Run, visit func(engine.Changes)) {
 	for changes := run.Apply(w.now); ; changes = run.Apply(w.now) {
 		if visit(changes); !changes.WakeAt.Equal(w.now) {
 			return
@@ -43,12 +43,12 @@ func takeTurns(w *world, run *engine.Run, visit func(engine.Changes)) {
 	}
 }
 
-func TestATurnIsBoundedInBytes(t *testing.T) {
+func TestAReconciliationIsBoundedInBytes(t *testing.T) {
 	w := withLargeParameter(t, `{name: main, steps: [[`+each("wait", 300, "{{workflow.parameters.large}}")+`]]}`)
 	run := w.catchUp(nil)
-	takeTurns(w, run, func(changes engine.Changes) {
+	reconcileWhileDue(w, run, func(changes engine.Changes) {
 		if len(changes.Nodes) > 10 {
-			t.Fatalf("one turn wrote %d nodes that have 2 MiB each", len(changes.Nodes))
+			t.Fatalf("one reconciliation wrote %d nodes that have 2 MiB each", len(changes.Nodes))
 		}
 	})
 	// The copies would be past the limit on a workflow's values, but there is only one.
@@ -78,7 +78,7 @@ func TestValuesThatWouldFillTheMemoryAreRefused(t *testing.T) {
 	} {
 		w := withLargeParameter(t, templates)
 		run, messages := w.catchUp(nil), ""
-		takeTurns(w, run, func(changes engine.Changes) {
+		reconcileWhileDue(w, run, func(changes engine.Changes) {
 			for _, record := range changes.Nodes {
 				messages += record.Node.Message
 			}
@@ -98,14 +98,14 @@ func TestLargeLaunchesWaitForEarlierOnesToBeClaimed(t *testing.T) {
 			launched = append(launched, order.GetLaunch().AttemptId)
 		}
 	}
-	if takeTurns(w, run, note); len(launched) != 8 {
+	if reconcileWhileDue(w, run, note); len(launched) != 8 {
 		t.Fatalf("%d launches of 1 MiB are under way, want 8", len(launched))
 	}
 	for i := 0; i != len(launched); i++ { // The list grows.
-		note(run.Apply(w.now, engine.AttemptUpdate{AttemptSnapshot: &orchestratorv1.AttemptSnapshot{
+		note(run.Apply(w.now, updateOf(&orchestratorv1.AttemptSnapshot{
 			AttemptId: launched[i], Version: 1, ClaimedAt: timestamppb.New(w.now),
 			State: &orchestratorv1.AttemptSnapshot_Wait{Wait: &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_COMMAND}},
-		}}))
+		})))
 	}
 	if len(launched) != 40 {
 		t.Errorf("%d steps run side by side, want 40", len(launched))

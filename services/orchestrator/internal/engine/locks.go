@@ -113,11 +113,3 @@ func (r *Run) closeReopened(n *tree.Node, how status.Outcome) {
 	r.changes.Settled = append(r.changes.Settled, n.Node)
 	n.Touch()
 }
-
-// Holds is [tickets.Holds].
-func Holds(run *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) []Hold {
-	return tickets.Holds(run, nodes)
-}
-
-// SequenceOf is [tickets.SequenceOf].
-func SequenceOf(ticket int64) int64 { return tickets.SequenceOf(ticket) }

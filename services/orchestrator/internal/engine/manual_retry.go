@@ -44,8 +44,11 @@ func (r *Run) Retry(now time.Time, restart *nodeselector.Selector) (Changes, err
 
 // reopen carries a plan out, and builds the tree anew from the nodes that are left.
 func (r *Run) reopen(plan *retryplan.Plan) {
+	old := r.tree.InOrder()
+	r.tree = tree.New(r.workflow.Name, r.tree.Library)
+	r.reset(r.now)
 	var kept []*orchestratorv1.NodeRecord
-	for _, n := range r.tree.InOrder() {
+	for _, n := range old {
 		if !plan.Removed[n] {
 			kept = append(kept, n.Record)
 			continue
@@ -66,7 +69,6 @@ func (r *Run) reopen(plan *retryplan.Plan) {
 	w.Retries++
 	record.Halt, record.HandlerHalt, record.Interrupted, record.Resolved, record.Ready = nil, nil, false, false, false
 	record.RetriedAt, r.changed = r.stamp, true
-	r.tree.Clear()
 	r.tree.Restore(kept)
 	for _, reopened := range plan.Reopened {
 		r.tree.Node(reopened.Node.Id).Touch()

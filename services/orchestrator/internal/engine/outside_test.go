@@ -27,8 +27,8 @@ type outside struct {
 	limits  map[string]int
 	waiting []locks.Ticket
 	holding []locks.Ticket
-	// replies are the answers and grants that the run has yet to get.
-	replies []engine.Event
+	// inbox holds the answers and grants that the run has yet to get.
+	inbox []engine.Event
 }
 
 func newOutside() *outside {
@@ -42,13 +42,14 @@ func (o *outside) source(_ context.Context, ref definition.Ref) (*definition.Rev
 	return &definition.Revision{Number: 1, Spec: o.stored[ref]}, nil
 }
 
-// serve does for a turn's questions, memos and tickets what the runner would.
+// serve does for a reconciliation's questions, memos and tickets what the runner would.
 func (w *world) serve(changes engine.Changes) {
 	for _, memo := range changes.Memos {
 		w.memos[memo.Key] = memo.Outputs
 	}
-	for _, ask := range changes.Lookups {
-		w.replies = append(w.replies, engine.LookupResult{Request: ask, Answer: w.answer(ask.Question)})
+	for _, request := range changes.Lookups {
+		result := &orchestratorv1.LookupResult{Request: request, Answer: w.answer(request.Question)}
+		w.inbox = append(w.inbox, engine.InboxEvent{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_LookupResult{LookupResult: result}}})
 	}
 	for _, drawn := range changes.Tickets {
 		ticket := locks.Ticket{Number: drawn.Number, NodeID: drawn.NodeId}
@@ -70,7 +71,7 @@ func (w *world) answer(question *orchestratorv1.Question) *podmanagerv1.Answer {
 	case question.GetMemo() != nil:
 		value, found = w.memos[question.GetMemo().Key]
 	case question.GetTemplate() != nil:
-		added, problems, _ := definition.Extend(w.t.Context(), w.program, definition.Ref{Name: question.GetTemplate().Name}, w.source)
+		added, problems, _ := definition.Extend(w.t.Context(), w.resolved, definition.Ref{Name: question.GetTemplate().Name}, w.source)
 		if problems.Refuse() {
 			return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Refused{Refused: problems.Error()}}
 		}
@@ -102,6 +103,6 @@ func (o *outside) Grant(ticket locks.Ticket) error {
 	o.waiting = slices.DeleteFunc(o.waiting, func(t locks.Ticket) bool { return t.Number == ticket.Number })
 	o.holding = append(o.holding, ticket)
 	grant := &orchestratorv1.Grant{NodeId: ticket.NodeID, Ticket: ticket.Number}
-	o.replies = append(o.replies, engine.InboxEvent{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}}})
+	o.inbox = append(o.inbox, engine.InboxEvent{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Grant{Grant: grant}}})
 	return nil
 }

@@ -80,6 +80,6 @@ func (r *Run) planTry(n *tree.Node) (how status.Outcome, ends bool) {
 		n.Touch()
 		return how, false
 	}
-	how.Message += "; the last try ended with: " + last.Culprit().Message // the refusal must not hide what went wrong
+	how.Message += "; the last try ended with: " + last.RootCause().Message // the refusal must not hide what went wrong
 	return how, true
 }

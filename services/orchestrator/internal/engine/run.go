@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -65,7 +66,7 @@ func New(resolved *definition.Resolved, record *orchestratorv1.RunRecord, settin
 	return &Run{
 		record: record, workflow: workflow, spec: resolved.Spec(), settings: settings,
 		tree:    tree.New(workflow.GetName(), library.New(resolved)),
-		earlier: reuse.NewSource(workflow.GetName(), Reusable{Steps: resolved.Inherited, LargeValues: resolved.InheritedValues}),
+		earlier: reuse.NewSource(workflow.GetName(), reuse.Results{Steps: resolved.Inherited, LargeValues: resolved.InheritedValues}),
 	}
 }
 
@@ -165,11 +166,8 @@ func (r *Run) collectChanges(wakeAt time.Time) Changes {
 	return changes
 }
 
-// Reusable is what a memoized resubmission may take over from a run.
-type Reusable = reuse.Results
-
-// Reusable returns the results of the steps that succeeded in pods.
-func (r *Run) Reusable() Reusable {
+// Reusable returns what a memoized resubmission may take over from the run.
+func (r *Run) Reusable() reuse.Results {
 	r.reset(r.now)
 	return reuse.Collect(r.record, r.scopes, r.tree)
 }
@@ -195,7 +193,6 @@ func (r *Run) History() Changes {
 			}
 		}
 	}
-	history.address(r.workflow)
 	return history
 }
 
@@ -216,3 +213,46 @@ func (r *Run) Audit(now time.Time) (changes Changes, repaired int) {
 		}
 	})), repaired + len(stranded)
 }
+
+// Event is something that has happened to a run.
+type Event interface {
+	apply(r *Run)
+}
+
+// Shutdown is a user's request to end a workflow early.
+type Shutdown struct {
+	Strategy landfallv1.Shutdown
+	Message  string
+}
+
+func (s Shutdown) apply(r *Run) { r.shutDown(s.Strategy, s.Message) }
+
+// InboxEvent is an event from outside the run. One that is stale or repeated, or that nothing waits for, changes nothing.
+type InboxEvent struct {
+	*orchestratorv1.InboxEvent
+}
+
+func (e InboxEvent) apply(r *Run) {
+	switch kind := e.Kind.(type) {
+	case *orchestratorv1.InboxEvent_Snapshot:
+		r.updateAttempt(kind.Snapshot)
+	case *orchestratorv1.InboxEvent_LookupResult:
+		r.answer(kind.LookupResult.Request, kind.LookupResult.Answer)
+	case *orchestratorv1.InboxEvent_Grant:
+		r.grant(kind.Grant)
+	case *orchestratorv1.InboxEvent_Deadlock:
+		r.breakDeadlock(kind.Deadlock)
+	case *orchestratorv1.InboxEvent_Terminate:
+		r.shutDown(landfallv1.Shutdown_SHUTDOWN_TERMINATE, kind.Terminate)
+	}
+}
+
+// eventFunc is a request that has been checked against the run already.
+type eventFunc func()
+
+func (f eventFunc) apply(*Run) { f() }
+
+// Refusal is the error of a request that the workflow's state does not allow. Nothing has changed.
+type Refusal struct{ error }
+
+func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }

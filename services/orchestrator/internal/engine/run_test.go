@@ -25,17 +25,17 @@ func loopWorkflow(width int) *spec.Workflow {
 	return workflow
 }
 
-func TestAWideLoopIsStartedOverSeveralTurns(t *testing.T) {
+func TestAWideLoopIsStartedOverSeveralReconciliations(t *testing.T) {
 	const width = 2500
 	w := newWorld(t, loopWorkflow(width))
-	launches, turns := 0, 0
-	for ; turns == 0 || w.wakeAt.Equal(w.now); turns++ {
+	launches, reconciliations := 0, 0
+	for ; reconciliations == 0 || w.wakeAt.Equal(w.now); reconciliations++ {
 		changes := w.catchUp(nil).Apply(w.now)
 		w.commit(changes)
 		launches += len(changes.Orders)
 	}
-	if launches != width || turns != 3 {
-		t.Errorf("%d launches in %d turns, want %d in 3", launches, turns, width)
+	if launches != width || reconciliations != 3 {
+		t.Errorf("%d launches in %d reconciliations, want %d in 3", launches, reconciliations, width)
 	}
 }
 
@@ -81,7 +81,7 @@ func TestNodesWhoseIDsCollideStayApart(t *testing.T) {
 func TestAuditRepairsANodeThatNothingWouldWake(t *testing.T) {
 	w := newWorld(t, loopWorkflow(1))
 	w.commit(w.catchUp(nil).Apply(w.now))
-	// The step is stored as settled, as if the turn that should have woken its group had forgotten to.
+	// The step is stored as settled, as if the reconciliation that should have woken its group had forgotten to.
 	step := w.nodes[w.sortedNodes()[2].Id]
 	step.Settled, step.Node.Phase, step.Node.Attempts[0].FinishedAt = true, landfallv1.Phase_PHASE_SUCCEEDED, timestamppb.New(w.now)
 	step.WakeAt = nil
@@ -91,7 +91,7 @@ func TestAuditRepairsANodeThatNothingWouldWake(t *testing.T) {
 	}
 }
 
-// BenchmarkLoop takes a loop from start to end, one completion a turn.
+// BenchmarkLoop takes a loop from start to end, one completion a reconciliation.
 func BenchmarkLoop(b *testing.B) {
 	for _, width := range []int{10_000, 100_000} {
 		b.Run(strconv.Itoa(width), func(b *testing.B) {

@@ -27,7 +27,7 @@ var rewrite = flag.Bool("rewrite", false, "write what the engine does into the s
 
 // TestScenarios plays each file in testdata: a workflow, and a story in which the lines that start
 // with "> " are what happens, and the others are what the engine does about it. A story must come out
-// the same when its program has been stored, and the run is restored from its records before every turn.
+// the same when its definition has been stored, and the run is restored from its records before every reconciliation.
 func TestScenarios(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(paths) == 0 {
@@ -71,9 +71,9 @@ func tell(t *testing.T, archive *txtar.Archive, restore bool) string {
 	}
 	s := &story{world: newWorld(t, documents[0].Workflow, documents[1:]...), restore: restore}
 	if restore {
-		stored, err := json.Marshal(s.program)
-		s.program = &definition.Resolved{}
-		if err := cmp.Or(err, json.Unmarshal(stored, s.program)); err != nil {
+		stored, err := json.Marshal(s.resolved)
+		s.resolved = &definition.Resolved{}
+		if err := cmp.Or(err, json.Unmarshal(stored, s.resolved)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -91,33 +91,33 @@ func (s *story) say(format string, args ...any) { fmt.Fprintf(&s.told, format+"\
 func (s *story) do(words []string) {
 	switch words[0] {
 	case "start":
-		s.turn()
+		s.reconcile()
 	case "run": // finish attempts, oldest first, until none is open
 		isOpen := func(a *attempt) bool { return !a.ended }
 		for slices.ContainsFunc(s.attempts, isOpen) {
-			s.turn(s.finish(s.attempts[slices.IndexFunc(s.attempts, isOpen)]))
+			s.reconcile(s.finish(s.attempts[slices.IndexFunc(s.attempts, isOpen)]))
 		}
 	case "claim": // After a stop, it is late word of a claim that came first.
 		a := s.open(words[1])
 		if a.stop.GetIfUnclaimed() {
 			a.stop = nil
 		}
-		s.turn(s.claim(a))
+		s.reconcile(s.claim(a))
 	case "finish":
-		s.turn(s.finish(s.open(words[1])))
+		s.reconcile(s.finish(s.open(words[1])))
 	case "block":
-		s.turn(s.pending(s.open(words[1]), landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED, strings.Join(words[2:], " ")))
+		s.reconcile(s.pending(s.open(words[1]), landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED, strings.Join(words[2:], " ")))
 	case "lose":
 		cause := landfallv1.Cause(landfallv1.Cause_value["CAUSE_"+strings.ToUpper(words[2])])
-		s.turn(s.end(s.open(words[1]), &orchestratorv1.Ending{Cause: cause, Message: words[2]}))
+		s.reconcile(s.end(s.open(words[1]), &orchestratorv1.Ending{Cause: cause, Message: words[2]}))
 	case "wait":
 		s.pass(words[1])
 	case "ready":
 		update := s.claim(s.open(words[1]))
 		update.Ready, update.PodIp = true, "10.0.0.1"
-		s.turn(update)
+		s.reconcile(update)
 	case "exit": // one container of a set, with a code
-		s.turn(s.exitContainer(s.open(words[1]), words[2], words[3]))
+		s.reconcile(s.exitContainer(s.open(words[1]), words[2], words[3]))
 	case "nodes":
 		s.showNodes()
 	case "reruns":
@@ -145,7 +145,7 @@ func (s *story) open(node string) *attempt {
 	return s.attempts[index]
 }
 
-// pass lets time go by, with a turn only when the engine has asked for one.
+// pass lets time go by, with a reconciliation only when the engine has asked for one.
 func (s *story) pass(duration string) {
 	span, err := time.ParseDuration(duration)
 	if err != nil {
@@ -154,7 +154,7 @@ func (s *story) pass(duration string) {
 	until := s.now.Add(span)
 	for !s.wakeAt.IsZero() && !s.wakeAt.After(until) {
 		s.now = s.wakeAt
-		s.turn()
+		s.reconcile()
 	}
 	s.now = until
 }

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	simulationRuns = flag.Int("simulation.runs", 1000, "how many runs in bad weather to simulate")
+	simulationRuns = flag.Int("simulation.runs", 1000, "how many runs with faults to simulate")
 	simulationSeed = flag.Uint64("simulation.seed", 1, "the seed of the first workflow")
 )
 
@@ -29,52 +29,52 @@ func TestSimulation(t *testing.T) {
 	for runs := 0; runs < *simulationRuns; workflows++ {
 		seed := *simulationSeed + uint64(workflows)
 		manifest := generate(rand.New(rand.NewPCG(seed, 0)))
-		calm := simulate(t, manifest, seed, weather{})
-		stormy := simulate(t, manifest, seed, weather{unreliable: true, losses: seed%3 == 1, shutdownAt: -1})
-		if !stormy.disturbed {
+		faultFree := simulate(t, manifest, seed, faults{})
+		faulty := simulate(t, manifest, seed, faults{unreliable: true, losses: seed%3 == 1, shutdownAt: -1})
+		if !faulty.disturbed {
 			compared++
-			if diff := gocmp.Diff(calm.results(), stormy.results()); diff != "" {
-				t.Fatalf("seed %d: the results differ from a calm run's:\n%s", seed, diff)
+			if diff := gocmp.Diff(faultFree.results(), faulty.results()); diff != "" {
+				t.Fatalf("seed %d: the results differ from a fault-free run's:\n%s", seed, diff)
 			}
 		}
 		// Most workflows are shut down at one random state, and some at every state.
-		states := []int{1 + int(seed)%calm.turns}
-		for state := 1; seed%20 == 0 && state <= min(calm.turns, 60); state++ {
+		states := []int{1 + int(seed)%faultFree.reconciliations}
+		for state := 1; seed%20 == 0 && state <= min(faultFree.reconciliations, 60); state++ {
 			states = append(states, state)
 		}
 		for _, state := range states {
-			stopped := simulate(t, manifest, seed+uint64(state), weather{unreliable: true, losses: seed%2 == 0, shutdownAt: state})
+			stopped := simulate(t, manifest, seed+uint64(state), faults{unreliable: true, losses: seed%2 == 0, shutdownAt: state})
 			if stopped.retry() && !stopped.losses {
 				retried++
-				if diff := gocmp.Diff(calm.results(), stopped.results()); diff != "" {
-					t.Fatalf("seed %d, shut down at %d: the results after a retry differ from a calm run's:\n%s", seed, state, diff)
+				if diff := gocmp.Diff(faultFree.results(), stopped.results()); diff != "" {
+					t.Fatalf("seed %d, shut down at %d: the results after a retry differ from a fault-free run's:\n%s", seed, state, diff)
 				}
 			}
 		}
 		runs += 1 + len(states)
 	}
 	if compared < workflows/2 || retried < workflows/4 {
-		t.Errorf("of %d workflows, only %d could be compared with a calm run, and %d after a retry", workflows, compared, retried)
+		t.Errorf("of %d workflows, only %d could be compared with a fault-free run, and %d after a retry", workflows, compared, retried)
 	}
 }
 
-// weather is what may go wrong in a simulation.
-type weather struct {
+// faults are what may go wrong in a simulation.
+type faults struct {
 	unreliable bool // messages are reordered, repeated and dropped, and replicas crash
 	losses     bool // pods are lost, also after their claim
-	shutdownAt int  // the turn after which a user stops or terminates the workflow
+	shutdownAt int  // the reconciliation after which a user stops or terminates the workflow
 }
 
 type simulation struct {
 	*world
 	*rand.Rand
-	weather
+	faults
 
-	seed     uint64
-	replicas [3]*engine.Run
-	orders   []*podmanagerv1.Order
-	updates  []engine.AttemptUpdate
-	turns    int
+	seed            uint64
+	replicas        [3]*engine.Run
+	orders          []*podmanagerv1.Order
+	updates         []attemptUpdate
+	reconciliations int
 	// disturbed is set once something has happened that may change the results.
 	disturbed   bool
 	interrupted bool
@@ -83,11 +83,11 @@ type simulation struct {
 
 const maxSimulationSteps = 200_000
 
-func simulate(t *testing.T, manifest *spec.Workflow, seed uint64, conditions weather) *simulation {
+func simulate(t *testing.T, manifest *spec.Workflow, seed uint64, conditions faults) *simulation {
 	t.Helper()
-	s := &simulation{world: newWorld(t, manifest), Rand: rand.New(rand.NewPCG(seed, 1)), weather: conditions, seed: seed, launched: map[string]bool{}}
+	s := &simulation{world: newWorld(t, manifest), Rand: rand.New(rand.NewPCG(seed, 1)), faults: conditions, seed: seed, launched: map[string]bool{}}
 	s.configMaps["cm/two"] = "2"
-	s.turn()
+	s.reconcile()
 	s.runToEnd()
 	return s
 }
@@ -108,7 +108,7 @@ func (s *simulation) retry() bool {
 func (s *simulation) runToEnd() {
 	for step := 0; !engine.Ended(s.record.Workflow.Phase) || len(s.orders) > 0; step++ {
 		s.require(step < maxSimulationSteps, "the workflow does not end")
-		if s.turns == s.shutdownAt {
+		if s.reconciliations == s.shutdownAt {
 			s.shutDown()
 		} else {
 			s.step()
@@ -119,7 +119,7 @@ func (s *simulation) runToEnd() {
 
 func (s *simulation) require(holds bool, format string, args ...any) {
 	if !holds {
-		s.t.Fatalf("seed %d, %+v, turn %d: %s", s.seed, s.weather, s.turns, fmt.Sprintf(format, args...))
+		s.t.Fatalf("seed %d, %+v, reconciliation %d: %s", s.seed, s.faults, s.reconciliations, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -127,14 +127,14 @@ func (s *simulation) sometimes(n int) bool { return s.unreliable && s.IntN(n) ==
 
 func (s *simulation) step() {
 	live := slices.DeleteFunc(slices.Clone(s.attempts), func(a *attempt) bool { return a.ended || a.serving() })
-	idle := len(s.orders)+len(s.updates)+len(s.replies)+len(live) == 0
+	idle := len(s.orders)+len(s.updates)+len(s.inbox)+len(live) == 0
 	switch choice := s.IntN(4); {
 	case idle || (!s.wakeAt.IsZero() && s.sometimes(50)):
 		s.require(!s.wakeAt.IsZero(), "the workflow is open, but nothing will ever happen to it")
 		if s.wakeAt.After(s.now) {
 			s.now = s.wakeAt
 		}
-		s.turn()
+		s.reconcile()
 	case choice == 0 && len(s.orders) > 0:
 		// An outbox never drops a message; the engine copes with a lost launch all the same.
 		if order := take(s, &s.orders); order.GetLaunch() == nil || !s.sometimes(20) {
@@ -142,10 +142,10 @@ func (s *simulation) step() {
 		}
 	case choice == 1 && len(s.updates) > 0:
 		if update := take(s, &s.updates); update.GetEnding() != nil || update.Ready || !s.sometimes(4) {
-			s.turn(update)
+			s.reconcile(update)
 		}
-	case choice == 3 && len(s.replies) > 0:
-		s.turn(take(s, &s.replies))
+	case choice == 3 && len(s.inbox) > 0:
+		s.reconcile(take(s, &s.inbox))
 	case choice == 2 && len(live) > 0:
 		s.updates = append(s.updates, s.progress(live[s.IntN(len(live))]))
 	}
@@ -161,7 +161,7 @@ func take[M any](s *simulation, underWay *[]M) M {
 	return message
 }
 
-func (s *simulation) progress(a *attempt) engine.AttemptUpdate {
+func (s *simulation) progress(a *attempt) attemptUpdate {
 	switch {
 	case a.Pod != nil && s.losses && s.sometimes(8):
 		s.disturbed = s.disturbed || a.claimed != nil || strings.HasSuffix(a.AttemptId, "-4")
@@ -181,15 +181,15 @@ func (a *attempt) serving() bool { return a.claimed != nil && a.stop == nil && a
 
 func (s *simulation) shutDown() {
 	s.disturbed, s.interrupted = true, !engine.Ended(s.nodes["wf"].GetNode().GetPhase())
-	s.turn(engine.Shutdown{Strategy: landfallv1.Shutdown(1 + s.Int32N(2))})
+	s.reconcile(engine.Shutdown{Strategy: landfallv1.Shutdown(1 + s.Int32N(2))})
 }
 
-func (s *simulation) turn(events ...engine.Event) {
+func (s *simulation) reconcile(events ...engine.Event) {
 	replica := &s.replicas[0]
 	if s.unreliable {
 		replica = &s.replicas[s.IntN(len(s.replicas))]
 	}
-	if s.sometimes(20) { // it crashes before its turn commits, and the events come again
+	if s.sometimes(20) { // it crashes before its reconciliation commits, and the events come again
 		s.catchUp(*replica).Apply(s.now, events...)
 		*replica = nil
 	}
@@ -198,7 +198,7 @@ func (s *simulation) turn(events ...engine.Event) {
 	s.checkChanges(changes)
 	s.commit(changes)
 	s.orders = append(s.orders, changes.Orders...)
-	s.turns++
+	s.reconciliations++
 	s.checkState()
 	if s.sometimes(10) {
 		changes, repaired := (*replica).Audit(s.now)

@@ -24,7 +24,7 @@ import (
 func (s *story) doAsUser(words []string) {
 	switch words[0] {
 	case "stop", "terminate":
-		s.turn(engine.Shutdown{Strategy: landfallv1.Shutdown(landfallv1.Shutdown_value["SHUTDOWN_"+strings.ToUpper(words[0])])})
+		s.reconcile(engine.Shutdown{Strategy: landfallv1.Shutdown(landfallv1.Shutdown_value["SHUTDOWN_"+strings.ToUpper(words[0])])})
 	case "suspend":
 		s.command((*engine.Run).Suspend)
 	case "resume":
@@ -55,7 +55,7 @@ func (s *story) doAsUser(words []string) {
 			s.say("root cause: %s", n.Name)
 		}
 	case "parameter":
-		overrides.SetParameter(&s.program.Spec().Arguments, words[1], words[2])
+		overrides.SetParameter(&s.resolved.Spec().Arguments, words[1], words[2])
 	case "configmap":
 		s.configMaps[words[1]] = strings.Join(words[2:], " ")
 	case "delay":
@@ -66,30 +66,30 @@ func (s *story) doAsUser(words []string) {
 }
 
 // resubmit starts a memoized successor. A change is NAME=VALUE for a parameter, OLD>NEW for an edit of the
-// templates, or "unchecked" for a reusable as the first release stored it.
+// templates, or "unchecked" for results as the first release stored it.
 func (s *story) resubmit(name string, changes []string) {
 	earlier := s.record.Workflow.Name
 	reusable := s.catchUp(nil).Reusable()
-	s.program.Inherited, s.program.InheritedValues = reusable.Steps, reusable.LargeValues
+	s.resolved.Inherited, s.resolved.InheritedValues = reusable.Steps, reusable.LargeValues
 	for _, change := range changes {
 		if parameter, value, found := strings.Cut(change, "="); found {
-			overrides.SetParameter(&s.program.Spec().Arguments, parameter, value)
+			overrides.SetParameter(&s.resolved.Spec().Arguments, parameter, value)
 		} else if old, edited, found := strings.Cut(change, ">"); found {
-			document, err := json.Marshal(s.program)
-			s.program = &definition.Resolved{}
-			if err := cmp.Or(err, json.Unmarshal(bytes.ReplaceAll(document, []byte(old), []byte(edited)), s.program)); err != nil {
+			document, err := json.Marshal(s.resolved)
+			s.resolved = &definition.Resolved{}
+			if err := cmp.Or(err, json.Unmarshal(bytes.ReplaceAll(document, []byte(old), []byte(edited)), s.resolved)); err != nil {
 				s.t.Fatal(err)
 			}
 		} else {
-			for step := range s.program.Inherited {
-				s.program.Inherited[step] = json.RawMessage(`{"result": "stale", "exitCode": "0"}`)
+			for step := range s.resolved.Inherited {
+				s.resolved.Inherited[step] = json.RawMessage(`{"result": "stale", "exitCode": "0"}`)
 			}
 		}
 	}
 	s.reset()
 	w := s.record.Workflow
 	s.run, w.Name, w.Uid, w.Labels = nil, name, name+"-uid", map[string]string{spec.LabelResubmittedFrom: earlier}
-	s.turn()
+	s.reconcile()
 }
 
 func (s *story) selector(words []string) nodeselector.Selector {
@@ -100,11 +100,11 @@ func (s *story) selector(words []string) nodeselector.Selector {
 	return selector
 }
 
-func (s *story) turn(events ...engine.Event) {
+func (s *story) reconcile(events ...engine.Event) {
 	s.command(func(run *engine.Run, now time.Time) (engine.Changes, error) { return run.Apply(now, events...), nil })
 }
 
-// command takes a turn, and one more for each answer or grant that follows.
+// command reconciles once, and once more for each answer or grant that follows.
 func (s *story) command(command func(*engine.Run, time.Time) (engine.Changes, error)) {
 	if s.restore {
 		s.run = nil
@@ -117,16 +117,16 @@ func (s *story) command(command func(*engine.Run, time.Time) (engine.Changes, er
 	}
 	s.commit(changes)
 	s.tellChanges(changes)
-	if len(s.replies) > 0 {
-		reply := s.replies[0]
-		s.replies = s.replies[1:]
-		s.turn(reply)
+	if len(s.inbox) > 0 {
+		event := s.inbox[0]
+		s.inbox = s.inbox[1:]
+		s.reconcile(event)
 	}
 }
 
 func (s *story) tellChanges(changes engine.Changes) {
-	for _, ask := range changes.Lookups {
-		if wanted := ask.Question.GetCluster().GetProvision(); wanted != nil {
+	for _, request := range changes.Lookups {
+		if wanted := request.Question.GetCluster().GetProvision(); wanted != nil {
 			// A long wait repeats the question many times.
 			if line := fmt.Sprintf("provision %s %s", wanted.VolumeClaims, wanted.DisruptionBudget); !strings.HasSuffix(s.told.String(), line+"\n") {
 				s.say("%s", line)

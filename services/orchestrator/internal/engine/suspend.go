@@ -136,7 +136,7 @@ func (r *Run) checkUpdate(nodes []*tree.Node, update NodeUpdate) (Event, error) 
 }
 
 // CheckWaiting refuses a request that would end a Suspend node which it was not meant for. Nil means any.
-func CheckWaiting(r *Run, selector nodeselector.Selector, meant *landfallv1.NodeIds) error {
+func (r *Run) CheckWaiting(selector nodeselector.Selector, meant *landfallv1.NodeIds) error {
 	if meant == nil {
 		return nil
 	}

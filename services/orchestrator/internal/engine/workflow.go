@@ -10,7 +10,6 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/cleanup"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/prepare"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
@@ -93,7 +92,7 @@ func (r *Run) prepare() (bool, error) {
 	if err := prepare.Provision(r.record, r.spec, global, lookUp); err != nil {
 		return false, err
 	}
-	r.record.VolumeClaims = launch.VolumeClaims(r.workflow, r.spec, global)
+	r.record.VolumeClaims = prepare.VolumeClaims(r.workflow, r.spec, global)
 	return true, nil
 }
 
@@ -114,7 +113,7 @@ func (r *Run) endWorkflow(how status.Outcome) {
 	r.changed = true
 	succeeded := how.Phase == status.Succeeded
 	deleteClaims, claimsErr := cleanup.DeletesClaims(r.spec.VolumeClaimGC, succeeded, r.scopes.Global())
-	deletion, podsErr := cleanup.PodsAfterWorkflow(r.spec.PodGC, succeeded, r.scopes.Global())
+	deletion, podsErr := cleanup.PodDeletion(r.spec.PodGC, cleanup.OnWorkflow, succeeded, r.scopes.Global())
 	r.warn(claimsErr, podsErr)
 	if deleteClaims {
 		r.record.VolumeClaims = nil
@@ -127,7 +126,7 @@ func (r *Run) endWorkflow(how status.Outcome) {
 			}
 		}
 	}
-	for first := launch.Provisions(r.spec); first || len(ids) > 0; first = false {
+	for first := prepare.Provisions(r.spec); first || len(ids) > 0; first = false {
 		count := min(len(ids), attemptsPerOrder)
 		r.changes.orderEndRun(&podmanagerv1.EndRun{Retries: r.workflow.Retries, Deletion: deletion, AttemptIds: ids[:count], DeleteVolumeClaims: deleteClaims})
 		ids = ids[count:]

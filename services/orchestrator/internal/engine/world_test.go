@@ -25,12 +25,12 @@ import (
 
 var epoch = time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 
-// world stands in for the shell: it holds what a database would, and the orders that were sent.
+// world stands in for the runner: it holds what a database would, and the orders that were sent.
 type world struct {
 	*outside
 
 	t        testing.TB
-	program  *definition.Resolved
+	resolved *definition.Resolved
 	manifest *spec.Workflow
 	now      time.Time
 	wakeAt   time.Time
@@ -66,14 +66,14 @@ func newWorld(t testing.TB, manifest *spec.Workflow, stored ...*spec.Document) *
 		w.stored[definition.Ref{Name: document.Workflow.Name, ClusterScope: document.Kind == spec.KindClusterWorkflowTemplate}] = &document.Workflow.Spec
 	}
 	var problems spec.Problems
-	if w.program, problems, _ = definition.Resolve(t.Context(), manifest, nil, w.source); problems.Refuse() {
+	if w.resolved, problems, _ = definition.Resolve(t.Context(), manifest, nil, w.source); problems.Refuse() {
 		t.Fatal(problems)
 	}
 	w.reset()
 	return w
 }
 
-// reset leaves a run that has yet to have its first turn.
+// reset leaves a run that has yet to have its first reconciliation.
 func (w *world) reset() {
 	w.nodes, w.attempts = map[string]*orchestratorv1.NodeRecord{}, nil
 	w.record = &orchestratorv1.RunRecord{Workflow: &landfallv1.Workflow{
@@ -86,7 +86,7 @@ func (w *world) reset() {
 func (w *world) catchUp(run *engine.Run) *engine.Run {
 	var revision int64
 	if run == nil || run.Record().Workflow.Retries != w.record.Workflow.Retries {
-		run = engine.New(w.program, proto.CloneOf(w.record), engine.Settings{})
+		run = engine.New(w.resolved, proto.CloneOf(w.record), engine.Settings{})
 	} else if revision = run.Record().Workflow.Revision; revision == w.record.Workflow.Revision {
 		return run
 	}
@@ -136,34 +136,44 @@ func (w *world) deliver(order *podmanagerv1.Order) *attempt {
 	return a
 }
 
-func (w *world) snapshot(a *attempt) engine.AttemptUpdate {
+// attemptUpdate is the event that carries a snapshot, whose fields a test may still change.
+type attemptUpdate struct {
+	engine.Event
+	*orchestratorv1.AttemptSnapshot
+}
+
+func updateOf(snapshot *orchestratorv1.AttemptSnapshot) attemptUpdate {
+	return attemptUpdate{engine.InboxEvent{InboxEvent: &orchestratorv1.InboxEvent{Kind: &orchestratorv1.InboxEvent_Snapshot{Snapshot: snapshot}}}, snapshot}
+}
+
+func (w *world) snapshot(a *attempt) attemptUpdate {
 	a.version++
 	snapshot := &orchestratorv1.AttemptSnapshot{AttemptId: a.AttemptId, Version: a.version, PodName: a.pod.Name, ClaimedAt: a.claimed}
 	if a.claimed != nil {
 		snapshot.HostNodeName = "host-1"
 	}
-	return engine.AttemptUpdate{AttemptSnapshot: snapshot}
+	return updateOf(snapshot)
 }
 
-func (w *world) pending(a *attempt, reason landfallv1.WaitReason, message string) engine.AttemptUpdate {
+func (w *world) pending(a *attempt, reason landfallv1.WaitReason, message string) attemptUpdate {
 	update := w.snapshot(a)
 	update.State = &orchestratorv1.AttemptSnapshot_Wait{Wait: &landfallv1.Wait{Reason: reason, Message: message, Since: timestamppb.New(w.now)}}
 	return update
 }
 
-func (w *world) claim(a *attempt) engine.AttemptUpdate {
+func (w *world) claim(a *attempt) attemptUpdate {
 	a.claimed = timestamppb.New(w.now)
 	return w.pending(a, landfallv1.WaitReason_WAIT_REASON_COMMAND, "running")
 }
 
-func (w *world) end(a *attempt, ending *orchestratorv1.Ending) engine.AttemptUpdate {
+func (w *world) end(a *attempt, ending *orchestratorv1.Ending) attemptUpdate {
 	a.ended, ending.FinishedAt = true, timestamppb.New(w.now)
 	update := w.snapshot(a)
 	update.State = &orchestratorv1.AttemptSnapshot_Ending{Ending: ending}
 	return update
 }
 
-func (w *world) exitContainer(a *attempt, name, code string) engine.AttemptUpdate {
+func (w *world) exitContainer(a *attempt, name, code string) attemptUpdate {
 	update, ending := w.claim(a), &orchestratorv1.Ending{}
 	if code != "0" {
 		ending.Cause, ending.Message = landfallv1.Cause_CAUSE_EXIT_CODE, "exit code "+code
@@ -174,7 +184,7 @@ func (w *world) exitContainer(a *attempt, name, code string) engine.AttemptUpdat
 
 // finish plays the executor. "exit N" exits with N. Anything else succeeds, with its arguments as
 // its result and as the content of each output file. An attempt that was told to stop just stops.
-func (w *world) finish(a *attempt) engine.AttemptUpdate {
+func (w *world) finish(a *attempt) attemptUpdate {
 	if a.stop != nil {
 		return w.end(a, &orchestratorv1.Ending{Cause: a.stop.Cause, Message: a.stop.Message})
 	}

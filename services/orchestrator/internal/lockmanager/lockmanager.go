@@ -17,6 +17,7 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tickets"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/inbox"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
@@ -69,11 +70,11 @@ func (m *Manager) Apply(tx *database.Tx, changes engine.Changes) error {
 		returned[number] = true
 	}
 	added := slices.DeleteFunc(slices.Clone(changes.Tickets), func(t *orchestratorv1.Ticket) bool { return returned[t.Number] })
-	for _, hold := range changes.Holds {
-		delete(returned, hold.Ticket)
+	for _, release := range changes.DeferredReleases {
+		delete(returned, release.Ticket)
 	}
 	return m.change(tx, func(table *store.LockTable) error {
-		if err := table.DeferReleases(workflow, changes.Holds); err != nil {
+		if err := table.DeferReleases(workflow, changes.DeferredReleases); err != nil {
 			return err
 		}
 		unblocked, err := release(table, workflow.Uid, slices.Sorted(maps.Keys(returned)))
@@ -103,7 +104,7 @@ func ReturnAll(reader database.Reader, record *orchestratorv1.RunRecord) (engine
 		return engine.Changes{}, err
 	}
 	nodes, err := store.UnsettledNodes(reader, record.Workflow.Uid)
-	return engine.Changes{Run: record, Returned: numbers, Holds: engine.Holds(record, nodes)}, err
+	return engine.Changes{Run: record, Returned: numbers, DeferredReleases: tickets.DeferredReleases(record, nodes)}, err
 }
 
 // ReleaseDeferred releases the tickets that a deleted or abandoned run has kept for some attempts, which have ended.

@@ -12,6 +12,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/archive"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/reuse"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/retention"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -83,10 +84,10 @@ func withParameters(reader database.Reader, uid string, parameters []*landfallv1
 }
 
 // Reusable returns what a memoized resubmission can reuse of a run.
-func (r *Runner) Reusable(ctx context.Context, record *orchestratorv1.RunRecord) (engine.Reusable, error) {
+func (r *Runner) Reusable(ctx context.Context, record *orchestratorv1.RunRecord) (reuse.Results, error) {
 	run, err := r.catchUp(r.DB.Read(ctx), nil, record)
 	if err != nil {
-		return engine.Reusable{}, err
+		return reuse.Results{}, err
 	}
 	evaluator := r.slowWorkers.Evaluator(ctx) // A step that has no stored fingerprint is resolved again.
 	run.Evaluator = evaluator

@@ -6,7 +6,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tickets"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
 )
 
@@ -99,10 +99,10 @@ func (t *LockTable) Delete(name string) error {
 }
 
 // DeferReleases keeps some of a workflow's tickets until some attempts have ended.
-func (t *LockTable) DeferReleases(workflow *landfallv1.Workflow, holds []engine.Hold) error {
-	for _, hold := range holds {
+func (t *LockTable) DeferReleases(workflow *landfallv1.Workflow, releases []tickets.DeferredRelease) error {
+	for _, release := range releases {
 		err := t.Tx.Exec(`INSERT INTO orchestrator_holds VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			workflow.Uid, hold.AttemptID, hold.Ticket, workflow.Namespace, workflow.Name)
+			workflow.Uid, release.AttemptID, release.Ticket, workflow.Namespace, workflow.Name)
 		if err != nil {
 			return err
 		}

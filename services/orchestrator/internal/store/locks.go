@@ -9,7 +9,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tickets"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/locks"
 )
 
@@ -88,7 +88,7 @@ func LockUser(r database.Reader, ticket locks.Ticket) (*landfallv1.LockUser, err
 	err = r.Get(`SELECT namespace, name FROM orchestrator_runs WHERE uid = $1`, ticket.RunUID).Scan(&user.Namespace, &user.Name)
 	if err == nil && ticket.NodeID != "" {
 		record := &orchestratorv1.NodeRecord{}
-		err = r.Get(`SELECT record FROM orchestrator_nodes WHERE run_uid = $1 AND sequence = $2`, ticket.RunUID, engine.SequenceOf(ticket.Number)).Scan(record)
+		err = r.Get(`SELECT record FROM orchestrator_nodes WHERE run_uid = $1 AND sequence = $2`, ticket.RunUID, tickets.SequenceOf(ticket.Number)).Scan(record)
 		user.Name = record.GetNode().GetName()
 	}
 	return user, notFound(err)

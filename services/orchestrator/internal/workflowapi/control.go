@@ -28,7 +28,7 @@ func (s *Server) ResumeWorkflow(ctx context.Context, request *landfallv1.ResumeW
 		return nil, err
 	}
 	workflow, err := s.command(ctx, request, request.IfRetries, "Resume", func(run *engine.Run, now time.Time) (engine.Changes, error) {
-		if err := engine.CheckWaiting(run, selector, request.IfWaiting); err != nil {
+		if err := run.CheckWaiting(selector, request.IfWaiting); err != nil {
 			return engine.Changes{}, err
 		}
 		return run.Resume(now, selector)

@@ -17,6 +17,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/reuse"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/submit"
 )
@@ -81,7 +82,7 @@ func (s *Server) prepareResubmission(ctx context.Context, request *landfallv1.Re
 		return nil, err
 	}
 	if request.Memoized {
-		var reusable engine.Reusable
+		var reusable reuse.Results
 		reusable, err = s.Runner.Reusable(ctx, run.RunRecord)
 		def.Inherited, def.InheritedValues = reusable.Steps, reusable.LargeValues
 	}

@@ -133,13 +133,10 @@ func (r Resolver) Callee(c Call, boundary *tree.Node, lookUp lookup.Func) (calle
 		}
 		callee.ByReference = true
 	}
-	if callee.Name, err = expression.SubstituteAll(name, field, c.scope); err != nil {
-		return callee, err
+	if callee.Name, err = expression.SubstituteAll(name, field, c.scope); err == nil {
+		callee.Template, err = r.Library.Find(callee.Source, callee.Name)
 	}
-	if callee.Template = r.Library.Find(callee.Source, callee.Name); callee.Template == nil {
-		return callee, r.Library.WhyNotFound(callee.Source, callee.Name)
-	}
-	return callee, nil
+	return callee, err
 }
 
 // source finds the stored template of a templateRef.

@@ -18,28 +18,19 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
-// The strategies by which pods and volume claims are deleted.
+// Occasion is what has ended. It is the start of the names of two strategies.
+type Occasion string
+
+// The occasions on which pods are deleted: each on its own, or all of a workflow's.
 const (
-	onPodCompletion      = "OnPodCompletion"
-	onPodSuccess         = "OnPodSuccess"
-	onWorkflowCompletion = "OnWorkflowCompletion"
-	onWorkflowSuccess    = "OnWorkflowSuccess"
+	OnPod      Occasion = "OnPod"
+	OnWorkflow Occasion = "OnWorkflow"
 )
 
-// PodAfterAttempt returns the deletion of the pod of an attempt that has ended, or nil.
-func PodAfterAttempt(gc *spec.PodGC, succeeded bool, global expression.Scope) (*podmanagerv1.PodDeletion, error) {
-	return podDeletion(gc, onPodCompletion, onPodSuccess, succeeded, global)
-}
-
-// PodsAfterWorkflow returns the deletion of all pods of a workflow that has ended, or nil.
-func PodsAfterWorkflow(gc *spec.PodGC, succeeded bool, global expression.Scope) (*podmanagerv1.PodDeletion, error) {
-	return podDeletion(gc, onWorkflowCompletion, onWorkflowSuccess, succeeded, global)
-}
-
-// podDeletion is what podGC asks for if its strategy is the first, or is the second and all went well.
-func podDeletion(declared *spec.PodGC, always, onSuccess string, succeeded bool, global expression.Scope) (*podmanagerv1.PodDeletion, error) {
+// PodDeletion is what podGC asks for on an occasion, or nil.
+func PodDeletion(declared *spec.PodGC, on Occasion, succeeded bool, global expression.Scope) (*podmanagerv1.PodDeletion, error) {
 	gc, err := expression.SubstituteAll(declared, "spec.podGC", global)
-	if err != nil || gc == nil || (gc.Strategy != always && (gc.Strategy != onSuccess || !succeeded)) {
+	if err != nil || gc == nil || (gc.Strategy != string(on)+"Completion" && (gc.Strategy != string(on)+"Success" || !succeeded)) {
 		return nil, err
 	}
 	deletion := &podmanagerv1.PodDeletion{}
@@ -61,7 +52,7 @@ func podDeletion(declared *spec.PodGC, always, onSuccess string, succeeded bool,
 // DeletesClaims reports whether the volume claims of a workflow that has ended are deleted.
 func DeletesClaims(declared *spec.VolumeClaimGC, succeeded bool, global expression.Scope) (bool, error) {
 	gc, err := expression.SubstituteAll(declared, "spec.volumeClaimGC", global)
-	return succeeded || (gc != nil && gc.Strategy == onWorkflowCompletion), err
+	return succeeded || (gc != nil && gc.Strategy == spec.OnWorkflowCompletion), err
 }
 
 // Expiry is when an ended workflow is to be deleted or archived; zero for never.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -55,13 +56,14 @@ func (p Pod) folder(scope expression.Scope) (*folder, error) {
 	return f, err
 }
 
-// FolderKey is the key under which the outputs go that have no location of their own.
-func (p Pod) FolderKey() (string, error) {
-	f, err := p.folder(p.scope)
-	if err != nil {
-		return "", err
+// DefaultFolder returns the key of the pod's folder, if any of its outputs would go there.
+func (p Pod) DefaultFolder() (key string, used bool) {
+	if slices.ContainsFunc(p.Template.Outputs.Artifacts, func(a spec.Artifact) bool { return a.Path != "" && !repository.Named(a.ArtifactLocation) }) {
+		if f, err := p.folder(p.scope); err == nil {
+			return f.location.Key(), true
+		}
 	}
-	return f.location.Key(), nil
+	return "", false
 }
 
 // place puts an output under its own key, or else in the folder.

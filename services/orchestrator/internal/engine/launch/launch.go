@@ -1,8 +1,7 @@
 // Package launch turns a node's template into what the pod-manager needs for one attempt: the pod, the
 // executor's tasks, and the locations of its artifacts. [Resolve] replaces the tags, and [Pod.Launch] does the rest.
 //
-// It also holds what else follows from a pod's template: its deadlines, the resources that it is charged
-// for, and the workflow's volume claims.
+// It also holds what else follows from a pod's template: its deadlines, and the resources that it is charged for.
 package launch
 
 import (
@@ -11,9 +10,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -23,6 +24,8 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/prepare"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/variables"
@@ -53,7 +56,7 @@ func Resolve(run *orchestratorv1.RunRecord, scopes *variables.Scopes, n *tree.No
 	}
 	all := n.Tree().Library.Spec
 	shared := sharedFields(all)
-	for _, claim := range VolumeClaims(run.Workflow, all, scopes.Global()) {
+	for _, claim := range prepare.VolumeClaims(run.Workflow, all, scopes.Global()) {
 		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Claim}
 		shared.Volumes = append(shared.Volumes, corev1.Volume{Name: claim.Volume, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
 	}
@@ -197,4 +200,83 @@ func PastAttempts(n *tree.Node, manualRetries int32) (attempts []*landfallv1.Att
 		attempts = append(attempts, &landfallv1.Attempt{PodName: name})
 	}
 	return append(attempts, n.Attempts...)
+}
+
+// requestSlack lets the toolbox, which keeps an HTTP template's timeout itself, be the one to report it.
+const requestSlack = 10 * time.Second
+
+const pendingTimeout = "pendingTimeout"
+
+// Timeouts reads the time limits of a node's template into a new record.
+func Timeouts(n *tree.Node, scopes *variables.Scopes) (*orchestratorv1.PodRecord, error) {
+	template := n.Template()
+	var failure error
+	read := func(field, text string) *durationpb.Duration {
+		if text == "" {
+			return nil
+		}
+		text, err := expression.SubstituteAll(text, field, scopes.Template(n))
+		var limit time.Duration
+		if err == nil {
+			limit, err = values.Duration(field, text)
+		}
+		if failure = cmp.Or(failure, err); limit == 0 {
+			return nil
+		}
+		return durationpb.New(limit)
+	}
+	limits := &orchestratorv1.PodRecord{Timeout: read("timeout", template.Timeout), PendingTimeout: read(pendingTimeout, template.PendingTimeout)}
+	if template.ActiveDeadlineSeconds != nil {
+		limits.ActiveDeadline = read("activeDeadlineSeconds", template.ActiveDeadlineSeconds.String())
+	}
+	if template.HTTP != nil && template.HTTP.Timeout() > 0 {
+		limits.RequestTimeout = durationpb.New(template.HTTP.Timeout())
+	}
+	return limits, failure
+}
+
+// Deadline is a time at which a Pod node is stopped.
+type Deadline struct {
+	// At is zero for none.
+	At time.Time
+	// Field names the limit, with its value.
+	Field       string
+	ifUnclaimed bool
+}
+
+// NextDeadline returns the first of a node's deadlines that still applies.
+func NextDeadline(n *tree.Node) (next Deadline) {
+	consider := func(field string, from *timestamppb.Timestamp, limit *durationpb.Duration) {
+		if from == nil || limit == nil {
+			return
+		}
+		if at := from.AsTime().Add(limit.AsDuration()); next.At.IsZero() || at.Before(next.At) {
+			next = Deadline{at, fmt.Sprintf("%s (%s)", field, limit.AsDuration()), field == pendingTimeout}
+		}
+	}
+	pod := n.Record.Pod
+	consider("timeout", n.StartedAt, pod.Timeout)
+	if n.OpenAttempt() != nil {
+		consider("activeDeadlineSeconds", pod.PlacedAt, pod.ActiveDeadline)
+	}
+	if claimed := n.OpenAttempt().GetClaimedAt(); claimed != nil {
+		consider("http.timeoutSeconds", timestamppb.New(claimed.AsTime().Add(requestSlack)), pod.RequestTimeout)
+	}
+	if n.Phase == status.Pending {
+		consider(pendingTimeout, n.StartedAt, pod.PendingTimeout)
+	}
+	if n.IsTry() {
+		consider("retryStrategy.backoff.maxDuration", n.Parent.Members[0].StartedAt, n.Parent.Record.RetryWindow)
+	}
+	return next
+}
+
+// Halt says why the node must stop, or is nil if the deadline has not come.
+func (d Deadline) Halt(now time.Time) *orchestratorv1.Halt {
+	if d.At.IsZero() || now.Before(d.At) {
+		return nil
+	}
+	return &orchestratorv1.Halt{
+		Cause: landfallv1.Cause_CAUSE_DEADLINE, Message: "Step exceeded its deadline: " + d.Field + " has run out", IfUnclaimed: d.ifUnclaimed,
+	}
 }

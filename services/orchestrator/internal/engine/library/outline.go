@@ -55,7 +55,7 @@ func (l *Library) newOutline(template *spec.Template) *Outline {
 // Graph is for a DAG whose names are final.
 func (o *Outline) Graph() *dag.Graph {
 	if o.graph == nil {
-		o.graph = dag.New(o.Template.DAG)
+		o.graph, _ = dag.New(o.Template.DAG) // package lint or StepNames has checked it
 	}
 	return o.graph
 }

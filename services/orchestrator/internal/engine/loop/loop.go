@@ -10,11 +10,13 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
@@ -151,4 +153,171 @@ func sequenceRange(sequence *spec.Sequence) (start, step, width int, err error) 
 		return start, 1, count, nil
 	}
 	return 0, 0, 0, errors.New("give count or end")
+}
+
+// maxLabel bounds how much of an item goes into its node's name, which every descendant repeats.
+const maxLabel = 1024
+
+// Item is one element of a loop.
+type Item struct {
+	// text is what {{item}} gives: a string as it is, and anything else as JSON.
+	text string
+	// fields are a map's entries, each in the same form.
+	fields expression.Strings
+	// label is how the item shows in its node's name.
+	label string
+}
+
+// ParseItem reads one of the items that Expand gave.
+func ParseItem(document string) Item {
+	parsed := Item{text: jsonText(document)}
+	parsed.label = parsed.text
+	switch document[0] {
+	case '{':
+		var entries map[string]json.RawMessage
+		_ = json.Unmarshal([]byte(document), &entries)
+		parsed.fields = expression.Strings{}
+		var pairs []string
+		for key, value := range entries {
+			parsed.fields[key] = jsonText(sortKeys(string(value)))
+			pairs = append(pairs, key+":"+parsed.fields[key])
+		}
+		slices.Sort(pairs)
+		parsed.text, parsed.label = sortKeys(document), strings.Join(pairs, ",")
+	case '[':
+		var elements []json.RawMessage
+		_ = json.Unmarshal([]byte(document), &elements)
+		words := make([]string, len(elements))
+		for i, element := range elements {
+			words[i] = jsonText(sortKeys(string(element)))
+		}
+		parsed.text, parsed.label = sortKeys(document), "["+strings.Join(words, " ")+"]"
+	}
+	return parsed
+}
+
+var dropParentheses = strings.NewReplacer("(", "", ")", "")
+
+// Suffix is what the item adds to its step's name.
+func (i Item) Suffix(index int) string {
+	label := dropParentheses.Replace(i.label)
+	if len(label) > maxLabel {
+		label = strings.ToValidUTF8(label[:maxLabel], "") + "…"
+	}
+	return "(" + strconv.Itoa(index) + ":" + label + ")"
+}
+
+// Over adds `item` to a scope.
+func (i Item) Over(scope expression.Scope) expression.Scope {
+	vars := expression.Vars{"item": i.text}
+	if i.fields != nil {
+		vars["item"] = expression.Printed{Scope: i.fields, Text: func() (string, error) { return i.text, nil }}
+	}
+	return expression.Layers{vars, scope}
+}
+
+// jsonText gives a JSON string's content, and any other JSON value as it is.
+func jsonText(document string) string {
+	var text string
+	if strings.HasPrefix(document, `"`) && json.Unmarshal([]byte(document), &text) == nil {
+		return text
+	}
+	return document
+}
+
+// sortKeys prints a JSON map or list as Argo does, with sorted keys. Numbers keep their digits.
+func sortKeys(document string) string {
+	if !isCollection(document) {
+		return document
+	}
+	decoder := json.NewDecoder(strings.NewReader(document))
+	decoder.UseNumber()
+	var value any
+	_ = decoder.Decode(&value)
+	return values.JSON(value)
+}
+
+// isCollection reports whether a text is a JSON map or list.
+func isCollection(text string) bool {
+	text = strings.TrimSpace(text)
+	return text != "" && (text[0] == '{' || text[0] == '[') && json.Valid([]byte(text))
+}
+
+// errTooLarge comes before the outputs are joined, since a value that all items share would be copied for each.
+var errTooLarge = fmt.Errorf("the outputs of a loop take more than %d MiB together", expression.MaxText>>20)
+
+// Outputs gathers the outputs of a loop's successful items into JSON lists, in item order. The templates
+// are those that its items call: a parameter that they declare is a list even if no item gave it.
+func Outputs(outputs []*landfallv1.Values, templates []*spec.Template) expression.Vars {
+	columns := expression.Vars{}
+	addColumn := func(name string) {
+		if columns[name] == nil {
+			columns[name] = expression.Lazy(func() any { return parameterColumn(outputs, name) })
+		}
+	}
+	for _, template := range templates {
+		for _, declared := range template.Outputs.Parameters {
+			addColumn(declared.Name)
+		}
+	}
+	for _, item := range outputs {
+		for _, output := range item.Parameters {
+			addColumn(output.Name) // a tag may have named it
+		}
+	}
+	return expression.Vars{
+		"result":     expression.Lazy(func() any { return resultColumn(outputs) }),
+		"parameters": expression.Printed{Scope: columns, Text: func() (string, error) { return parameterRows(outputs) }},
+	}
+}
+
+// resultColumn takes a result that is JSON as that JSON, and any other as a string.
+func resultColumn(outputs []*landfallv1.Values) any {
+	column, size := []json.RawMessage{}, 0
+	for _, item := range outputs {
+		if size += len(item.GetResult()); size > expression.MaxText {
+			return errTooLarge
+		}
+		if result := item.GetResult(); json.Valid([]byte(result)) {
+			column = append(column, json.RawMessage(result))
+		} else if item.Result != nil {
+			column = append(column, json.RawMessage(values.JSON(result)))
+		}
+	}
+	return values.JSON(column)
+}
+
+// parameterColumn keeps values as strings, unless all of them are JSON maps or lists.
+func parameterColumn(outputs []*landfallv1.Values, name string) any {
+	column, collections, size := []string{}, []json.RawMessage{}, 0
+	for _, item := range outputs {
+		if value, found := values.ByName(item)[name]; found {
+			if size += len(value); size > expression.MaxText {
+				return errTooLarge
+			}
+			column = append(column, value)
+			if isCollection(value) {
+				collections = append(collections, json.RawMessage(sortKeys(value)))
+			}
+		}
+	}
+	if len(collections) == len(column) {
+		return values.JSON(collections)
+	}
+	return values.JSON(column)
+}
+
+func parameterRows(outputs []*landfallv1.Values) (string, error) {
+	rows, size := []expression.Strings{}, 0
+	for _, item := range outputs {
+		if len(item.Parameters) > 0 {
+			rows = append(rows, values.ByName(item))
+		}
+		for _, parameter := range item.Parameters {
+			if size += len(parameter.Value); size > expression.MaxText {
+				return "", errTooLarge
+			}
+		}
+	}
+	return expression.JSON(rows)
 }

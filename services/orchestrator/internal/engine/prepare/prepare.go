@@ -1,6 +1,6 @@
 // Package prepare works out what a workflow needs before its first node: its parameters from ConfigMaps,
-// its artifact repository, its workflowMetadata, and its volume claims. Each function may stop with
-// [lookup.ErrPending], and is then called again.
+// its artifact repository, its workflowMetadata, and its volume claims. A function that makes a
+// lookup may stop with [lookup.ErrPending], and is then called again.
 package prepare
 
 import (
@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
@@ -19,7 +21,6 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
@@ -107,9 +108,14 @@ func setLabel(workflow *landfallv1.Workflow, field, key, value string) error {
 	return nil
 }
 
+// Provisions reports whether a workflow has volume claims or a disruption budget, which must exist before its pods.
+func Provisions(all *spec.WorkflowSpec) bool {
+	return len(all.VolumeClaimTemplates) > 0 || all.PodDisruptionBudget != nil
+}
+
 // Provision has a run's volume claims and disruption budget made.
 func Provision(run *orchestratorv1.RunRecord, all *spec.WorkflowSpec, global expression.Scope, lookUp lookup.Func) error {
-	if !launch.Provisions(all) {
+	if !Provisions(all) {
 		return nil
 	}
 	// The question is kept, since tags such as {{workflow.duration}} would make it a new one each time.
@@ -119,11 +125,46 @@ func Provision(run *orchestratorv1.RunRecord, all *spec.WorkflowSpec, global exp
 			return err
 		}
 	}
-	wanted, err := launch.Provision(run.Workflow, all, global)
+	wanted, err := describeProvision(run.Workflow, all, global)
 	if err == nil {
 		_, err = lookUp(&orchestratorv1.Question{Kind: &orchestratorv1.Question_Cluster{
 			Cluster: &podmanagerv1.Question{Kind: &podmanagerv1.Question_Provision{Provision: wanted}},
 		}})
 	}
 	return err
+}
+
+func describeProvision(workflow *landfallv1.Workflow, all *spec.WorkflowSpec, global expression.Scope) (*podmanagerv1.Provision, error) {
+	claims, err := expression.SubstituteAll(all.VolumeClaimTemplates, "spec.volumeClaimTemplates", global)
+	if err != nil {
+		return nil, err
+	}
+	own := map[string]string{spec.LabelWorkflow: workflow.Name}
+	wanted := &podmanagerv1.Provision{Retries: workflow.Retries}
+	for _, claim := range claims {
+		claim.Name, claim.Namespace, claim.Labels = claimName(workflow, claim.Name), workflow.Namespace, labels.Merge(claim.Labels, own)
+		wanted.VolumeClaims = append(wanted.VolumeClaims, []byte(values.JSON(claim)))
+	}
+	if declared := all.PodDisruptionBudget; declared != nil {
+		budget := policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: workflow.Name, Namespace: workflow.Namespace, Labels: own}}
+		if budget.Spec, err = expression.SubstituteAll(*declared, "spec.podDisruptionBudget", global); err != nil {
+			return nil, err
+		}
+		budget.Spec.Selector = cmp.Or(budget.Spec.Selector, &metav1.LabelSelector{MatchLabels: own})
+		wanted.DisruptionBudget = []byte(values.JSON(budget))
+	}
+	return wanted, nil
+}
+
+// VolumeClaims names the volume and the claim of each of a workflow's volumeClaimTemplates.
+func VolumeClaims(workflow *landfallv1.Workflow, all *spec.WorkflowSpec, global expression.Scope) (claims []*landfallv1.VolumeClaim) {
+	for _, claim := range all.VolumeClaimTemplates {
+		name, _ := expression.SubstituteKnown(claim.Name, global)
+		claims = append(claims, &landfallv1.VolumeClaim{Volume: name, Claim: claimName(workflow, name)})
+	}
+	return claims
+}
+
+func claimName(workflow *landfallv1.Workflow, volume string) string {
+	return workflow.Name + "-" + volume
 }

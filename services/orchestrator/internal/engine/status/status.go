@@ -47,7 +47,6 @@ type Outcome struct {
 	BlamedID string
 }
 
-// Success is the outcome of work that went well.
 var Success = Outcome{Phase: Succeeded}
 
 // Because gives a cause its phase: Failed if the work went wrong or was cut short, and Error if
@@ -74,7 +73,6 @@ func Halted(halt *orchestratorv1.Halt) Outcome {
 	return Because(halt.Cause, halt.Message).WithPhase(Failed)
 }
 
-// WithPhase returns the outcome with another phase.
 func (o Outcome) WithPhase(phase landfallv1.Phase) Outcome {
 	o.Phase = phase
 	return o

@@ -7,9 +7,11 @@ package tree
 
 import (
 	"cmp"
+	"container/heap"
 	"iter"
 	"maps"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -18,28 +20,17 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 )
 
 // Tree is the nodes of one run. It is not safe for concurrent use.
 type Tree struct {
-	// Library holds the templates that the nodes run.
-	Library  *library.Library
-	workflow string
-
-	index
-
-	// The rest is about the reconciliation that is under way.
-	now        *timestamppb.Timestamp
-	added      int // nodes
-	addedBytes int // of values
-	woken      []*Node
-	dirty      []*Node
-}
-
-type index struct {
+	Library *library.Library
 	// Root is the entrypoint's node, or nil.
-	Root     *Node
+	Root *Node
+
+	workflow string
 	nodes    map[string]*Node
 	hooks    map[string]*Node // the workflow's
 	attempts map[string]*Node // by the ID of the node's open attempt
@@ -51,18 +42,17 @@ type index struct {
 	largeValues    largevalue.Set
 	ownBytes       int
 	unclaimedBytes int64
+
+	// The rest is about the reconciliation that is under way.
+	now        *timestamppb.Timestamp
+	added      int // nodes
+	addedBytes int // of values
+	woken      []*Node
+	dirty      []*Node
 }
 
-// New returns an empty tree for the workflow with a name.
 func New(workflow string, templates *library.Library) *Tree {
-	t := &Tree{Library: templates, workflow: workflow}
-	t.Clear()
-	return t
-}
-
-// Clear forgets all nodes.
-func (t *Tree) Clear() {
-	t.index = index{nodes: map[string]*Node{}, hooks: map[string]*Node{}, attempts: map[string]*Node{}}
+	return &Tree{Library: templates, workflow: workflow, nodes: map[string]*Node{}, hooks: map[string]*Node{}, attempts: map[string]*Node{}}
 }
 
 // Restore takes in stored records, which are of new nodes or newer than those that it has.
@@ -146,7 +136,6 @@ func (t *Tree) attach(record *orchestratorv1.NodeRecord) *Node {
 	return n
 }
 
-// Node returns the node with an ID, or nil.
 func (t *Tree) Node(id string) *Node { return t.nodes[id] }
 
 // WithAttempt returns the node whose open attempt has an ID, or nil.
@@ -175,3 +164,133 @@ func (t *Tree) Suspended(selector nodeselector.Selector) []*Node {
 }
 
 func bySequence(a, b *Node) int { return cmp.Compare(a.Sequence, b.Sequence) }
+
+// contribution is what a node has added to the tree's counts and indexes.
+type contribution struct {
+	open     bool // in its parent's
+	active   bool // towards its boundary's parallelism
+	daemon   bool // among its boundary's
+	busyPod  bool // towards the workflow's parallelism
+	done     bool // what follows it may go on
+	settled  bool
+	progress progress
+	attempt  string // the ID of its open attempt
+	wakeAt   time.Time
+	// The sizes of its own values, of the large ones that it shares with every node that has the same,
+	// and of a large launch that no executor has claimed.
+	ownBytes, largeBytes int
+	unclaimedBytes       int64
+}
+
+type progress struct{ done, total int64 }
+
+func (n *Node) contribution() contribution {
+	done, attempt := n.Record.Settled || n.Record.Passed, n.OpenAttempt()
+	c := contribution{
+		open:     !done && n.Parent != nil && n.Hook == "",
+		active:   !done && n.IsCall() && (!n.Record.Reopened || n.Record.Ticket != nil),
+		daemon:   n.Record.Passed && !n.Record.Settled && n.IsCall(),
+		busyPod:  attempt != nil && !n.Record.Passed,
+		done:     done,
+		settled:  n.Record.Settled,
+		progress: n.progress(),
+		attempt:  attempt.GetId(),
+		wakeAt:   Earliest(TimeOf(n.Record.WakeAt), TimeOf(lookup.Next(n.Record.LookupList).GetAgainAt())),
+	}
+	c.ownBytes, c.largeBytes = n.valueBytes()
+	if attempt != nil && attempt.ClaimedAt == nil {
+		c.unclaimedBytes = n.Record.Pod.GetLaunchBytes()
+	}
+	return c
+}
+
+// progress is one unit for a node that does work of its own, unless its command has said otherwise.
+func (n *Node) progress() progress {
+	if !n.RunsPod() && n.Type != Container && n.Type != Suspend {
+		return progress{}
+	}
+	p := progress{n.Progress.GetDone(), max(n.Progress.GetTotal(), 1)}
+	if n.Phase == status.Succeeded {
+		p.done = p.total
+	}
+	return p
+}
+
+func (n *Node) valueBytes() (own, large int) {
+	for field := range largevalue.Of(n.Node) {
+		if field.Large() {
+			large += len(*field.Text)
+		} else {
+			own += len(*field.Text)
+		}
+	}
+	for _, step := range n.Record.Steps {
+		for _, item := range step.Items {
+			own += len(item)
+		}
+	}
+	return own, large
+}
+
+// reindex brings the counts and indexes in line with a node's record. Nothing else changes them.
+func (t *Tree) reindex(n *Node) {
+	was, is := n.counted, n.contribution()
+	n.counted = is
+	t.progress.total += is.progress.total - was.progress.total
+	t.progress.done += is.progress.done - was.progress.done
+	t.busyPods += count(is.busyPod) - count(was.busyPod)
+	t.ownBytes += is.ownBytes - was.ownBytes
+	t.addedBytes += max(0, is.ownBytes+is.largeBytes-was.ownBytes-was.largeBytes)
+	t.unclaimedBytes += is.unclaimedBytes - was.unclaimedBytes
+	if was.open != is.open {
+		n.Parent.open += count(is.open) - count(was.open)
+	}
+	if was.attempt != is.attempt {
+		delete(t.attempts, was.attempt)
+		if is.attempt != "" {
+			t.attempts[is.attempt] = n
+		}
+	}
+	if !is.wakeAt.IsZero() && !is.wakeAt.Equal(was.wakeAt) {
+		heap.Push(&t.timers, timer{is.wakeAt, n})
+	}
+	if n.IsStep() {
+		n.Boundary.steps.reindex(n, was, is)
+	}
+	n.enqueue()
+}
+
+func (s *steps) reindex(n *Node, was, is contribution) {
+	s.active += count(is.active) - count(was.active)
+	if is.daemon {
+		s.daemons[n] = true
+	} else {
+		delete(s.daemons, n)
+	}
+	if is.settled && !was.settled && n.IsCall() && n.Fails() && (s.failure == nil || n.Sequence < s.failure.Sequence) {
+		s.failure = n
+	}
+	if is.done && !was.done && s.frontier != nil && n.Parent == n.Boundary {
+		s.frontier.Done(n.Record.Step)
+	}
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// Size returns the number of nodes, and the bytes that their values and loop items take.
+func (t *Tree) Size() (nodes, bytes int) { return len(t.nodes), t.ownBytes + t.largeValues.Size() }
+
+// BusyPods counts the open attempts, less those of daemons that are up.
+func (t *Tree) BusyPods() int { return t.busyPods }
+
+// UnclaimedBytes is the size of the large launches that no executor has claimed.
+func (t *Tree) UnclaimedBytes() int64 { return t.unclaimedBytes }
+
+func (t *Tree) Progress() *landfallv1.Progress {
+	return &landfallv1.Progress{Done: t.progress.done, Total: t.progress.total}
+}

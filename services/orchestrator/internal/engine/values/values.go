@@ -4,11 +4,15 @@ package values
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
@@ -17,6 +21,7 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/repository"
 )
 
 // parameterLabel marks the ConfigMaps that parameters may be read from.
@@ -142,4 +147,180 @@ func Marshal(all *landfallv1.Values) []byte {
 func Unmarshal(document []byte) (*landfallv1.Values, error) {
 	all := &landfallv1.Values{}
 	return all, protojson.Unmarshal(document, all)
+}
+
+// EncodeArtifact gives an artifact's stored form. Its definition is also its value in a scope, so `from` is plain substitution.
+func EncodeArtifact(artifact spec.Artifact) *landfallv1.Artifact {
+	return &landfallv1.Artifact{Name: artifact.Name, Definition: JSON(artifact)}
+}
+
+// ParseArtifact reads the definition of an artifact that has a location.
+func ParseArtifact(definition string) (artifact spec.Artifact, err error) {
+	if json.Unmarshal([]byte(definition), &artifact) != nil || !repository.Named(artifact.ArtifactLocation) {
+		return artifact, fmt.Errorf("%.100q is not an artifact", definition)
+	}
+	return artifact, nil
+}
+
+// IsAbsent reports whether an artifact is an optional input that was not supplied, and so has no location.
+func IsAbsent(artifact *landfallv1.Artifact) bool {
+	if !strings.Contains(artifact.Definition, `"optional":true`) {
+		return false
+	}
+	_, err := ParseArtifact(artifact.Definition)
+	return err != nil
+}
+
+// Artifact works out where an artifact is: where another is, or where it says itself. If it says
+// nothing, the error wraps expression.ErrNoValue.
+func Artifact(declared spec.Artifact, scope expression.Scope) (spec.Artifact, error) {
+	from, fromExpression := declared.From, declared.FromExpression
+	declared.From, declared.FromExpression = "", ""
+	artifact, err := expression.SubstituteAll(declared, "", scope)
+	if err != nil {
+		return artifact, err
+	}
+	if from != "" || fromExpression != "" {
+		source, err := artifactSource(from, fromExpression, scope)
+		if err != nil {
+			return artifact, err
+		}
+		artifact.ArtifactLocation, artifact.Archive = source.ArtifactLocation, cmp.Or(source.Archive, artifact.Archive)
+		artifact.Optional = artifact.Optional || source.Optional
+	} else if !repository.Named(artifact.ArtifactLocation) {
+		return artifact, fmt.Errorf("it %w", expression.ErrNoValue)
+	}
+	if subPath := artifact.SubPath; subPath != "" {
+		artifact.SubPath = ""
+		if artifact.ArtifactLocation, err = repository.Below(artifact.ArtifactLocation, subPath); err != nil {
+			return artifact, fmt.Errorf("subPath: %w", err)
+		}
+	}
+	return artifact, nil
+}
+
+func artifactSource(from, fromExpression string, scope expression.Scope) (spec.Artifact, error) {
+	definition, err := expression.Substitute(cmp.Or(fromExpression, Braced(from)), scope)
+	if err == nil && fromExpression != "" {
+		definition, err = expression.EvalText(definition, scope)
+	}
+	if err != nil {
+		return spec.Artifact{}, err
+	}
+	return ParseArtifact(definition)
+}
+
+// MeansAbsent reports whether an error of [Artifact] says only that the artifact is not there.
+func MeansAbsent(err error, declared spec.Artifact) bool {
+	return errors.Is(err, expression.ErrNoValue) || (declared.Optional && !errors.Is(err, expression.ErrLimit))
+}
+
+// Outputs gives a template's declared outputs their values: what the executor reported, or else what
+// the declaration says. It keeps the rest of what was reported. After an error it returns those that have a value.
+func Outputs(all *spec.Arguments, reported *landfallv1.Values, scope expression.Scope) (*landfallv1.Values, error) {
+	if len(all.Parameters)+len(all.Artifacts) == 0 {
+		return reported, nil
+	}
+	forwarded, failure := forwardArtifacts(all.Artifacts, scope)
+	outputs := &landfallv1.Values{Artifacts: slices.Concat(reported.GetArtifacts(), forwarded)}
+	if reported != nil {
+		outputs.Result, outputs.ExitCode = reported.Result, reported.ExitCode
+	}
+	files, size := ByName(reported), Size(0)
+	for _, declared := range all.Parameters {
+		value, found := files[declared.Name]
+		if !found {
+			var err error
+			if value, found, err = Parameter(declared, scope, lookup.None); err != nil {
+				failure = cmp.Or(failure, fmt.Errorf("outputs.parameters.%s: %w", declared.Name, err))
+			}
+		}
+		if err := size.Add(value); err != nil {
+			return outputs, fmt.Errorf("outputs.parameters.%s: %w", declared.Name, err)
+		}
+		if found {
+			outputs.Parameters = append(outputs.Parameters, &landfallv1.Parameter{Name: declared.Name, Value: value})
+		}
+	}
+	return outputs, failure
+}
+
+// forwardArtifacts resolves the outputs that only pass another artifact on. Their names are final.
+func forwardArtifacts(declared []spec.Artifact, scope expression.Scope) ([]*landfallv1.Artifact, error) {
+	var outputs []*landfallv1.Artifact
+	for _, output := range declared {
+		if output.Path != "" && output.From == "" && output.FromExpression == "" {
+			continue // the executor stores it
+		}
+		nameless := output
+		nameless.Name, nameless.GlobalName = "", ""
+		artifact, err := Artifact(nameless, scope)
+		if err == nil {
+			artifact.Name, artifact.GlobalName = output.Name, output.GlobalName
+			outputs = append(outputs, EncodeArtifact(artifact))
+		} else if !MeansAbsent(err, output) {
+			return outputs, fmt.Errorf("outputs.artifacts.%s: %w", output.Name, err)
+		}
+	}
+	return outputs, nil
+}
+
+// Publish adds the outputs that have a globalName to the workflow's, which may be nil, and returns those.
+func Publish(global *landfallv1.Values, declared *spec.Arguments, outputs *landfallv1.Values) *landfallv1.Values {
+	for _, output := range outputs.Parameters {
+		if parameter := declared.Parameter(output.Name); parameter != nil && parameter.GlobalName != "" {
+			global = cmp.Or(global, &landfallv1.Values{})
+			global.Parameters = replaceNamed(global.Parameters, &landfallv1.Parameter{Name: parameter.GlobalName, Value: output.Value})
+		}
+	}
+	for _, output := range outputs.Artifacts {
+		if artifact := declared.Artifact(output.Name); artifact != nil && artifact.GlobalName != "" {
+			global = cmp.Or(global, &landfallv1.Values{})
+			global.Artifacts = replaceNamed(global.Artifacts, &landfallv1.Artifact{Name: artifact.GlobalName, Definition: output.Definition})
+		}
+	}
+	return global
+}
+
+// replaceNamed adds a value to a list, in place of any of the same name.
+func replaceNamed[T interface{ GetName() string }](list []T, value T) []T {
+	return append(slices.DeleteFunc(list, func(other T) bool { return other.GetName() == value.GetName() }), value)
+}
+
+// Supply returns a copy of a suspend step's outputs, with the values that a user has supplied.
+func Supply(all *spec.Arguments, outputs *landfallv1.Values, supplied []*landfallv1.Parameter) (*landfallv1.Values, error) {
+	outputs = proto.CloneOf(outputs)
+	for _, value := range supplied {
+		if declared := all.Parameter(value.Name); declared == nil || declared.ValueFrom == nil || declared.ValueFrom.Supplied == nil {
+			return nil, fmt.Errorf("it has no output parameter %q that is to be supplied", value.Name)
+		}
+		outputs = cmp.Or(outputs, &landfallv1.Values{})
+		outputs.Parameters = replaceNamed(outputs.Parameters, value)
+	}
+	return outputs, nil
+}
+
+// SuspendOutputs is Outputs for a suspend step. A default, or else the input of the same name, stands
+// in for a value that was not supplied.
+func SuspendOutputs(all *spec.Arguments, inputs, supplied *landfallv1.Values, scope expression.Scope) (*landfallv1.Values, error) {
+	byInput, known := ByName(inputs), ByName(supplied)
+	outputs := &landfallv1.Values{Parameters: slices.Clone(supplied.GetParameters())}
+	for _, declared := range all.Parameters {
+		from := declared.ValueFrom
+		if _, found := known[declared.Name]; found || from == nil || from.Supplied == nil || from.Default != nil {
+			continue
+		}
+		value, found := byInput[declared.Name]
+		if declared.Default != nil {
+			value, found = string(*declared.Default), true
+		}
+		if !found {
+			return nil, fmt.Errorf("the output parameter %q has no default, and must be supplied with `node set`", declared.Name)
+		}
+		outputs.Parameters = append(outputs.Parameters, &landfallv1.Parameter{Name: declared.Name, Value: value})
+	}
+	if len(all.Parameters) == 0 {
+		outputs = nil
+	}
+	return Outputs(all, outputs, scope)
 }

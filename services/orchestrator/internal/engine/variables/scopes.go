@@ -167,7 +167,7 @@ func Try(earlier []*tree.Node) expression.Vars {
 	if len(earlier) > 0 {
 		last := earlier[len(earlier)-1]
 		lastRetry = expression.Strings{
-			"exitCode": cmp.Or(exitCode(last.Culprit()), "-1"), "status": status.Name(last.Phase), "message": last.Message,
+			"exitCode": cmp.Or(exitCode(last.RootCause()), "-1"), "status": status.Name(last.Phase), "message": last.Message,
 			"duration": strconv.Itoa(int(last.FinishedAt.AsTime().Sub(last.StartedAt.AsTime()).Seconds())),
 		}
 	}
