@@ -127,7 +127,7 @@ func TestPodThatStillSeemsBlockedAfterItsCommandIsKept(t *testing.T) {
 	r.accept(release("a", false))
 	w.await("a look at the pod", func() bool { return w.pods.count("get") > looks })
 	w.pods.announce("a", dead)
-	w.await("a verdict", func() bool { return w.pods.count("keep")+w.pods.count("delete") > 0 })
+	w.await("the pod to be kept or deleted", func() bool { return w.pods.count("keep")+w.pods.count("delete") > 0 })
 	if w.pods.count("delete") > 0 {
 		t.Error("it was deleted")
 	}

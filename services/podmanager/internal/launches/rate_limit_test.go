@@ -58,9 +58,9 @@ func TestRateLimitDoesNotHideWhyAPodWasRefused(t *testing.T) {
 	if took := time.Since(start); took < 150*time.Millisecond {
 		t.Errorf("four requests took only %s", took)
 	}
-	told := slices.DeleteFunc(w.collector.heard(), func(call string) bool { return call != "a POD_STAGE_QUEUED" })
-	if len(told) != 1 {
-		t.Errorf("the collector was given a reason %d times", len(told))
+	reasons := slices.DeleteFunc(w.collector.heard(), func(call string) bool { return call != "a POD_STAGE_QUEUED" })
+	if len(reasons) != 1 {
+		t.Errorf("the collector was given a reason %d times", len(reasons))
 	}
 }
 

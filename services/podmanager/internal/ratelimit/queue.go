@@ -4,7 +4,7 @@ package ratelimit
 type fairQueue struct {
 	runs   []string
 	queues map[string][]string
-	// present lacks the attempts that were removed. They stay in the queues until they are passed over.
+	// present lacks the attempts that were removed. They stay in the queues until they reach the front.
 	present map[string]bool
 }
 

@@ -127,7 +127,7 @@ func TestACloudsRegistryIsReadWithThePodManagersIdentity(t *testing.T) {
 		wantProgram(t, finder, "plain", host+"/team/app", "/app")
 		c.logins = 0
 		if wantProgram(t, finder, "with-a-stale-secret", host+"/team/app", "/app"); c.logins > 0 {
-			t.Errorf("a second look-up in %s logged in again", host)
+			t.Errorf("a second lookup in %s logged in again", host)
 		}
 	}
 }

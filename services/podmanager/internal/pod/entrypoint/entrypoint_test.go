@@ -110,7 +110,7 @@ func TestRegistryIsAskedOnceWithThePodsOwnSecrets(t *testing.T) {
 	}
 	before := requests.Load()
 	if _, err := fill(t, finder, "trusted", app); err != nil || requests.Load() != before {
-		t.Errorf("a second look-up made %d requests: %v", requests.Load()-before, err)
+		t.Errorf("a second lookup made %d requests: %v", requests.Load()-before, err)
 	}
 	if _, err := fill(t, finder, "other", app); err == nil || isRefusal(err) {
 		t.Errorf("with no secret: %v, want an error that may pass", err)

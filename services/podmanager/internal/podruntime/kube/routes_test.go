@@ -14,8 +14,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-// routesTold returns the IPs and the name servers that an init container is given.
-func routesTold(t *testing.T, r *routes, spec string) (told [2]string) {
+// routesPassed returns the IPs and the name servers that an init container is given.
+func routesPassed(t *testing.T, r *routes, spec string) (passed [2]string) {
 	launch := podruntime.Launch{CollectorAddress: "collector.landfall.svc:2745", CollectorReplica: "10.244.0.9:2745"}
 	pod := parse[corev1.PodSpec](t, spec)
 	pod.InitContainers = []corev1.Container{{Env: launch.ExecutorEnv("main")}, {Name: "users"}}
@@ -23,15 +23,15 @@ func routesTold(t *testing.T, r *routes, spec string) (told [2]string) {
 	for _, variable := range pod.InitContainers[0].Env {
 		switch variable.Name {
 		case startup.EnvCollectorIPs:
-			told[0] = variable.Value
+			passed[0] = variable.Value
 		case startup.EnvNameServers:
-			told[1] = variable.Value
+			passed[1] = variable.Value
 		}
 	}
 	if env := pod.InitContainers[1].Env; env != nil {
 		t.Errorf("a container with no executor got %v", env)
 	}
-	return told
+	return passed
 }
 
 func TestPodsWithoutClusterDNSAreToldOtherRoutes(t *testing.T) {
@@ -50,7 +50,7 @@ func TestPodsWithoutClusterDNSAreToldOtherRoutes(t *testing.T) {
 		`{hostNetwork: true, dnsPolicy: ClusterFirstWithHostNet}`:                                          {ips, ""},
 		`{hostNetwork: true, os: {name: windows}, securityContext: {windowsOptions: {hostProcess: true}}}`: {ips + ",10.244.0.9:2745", servers},
 	} {
-		if got := routesTold(t, r, spec); got != want {
+		if got := routesPassed(t, r, spec); got != want {
 			t.Errorf("%s: got %q, want %q", spec, got, want)
 		}
 	}
@@ -71,7 +71,7 @@ func TestCollectorsIPFollowsItsServiceAndOutlastsTheDNS(t *testing.T) {
 		}{{0, "10.96.0.7", "10.96.0.7"}, {time.Second, "10.96.0.8", "10.96.0.7"}, {ipsLifetime, "10.96.0.8", "10.96.0.8"}, {time.Hour, "", "10.96.0.8"}} {
 			time.Sleep(step.after)
 			answer = step.answer
-			if got := routesTold(t, r, `{}`)[0]; got != step.want+":2745" {
+			if got := routesPassed(t, r, `{}`)[0]; got != step.want+":2745" {
 				t.Errorf("%v: got %s", step, got)
 			}
 		}

@@ -97,7 +97,7 @@ func TestKillingSupervisorAndExecutorLeavesNoProcess(t *testing.T) {
 
 func TestIsolatedCommandGainsNoPrivilegesAndCannotReadItsExecutor(t *testing.T) {
 	if os.Geteuid() == 0 {
-		t.Skip("root has every right already")
+		t.Skip("root has every privilege already")
 	}
 	r := newIsolatingRig(t)
 	script := "id -u; grep CapEff /proc/self/status; ! cat /proc/$PPID/environ 2>/dev/null >out"
