@@ -14,11 +14,11 @@ image:
 # A Deployment and a service account for each service. This needs `database` and `config.artifactStore`.
 split: false
 
-# The config file, whole. The chart reads these of its keys:
+# The whole config file. The chart reads these of its keys:
 #   namespace        the pod-manager gets a Role there, and no ClusterRole
 #   auth.kubernetes  the gateway may review tokens. Set it to null to turn them off
 #   artifactStore    the Secrets that it names are mounted into the collector
-#   intake           the intake runs, with rights in its namespaces
+#   intake           the intake runs, with permissions in its namespaces
 config:
   auth:
     kubernetes: {}
@@ -61,9 +61,9 @@ tls:
 
 # For workflows that are submitted to the namespace that Landfall itself runs in.
 ownNamespace:
-  # Refuses those that use Landfall's Secrets, config, volume, service accounts or labels.
+  # Refuses workflows that use Landfall's Secrets, config, volume, service accounts or labels.
   guard: true
-  # Names of Secrets that Landfall uses, and that they may use too.
+  # Names of Secrets that Landfall uses, and that workflows may use too.
   sharedSecrets: []
 
 networkPolicy:
@@ -77,7 +77,7 @@ networkPolicy:
   # the API server, the database, the bucket, registries and so on.
   egress: []
   # Namespaces that deny egress by default. Their steps are allowed DNS and the collector.
-  # List no other: a pod that any egress policy selects loses all that none allows.
+  # List no other namespace: once an egress policy selects a pod, all egress that no policy allows is denied.
   lockedNamespaces: []
 
 istio:

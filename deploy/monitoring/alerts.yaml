@@ -48,7 +48,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Most steps wait over a second for Landfall itself
-          description: Look at the database's latency, and the services' processor limits.
+          description: Look at the database's latency, and the services' CPU limits.
 
       - alert: LandfallCronMissed
         expr: sum(increase(landfall_cron_slots_total{fate="missed"}[15m])) > 0
@@ -78,12 +78,12 @@ groups:
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: Over 5% of API calls fail through no fault of their callers
+          summary: Over 5% of API calls fail with a server error
           description: A service behind the gateway, the database or the source of tokens is down.
 
       - alert: LandfallBug
         expr: sum(increase(landfall_sweep_repairs_total[1h])) > 0 or sum(increase(landfall_workflows_ended_total{cause="internal"}[1h])) > 0
         labels: {severity: warning}
         annotations:
-          summary: Landfall has met a fault of its own
+          summary: Landfall has had an internal error
           description: Please report it, with the orchestrator's log lines at level ERROR.

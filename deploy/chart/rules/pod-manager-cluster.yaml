@@ -1,4 +1,4 @@
-# What the pod-manager can do without, and only a ClusterRole can give.
+# The pod-manager's optional permissions, which only a ClusterRole can give.
 - apiGroups: [""]
   resources: [nodes] # to name a node's Windows build in a message
   verbs: [get]

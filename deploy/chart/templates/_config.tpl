@@ -27,7 +27,7 @@
 {{- if kindIs "map" (get (.Values.config.auth | default dict) "kubernetes") }}true{{ end -}}
 {{- end }}
 
-{{/* The faults that the schema cannot put into words. */}}
+{{/* The mistakes in the values for which the schema cannot give a clear message. */}}
 {{- define "landfall.check" -}}
 {{- $auth := .Values.config.auth | default dict }}
 {{- $store := .Values.config.artifactStore | default dict }}

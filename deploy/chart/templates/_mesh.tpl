@@ -1,6 +1,6 @@
 {{/*
 Executors go around their pod's mesh proxy, or have none, and bring TLS of their own. So a mesh that
-demands its own certificates must let the executors' port be.
+demands its own certificates must exempt the executors' port.
 */}}
 
 {{/* Takes (list $ COMPONENT), and gives the annotations of its settings with those for meshes. */}}

@@ -39,7 +39,7 @@ spec:
   "nginx.ingress.kubernetes.io/backend-protocol" "GRPCS"
   "nginx.ingress.kubernetes.io/proxy-body-size" "0" }}
 ---
-# ingress-nginx takes one protocol for each Ingress. It serves this one with the other's certificate, which cert-manager so makes only once.
+# ingress-nginx takes one protocol for each Ingress. It serves this one with the other's certificate, so cert-manager makes only one.
 {{ include "landfall.ingress" (list . (print $name "-grpc") $grpc "ImplementationSpecific" (list "/landfall.v1." "/grpc.")) }}
 {{- end }}
 ---

@@ -2,14 +2,14 @@
 The pod that runs the pod-manager makes and renews the certificates. Their Secrets are not rendered,
 so no upgrade, sync or uninstall changes them.
 */ -}}
-{{- define "landfall.authorityRules" -}}
+{{- define "landfall.caRules" -}}
 {{- $name := include "landfall.name" . -}}
 - apiGroups: [""]
   resources: [secrets]
   resourceNames: [{{ $name }}-ca-key, {{ $name }}-certificate]
   verbs: [get, create, patch, update]
 - apiGroups: [""]
-  resources: [secrets] # an authority to start from
+  resources: [secrets] # an existing CA to start from
   resourceNames: [{{ $name }}-authority]
   verbs: [get]
 {{- end }}
@@ -30,7 +30,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- include "landfall.metadata" (list . (print $name "-certificates")) | nindent 2 }}
 rules:
-  {{- include "landfall.authorityRules" . | nindent 2 }}
+  {{- include "landfall.caRules" . | nindent 2 }}
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [{{ $name }}-ca]

@@ -1,5 +1,5 @@
 {{- /*
-The first release rendered the authority into the Secret NAME-authority, which Helm deletes in the upgrade that
+The first release rendered the CA into the Secret NAME-authority, which Helm deletes in the upgrade that
 no longer renders it. So a pod copies it first, unless that has been done. Only `helm upgrade` sees this hook:
 for `helm template` and Argo CD, no rendering is an upgrade. The pod does no harm where `lookup` finds nothing.
 */ -}}
@@ -23,7 +23,7 @@ automountServiceAccountToken: false
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {{- include "landfall.hookMetadata" . | nindent 2 }}
-rules: {{- include "landfall.authorityRules" . | nindent 2 }}
+rules: {{- include "landfall.caRules" . | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -255,7 +255,7 @@ func (x *Cron) GetSchedule() string {
 	return ""
 }
 
-// CronStatus is what a cron workflow's slots have come to.
+// CronStatus is the summary of a cron workflow's slots.
 type CronStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The newest slot of the schedule that started a run, backfills apart.
@@ -268,9 +268,9 @@ type CronStatus struct {
 	SpecError string `protobuf:"bytes,5,opt,name=spec_error,json=specError,proto3" json:"spec_error,omitempty"`
 	// Why a slot could not start, until a later one does.
 	SubmissionError string `protobuf:"bytes,6,opt,name=submission_error,json=submissionError,proto3" json:"submission_error,omitempty"`
-	// How many slots were missed, less those that a backfill has taken up since.
+	// How many slots were missed, less those that a backfill has queued since.
 	Missed int64 `protobuf:"varint,7,opt,name=missed,proto3" json:"missed,omitempty"`
-	// The slot that was missed last, until a backfill takes it up.
+	// The slot that was missed last, until a backfill queues it.
 	LastMissed    *Slot `protobuf:"bytes,8,opt,name=last_missed,json=lastMissed,proto3" json:"last_missed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -192,7 +192,7 @@ func (x *InspectNamespaceResponse) GetConditions() []*Condition {
 	return nil
 }
 
-// Condition is something about the cluster or the database that bears on steps.
+// Condition is something about the cluster or the database that affects steps.
 type Condition struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Severity Severity               `protobuf:"varint,1,opt,name=severity,proto3,enum=landfall.v1.Severity" json:"severity,omitempty"`

@@ -122,7 +122,7 @@ const (
 	Cause_CAUSE_IMAGE Cause = 13
 	// The image was built for another operating system, or another Windows build, than the node's.
 	Cause_CAUSE_OS_MISMATCH Cause = 14
-	// The pod could not start in time for want of a Secret, ConfigMap or volume.
+	// The pod could not start in time because a Secret, ConfigMap or volume was missing.
 	Cause_CAUSE_START_BLOCKED Cause = 15
 	// The API server, or the runtime, refused the pod.
 	Cause_CAUSE_POD_REFUSED Cause = 16
@@ -134,7 +134,7 @@ const (
 	Cause_CAUSE_INVALID_SPEC Cause = 19
 	// A node inside this one ended badly.
 	Cause_CAUSE_CHILD_FAILED Cause = 20
-	// A fault in Landfall.
+	// A bug in Landfall.
 	Cause_CAUSE_INTERNAL Cause = 21
 	// It was the youngest of some waiters for locks that waited for each other.
 	Cause_CAUSE_DEADLOCK Cause = 22
@@ -228,7 +228,7 @@ const (
 	WaitReason_WAIT_REASON_UNSPECIFIED WaitReason = 0
 	// The nodes inside it.
 	WaitReason_WAIT_REASON_CHILDREN WaitReason = 1
-	// Its turn under a `parallelism` limit.
+	// Room under a `parallelism` limit.
 	WaitReason_WAIT_REASON_PARALLELISM WaitReason = 2
 	// The pause before a retry.
 	WaitReason_WAIT_REASON_BACKOFF WaitReason = 3
@@ -246,7 +246,7 @@ const (
 	WaitReason_WAIT_REASON_STOPPING WaitReason = 9
 	// Someone to resume it, or its duration to pass.
 	WaitReason_WAIT_REASON_SUSPENDED WaitReason = 10
-	// A mutex, a semaphore, or its turn among the workflows that may run at once.
+	// A mutex, a semaphore, or room under a limit on how many workflows run at once.
 	WaitReason_WAIT_REASON_LOCK WaitReason = 11
 	// Something from outside the workflow: a ConfigMap's value, a volume claim, a memoized result.
 	WaitReason_WAIT_REASON_LOOKUP WaitReason = 12

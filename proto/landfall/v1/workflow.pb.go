@@ -179,7 +179,7 @@ type Workflow struct {
 	Priority   int32                  `protobuf:"varint,16,opt,name=priority,proto3" json:"priority,omitempty"`
 	// It starts nothing more until it is resumed.
 	Suspended bool `protobuf:"varint,17,opt,name=suspended,proto3" json:"suspended,omitempty"`
-	// How often it has been retried by hand.
+	// How often it has been retried manually.
 	Retries int32 `protobuf:"varint,18,opt,name=retries,proto3" json:"retries,omitempty"`
 	// The stored templates that it runs, as they were when it first needed them.
 	Templates []*TemplateRevision `protobuf:"bytes,19,rep,name=templates,proto3" json:"templates,omitempty"`
@@ -991,7 +991,7 @@ func (x *Memoization) GetHit() bool {
 	return false
 }
 
-// Attempt is one try at running a Pod node's command.
+// Attempt is one chance for a Pod node's command to start, which it does at most once.
 type Attempt struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	Id           string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`

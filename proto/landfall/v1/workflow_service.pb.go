@@ -447,7 +447,7 @@ type GetWorkflowResponse struct {
 	// The mutexes and semaphores that it holds or waits for, up to 1,000, with those held first. On
 	// the first page only.
 	Locks []*LockUse `protobuf:"bytes,8,rep,name=locks,proto3" json:"locks,omitempty"`
-	// Its claims, until `volumeClaimGC` has them deleted. On the first page only.
+	// Its volume claims, until `volumeClaimGC` has them deleted. On the first page only.
 	VolumeClaims []*VolumeClaim `protobuf:"bytes,9,rep,name=volume_claims,json=volumeClaims,proto3" json:"volume_claims,omitempty"`
 	// Unset for a workflow that has nothing to do with artifacts. On the first page only.
 	ArtifactRepository *ArtifactRepository `protobuf:"bytes,10,opt,name=artifact_repository,json=artifactRepository,proto3" json:"artifact_repository,omitempty"`
@@ -573,7 +573,7 @@ func (x *GetWorkflowResponse) GetLargeValues() map[string]string {
 	return nil
 }
 
-// LockUse is a workflow's or a node's claim on a mutex or a semaphore.
+// LockUse is a workflow's or a node's use of a mutex or a semaphore.
 type LockUse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAMESPACE/Mutex/NAME, NAMESPACE/ConfigMap/NAME/KEY or NAMESPACE/Database/KEY.
@@ -650,7 +650,7 @@ type ListWorkflowsRequest struct {
 	PageSize     int32  `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken    string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	NameContains string `protobuf:"bytes,8,opt,name=name_contains,json=nameContains,proto3" json:"name_contains,omitempty"`
-	// Pass over so many first. A page token is quicker, and holds its place while workflows come and go.
+	// Skip so many first. A page token is quicker, and holds its place while workflows come and go.
 	Skip int32 `protobuf:"varint,9,opt,name=skip,proto3" json:"skip,omitempty"`
 	// Fill in `remaining`, which takes longer the more there are.
 	CountRemaining bool `protobuf:"varint,10,opt,name=count_remaining,json=countRemaining,proto3" json:"count_remaining,omitempty"`
@@ -981,7 +981,7 @@ func (x *WatchWorkflowsResponse) GetCursor() string {
 	return ""
 }
 
-// WorkflowChange is news of one workflow.
+// WorkflowChange is a change to one workflow.
 type WorkflowChange struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Type          ChangeType             `protobuf:"varint,1,opt,name=type,proto3,enum=landfall.v1.ChangeType" json:"type,omitempty"`
@@ -2118,7 +2118,7 @@ type RetryWorkflowRequest struct {
 	// New values for the workflow's parameters.
 	Parameters []*Parameter `protobuf:"bytes,5,rep,name=parameters,proto3" json:"parameters,omitempty"`
 	// If set, the request is refused unless the workflow's `retries` is this, so that a late repeat
-	// cannot act on a later try.
+	// cannot act after a later retry.
 	IfRetries *int32 `protobuf:"varint,6,opt,name=if_retries,json=ifRetries,proto3,oneof" json:"if_retries,omitempty"`
 	// As in DeleteWorkflowRequest.
 	Uid           string `protobuf:"bytes,7,opt,name=uid,proto3" json:"uid,omitempty"`
@@ -2253,7 +2253,7 @@ type ResubmitWorkflowRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	// Take over the outputs of the pods that succeeded, in place of running them again.
+	// Reuse the outputs of the pods that succeeded, in place of running them again.
 	Memoized   bool         `protobuf:"varint,3,opt,name=memoized,proto3" json:"memoized,omitempty"`
 	Parameters []*Parameter `protobuf:"bytes,4,rep,name=parameters,proto3" json:"parameters,omitempty"`
 	Priority   *int32       `protobuf:"varint,5,opt,name=priority,proto3,oneof" json:"priority,omitempty"`

@@ -160,7 +160,7 @@ type ClaimResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
 	Task    *Task                  `protobuf:"bytes,2,opt,name=task,proto3" json:"task,omitempty"`
-	// What to pace heartbeats by. The attempt's own lease may be longer.
+	// The lease that the interval of heartbeats follows from. The attempt's own lease may be longer.
 	Lease *durationpb.Duration `protobuf:"bytes,3,opt,name=lease,proto3" json:"lease,omitempty"`
 	// Decrypts the secrets that the init container left in the tools directory.
 	SealKey []byte `protobuf:"bytes,4,opt,name=seal_key,json=sealKey,proto3" json:"seal_key,omitempty"`

@@ -26,7 +26,7 @@ const (
 type Pass struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
-	// In place of the session's key, for the init container. It only reads, and the first claim spends it.
+	// In place of the session's key, for the init container. It only reads, and is valid until the first claim.
 	Token         string `protobuf:"bytes,2,opt,name=token,proto3" json:"token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

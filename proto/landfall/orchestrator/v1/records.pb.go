@@ -25,7 +25,7 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Limit names something that rations work.
+// Limit names something that bounds how much work starts.
 type Limit int32
 
 const (
@@ -84,9 +84,9 @@ type RunRecord struct {
 	// What steps published under a `globalName`.
 	Outputs      *v1.Values `protobuf:"bytes,2,opt,name=outputs,proto3" json:"outputs,omitempty"`
 	LastSequence int64      `protobuf:"varint,3,opt,name=last_sequence,json=lastSequence,proto3" json:"last_sequence,omitempty"`
-	// Why no work but exit handlers may go on.
+	// Set once no work but exit handlers may go on.
 	Halt *Halt `protobuf:"bytes,4,opt,name=halt,proto3" json:"halt,omitempty"`
-	// Why exit handlers may not go on either.
+	// Set once exit handlers may not go on either.
 	HandlerHalt *Halt `protobuf:"bytes,5,opt,name=handler_halt,json=handlerHalt,proto3" json:"handler_halt,omitempty"`
 	// The halt came before the entrypoint had ended, so the workflow cannot succeed.
 	Interrupted bool `protobuf:"varint,6,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
@@ -107,11 +107,12 @@ type RunRecord struct {
 	// The stored templates whose names were known only at run time, each a list as JSON.
 	LateTemplates []string          `protobuf:"bytes,14,rep,name=late_templates,json=lateTemplates,proto3" json:"late_templates,omitempty"`
 	VolumeClaims  []*v1.VolumeClaim `protobuf:"bytes,15,rep,name=volume_claims,json=volumeClaims,proto3" json:"volume_claims,omitempty"`
-	// Landfall started it to clean up. It takes no place among the workflows that may run at once.
+	// It is a helper workflow, which Landfall started to copy or delete artifacts. It does not count
+	// against the limits on how many workflows run at once.
 	Chore bool `protobuf:"varint,20,opt,name=chore,proto3" json:"chore,omitempty"`
 	// The W3C context of the span in which it was created. Empty if it is not traced.
 	Traceparent string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
-	// When it was last retried by hand.
+	// When it was last retried manually.
 	RetriedAt     *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=retried_at,json=retriedAt,proto3" json:"retried_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -706,7 +707,7 @@ func (x *Lock) GetLimit() int32 {
 	return 0
 }
 
-// LookupList is what a node, or the workflow, has asked since it last had all its answers.
+// LookupList has the lookups of a node, or of the workflow, since it last had all their results.
 type LookupList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Lookups       []*Lookup              `protobuf:"bytes,1,rep,name=lookups,proto3" json:"lookups,omitempty"`
@@ -751,13 +752,13 @@ func (x *LookupList) GetLookups() []*Lookup {
 	return nil
 }
 
-// Lookup is a question, and how it stands.
+// Lookup is the state of one lookup.
 type Lookup struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Question *Question              `protobuf:"bytes,1,opt,name=question,proto3" json:"question,omitempty"`
 	Answer   *v11.Answer            `protobuf:"bytes,2,opt,name=answer,proto3" json:"answer,omitempty"`
 	AskedAt  *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=asked_at,json=askedAt,proto3" json:"asked_at,omitempty"`
-	// When it is asked again. Unset once the answer is final.
+	// When it is repeated. Unset once the answer is final.
 	AgainAt       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=again_at,json=againAt,proto3" json:"again_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -821,7 +822,7 @@ func (x *Lookup) GetAgainAt() *timestamppb.Timestamp {
 	return nil
 }
 
-// Question is something that a run needs to know and does not hold.
+// Question says what a lookup is for: something that a run needs from outside itself.
 type Question struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -1000,12 +1001,12 @@ func (x *MemoKey) GetMaxAge() *durationpb.Duration {
 	return nil
 }
 
-// LookupRequest is a question on its way to be answered.
+// LookupRequest is a lookup that has been sent.
 type LookupRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	RunUid    string                 `protobuf:"bytes,1,opt,name=run_uid,json=runUid,proto3" json:"run_uid,omitempty"`
 	Namespace string                 `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	// Empty if the workflow itself asks.
+	// Empty for the workflow's own lookup.
 	NodeId        string    `protobuf:"bytes,3,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
 	Question      *Question `protobuf:"bytes,4,opt,name=question,proto3" json:"question,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1070,7 +1071,7 @@ func (x *LookupRequest) GetQuestion() *Question {
 	return nil
 }
 
-// Halt is a reason to end work early.
+// Halt is a reason to end work early, such as a shutdown or a deadline.
 type Halt struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Cause   v1.Cause               `protobuf:"varint,1,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
@@ -1150,7 +1151,7 @@ type NodeRecord struct {
 	Settled bool `protobuf:"varint,7,opt,name=settled,proto3" json:"settled,omitempty"`
 	// The limit that keeps it from starting more work.
 	HeldBy Limit `protobuf:"varint,8,opt,name=held_by,json=heldBy,proto3,enum=landfall.orchestrator.v1.Limit" json:"held_by,omitempty"`
-	// When it is looked at next.
+	// When it is next reconciled.
 	WakeAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=wake_at,json=wakeAt,proto3" json:"wake_at,omitempty"`
 	// For a StepGroup or TaskGroup: the steps that it runs.
 	Steps []*StepPlan `protobuf:"bytes,10,rep,name=steps,proto3" json:"steps,omitempty"`
@@ -1169,9 +1170,9 @@ type NodeRecord struct {
 	Passed bool `protobuf:"varint,18,opt,name=passed,proto3" json:"passed,omitempty"`
 	// For a Steps or DAG node: it has nothing left to do but end its daemons.
 	Closing bool `protobuf:"varint,19,opt,name=closing,proto3" json:"closing,omitempty"`
-	// It stands for a success of the workflow that this one was resubmitted from.
+	// It reuses the result of a step that succeeded in the workflow that this one was resubmitted from.
 	Inherited bool `protobuf:"varint,20,opt,name=inherited,proto3" json:"inherited,omitempty"`
-	// A manual retry has opened it again, and it has yet to bind its inputs and pass its gates.
+	// A manual retry has opened it again, and it has yet to bind its inputs and get its locks.
 	Reopened bool `protobuf:"varint,21,opt,name=reopened,proto3" json:"reopened,omitempty"`
 	// For a step's Pod node, or one that stands for it: a digest of each part of what it was launched with.
 	Fingerprint map[string]string `protobuf:"bytes,40,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`

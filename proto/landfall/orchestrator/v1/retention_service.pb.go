@@ -521,7 +521,7 @@ func (x *DescribeRunsResponse) GetRuns() map[string]*RunStanding {
 	return nil
 }
 
-// RunStanding is what decides how long a stored run's logs are kept.
+// RunStanding is the state that decides how long a stored run's logs are kept.
 type RunStanding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Unset while it is open.

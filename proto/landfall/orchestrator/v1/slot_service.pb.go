@@ -76,7 +76,7 @@ func (Overlap) EnumDescriptor() ([]byte, []int) {
 	return file_landfall_orchestrator_v1_slot_service_proto_rawDescGZIP(), []int{0}
 }
 
-// VerdictKind sorts verdicts.
+// VerdictKind is what a verdict says.
 type VerdictKind int32
 
 const (
@@ -188,7 +188,7 @@ func (x *SlotKey) GetInstant() *timestamppb.Timestamp {
 type StartSlotRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Slot  *SlotKey               `protobuf:"bytes,1,opt,name=slot,proto3" json:"slot,omitempty"`
-	// A verdict that started no run gives way to a request of a higher round, as when a missed slot is backfilled.
+	// A verdict that started no run is replaced by a request of a higher round, as when a missed slot is backfilled.
 	Round int32 `protobuf:"varint,2,opt,name=round,proto3" json:"round,omitempty"`
 	// The Workflow as JSON, with its namespace, name (or generateName), labels and annotations.
 	Manifest []byte `protobuf:"bytes,3,opt,name=manifest,proto3" json:"manifest,omitempty"`

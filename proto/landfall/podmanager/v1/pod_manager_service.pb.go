@@ -462,7 +462,7 @@ type Launch struct {
 	Traceparent string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	// If another attempt's ending caused this launch, when that was.
 	FollowsEndingAt *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=follows_ending_at,json=followsEndingAt,proto3" json:"follows_ending_at,omitempty"`
-	// How often the workflow has been retried by hand.
+	// How often the workflow has been retried manually.
 	Retries       int32 `protobuf:"varint,20,opt,name=retries,proto3" json:"retries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

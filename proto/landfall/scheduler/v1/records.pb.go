@@ -31,7 +31,7 @@ type CronRecord struct {
 	Watermark *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=watermark,proto3" json:"watermark,omitempty"`
 	// The period whose slots have left the ledger, and can never start.
 	Pruned *v1.Period `protobuf:"bytes,3,opt,name=pruned,proto3" json:"pruned,omitempty"`
-	// The orchestrator has yet to be told of all of `pruned`.
+	// The orchestrator has yet to acknowledge all of `pruned`.
 	PruneUntold bool `protobuf:"varint,4,opt,name=prune_untold,json=pruneUntold,proto3" json:"prune_untold,omitempty"`
 	// How many slots were added since the ledger was last pruned.
 	Added int64 `protobuf:"varint,5,opt,name=added,proto3" json:"added,omitempty"`

@@ -32,7 +32,7 @@ type Attempt struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	RunUid string                 `protobuf:"bytes,2,opt,name=run_uid,json=runUid,proto3" json:"run_uid,omitempty"`
-	// That of the last snapshot.
+	// The version of the last snapshot.
 	Version           int64                `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
 	TokenHash         []byte               `protobuf:"bytes,4,opt,name=token_hash,json=tokenHash,proto3" json:"token_hash,omitempty"`
 	Lease             *durationpb.Duration `protobuf:"bytes,5,opt,name=lease,proto3" json:"lease,omitempty"`
@@ -51,10 +51,10 @@ type Attempt struct {
 	Progress  *v12.Progress          `protobuf:"bytes,15,opt,name=progress,proto3" json:"progress,omitempty"`
 	// What the init container seals the keys of artifact stores with, for the main containers.
 	SealKey []byte `protobuf:"bytes,20,opt,name=seal_key,json=sealKey,proto3" json:"seal_key,omitempty"`
-	// The Pod that it has been given to, if its pod is shared, and whether that one's executor was waiting.
+	// The Pod that it has been given to, if its pod is shared, and whether that pod's executor was waiting.
 	SharedPodId string `protobuf:"bytes,21,opt,name=shared_pod_id,json=sharedPodId,proto3" json:"shared_pod_id,omitempty"`
 	PodWasIdle  bool   `protobuf:"varint,22,opt,name=pod_was_idle,json=podWasIdle,proto3" json:"pod_was_idle,omitempty"`
-	// As it was opened with.
+	// As in OpenAttemptRequest.
 	Traceparent   string                 `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	OpenedAt      *timestamppb.Timestamp `protobuf:"bytes,31,opt,name=opened_at,json=openedAt,proto3" json:"opened_at,omitempty"`
 	unknownFields protoimpl.UnknownFields

@@ -26,12 +26,12 @@ const (
 // Pod is what the collector stores of a pod that attempts share, one after the other.
 type Pod struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// That of the attempt for which it was made, whose token it has.
+	// The ID of the attempt for which it was made, whose token it has.
 	Id        string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	RunUid    string `protobuf:"bytes,2,opt,name=run_uid,json=runUid,proto3" json:"run_uid,omitempty"`
 	Pool      string `protobuf:"bytes,3,opt,name=pool,proto3" json:"pool,omitempty"`
 	TokenHash []byte `protobuf:"bytes,4,opt,name=token_hash,json=tokenHash,proto3" json:"token_hash,omitempty"`
-	// Set when its executor first calls, which spends the token.
+	// Set when its executor first calls, after which the token is no longer valid.
 	KeyHash []byte `protobuf:"bytes,5,opt,name=key_hash,json=keyHash,proto3" json:"key_hash,omitempty"`
 	// What its init container seals the keys of artifact stores with.
 	SealKey []byte `protobuf:"bytes,6,opt,name=seal_key,json=sealKey,proto3" json:"seal_key,omitempty"`
