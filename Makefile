@@ -102,7 +102,7 @@ chaos: ## Run 500 workflows through 200 kills on each database, and 1,000 cron s
 	$(CHAOS) -timeout=2h -run=UnderChaos -chaos.workflows=500 -chaos.kills=200 -chaos.slots=1000 $(TESTFLAGS)
 
 chaos-controls: ## Require that the chaos test fails without the lease, the pod comparison or the claim
-	$(CHAOS) -run=GoesRed -chaos.controls $(TESTFLAGS)
+	$(CHAOS) -run=FailsWithoutASafeguard -chaos.controls $(TESTFLAGS)
 
 simulate: ## Run the engine's simulation 100,000 times
 	go test -count=1 -timeout=2h ./services/orchestrator/internal/engine -run Simulation -simulation.runs 100000 $(TESTFLAGS)

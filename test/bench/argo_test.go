@@ -84,7 +84,7 @@ func pushArgoExecutor(b *testing.B) {
 
 func (a *argo) run(b *testing.B, manifest string) {
 	name := strings.TrimSpace(a.kubectl(b, manifest, "create", "-f", "-", "-o", "name"))
-	a.kubectl(b, "", "wait", name, "--for=jsonpath={.status.phase}=Succeeded", "--timeout="+harness.Patience.String())
+	a.kubectl(b, "", "wait", name, "--for=jsonpath={.status.phase}=Succeeded", "--timeout="+harness.Timeout.String())
 }
 
 func (a *argo) kubectl(b *testing.B, input string, args ...string) string {

@@ -21,7 +21,7 @@ func BenchmarkLaptopRun(b *testing.B) {
 }
 
 func BenchmarkLaptopIdleServer(b *testing.B) {
-	const idleFor = 20 * time.Second // Each background loop has a turn.
+	const idleFor = 20 * time.Second // Each background loop runs at least once.
 	s := samples{}
 	for b.Loop() {
 		server := harness.StartIdle(b)

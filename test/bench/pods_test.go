@@ -16,7 +16,7 @@ func BenchmarkClusterChain(b *testing.B) { compareOnPods(b, "chain.yaml", "10", 
 
 func BenchmarkClusterFanout(b *testing.B) { compareOnPods(b, "fanout.yaml", "100", "20", "init") }
 
-// compareOnPods lets the contestants take turns, so that all meet the same machine.
+// compareOnPods runs each engine once in every round, so that all meet the same load on the machine.
 func compareOnPods(b *testing.B, file string, floorArgs ...string) {
 	l := harness.NewCluster(b).Start(b, harness.Setup{OneProcess: true})
 	argo, manifest := startArgo(b, l.Namespace), read(b, file)
@@ -63,7 +63,7 @@ func runOnCluster(b *testing.B, l *harness.Landfall, manifest string) {
 	}
 }
 
-// clearPods returns once the node has nothing left to do for the last contestant.
+// clearPods returns once the node has nothing left to do for the last engine.
 func clearPods(b *testing.B, cluster *harness.Cluster) {
 	for namespace, only := range map[string]metav1.ListOptions{cluster.Namespace: {}, "default": {LabelSelector: "bench=floor"}} {
 		pods := cluster.Core.Pods(namespace)

@@ -56,7 +56,7 @@ func runCopies(b *testing.B, l *harness.Replicas, copies int, manifest string) {
 	}
 }
 
-func processorTime(b *testing.B, l *harness.Replicas) (total time.Duration) {
+func cpuTime(b *testing.B, l *harness.Replicas) (total time.Duration) {
 	for _, process := range l.Processes {
 		total += process.CPU(b)
 	}
@@ -70,11 +70,11 @@ func BenchmarkServicesThroughput(b *testing.B) {
 			cluster := simulated.Start(b, simulated.Succeed)
 			l, s := start(b, cluster.Kubeconfig), samples{}
 			for b.Loop() {
-				began, used, claims := time.Now(), processorTime(b, l), cluster.Claims()
+				began, used, claims := time.Now(), cpuTime(b, l), cluster.Claims()
 				runCopies(b, l, workflows, loop(stepsEach, atOnce, podStep))
 				steps := float64(cluster.Claims() - claims)
 				s.add("steps/s", steps/time.Since(began).Seconds())
-				s.add("cpu-ms/step", (processorTime(b, l)-used).Seconds()*1000/steps)
+				s.add("cpu-ms/step", (cpuTime(b, l)-used).Seconds()*1000/steps)
 			}
 			s.report(b)
 		}
@@ -134,9 +134,9 @@ func BenchmarkServicesHeartbeats(b *testing.B) {
 	harness.Await(b, "every claim", func() bool { return cluster.Claims() == attempts })
 	time.Sleep(interval) // The last snapshots are still being delivered.
 	for b.Loop() {
-		used := processorTime(b, l)
+		used := cpuTime(b, l)
 		time.Sleep(interval)
-		s.add("cores", (processorTime(b, l)-used).Seconds()/interval.Seconds())
+		s.add("cores", (cpuTime(b, l)-used).Seconds()/interval.Seconds())
 	}
 	if summary, err := l.Client.Summary(b.Context(), "default", name); err != nil || summary.GetProgress().GetDone() > 0 {
 		b.Fatalf("attempts were lost: %v (error: %v)", summary.GetProgress(), err)

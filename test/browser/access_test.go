@@ -28,7 +28,7 @@ func (p *page) signIn(token string) {
 	p.press(kb.Enter)
 }
 
-func TestTokenGivesItsOwnRightsAndNoMore(t *testing.T) {
+func TestTokenGivesItsOwnPermissionsAndNoMore(t *testing.T) {
 	t.Parallel()
 	files := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "12 fathoms") }))
 	defer files.Close()

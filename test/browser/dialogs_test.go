@@ -7,8 +7,8 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// retryAnew ends the workflow "held", and starts its next try.
-func (s *server) retryAnew() {
+// terminateAndRetry ends the workflow "held", and retries it.
+func (s *server) terminateAndRetry() {
 	s.t.Helper()
 	ctx := harness.Context(s.t)
 	_, err := s.client.Workflows.TerminateWorkflow(ctx, &landfallv1.TerminateWorkflowRequest{Namespace: "default", Name: "held"})
@@ -18,7 +18,7 @@ func (s *server) retryAnew() {
 	harness.Check(s.t, err)
 }
 
-func TestDialogThatWasLeftOpenDoesNotActOnALaterTry(t *testing.T) {
+func TestDialogThatWasLeftOpenDoesNotActAfterARetry(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "")
 	s.submit("default", testdata(t, "hold.yaml"), named("held"))
@@ -28,7 +28,7 @@ func TestDialogThatWasLeftOpenDoesNotActOnALaterTry(t *testing.T) {
 	openAndRetry := func(button string) {
 		p.click(".heading button", button)
 		p.count("dialog", 1)
-		s.retryAnew()
+		s.terminateAndRetry()
 	}
 	refused := func(button string) {
 		p.click("dialog button", button)

@@ -26,7 +26,7 @@ func (s *server) saveDeploy(version string) {
 	harness.Check(s.t, err)
 }
 
-// wantRuns holds the workflows, oldest first, against the version and the target that each runs with.
+// wantRuns checks the version and the target that each workflow runs with, oldest first.
 func (s *server) wantRuns(want ...string) {
 	s.t.Helper()
 	var got []string
@@ -53,7 +53,7 @@ func (p *page) seeValue(selector, want string) {
 // loseReply presses a button whose request reaches the server, while the page sees the connection break.
 func (p *page) loseReply(selector, text string) {
 	p.t.Helper()
-	p.until("the reply to be doomed", `((real) => (window.fetch = async (address, options) => {
+	p.until("fetch to be replaced", `((real) => (window.fetch = async (address, options) => {
 		const response = await real(address, options);
 		if (options?.method !== 'POST') return response;
 		window.fetch = real;

@@ -52,10 +52,10 @@ func startIssuer(t *testing.T) *issuer {
 }
 
 func (i *issuer) config(t *testing.T) string {
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: i.Certificate().Raw})
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: i.Certificate().Raw})
 	return fmt.Sprintf(`auth: {oidc: {issuer: %q, clientId: %q, caFile: %q, clientSecretFile: %q, scopes: [groups], `+
 		`grants: [{claim: groups, value: pilots, role: submitter, namespaces: [harbour]}]}}`,
-		i.URL, clientID, writeFile(t, "ca.crt", string(authority)), writeFile(t, "secret", clientSecret+"\n"))
+		i.URL, clientID, writeFile(t, "ca.crt", string(ca)), writeFile(t, "secret", clientSecret+"\n"))
 }
 
 func (i *issuer) servePage(w http.ResponseWriter, r *http.Request) {

@@ -124,7 +124,7 @@ func TestTemplateHasRevisionsAndAForm(t *testing.T) {
 	p.see(".crumb", "harbour")
 }
 
-func TestPastedManifestShowsItsFaultsAtTheirLines(t *testing.T) {
+func TestPastedManifestShowsItsProblemsAtTheirLines(t *testing.T) {
 	t.Parallel()
 	hold := testdata(t, "hold.yaml")
 	p := startServer(t, "").open("/ui/submit")

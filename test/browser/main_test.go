@@ -25,7 +25,7 @@ var stopChromium = func() {}
 
 // chromium is started once. Run as root, chromedp adds --no-sandbox.
 var chromium = sync.OnceValues(func() (context.Context, error) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.StartTimeout(harness.Patience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.StartTimeout(harness.Timeout),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("lang", "en-US"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
 		chromedp.IgnoreCertErrors) // for the test's OIDC issuer
@@ -54,7 +54,7 @@ type server struct {
 
 func startServer(t testing.TB, config string) *server {
 	if _, err := exec.LookPath("chromium"); err != nil {
-		harness.Lack(t, "there is no chromium on PATH: install Debian's package of that name")
+		harness.Missing(t, "there is no chromium on PATH: install Debian's package of that name")
 	}
 	address, process := harness.StartLocalWith(t, "--config", writeFile(t, "config.yaml", config))
 	api, err := client.Dial(address)

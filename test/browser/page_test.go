@@ -19,8 +19,8 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// patience is shorter than the harness's, so that a failure shows its page before go test gives up.
-const patience = 2 * time.Minute
+// timeout is shorter than the harness's, so that a failure shows its page before go test gives up.
+const timeout = 2 * time.Minute
 
 // page is a tab with cookies of its own. Its methods wait for their element, which they find by a
 // selector and a part of its text or label.
@@ -96,13 +96,13 @@ func evaluate[T any](p *page, script string) T {
 // until runs a script until it is true. It fails while the tab goes to another page.
 func (p *page) until(what, script string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); ; time.Sleep(25 * time.Millisecond) {
 		holds, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+script+")"))
 		if holds {
 			return
 		}
 		if time.Now().After(deadline) {
-			p.t.Fatalf("waited %v for %s (error: %v), and the page is:\n%s", patience, what, err, evaluate[string](p, "location + '\\n' + document.body.innerText"))
+			p.t.Fatalf("waited %v for %s (error: %v), and the page is:\n%s", timeout, what, err, evaluate[string](p, "location + '\\n' + document.body.innerText"))
 		}
 	}
 }
@@ -197,7 +197,7 @@ func (p *page) paste(manifest, button string) {
 
 func (p *page) downloaded(pattern string) string {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
 		if found, _ := filepath.Glob(filepath.Join(p.downloads, pattern)); len(found) > 0 {
 			if content, _ := os.ReadFile(found[0]); len(content) > 0 {
 				return string(content)
@@ -205,6 +205,6 @@ func (p *page) downloaded(pattern string) string {
 		}
 	}
 	others, _ := filepath.Glob(filepath.Join(p.downloads, "*"))
-	p.t.Fatalf("waited %v for the download of %s, and got %v", patience, pattern, others)
+	p.t.Fatalf("waited %v for the download of %s, and got %v", timeout, pattern, others)
 	return ""
 }

@@ -78,10 +78,10 @@ func startProvider(t *testing.T, callback string) *provider {
 }
 
 func (p *provider) config(t *testing.T) string {
-	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
+	ca := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})
 	return fmt.Sprintf(`auth: {oidc: {issuer: %q, clientId: %q, caFile: %q, clientSecretFile: %q, `+
 		`grants: [{claim: groups, value: pilots, role: submitter, namespaces: [harbour]}]}}`,
-		p.server.URL, clientID, writeFile(t, "ca.crt", string(authority)), writeFile(t, "secret", clientSecret))
+		p.server.URL, clientID, writeFile(t, "ca.crt", string(ca)), writeFile(t, "secret", clientSecret))
 }
 
 func TestGroupsComeFromTheUserInfoOfAnotherProvider(t *testing.T) {

@@ -46,7 +46,7 @@ func front(address, settings string) string {
 // startProxied takes nginx's server blocks, in which BACKEND stands for Landfall's address.
 func startProxied(t *testing.T, address, config, servers string) *proxied {
 	if _, err := exec.LookPath("chromium"); err != nil {
-		harness.Lack(t, "there is no chromium on PATH: install Debian's package of that name")
+		harness.Missing(t, "there is no chromium on PATH: install Debian's package of that name")
 	}
 	backend, process := harness.StartLocalWith(t, "--config", writeFile(t, "config.yaml", config), "--api-tls-dir", harness.TLSDir(t))
 	s := &server{Process: process, t: t, url: "https://" + strings.Replace(address, "127.0.0.1", "localhost", 1)}
@@ -135,12 +135,12 @@ func (a *audience) checkEnd() {
 
 func TestStreamsResumeThroughNginx(t *testing.T) {
 	t.Parallel()
-	// These limits are below our keep-alive's pace, so nginx resets each quiet stream.
-	const impatient = `
+	// These limits are shorter than our keep-alive's interval, so nginx resets each quiet stream.
+	const shortTimeouts = `
     location ~ /(WatchWorkflow|ReadLogs)$ { grpc_pass grpcs://BACKEND; grpc_read_timeout 1s; }
     location ~ /(watch|logs)$ { proxy_pass https://BACKEND; proxy_read_timeout 1s; }`
 	address := rpctest.FreeAddress(t)
-	s := startProxied(t, address, tokens("submitter"), front(address, keepHost+impatient))
+	s := startProxied(t, address, tokens("submitter"), front(address, keepHost+shortTimeouts))
 	a := s.startAudience()
 	a.page.allow("net::ERR_", "status of 502", "status of 503", "status of 504")
 	a.print("first")

@@ -54,7 +54,7 @@ func TestWorkflowFromSubmissionThroughFailureAndApproval(t *testing.T) {
 	p.count(".attempts li", 2)
 	p.see(".attempts .tag", "Exit code")
 
-	open("mended")
+	open("fixed")
 	p.act("Retry")
 	p.see(".box.suspended", "needs approval")
 	p.click(".why button", "Review")

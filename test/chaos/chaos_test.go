@@ -10,10 +10,10 @@ import (
 )
 
 var (
-	seed      = flag.Uint64("chaos.seed", 1, "what the workflows and the blows follow from")
+	seed      = flag.Uint64("chaos.seed", 1, "selects the workflows and the faults")
 	workflows = flag.Int("chaos.workflows", 21, "how many workflows to run on each database")
 	kills     = flag.Int("chaos.kills", 12, "how many servers to kill on each database")
-	controls  = flag.Bool("chaos.controls", false, "also run the slow tests that switch a defence off")
+	controls  = flag.Bool("chaos.controls", false, "also run the slow tests that switch a safeguard off")
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
@@ -23,9 +23,9 @@ func TestPromisesHoldUnderChaos(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			report := run(t, options{
-				seed: *seed, postgres: postgres, workflows: *workflows, kills: *kills, reuse: true, patience: 2 * time.Minute,
-				// One workflow in seven, or more if that is what it takes to inflict each injury.
-				injuries: injuries, injureEvery: min(max(*workflows/len(injuries), 1), 7),
+				seed: *seed, postgres: postgres, workflows: *workflows, kills: *kills, reuse: true, timeout: 2 * time.Minute,
+				// One workflow in seven, or more if that is what it takes to apply each disruption.
+				disruptions: disruptions, disruptEvery: min(max(*workflows/len(disruptions), 1), 7),
 			})
 			t.Logf("seed %d:%s", *seed, report.summary())
 			for _, finding := range report.findings {

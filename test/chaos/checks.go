@@ -18,14 +18,14 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// ledgerFile gets a line from each command as it starts: its workflow and its node.
-const ledgerFile = "starts"
+// startsFile gets a line from each command as it starts: its workflow and its node.
+const startsFile = "starts"
 
 var checks = []func(*testing.T, *suite){
-	checkSubmissions, checkStarts, checkShownResults, checkAcknowledgedReports, checkOutputs, checkInjuries, checkRepairMetric,
+	checkSubmissions, checkStarts, checkShownResults, checkAcknowledgedReports, checkOutputs, checkDisruptions, checkRepairMetric,
 }
 
-func (s *suite) judge(t *testing.T) {
+func (s *suite) checkAll(t *testing.T) {
 	s.awaitLeftovers(t, afterEnding)
 	for _, w := range s.subjects {
 		if !w.deleted() {
@@ -80,10 +80,10 @@ func checkSubmissions(t *testing.T, s *suite) {
 
 // checkStarts counts by node: a retry has a node of its own, and a replacement follows no start.
 func checkStarts(t *testing.T, s *suite) {
-	ledger, err := os.ReadFile(s.path(ledgerFile))
+	text, err := os.ReadFile(s.path(startsFile))
 	harness.Check(t, err)
 	subjects, starts := s.byName(), map[string]int{}
-	for line := range strings.Lines(string(ledger)) {
+	for line := range strings.Lines(string(text)) {
 		workflow, node, _ := strings.Cut(strings.TrimSpace(line), " ")
 		s.count("commands started", 1)
 		if starts[node]++; starts[node] > subjects[workflow].allowedStarts(node) {
@@ -92,16 +92,16 @@ func checkStarts(t *testing.T, s *suite) {
 	}
 	for _, w := range s.kept() {
 		for id, node := range w.run.Nodes {
-			s.tally(node)
+			s.countCoverage(node)
 			if node.GetType() == landfallv1.NodeType_NODE_TYPE_POD && node.GetPhase() == landfallv1.Phase_PHASE_SUCCEEDED && starts[id] == 0 {
-				s.find(startsOnce, w, "%s succeeded, and the ledger has no start of it", node.GetName())
+				s.find(startsOnce, w, "%s succeeded, and no start of it was recorded", node.GetName())
 			}
 		}
 	}
 }
 
-// tally lets the summary show what a run has covered.
-func (s *suite) tally(node *landfallv1.Node) {
+// countCoverage lets the summary show what a run has covered.
+func (s *suite) countCoverage(node *landfallv1.Node) {
 	s.count("pods replaced before their claim", max(len(node.GetAttempts())-1, 0))
 	s.count("artifacts passed", len(node.GetInputs().GetArtifacts()))
 	if slices.ContainsFunc(node.GetAttempts(), ranInAnothersPod) {
@@ -127,14 +127,14 @@ func checkShownResults(_ *testing.T, s *suite) {
 }
 
 // checkAcknowledgedReports relies on an executor exiting with its command's code only once its
-// report has been acknowledged. Its own codes start at 125. A dismissed daemon keeps no exit code,
+// report has been acknowledged. Its own codes start at 125. A daemon that Landfall stopped keeps no exit code,
 // and a shared pod's is not that of the attempt that it was made for.
 func checkAcknowledgedReports(_ *testing.T, s *suite) {
 	for _, w := range s.kept() {
 		for _, node := range w.run.Nodes {
 			for _, attempt := range node.GetAttempts() {
 				code, known := s.executorExit(attempt.GetId())
-				if !known || code >= 125 || w.halted() || w.reusesPods || node.GetDisplayName() == daemonStep {
+				if !known || code >= 125 || w.wasShutDown() || w.reusesPods || node.GetDisplayName() == daemonStep {
 					continue
 				}
 				s.count("acknowledged reports checked", 1)
@@ -160,12 +160,12 @@ func (in *installation) executorExit(attempt string) (code int64, known bool) {
 // checkOutputs also covers the workflows whose victim was retried, apart from the victim itself.
 func checkOutputs(_ *testing.T, s *suite) {
 	for _, w := range s.kept() {
-		if w.halted() {
+		if w.wasShutDown() {
 			continue
 		}
-		s.count("workflows compared with a calm run", 1)
-		if diff := cmp.Diff(results(s.calm[w.plan]), results(w.run)); diff != "" {
-			s.find(matchesCalm, w, "(-calm +chaos)\n%s\n%s", diff, describe(w.run))
+		s.count("workflows compared with the baseline", 1)
+		if diff := cmp.Diff(results(s.baseline[w.plan]), results(w.run)); diff != "" {
+			s.find(matchesBaseline, w, "(-baseline +chaos)\n%s\n%s", diff, describe(w.run))
 		}
 	}
 }
@@ -174,14 +174,14 @@ func results(run *client.Run) map[string]string {
 	byName := map[string]string{"the workflow": run.Workflow.GetPhase().String()}
 	for _, node := range run.Nodes {
 		if name := strings.TrimPrefix(node.GetName(), run.Workflow.GetName()); !strings.HasPrefix(name, ".victim") {
-			byName[name] = result(timeless(node))
+			byName[name] = result(withoutLocations(node))
 		}
 	}
 	return byName
 }
 
-// timeless leaves out what differs from run to run: where artifacts lie.
-func timeless(node *landfallv1.Node) *landfallv1.Node {
+// withoutLocations leaves out where artifacts are stored, which differs from run to run.
+func withoutLocations(node *landfallv1.Node) *landfallv1.Node {
 	node = proto.CloneOf(node)
 	for _, artifact := range slices.Concat(node.GetInputs().GetArtifacts(), node.GetOutputs().GetArtifacts()) {
 		artifact.Definition = ""
@@ -193,17 +193,17 @@ func result(node *landfallv1.Node) string {
 	return fmt.Sprintf("%v %v, from {%v} to {%v}", node.GetPhase(), node.GetCause(), node.GetInputs(), node.GetOutputs())
 }
 
-func checkInjuries(_ *testing.T, s *suite) {
+func checkDisruptions(_ *testing.T, s *suite) {
 	for _, w := range s.subjects {
-		// A short lease may run out before the command starts, which leaves nothing to injure.
+		// A short lease may run out before the command starts, which leaves nothing to disrupt.
 		if w.victim == nil || w.victim.nodeID == "" {
 			continue
 		}
-		s.count("injuries: "+w.victim.name, 1)
+		s.count("disruptions: "+w.victim.name, 1)
 		if w.deleted() {
 			continue
 		}
-		if w.run.Nodes[w.victim.nodeID].GetCause() != w.victim.cause || w.halted() && !client.EndedBadly(w.run.Workflow.GetPhase()) {
+		if w.run.Nodes[w.victim.nodeID].GetCause() != w.victim.cause || w.wasShutDown() && !client.EndedBadly(w.run.Workflow.GetPhase()) {
 			s.find(namesCause, w, "want %v:\n%s", w.victim.cause, describe(w.run))
 		}
 	}

@@ -12,14 +12,14 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// Each control inflicts every injury, and only the one that needs the missing defence may do harm.
-func TestTheSuiteGoesRedWithoutADefence(t *testing.T) {
+// Each control applies every disruption, and only the one that needs the missing safeguard may do harm.
+func TestTheSuiteFailsWithoutASafeguard(t *testing.T) {
 	if !*controls {
 		t.Skip("run `make chaos-controls`")
 	}
 	for without, want := range map[fault.Point]struct {
 		broken rule
-		by     *injury
+		by     *disruption
 	}{
 		fault.NoLease:      {mustEnd, frozen},
 		fault.NoComparison: {mustEnd, vanished},
@@ -28,18 +28,18 @@ func TestTheSuiteGoesRedWithoutADefence(t *testing.T) {
 		t.Run(string(without), func(t *testing.T) {
 			t.Parallel()
 			report := run(t, options{
-				seed: *seed, workflows: len(injuries), kills: 3, injuries: injuries, injureEvery: 1, without: without, patience: time.Minute,
+				seed: *seed, workflows: len(disruptions), kills: 3, disruptions: disruptions, disruptEvery: 1, without: without, timeout: time.Minute,
 			})
-			red := false
+			detected := false
 			for _, f := range report.findings {
-				if f.subject == nil || f.subject.victim.injury != want.by {
-					t.Errorf("red for another reason: %s", f)
+				if f.subject == nil || f.subject.victim.disruption != want.by {
+					t.Errorf("it failed for another reason: %s", f)
 				} else if f.rule == want.broken && (f.rule != mustEnd || victimIsOpen(f.subject)) {
-					red = true
-					t.Logf("red, as it should be: %s", f)
+					detected = true
+					t.Logf("it failed, as it should: %s", f)
 				}
 			}
-			if !red {
+			if !detected {
 				t.Errorf("a %s step should have broken %q; the findings are %v", want.by.name, want.broken, report.findings)
 			}
 		})

@@ -15,7 +15,7 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// The executors of the first try crash, and those of the second do not. No lease comes to the rescue.
+// The executors of the first try crash, and those of the second do not. The lease is too long to play a part.
 const crashingStep = `apiVersion: argoproj.io/v1alpha1
 kind: Workflow
 metadata: {generateName: crash-}
@@ -36,12 +36,12 @@ func TestAnExecutorMayCrashAtAnyPointOfItsLife(t *testing.T) {
 	t.Parallel()
 	const lost = landfallv1.Cause_CAUSE_EXECUTOR_LOST
 	in := install(t, false, "", *seed)
-	ranWell := try{Attempts: 1, Starts: 1}
+	succeeded := try{Attempts: 1, Starts: 1}
 	for point, want := range map[fault.Point][]try{
-		fault.BeforeClaim:  {{Cause: lost, Attempts: 5}, ranWell},
-		fault.AfterClaim:   {{Cause: lost, Attempts: 1}, ranWell},
-		fault.BeforeReport: {{Cause: lost, Attempts: 1, Starts: 1}, ranWell},
-		fault.AfterReport:  {ranWell},
+		fault.BeforeClaim:  {{Cause: lost, Attempts: 5}, succeeded},
+		fault.AfterClaim:   {{Cause: lost, Attempts: 1}, succeeded},
+		fault.BeforeReport: {{Cause: lost, Attempts: 1, Starts: 1}, succeeded},
+		fault.AfterReport:  {succeeded},
 	} {
 		t.Run(string(point), func(t *testing.T) {
 			name := in.submit(t, fmt.Sprintf(crashingStep, in.dir, fault.Variable, point, spec.AnnotationLease, container("true", "")))
@@ -73,11 +73,11 @@ func (in *installation) awaitSuccess(t *testing.T, name string) *client.Run {
 
 func (in *installation) tries(t *testing.T, run *client.Run) (tries []try) {
 	t.Helper()
-	ledger, err := os.ReadFile(in.path(ledgerFile))
+	starts, err := os.ReadFile(in.path(startsFile))
 	harness.Check(t, err)
 	for _, node := range run.Nodes.InOrder() {
 		if node.GetType() == landfallv1.NodeType_NODE_TYPE_POD {
-			tries = append(tries, try{node.GetCause(), len(node.GetAttempts()), strings.Count(string(ledger), " "+node.GetId()+"\n")})
+			tries = append(tries, try{node.GetCause(), len(node.GetAttempts()), strings.Count(string(starts), " "+node.GetId()+"\n")})
 		}
 	}
 	return tries

@@ -37,7 +37,7 @@ func TestEverySlotHasOneFateUnderChaos(t *testing.T) {
 	for i := range crons {
 		names = append(names, s.createCron(t, i))
 	}
-	s.harrySchedulers(t)
+	s.killSchedulers(t)
 	for _, name := range names {
 		request := &landfallv1.SuspendCronRequest{Namespace: namespace, Name: name}
 		harness.Await(t, "a suspension", func() bool {
@@ -46,7 +46,7 @@ func TestEverySlotHasOneFateUnderChaos(t *testing.T) {
 		})
 	}
 	for _, name := range names {
-		s.judgeCron(t, name)
+		s.checkCron(t, name)
 	}
 	checkLogs(s)
 	t.Logf("seed %d:%s", *seed, s.summary())
@@ -68,7 +68,7 @@ func (s *suite) createCron(t *testing.T, number int) (name string) {
 	cron.Spec.Schedules = []string{fmt.Sprint("@every ", slotInterval)}
 	cron.Spec.SuccessfulJobsHistoryLimit, cron.Spec.FailedJobsHistoryLimit = new(int32(1e6)), new(int32(1e6))
 	script := fmt.Sprintf(`echo {{workflow.name}} >>"$0"; exec sleep %d`, []int{0, 5}[number%2])
-	cron.Spec.WorkflowSpec.Templates[0].Container.Command = []string{"sh", "-c", script, s.path(ledgerFile)}
+	cron.Spec.WorkflowSpec.Templates[0].Container.Command = []string{"sh", "-c", script, s.path(startsFile)}
 	manifest, err := json.Marshal(cron)
 	harness.Check(t, err)
 	_, err = s.client.CreateCron(harness.Context(t), &landfallv1.CreateCronRequest{Namespace: namespace, Manifest: string(manifest)})
@@ -76,8 +76,8 @@ func (s *suite) createCron(t *testing.T, number int) (name string) {
 	return cron.Name
 }
 
-// harrySchedulers kills a scheduler around each slot, and now and then strikes anything else.
-func (s *suite) harrySchedulers(t *testing.T) {
+// killSchedulers kills a scheduler around each slot, and now and then any other server.
+func (s *suite) killSchedulers(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute+time.Duration(*slotCount)*slotInterval)
 	defer cancel()
 	schedulers := slices.DeleteFunc(slices.Clone(s.servers), func(server *server) bool { return !strings.HasPrefix(server.name, "scheduler") })
@@ -91,7 +91,7 @@ func (s *suite) harrySchedulers(t *testing.T) {
 			s.count("schedulers killed", 1)
 		}
 		if round%2 == 1 {
-			s.strike(ctx, t, round/2)
+			s.cutAndKill(ctx, t, round/2)
 		}
 		runs, _ := rows(`SELECT uid FROM orchestrator_runs`)(ctx, s.installation) // PostgreSQL may be restarting.
 		started, lost = len(runs), s.lostSubmissions()
@@ -106,9 +106,9 @@ func (s *suite) lostSubmissions() (count int) {
 	return count
 }
 
-// settledLedger gives a suspended cron workflow's slots, oldest first, once their runs have ended.
-func (s *suite) settledLedger(t *testing.T, name string) (slots []*landfallv1.Slot) {
-	harness.Await(t, "the slots of "+name+" to settle", func() bool {
+// finalLedger gives a suspended cron workflow's slots, oldest first, once their runs have ended.
+func (s *suite) finalLedger(t *testing.T, name string) (slots []*landfallv1.Slot) {
+	harness.Await(t, "the slots of "+name+" to end", func() bool {
 		slots = nil
 		for slot, err := range s.client.Slots(harness.Context(t), namespace, name) {
 			harness.Check(t, err)
@@ -124,14 +124,14 @@ func (s *suite) settledLedger(t *testing.T, name string) (slots []*landfallv1.Sl
 	return slots
 }
 
-func (s *suite) judgeCron(t *testing.T, name string) {
-	slots := s.settledLedger(t, name)
+func (s *suite) checkCron(t *testing.T, name string) {
+	slots := s.finalLedger(t, name)
 	runs := map[string]*landfallv1.Workflow{}
 	for run, err := range s.client.List(harness.Context(t), &landfallv1.ListWorkflowsRequest{Namespace: namespace, LabelSelector: spec.LabelCronWorkflow + "=" + name}) {
 		harness.Check(t, err)
 		runs[run.Uid] = run
 	}
-	starts, err := os.ReadFile(s.path(ledgerFile))
+	starts, err := os.ReadFile(s.path(startsFile))
 	harness.Check(t, err)
 	for i, slot := range slots {
 		s.count("slots: "+slot.Fate.String(), 1)

@@ -81,7 +81,7 @@ func (g *generator) pod(script, fields string) part {
 
 // container records its start before it does anything else.
 func container(script, argument string) string {
-	record := `echo "$ARGO_WORKFLOW_NAME $ARGO_NODE_ID" >>"{{workflow.parameters.dir}}/` + ledgerFile + `"; `
+	record := `echo "$ARGO_WORKFLOW_NAME $ARGO_NODE_ID" >>"{{workflow.parameters.dir}}/` + startsFile + `"; `
 	return fmt.Sprintf("container: {image: busybox, command: [sh, -c, %q, sh, %q]}", record+script, argument)
 }
 

@@ -20,7 +20,7 @@ import (
 const (
 	namespace = "chaos"
 	replicas  = 3
-	// config has a lease that a busy machine does not trip, but that many outages together outlast.
+	// config has a lease that is long enough for a busy machine, but shorter than many outages together.
 	config = "lease: 20s\n"
 )
 
@@ -54,7 +54,7 @@ func installWith(t testing.TB, postgres bool, faults string, seed uint64, config
 	// With a link of its own, every process of the installation has dir in its command line.
 	harness.Check(t, os.Link(harness.FaultyBinary(t), in.path("landfall")))
 	harness.Check(t, os.WriteFile(in.path("config.yaml"), []byte(config), 0o600))
-	harness.Check(t, os.WriteFile(in.path(ledgerFile), nil, 0o600))
+	harness.Check(t, os.WriteFile(in.path(startsFile), nil, 0o600))
 	harness.Check(t, os.Mkdir(in.path("outputs"), 0o700))
 	url, plan := in.path("landfall.db"), in.planOneServer
 	if postgres {
@@ -130,9 +130,9 @@ func (in *installation) add(t testing.TB, name string, args ...string) *server {
 	s := &server{name: name, metrics: harness.StableAddress(t)}
 	args = append(args, "--data-dir", in.path("data"), "--config", in.path("config.yaml"),
 		"--collector-advertise", in.executors, "--metrics-listen", s.metrics)
-	s.command = func(life int) *exec.Cmd {
+	s.command = func(restarts int) *exec.Cmd {
 		command := harness.ServerCommand(in.path("landfall"), args...)
-		command.Env = append(os.Environ(), fault.Variable+"="+in.faults, fmt.Sprintf("%s=%d/%s/%d", fault.SeedVariable, in.seed, name, life))
+		command.Env = append(os.Environ(), fault.Variable+"="+in.faults, fmt.Sprintf("%s=%d/%s/%d", fault.SeedVariable, in.seed, name, restarts))
 		return command
 	}
 	in.servers = append(in.servers, s)
@@ -141,17 +141,17 @@ func (in *installation) add(t testing.TB, name string, args ...string) *server {
 
 func (in *installation) start(t testing.TB) {
 	ctx, stop := context.WithCancel(t.Context())
-	var supervisors sync.WaitGroup
+	var running sync.WaitGroup
 	for _, s := range in.servers {
-		supervisors.Go(func() { s.supervise(ctx) })
+		running.Go(func() { s.keepRunning(ctx) })
 	}
 	in.stop = func() {
 		stop()
-		supervisors.Wait()
+		running.Wait()
 	}
 	t.Cleanup(func() {
 		in.stop()
-		// A keeper ends its pod once the pod's folder has gone.
+		// A supervisor ends its pod once the pod's folder has gone.
 		harness.Check(t, os.Rename(in.path("data"), in.path("discarded")))
 		harness.Await(t, "the last steps to end", func() bool { return len(in.stepProcesses()) == 0 })
 	})

@@ -41,7 +41,7 @@ var leftovers = []leftover{
 }
 
 func (s *suite) awaitLeftovers(t *testing.T, reached stage) {
-	ctx, cancel := context.WithTimeout(t.Context(), s.patience)
+	ctx, cancel := context.WithTimeout(t.Context(), s.timeout)
 	defer cancel()
 	for _, kind := range leftovers {
 		var left []string
@@ -79,7 +79,7 @@ func podFolders(_ context.Context, in *installation) (folders []string, err erro
 	return folders, err
 }
 
-// stepProcesses lists the installation's keepers, executors and commands.
+// stepProcesses lists the installation's supervisors, executors and commands.
 func (in *installation) stepProcesses() (found []string) {
 	entries, err := os.ReadDir("/proc")
 	if err != nil {

@@ -29,7 +29,7 @@ func init() {
 }
 
 func createSemaphore(ctx context.Context, in *installation) error {
-	return insist(ctx, func() error {
+	return whileUnavailable(ctx, func() error {
 		request := &landfallv1.SetSemaphoreRequest{Namespace: namespace, Key: semaphore, Limit: int32(capacities[semaphore])}
 		_, err := in.client.Semaphores.SetSemaphore(ctx, request)
 		return err
@@ -51,7 +51,7 @@ func lockedStep(g *generator) part {
 	return g.pod(note+`note begin; sleep 0.5; note end; echo "$1.locked"`, "synchronization: {"+fields+"}")
 }
 
-// checkHolders replays the commands' own notes. It passes over those that were cut short, whose end
+// checkHolders replays the commands' own notes. It skips those that were cut short, whose end
 // is unknown, and those of deleted workflows, which lose their locks before their pods.
 func checkHolders(t *testing.T, s *suite) {
 	text, err := os.ReadFile(s.path(holdsFile))

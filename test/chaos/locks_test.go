@@ -22,21 +22,21 @@ spec:
 func TestTheNextWaiterGetsALockHoweverItsHolderEnds(t *testing.T) {
 	t.Parallel()
 	in := install(t, false, "", *seed)
-	for i, injury := range injuries {
-		t.Run(injury.name, func(t *testing.T) {
-			ctx, injury := harness.Context(t), injury
-			if injury == frozen { // On a busy machine, its usual lease could end before the waiter has come.
-				injury = new(*frozen)
-				injury.lease = "15s"
+	for i, disruption := range disruptions {
+		t.Run(disruption.name, func(t *testing.T) {
+			ctx, disruption := harness.Context(t), disruption
+			if disruption == frozen { // On a busy machine, its usual lease could end before the waiter has come.
+				disruption = new(*frozen)
+				disruption.lease = "15s"
 			}
 			idle := &generator{}
 			idle.body = idle.pod("true", "")
-			holder := &subject{number: i, plan: &idle.plan, victim: newVictim(t, in.path(fmt.Sprint("gate-", i)), injury), shown: client.Nodes{}}
+			holder := &subject{number: i, plan: &idle.plan, victim: newVictim(t, in.path(fmt.Sprint("gate-", i)), disruption), shown: client.Nodes{}}
 			harness.Check(t, holder.submit(ctx, in))
 			if !holder.victim.find(ctx) {
 				t.Fatal("the holder never started")
 			}
-			waiter := in.submit(t, fmt.Sprintf(waitingStep, in.dir, injury.lock(), container("true", "")))
+			waiter := in.submit(t, fmt.Sprintf(waitingStep, in.dir, disruption.lock(), container("true", "")))
 			harness.Await(t, "the waiter to wait", func() bool {
 				run, err := in.get(ctx, waiter)
 				harness.Check(t, err)
@@ -45,7 +45,7 @@ func TestTheNextWaiterGetsALockHoweverItsHolderEnds(t *testing.T) {
 				}
 				return run.Nodes[waiter].GetWait().GetReason() == landfallv1.WaitReason_WAIT_REASON_LOCK
 			})
-			harness.Check(t, injury.inflict(ctx, in, holder))
+			harness.Check(t, disruption.apply(ctx, in, holder))
 			in.awaitServers(t)
 			in.awaitSuccess(t, waiter)
 		})
@@ -53,11 +53,11 @@ func TestTheNextWaiterGetsALockHoweverItsHolderEnds(t *testing.T) {
 }
 
 func TestTheCheckOfLocksSeesOneHolderTooMany(t *testing.T) {
-	const inTurn = "begin w a red pool\nbegin w b pool\nend w a red pool\nbegin w c red pool\nend w b pool\nend w c red pool\n"
+	const withinLimits = "begin w a red pool\nbegin w b pool\nend w a red pool\nbegin w c red pool\nend w b pool\nend w c red pool\n"
 	for notes, want := range map[string]int{
-		inTurn: 0,
-		"begin w d red\n" + inTurn + "end w d red\n":   2,
-		"begin w d pool\n" + inTurn + "end w d pool\n": 2,
+		withinLimits: 0,
+		"begin w d red\n" + withinLimits + "end w d red\n":   2,
+		"begin w d pool\n" + withinLimits + "end w d pool\n": 2,
 	} {
 		s := &suite{installation: &installation{dir: t.TempDir()}, subjects: []*subject{{name: "w"}}}
 		harness.Check(t, os.WriteFile(s.path(holdsFile), []byte(notes), 0o600))

@@ -29,23 +29,23 @@ func startProxy(t testing.TB, targets ...string) *proxy {
 		p.cut()
 	})
 	go func() {
-		for turn := 0; ; turn++ {
+		for first := 0; ; first++ {
 			conn, err := listener.Accept()
 			if err != nil {
 				return
 			}
-			go p.relay(conn.(*net.TCPConn), turn)
+			go p.relay(conn.(*net.TCPConn), first)
 		}
 	}()
 	return p
 }
 
-func (p *proxy) relay(caller *net.TCPConn, turn int) {
+func (p *proxy) relay(caller *net.TCPConn, first int) {
 	defer caller.Close()
 	if p.closed.Load() {
 		return
 	}
-	target := p.dial(turn)
+	target := p.dial(first)
 	if target == nil {
 		return
 	}
@@ -59,9 +59,9 @@ func (p *proxy) relay(caller *net.TCPConn, turn int) {
 }
 
 // dial returns nil if every target is down.
-func (p *proxy) dial(turn int) net.Conn {
+func (p *proxy) dial(first int) net.Conn {
 	for i := range p.targets {
-		if conn, err := net.Dial("tcp", p.targets[(turn+i)%len(p.targets)]); err == nil {
+		if conn, err := net.Dial("tcp", p.targets[(first+i)%len(p.targets)]); err == nil {
 			return conn
 		}
 	}
@@ -79,8 +79,8 @@ func (p *proxy) track(conn *net.TCPConn) (forget func()) {
 	}
 }
 
-// turnAway has new connections fail until resume is called.
-func (p *proxy) turnAway() (resume func()) {
+// refuse has new connections fail until resume is called.
+func (p *proxy) refuse() (resume func()) {
 	p.closed.Store(true)
 	return func() { p.closed.Store(false) }
 }

@@ -14,16 +14,16 @@ import (
 type rule string
 
 const (
-	mustEnd       rule = "every acknowledged submission ends"
-	oneRun        rule = "a submission makes one workflow"
-	startsOnce    rule = "no command starts twice"
-	keepsResults  rule = "no acknowledged result is lost"
-	matchesCalm   rule = "outputs are those of a calm run"
-	namesCause    rule = "an injured step ends with its cause"
-	keepsLimits   rule = "a lock has no more holders than its limit"
-	leavesNothing rule = "nothing is left over"
-	needsNoRepair rule = "the sweep repairs nothing"
-	logsNoError   rule = "no server crashes or logs an error"
+	mustEnd         rule = "every acknowledged submission ends"
+	oneRun          rule = "a submission makes one workflow"
+	startsOnce      rule = "no command starts twice"
+	keepsResults    rule = "no acknowledged result is lost"
+	matchesBaseline rule = "outputs are those of a run without faults"
+	namesCause      rule = "a disrupted step ends with its cause"
+	keepsLimits     rule = "a lock has no more holders than its limit"
+	leavesNothing   rule = "nothing is left over"
+	needsNoRepair   rule = "the sweep repairs nothing"
+	logsNoError     rule = "no server crashes or logs an error"
 )
 
 // finding is a broken rule. Its subject is nil if it is about no one workflow.

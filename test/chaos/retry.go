@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	injuries = append(injuries, &injury{name: "stopped and retried", inflict: stop, sequel: retry, lease: "1h"})
+	disruptions = append(disruptions, &disruption{name: "stopped and retried", apply: stop, reopen: retry, lease: "1h"})
 }
 
 // mayRunAgain matches the steps that a retry repeats although they succeeded: hooks, daemons, and what follows a daemon.
@@ -28,13 +28,13 @@ func retry(ctx context.Context, in *installation, s *subject) error {
 	if _, err := s.victim.gate.WriteString("\n"); err != nil {
 		return err
 	}
-	return insist(ctx, func() error {
+	return whileUnavailable(ctx, func() error {
 		_, err := in.client.Workflows.RetryWorkflow(ctx, &landfallv1.RetryWorkflowRequest{Namespace: namespace, Name: s.name, IfRetries: new(int32(0))})
 		if status.Code(err) != codes.FailedPrecondition {
 			return err
 		}
-		if workflow, lookErr := in.client.Summary(ctx, namespace, s.name); lookErr != nil || workflow.GetRetries() == 1 {
-			return lookErr // Another copy of the request has done it.
+		if workflow, getErr := in.client.Summary(ctx, namespace, s.name); getErr != nil || workflow.GetRetries() == 1 {
+			return getErr // Another copy of the request has done it.
 		}
 		return err
 	})

@@ -16,62 +16,63 @@ const restartPause = 100 * time.Millisecond
 type server struct {
 	name    string
 	metrics string
-	command func(life int) *exec.Cmd
+	command func(restarts int) *exec.Cmd
 	// mayStart is held by whoever keeps the server down.
 	mayStart sync.Mutex
 
 	mu      sync.Mutex
 	log     bytes.Buffer
-	current *life
+	current *process
 }
 
-// life is one process of a server.
-type life struct {
-	process       *os.Process
+// process is one start of a server.
+type process struct {
+	*os.Process
+
 	logStart      int
 	ready, killed bool
 	over          chan struct{}
 }
 
-func (s *server) supervise(ctx context.Context) {
+func (s *server) keepRunning(ctx context.Context) {
 	for number := 0; ctx.Err() == nil; number++ {
 		command := s.command(number)
-		l, err := s.start(command)
+		p, err := s.start(command)
 		if err == nil {
 			release := context.AfterFunc(ctx, s.kill)
 			err = command.Wait()
 			release()
 		}
-		s.noteEnd(l, err)
+		s.noteEnd(p, err)
 		pause(ctx, restartPause)
 	}
 }
 
-func (s *server) start(command *exec.Cmd) (*life, error) {
+func (s *server) start(command *exec.Cmd) (*process, error) {
 	s.mayStart.Lock()
 	defer s.mayStart.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	command.Stderr = s
 	err := command.Start()
-	l := &life{process: command.Process, logStart: s.log.Len(), over: make(chan struct{})}
+	p := &process{Process: command.Process, logStart: s.log.Len(), over: make(chan struct{})}
 	if err == nil {
-		s.current = l
+		s.current = p
 	}
-	return l, err
+	return p, err
 }
 
 // noteEnd lets a server fail to start, as it does while its database is away, but not crash later.
-func (s *server) noteEnd(l *life, err error) {
+func (s *server) noteEnd(p *process, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	level := "INFO"
-	if l.ready && !l.killed {
+	if p.ready && !p.killed {
 		level = "ERROR"
 	}
 	fmt.Fprintf(&s.log, "time=%s level=%s msg=\"the process ended\" how=%q\n", time.Now().Format(time.RFC3339Nano), level, fmt.Sprint(err))
 	s.current = nil
-	close(l.over)
+	close(p.over)
 }
 
 // Write takes what the server logs.
@@ -79,12 +80,12 @@ func (s *server) Write(text []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log.Write(text)
-	l := s.current
-	l.ready = l.ready || bytes.Contains(s.log.Bytes()[l.logStart:], []byte("Landfall is running"))
+	p := s.current
+	p.ready = p.ready || bytes.Contains(s.log.Bytes()[p.logStart:], []byte("Landfall is running"))
 	return len(text), nil
 }
 
-// logged is the log of all the server's lives.
+// logged is the log of all the server's processes.
 func (s *server) logged() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -100,14 +101,14 @@ func (s *server) ready() bool {
 // kill sends SIGKILL, and returns once the process is gone.
 func (s *server) kill() {
 	s.mu.Lock()
-	l := s.current
-	if l != nil {
-		l.killed = true
+	p := s.current
+	if p != nil {
+		p.killed = true
 	}
 	s.mu.Unlock()
-	if l != nil {
-		_ = l.process.Kill() // It may have just ended.
-		<-l.over
+	if p != nil {
+		_ = p.Kill() // It may have just ended.
+		<-p.over
 	}
 }
 

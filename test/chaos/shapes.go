@@ -11,7 +11,7 @@ const input = "{{inputs.parameters.in}}"
 
 func printStep(g *generator) part { return g.pod(fmt.Sprintf(`echo "$1.%d"`, g.IntN(1000)), "") }
 
-// slowStep is still running when blows fall.
+// slowStep is still running when servers are killed.
 func slowStep(g *generator) part {
 	return g.pod(fmt.Sprintf(`sleep %d; echo "$1.slow"`, 1+g.IntN(3)), "")
 }

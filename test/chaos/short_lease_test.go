@@ -25,13 +25,13 @@ func TestStepWithAShortLeaseRidesOutBriefOutages(t *testing.T) {
 			}))
 		},
 		"the collector freezes": func(t *testing.T, in *installation) {
-			process := in.servers[0].current.process
+			process := in.servers[0].current.Process
 			harness.Check(t, process.Signal(syscall.SIGSTOP))
 			outlastLease()
 			harness.Check(t, process.Signal(syscall.SIGCONT))
 		},
 		"the connection breaks, and the address leads nowhere for a while": func(t *testing.T, in *installation) {
-			defer in.proxies[0].turnAway()()
+			defer in.proxies[0].refuse()()
 			in.proxies[0].cut()
 			outlastLease()
 		},

@@ -18,7 +18,7 @@ type subject struct {
 	plan   *plan
 	// victim is nil if the workflow is left alone.
 	victim *victim
-	// reusesPods is never set in the calm run, so that reuse must not change an outcome.
+	// reusesPods is never set in the baseline, so that reuse must not change an outcome.
 	reusesPods bool
 
 	// name is set once the submission has been acknowledged.
@@ -38,34 +38,34 @@ func (s *subject) String() string {
 	return s.name + " (" + s.victim.name + ")"
 }
 
-func (s *subject) halted() bool  { return s.victim != nil && s.victim.halts }
-func (s *subject) deleted() bool { return s.victim != nil && s.victim.deletes }
+func (s *subject) wasShutDown() bool { return s.victim != nil && s.victim.shutsDown }
+func (s *subject) deleted() bool     { return s.victim != nil && s.victim.deletes }
 
-// live submits the workflow, injures it and follows it to its end.
-func (s *subject) live(ctx context.Context, in *installation) error {
+// drive submits the workflow, disrupts it and follows it to its end.
+func (s *subject) drive(ctx context.Context, in *installation) error {
 	if err := s.submit(ctx, in); err != nil {
 		return fmt.Errorf("submit: %w\n%s", err, s.manifest(in))
 	}
 	open, ended := context.WithCancel(ctx)
-	injured := make(chan error, 1)
+	disrupted := make(chan error, 1)
 	go func() {
 		if s.victim != nil && s.victim.find(open) {
-			injured <- s.victim.inflict(ctx, in, s)
+			disrupted <- s.victim.apply(ctx, in, s)
 		}
-		close(injured)
+		close(disrupted)
 	}()
-	err := insist(ctx, func() error { return s.follow(ctx, in) })
+	err := whileUnavailable(ctx, func() error { return s.follow(ctx, in) })
 	ended()
 	if s.deleted() && status.Code(err) == codes.NotFound {
 		err = nil
 	}
-	if err = errors.Join(err, <-injured); err != nil || s.victim == nil || s.victim.sequel == nil {
+	if err = errors.Join(err, <-disrupted); err != nil || s.victim == nil || s.victim.reopen == nil {
 		return err
 	}
-	if err := s.victim.sequel(ctx, in, s); err != nil {
+	if err := s.victim.reopen(ctx, in, s); err != nil {
 		return err
 	}
-	return insist(ctx, func() error { return s.follow(ctx, in) })
+	return whileUnavailable(ctx, func() error { return s.follow(ctx, in) })
 }
 
 func (s *subject) manifest(in *installation) string {
@@ -76,7 +76,7 @@ func (s *subject) submit(ctx context.Context, in *installation) error {
 	request := &landfallv1.SubmitWorkflowRequest{
 		Namespace: namespace, Manifest: s.manifest(in), IdempotencyKey: fmt.Sprint(s.number),
 	}
-	return insist(ctx, func() error {
+	return whileUnavailable(ctx, func() error {
 		response, err := in.client.Submit(ctx, request)
 		s.name = response.GetWorkflow().GetName()
 		return err
@@ -98,15 +98,15 @@ func (s *subject) follow(ctx context.Context, in *installation) error {
 }
 
 func (in *installation) get(ctx context.Context, name string) (run *client.Run, err error) {
-	err = insist(ctx, func() error {
+	err = whileUnavailable(ctx, func() error {
 		run, err = in.client.Get(ctx, namespace, name)
 		return err
 	})
 	return run, err
 }
 
-// insist repeats a call for as long as it fails in the one way that tells users to try again.
-func insist(ctx context.Context, call func() error) (err error) {
+// whileUnavailable repeats a call for as long as it fails with the one code that tells users to try again.
+func whileUnavailable(ctx context.Context, call func() error) (err error) {
 	await(ctx, func() bool {
 		err = call()
 		return status.Code(err) != codes.Unavailable

@@ -12,29 +12,29 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// victim is a step whose first try says where it runs, and then waits at a gate to be injured.
+// victim is a step whose first try says where it runs, and then waits at a gate to be disrupted.
 type victim struct {
-	*injury
+	*disruption
 
 	// gate is a named pipe. Each line that is written to it lets one command end.
 	gate *os.File
 
-	nodeID                    string
-	command, executor, keeper int
+	nodeID                        string
+	command, executor, supervisor int
 }
 
-func newVictim(t testing.TB, path string, injury *injury) *victim {
+func newVictim(t testing.TB, path string, disruption *disruption) *victim {
 	harness.Check(t, syscall.Mkfifo(path, 0o600))
 	gate, err := os.OpenFile(path, os.O_RDWR, 0)
 	harness.Check(t, err)
 	t.Cleanup(func() { gate.Close() })
-	return &victim{injury: injury, gate: gate}
+	return &victim{disruption: disruption, gate: gate}
 }
 
 func (v *victim) template() string {
 	const script = `[ {{retries}} = 0 ] || exit 0
-read self rest </proc/self/stat; read pid name state keeper rest </proc/$PPID/stat
-echo "$ARGO_NODE_ID $self $PPID $keeper" >>"$1.found"; read line <"$1"`
+read self rest </proc/self/stat; read pid name state supervisor rest </proc/$PPID/stat
+echo "$ARGO_NODE_ID $self $PPID $supervisor" >>"$1.found"; read line <"$1"`
 	return fmt.Sprintf("  - {name: victim, metadata: {annotations: {%s: %s}}, retryStrategy: {limit: 5, retryPolicy: Always}, %s, %s}\n",
 		spec.AnnotationLease, v.lease, v.lock(), container(script, v.gate.Name()))
 }
@@ -42,13 +42,13 @@ echo "$ARGO_NODE_ID $self $PPID $keeper" >>"$1.found"; read line <"$1"`
 // find reports whether the command started before ctx ended.
 func (v *victim) find(ctx context.Context) bool {
 	return await(ctx, func() bool {
-		_, err := fmt.Sscanln(v.sightings(), &v.nodeID, &v.command, &v.executor, &v.keeper)
+		_, err := fmt.Sscanln(v.starts(), &v.nodeID, &v.command, &v.executor, &v.supervisor)
 		return err == nil
 	})
 }
 
-// sightings has a line for each start of the first try.
-func (v *victim) sightings() string {
+// starts has a line for each start of the first try.
+func (v *victim) starts() string {
 	text, _ := os.ReadFile(v.gate.Name() + ".found") // It is missing until the first.
 	return string(text)
 }

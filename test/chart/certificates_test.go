@@ -23,7 +23,7 @@ func TestRenderingIsTheSameEveryTimeAndHasNoSecretAndNoHook(t *testing.T) {
 	}
 }
 
-func TestRightsForCertificatesAreLimitedByName(t *testing.T) {
+func TestPermissionsForCertificatesAreLimitedByName(t *testing.T) {
 	r := render(t, "config: {namespace: team}", "--is-upgrade")
 	roles := objects[rbacv1.Role](t, r, "Role")
 	for _, name := range []string{"landfall-certificates", "landfall-upgrade"} {
@@ -33,7 +33,7 @@ func TestRightsForCertificatesAreLimitedByName(t *testing.T) {
 	}
 }
 
-func TestOwnCertificateNeedsNoRightsAndNoHook(t *testing.T) {
+func TestOwnCertificateNeedsNoPermissionsAndNoHook(t *testing.T) {
 	r := string(render(t, "tls: {existingSecret: own}", "--is-upgrade"))
 	if strings.Contains(r, "resourceNames") || strings.Contains(r, "helm.sh/hook") || !strings.Contains(r, `"secretName":"own"`) {
 		t.Errorf("got\n%s", r)

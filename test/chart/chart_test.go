@@ -97,7 +97,7 @@ func TestEachServiceGetsOnlyWhatItUses(t *testing.T) {
 	want(t, "a token", holders["token"], "gateway", "intake", "pod-manager")
 	want(t, "the bucket's keys", holders["keys"], "collector")
 	want(t, "the API's key", holders["public"], "gateway")
-	want(t, "the authority's key", holders["landfall-ca-key"])
+	want(t, "the CA's key", holders["landfall-ca-key"])
 	want(t, "the services' key", holders["landfall-certificate"], "collector", "gateway", "intake", "orchestrator", "scheduler")
 	want(t, "the database", holders["LANDFALL_DATABASE"], "collector", "orchestrator", "pod-manager", "scheduler")
 
@@ -144,7 +144,7 @@ services: {gateway: {replicas: 3, env: {OTEL_SERVICE_NAME: {fieldRef: {fieldPath
 	}
 }
 
-func TestFaultyValuesAreRefusedWithTheirCause(t *testing.T) {
+func TestInvalidValuesAreRefusedWithTheirCause(t *testing.T) {
 	for values, cause := range map[string]string{
 		"splitt: true":                          "splitt",
 		"log: {level: loud}":                    "level",
@@ -163,7 +163,7 @@ func TestFaultyValuesAreRefusedWithTheirCause(t *testing.T) {
 	}
 }
 
-func TestHelmFindsNoFaultWithEveryOptionOn(t *testing.T) {
+func TestHelmFindsNoProblemWithEveryOptionOn(t *testing.T) {
 	const options = `
 metrics: {podMonitor: {enabled: true}}
 tls: {existingSecret: own}

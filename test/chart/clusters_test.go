@@ -54,8 +54,8 @@ func TestEveryReleaseNameGivesValidServices(t *testing.T) {
 			t.Fatalf("%v\n%s", err, output)
 		}
 		for name := range services {
-			if faults := validation.IsDNS1035Label(name); len(faults) > 0 {
-				t.Errorf("%s: %s", name, faults)
+			if problems := validation.IsDNS1035Label(name); len(problems) > 0 {
+				t.Errorf("%s: %s", name, problems)
 			}
 		}
 	}

@@ -19,7 +19,7 @@ func wantHera(t *testing.T, want, script string, args ...string) {
 	t.Helper()
 	python := os.Getenv("LANDFALL_TEST_PYTHON")
 	if python == "" {
-		harness.Lack(t, "LANDFALL_TEST_PYTHON names no Python that has Hera: run make test-clients")
+		harness.Missing(t, "LANDFALL_TEST_PYTHON names no Python that has Hera: run make test-clients")
 	}
 	var stderr strings.Builder
 	command := exec.CommandContext(harness.Context(t), python, append([]string{script, "http://" + harness.StartLocal(t)}, args...)...)

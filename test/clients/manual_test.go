@@ -21,7 +21,7 @@ var (
 func TestTheManualsCommandsPrintWhatItShows(t *testing.T) {
 	for _, program := range []string{"grpcurl", "curl", "jq"} {
 		if _, err := exec.LookPath(program); err != nil {
-			harness.Lack(t, "there is no "+program+": run make test-clients")
+			harness.Missing(t, "there is no "+program+": run make test-clients")
 		}
 	}
 	page, err := os.ReadFile("../../docs/reference/api.md")

@@ -18,7 +18,7 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-func TestKubernetesTokensHaveTheRightsOfTheirArgoRoles(t *testing.T) {
+func TestKubernetesTokensHaveThePermissionsOfTheirArgoRoles(t *testing.T) {
 	t.Parallel()
 	l := harness.NewCluster(t).Start(t, harness.Setup{OneProcess: true, Config: "auth: {kubernetes: {}}"})
 	workflows := func(verbs ...string) rbacv1.PolicyRule {
@@ -30,7 +30,7 @@ func TestKubernetesTokensHaveTheRightsOfTheirArgoRoles(t *testing.T) {
 		l.TokenFor(t, "runner", workflows("create", "get", "list", "watch"), rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"pods/log"}, Verbs: []string{"get"}}),
 		l.TokenFor(t, "reader", onlyOne), "not-a-token-of-the-cluster",
 	}
-	runner, reader, stranger := dialAs(t, l, tokens[0]), dialAs(t, l, tokens[1]), dialAs(t, l, tokens[2])
+	runner, reader, unknown := dialAs(t, l, tokens[0]), dialAs(t, l, tokens[1]), dialAs(t, l, tokens[2])
 	l.Client = runner
 	l.Submit(t, `{apiVersion: argoproj.io/v1alpha1, kind: Workflow, metadata: {name: signed},
   spec: {entrypoint: main, templates: [{name: main, container: {image: busybox, command: [sh, -c, "echo hello; exit 1"]}}]}}`)
@@ -44,7 +44,7 @@ func TestKubernetesTokensHaveTheRightsOfTheirArgoRoles(t *testing.T) {
 	get := func(c *client.Client, namespace, name string) error { return failure(c.Get(ctx, namespace, name)) }
 	for want, failures := range map[codes.Code][]error{
 		codes.OK:              {get(reader, l.Namespace, "signed")},
-		codes.Unauthenticated: {get(stranger, l.Namespace, "signed")},
+		codes.Unauthenticated: {get(unknown, l.Namespace, "signed")},
 		codes.PermissionDenied: {
 			get(reader, l.Namespace, "another"), get(reader, l.Namespace, client.Latest), get(runner, "default", "signed"),
 			failure(runner.Workflows.ListWorkflows(ctx, &landfallv1.ListWorkflowsRequest{})),
@@ -61,7 +61,7 @@ func TestKubernetesTokensHaveTheRightsOfTheirArgoRoles(t *testing.T) {
 	for token, wantLines := range map[string]bool{tokens[0]: true, tokens[1]: false} {
 		why, err := dialAs(t, l, token).Explain(ctx, l.Namespace, "signed", 0)
 		if harness.Check(t, err); (len(why.GetFailures().GetFirst()[0].GetLastLines()) > 0) != wantLines {
-			t.Errorf("with the right to pods/log being %v, got %v", wantLines, why.GetFailures())
+			t.Errorf("with the permission for pods/log being %v, got %v", wantLines, why.GetFailures())
 		}
 	}
 	for _, token := range tokens {

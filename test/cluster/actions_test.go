@@ -140,9 +140,9 @@ func TestArtifactsAreCollectedOnceTheirStoreIsBack(t *testing.T) {
 
 	down.Store(true)
 	l.CLI(t, "delete", name)
-	harness.Await(t, "a chore to show why it cannot delete", func() bool {
+	harness.Await(t, "a helper workflow to show why it cannot delete", func() bool {
 		return slices.ContainsFunc(strings.Fields(l.CLI(t, "list", "--running", "-o", "name", "-l", spec.LabelArtifactsOf+"="+name)),
-			func(chore string) bool { return strings.Contains(l.CLI(t, "get", chore, "-o", "json"), "HTTP 503") })
+			func(helper string) bool { return strings.Contains(l.CLI(t, "get", helper, "-o", "json"), "HTTP 503") })
 	})
 	down.Store(false)
 	awaitKeys()

@@ -96,9 +96,9 @@ func TestKeysOfANamedStoreReachNeitherTheCommandNorTheDatabase(t *testing.T) {
 	location, secrets := cluster.S3(t)
 	location.Key += "/it"
 	l := cluster.Start(t, harness.Setup{Flags: []string{"--data-dir", data}})
-	const kit = "/var/run/landfall-kit"
+	const tools = "/var/run/landfall-kit"
 	name := l.Submit(t, passing("", []string{
-		script("mkdir -p /out/a; echo deep >/out/a/file; { env; cat /proc/mounts " + kit + "/sealed; } >/out/seen; touch " + kit + "/x 2>/dev/null || echo read-only"),
+		script("mkdir -p /out/a; echo deep >/out/a/file; { env; cat /proc/mounts " + tools + "/sealed; } >/out/seen; touch " + tools + "/x 2>/dev/null || echo read-only"),
 		"outputs: {artifacts: [{name: it, path: /out, archive: {none: {}}, s3: " + asJSON(t, location) + "}]}",
 	}, []string{"inputs: {artifacts: [{name: it, path: /in}]}", script("cat /in/a/file")}))
 	l.Wait(t, name, succeeded)

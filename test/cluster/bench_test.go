@@ -7,8 +7,8 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// BenchmarkForceDeletedStepSettles times the way from a pod's deletion to its workflow's end.
-func BenchmarkForceDeletedStepSettles(b *testing.B) {
+// BenchmarkForceDeletedStepEnds times the way from a pod's deletion to its workflow's end.
+func BenchmarkForceDeletedStepEnds(b *testing.B) {
 	l := harness.NewCluster(b).Start(b, harness.Setup{})
 	for b.Loop() {
 		b.StopTimer()

@@ -18,7 +18,7 @@ import (
 // The class is one that no provisioner knows, so that the test binds the claim.
 const claimSpec = "{storageClassName: landfall-test, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}"
 
-// withClaim is a workflow called "flow" whose steps run the scripts in turn, with the claim "flow-work" at /work.
+// withClaim is a workflow called "flow" whose steps run the scripts in order, with the claim "flow-work" at /work.
 func withClaim(fields string, sources ...string) string {
 	manifest := strings.Replace(header, "generateName: test-", "name: flow", 1) + "\n  " + fields +
 		"\n  volumeClaimTemplates: [{metadata: {name: work}, spec: " + claimSpec + "}]\n  templates:\n    - name: main\n      steps:"
@@ -68,7 +68,7 @@ func TestFailedWorkflowKeepsItsClaimForARetryUntilItIsDeleted(t *testing.T) {
 	l.Process("pod-manager").Kill(t)
 	l.CLI(t, "delete", name)
 	l.Process("pod-manager").Start(t)
-	// A namesake waits for the old claim to go, and starts with an empty one.
+	// A workflow of the same name waits for the old claim to go, and starts with an empty one.
 	old := l.Claims(t)
 	l.Submit(t, withClaim("volumeClaimGC: {strategy: OnWorkflowCompletion}", "ls /work; exit 1"))
 	harness.Await(t, "a new claim", func() bool {
@@ -104,7 +104,7 @@ func createClaim(t *testing.T, l *harness.Landfall, name string, dryRun ...strin
 	return err
 }
 
-func TestClaimThatCannotBeMadeEndsTheWorkflowAndAStrangersIsLeftAlone(t *testing.T) {
+func TestClaimThatCannotBeMadeEndsTheWorkflowAndAnUnrelatedOneIsLeftAlone(t *testing.T) {
 	l := start(t, harness.Setup{OneProcess: true})
 	harness.Check(t, createClaim(t, l, "flow-work"))
 	for _, c := range []struct{ manifest, want string }{
@@ -121,7 +121,7 @@ func TestClaimThatCannotBeMadeEndsTheWorkflowAndAStrangersIsLeftAlone(t *testing
 	later := l.Submit(t, strings.Replace(withClaim("", "true"), "name: flow", "name: later", 1))
 	l.Bind(t, "later-work")
 	l.Wait(t, later, succeeded)
-	harness.Await(t, "only the stranger's claim to be left", func() bool {
+	harness.Await(t, "only the unrelated claim to be left", func() bool {
 		claims := l.Claims(t)
 		return len(claims) == 1 && claims[0].Name == "flow-work" && claims[0].DeletionTimestamp == nil
 	})

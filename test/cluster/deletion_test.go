@@ -185,7 +185,7 @@ func TestOrphanPodIsRemovedAndAnotherInstallationsPodIsNot(t *testing.T) {
 	}
 }
 
-func TestStrangersPodOfTheSameNameIsNeitherAdoptedNorDeleted(t *testing.T) {
+func TestUnrelatedPodOfTheSameNameIsNeitherAdoptedNorDeleted(t *testing.T) {
 	l := start(t, harness.Setup{})
 	name, pod := startBlocked(t, l)
 	l.Process("pod-manager").Kill(t)
@@ -198,8 +198,8 @@ func TestStrangersPodOfTheSameNameIsNeitherAdoptedNorDeleted(t *testing.T) {
 	wantAttempts(t, onlyStep(t, l.Wait(t, name, succeeded)), neverRan(podDeleted), ranWell)
 	l.CLI(t, "delete", name)
 	awaitNoPods(t, l, name)
-	if stranger := getPod(t, l, pod); stranger.DeletionTimestamp != nil || len(stranger.Labels) > 0 {
-		t.Errorf("the stranger's pod was changed: %v", stranger.ObjectMeta)
+	if unrelated := getPod(t, l, pod); unrelated.DeletionTimestamp != nil || len(unrelated.Labels) > 0 {
+		t.Errorf("the unrelated pod was changed: %v", unrelated.ObjectMeta)
 	}
 }
 

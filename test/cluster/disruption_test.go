@@ -49,7 +49,7 @@ func TestDisruptedStepIsRetriedByDefault(t *testing.T) {
 
 // drain uses no --force.
 func (d disruption) drain() {
-	d.l.Kubectl(d.t, "drain", d.Spec.NodeName, "--delete-emptydir-data", "--timeout", harness.Patience.String())
+	d.l.Kubectl(d.t, "drain", d.Spec.NodeName, "--delete-emptydir-data", "--timeout", harness.Timeout.String())
 
 	// The garbage collector would delete a pod whose owner it cannot find.
 	namespace, err := d.l.Core.Namespaces().Get(d.t.Context(), d.Namespace, metav1.GetOptions{})

@@ -20,7 +20,7 @@ func TestDoctorNamesTheConditionsOfANamespace(t *testing.T) {
 	limitNamespace(t, l, "[{type: Container, min: {cpu: 50m}, max: {cpu: 1}}]", "")
 	l.Kubectl(t, "label", "namespace", l.Namespace, "workflows.argoproj.io/parallelism-limit=3")
 	l.Kubectl(t, "annotate", "namespace", l.Namespace, "openshift.io/sa.scc.uid-range=1000680000/10000")
-	withdraw(t, l, "get", "pods/log")
+	revoke(t, l, "get", "pods/log")
 	image := l.PushProgram(t, "./probe", v1.Config{Entrypoint: []string{"/probe"}, Cmd: []string{"cmd"}})
 
 	said := harness.Output(t, l.Command(t, "doctor", "--image", image, "--timeout", "5m"))
@@ -37,7 +37,7 @@ func TestDoctorNamesTheConditionsOfANamespace(t *testing.T) {
 		t.Errorf("got %d warnings, want 1", warnings)
 	}
 
-	withdraw(t, l, "list", "namespaces")
+	revoke(t, l, "list", "namespaces")
 	harness.Await(t, "a warning that the label is ignored", func() bool {
 		found, err := l.Client.Doctor.InspectNamespace(harness.Context(t), &landfallv1.InspectNamespaceRequest{Namespace: l.Namespace})
 		harness.Check(t, err)
@@ -45,8 +45,8 @@ func TestDoctorNamesTheConditionsOfANamespace(t *testing.T) {
 	})
 }
 
-// withdraw takes a rule out of the role that the test's Landfall runs under.
-func withdraw(t *testing.T, l *harness.Landfall, verb, resource string) {
+// revoke takes a rule out of the role that the test's Landfall runs under.
+func revoke(t *testing.T, l *harness.Landfall, verb, resource string) {
 	var roles rbacv1.ClusterRoleList
 	harness.Check(t, json.Unmarshal([]byte(l.Kubectl(t, "get", "clusterroles", "-o", "json")), &roles))
 	role := roles.Items[slices.IndexFunc(roles.Items, func(r rbacv1.ClusterRole) bool { return r.GenerateName == l.Namespace+"-" })]

@@ -68,7 +68,7 @@ func TestStepThatRunsOutOfMemorySaysSo(t *testing.T) {
 			name := l.Submit(t, oneStep(script("gate 7000; "+c.source, "resources: {limits: {memory: 48Mi}}")))
 			// containerd watches a container's memory only from some time after its start.
 			pod := onlyPod(t, l, name)
-			l.Kubectl(t, "wait", "--for=condition=Ready", "pod/"+pod, "--timeout", harness.Patience.String())
+			l.Kubectl(t, "wait", "--for=condition=Ready", "pod/"+pod, "--timeout", harness.Timeout.String())
 			openGate(t, l, pod, 7000)
 			wantEnding(t, l, name, failed, ranUntil(landfallv1.Cause_CAUSE_OOM_KILLED), c.words)
 		})
@@ -81,7 +81,7 @@ func TestPodThatCannotReachTheCollectorIsReplacedOnceAndSaysWhatToCheck(t *testi
 	step := onlyStep(t, l.Wait(t, name, errored))
 	// On a busy machine, a node can be so slow to start a pod that it counts as lost instead.
 	unreachable := neverRan(landfallv1.Cause_CAUSE_COLLECTOR_UNREACHABLE)
-	want := slices.Repeat([]fate{unreachable}, 2)
+	want := slices.Repeat([]outcome{unreachable}, 2)
 	for i, attempt := range step.GetAttempts() {
 		if attempt.GetCause() == landfallv1.Cause_CAUSE_NODE_LOST && i < len(want) {
 			want = append(want[:i], neverRan(attempt.GetCause()), unreachable)

@@ -14,7 +14,7 @@ func TestDefaultChartRunsEveryExample(t *testing.T) {
 	cluster, release := harness.NewCluster(t), harness.ThisRelease(t)
 	l := cluster.Install(t, release, harness.Shape{})
 	l.RunExamples(t)
-	l.CheckRights(t)
+	l.CheckPermissions(t)
 	t.Run("but nothing that uses what is Landfall's own", func(t *testing.T) { checkOwnNamespace(t, l) })
 
 	certificate := func() string {

@@ -49,7 +49,7 @@ func TestADatabaseThatMovesToAClusterWithoutItsObjectsLosesNothing(t *testing.T)
 	g.until("the template to go", func() bool { return g.stored(spec.KindWorkflowTemplate, "left") == nil })
 }
 
-// The first release had no such right either, so this is also what an upgrade finds.
+// The first release had no such permission either, so this is also what an upgrade finds.
 func TestAnIntakeThatMayNotReadNamespacesFollowsWhatItSeesAndCatchesUpOnceItMay(t *testing.T) {
 	g := startGitOps(t, harness.Setup{Config: withoutArgo})
 	const binding = `jsonpath={.items[?(@.subjects[0].name==%q)].roleRef.name}`
@@ -57,7 +57,7 @@ func TestAnIntakeThatMayNotReadNamespacesFollowsWhatItSeesAndCatchesUpOnceItMay(
 	rules := g.kubectl("get", "clusterrole", role, "-o", "jsonpath={.rules}")
 	grant := func(rules string, mayRead bool) {
 		g.kubectl("patch", "clusterrole", role, "--type=merge", "--patch", `{"rules": `+rules+`}`)
-		g.until("the rights to apply", func() bool {
+		g.until("the permissions to apply", func() bool {
 			return mayRead == (g.Tool(t, "kubectl", "get", "namespace", g.Namespace, "--as", g.Namespace).Run() == nil)
 		})
 	}

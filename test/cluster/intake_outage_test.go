@@ -62,9 +62,9 @@ func TestTheIntakeCatchesUpWithWhatHappenedWhileItWasDown(t *testing.T) {
 	g.apply(object(spec.KindWorkflow, "replaced", "", endsAtOnce), object(spec.KindWorkflow, "run-unknown", "", endsAtOnce)+"status: {phase: Running}\n")
 	g.CLI(t, "delete", "run-deleted", "unrecorded", "unrecorded-long-ago")
 	// As if the kill had come between a submission and the record of it, and as if the database were new.
-	g.rewriteReceipt("unrecorded", time.Now(), "")
-	g.rewriteReceipt("unrecorded-long-ago", time.Now().Add(-2*time.Hour), "")
-	g.rewriteReceipt("run-unknown", time.Now(), "00000000-0000-7000-8000-000000000000")
+	g.rewriteSubmissionRecord("unrecorded", time.Now(), "")
+	g.rewriteSubmissionRecord("unrecorded-long-ago", time.Now().Add(-2*time.Hour), "")
+	g.rewriteSubmissionRecord("run-unknown", time.Now(), "00000000-0000-7000-8000-000000000000")
 	intake.Start(t)
 
 	g.until("what was made from deleted objects to go", func() bool {
@@ -116,7 +116,7 @@ func TestWorkflowsEndWithoutTheIntakeAndTheirStepsRunOnce(t *testing.T) {
 	g.until("the pods to go with the objects", func() bool { return len(g.Pods(t, "before"))+len(g.Pods(t, "during")) == 0 })
 }
 
-func (g gitOps) rewriteReceipt(name string, takenAt time.Time, run string) {
-	receipt := fmt.Sprintf(`{"object": %q, "takenAt": %q, "run": %q}`, g.get(spec.KindWorkflow, name).GetUID(), takenAt.Format(time.RFC3339), run)
-	g.kubectl("annotate", "--overwrite", "workflow", name, crd.AnnotationReceipt+"="+receipt)
+func (g gitOps) rewriteSubmissionRecord(name string, takenAt time.Time, run string) {
+	record := fmt.Sprintf(`{"object": %q, "takenAt": %q, "run": %q}`, g.get(spec.KindWorkflow, name).GetUID(), takenAt.Format(time.RFC3339), run)
+	g.kubectl("annotate", "--overwrite", "workflow", name, crd.AnnotationReceipt+"="+record)
 }

@@ -18,11 +18,11 @@ const withoutArgo = "intake: {namespaces: [NAMESPACE], withoutArgo: [NAMESPACE],
 func TestKubectlFeedsANamespaceWithoutArgo(t *testing.T) {
 	g := startGitOps(t, harness.Setup{OneProcess: true, Config: withoutArgo})
 	g.part("a workflow runs a child and shows its end", applyParentAndChild)
-	g.part("an invalid workflow says why and runs once mended", applyInvalid)
+	g.part("an invalid workflow says why and runs once fixed", applyInvalid)
 	g.part("a patch steers a workflow", patchRunning)
 	g.part("deletion goes both ways", deleteEitherSide)
 	g.part("a workflow sees the template applied with it", applyWithTemplate)
-	g.part("a faulty library is stored, with a warning", applyFaultyLibrary)
+	g.part("a library with a problem is stored, with a warning", applyLibraryWithProblem)
 	g.part("what came through the API is not taken over", applyOverAPI)
 	g.part("the API neither sets nor removes the marks of an object", exportAndEdit)
 	g.part("a cron workflow fires", applyCron)
@@ -114,7 +114,7 @@ func applyWithTemplate(g gitOps) {
 	g.wantAll(string(g.stored(spec.KindWorkflowTemplate, "library").Spec), "user-2")
 }
 
-func applyFaultyLibrary(g gitOps) {
+func applyLibraryWithProblem(g gitOps) {
 	g.apply(object(spec.KindWorkflowTemplate, "shelf", "", `{templates: [{name: empty}, {name: sound, suspend: {duration: "0"}}]}`),
 		object(spec.KindWorkflow, "borrower", "", `{entrypoint: main, templates: [{name: main, steps: [[{name: s, templateRef: {name: shelf, template: sound}}]]}]}`))
 	g.awaitPhase("borrower", "Succeeded")

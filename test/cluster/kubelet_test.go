@@ -27,7 +27,7 @@ type actedPod struct {
 	l *harness.Landfall
 }
 
-// awaitPlaced returns a pod of the workflow that the scheduler has put on the node, and that has not been acted yet.
+// awaitPlaced returns a pod of the workflow that the scheduler has put on the node, and that the test has not acted on yet.
 func awaitPlaced(t *testing.T, l *harness.Landfall, workflow, node string) actedPod {
 	t.Helper()
 	acted := actedPod{t: t, l: l}
@@ -84,9 +84,9 @@ func (p actedPod) claim() func(*executorv1.Report) {
 		env := p.Spec.Containers[0].Env
 		return env[slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name })].Value
 	}
-	authorities, err := base64.StdEncoding.DecodeString(variable(startup.EnvCollectorCA))
+	ca, err := base64.StdEncoding.DecodeString(variable(startup.EnvCollectorCA))
 	harness.Check(p.t, err)
-	secure, err := trust.Client(authorities)
+	secure, err := trust.Client(ca)
 	harness.Check(p.t, err)
 	connection, err := grpc.NewClient(variable(startup.EnvCollector), grpc.WithTransportCredentials(credentials.NewTLS(secure)))
 	harness.Check(p.t, err)

@@ -28,7 +28,7 @@ func TestACopyOfTheDatabaseInASecondInstallationHarmsNothingOfTheFirst(t *testin
 			second := first.Start(t, harness.Setup{OneProcess: true, Flags: []string{"--database", copied}})
 			second.Wait(t, shared, failed)
 			second.CLI(t, "delete", shared)
-			// By the time that it has cleared up after a workflow of its own, it has done so for that one.
+			// By the time that it has cleaned up after a workflow of its own, it has done so for that one.
 			own := second.Submit(t, oneStep(script("true")))
 			second.Wait(t, own, succeeded)
 			second.CLI(t, "delete", own)

@@ -17,8 +17,8 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// patientPods never leave for having been idle, however busy the machine is.
-const patientPods = "podIdleTime: 1h\n"
+// longIdleTime keeps a shared pod from leaving between steps, however busy the machine is.
+const longIdleTime = "podIdleTime: 1h\n"
 
 // reusing is a workflow that reuses pods. Each further template is its fields, on one line.
 func reusing(main string, templates ...string) string {
@@ -45,7 +45,7 @@ func wantPods(t *testing.T, run *client.Run, want string) {
 }
 
 func TestStepsShareAPodAndKeepTheirOwnVariablesArtifactsAndLogs(t *testing.T) {
-	l := start(t, harness.Setup{Config: patientPods + "podGCDeleteDelayDuration: 0s"})
+	l := start(t, harness.Setup{Config: longIdleTime + "podGCDeleteDelayDuration: 0s"})
 	name := l.Submit(t, withSpec("podGC: {strategy: OnPodSuccess}", reusing(
 		`steps: [[{name: make, template: make}],
         [{name: use, template: use, arguments: {artifacts: [{name: it, from: "{{steps.make.outputs.artifacts.it}}"}]}}],
@@ -69,7 +69,7 @@ func TestStepsShareAPodAndKeepTheirOwnVariablesArtifactsAndLogs(t *testing.T) {
 }
 
 func TestSharedPodHasTheKeysOfANamedStoreForEachStep(t *testing.T) {
-	l := start(t, harness.Setup{OneProcess: true, Config: patientPods})
+	l := start(t, harness.Setup{OneProcess: true, Config: longIdleTime})
 	location, _ := l.S3(t)
 	location.Key += "/it.tgz"
 	artifact := "{artifacts: [{name: it, path: /tmp/it, s3: " + asJSON(t, location) + "}]}"
@@ -82,7 +82,7 @@ func TestSharedPodHasTheKeysOfANamedStoreForEachStep(t *testing.T) {
 }
 
 func TestSharedPodClearsItsOwnVolumeButNotOneThatAWebhookAdded(t *testing.T) {
-	l := start(t, harness.Setup{OneProcess: true, Config: patientPods})
+	l := start(t, harness.Setup{OneProcess: true, Config: longIdleTime})
 	l.AddWebhook(t, admissionv1.AdmissionResponse{Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: []byte(`[
 		{"op": "add", "path": "/spec/volumes/-", "value": {"name": "added", "emptyDir": {}}},
 		{"op": "add", "path": "/spec/containers/0/volumeMounts/-", "value": {"name": "added", "mountPath": "/added data"}}]`),
@@ -97,7 +97,7 @@ func TestSharedPodClearsItsOwnVolumeButNotOneThatAWebhookAdded(t *testing.T) {
 }
 
 func TestDeletedSharedPodEndsTheStepThatItHoldsAndHoldsUpNoOther(t *testing.T) {
-	l := start(t, harness.Setup{Config: patientPods + "lease: 1h"})
+	l := start(t, harness.Setup{Config: longIdleTime + "lease: 1h"})
 	name := l.Submit(t, reusing("steps: [[{name: first, template: quick}], [{name: held, template: held}]]",
 		"name: quick, "+script("true"),
 		"name: held, retryStrategy: {limit: 1, retryPolicy: Always}, "+script("[ {{retries}} = 1 ] || { trap '' TERM; echo holding; sleep 600; }")))
@@ -110,7 +110,7 @@ func TestDeletedSharedPodEndsTheStepThatItHoldsAndHoldsUpNoOther(t *testing.T) {
 }
 
 func TestQuotaOfOnePodServesALoopAndThenAStepOfAnotherKind(t *testing.T) {
-	l := start(t, harness.Setup{OneProcess: true, Config: patientPods})
+	l := start(t, harness.Setup{OneProcess: true, Config: longIdleTime})
 	quotas := l.Core.ResourceQuotas(l.Namespace)
 	_, err := quotas.Create(t.Context(), &corev1.ResourceQuota{
 		ObjectMeta: metav1.ObjectMeta{Name: "pods"},

@@ -54,7 +54,7 @@ func TestMountIsProgressUntilItsNodeDies(t *testing.T) {
 }
 
 // The attach-detach controller is the real one.
-func TestStepWaitsItsTurnForAClaimThatAPodHasOnAnotherNode(t *testing.T) {
+func TestStepIsQueuedForAClaimThatAPodHasOnAnotherNode(t *testing.T) {
 	l := start(t, harness.Setup{OneProcess: true, Config: "blockedDeadline: 1m"})
 	disk := l.AddDisk(t, "disk")
 	first, second := l.AddStandInNode(t, "a"), l.AddStandInNode(t, "b")
@@ -79,11 +79,11 @@ func TestPullAfterAFailedOneIsProgress(t *testing.T) {
 		t.Skip("the node must pull from this machine's loopback address")
 	}
 	l := start(t, harness.Setup{OneProcess: true, Config: "blockedDeadline: 1m"})
-	var mended atomic.Bool
+	var fixed atomic.Bool
 	release := make(chan struct{})
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: harness.Registry()})
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !mended.Load() {
+		if !fixed.Load() {
 			http.Error(w, "not now", http.StatusServiceUnavailable)
 			return
 		}
@@ -99,7 +99,7 @@ func TestPullAfterAFailedOneIsProgress(t *testing.T) {
 	image := registry.Listener.Addr().String() + "/slow/alpine:3.23"
 	name := l.Submit(t, oneStep(noToken, fmt.Sprintf(`container: {image: %q, imagePullPolicy: Always, command: ["true"]}`, image)))
 	awaitReason(t, l, name, landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED, "cannot get image")
-	mended.Store(true)
+	fixed.Store(true)
 	awaitNoLimit(t, l, name, "pulling")
 	if status := getPod(t, l, onlyPod(t, l, name)).Status; status.Phase != corev1.PodPending {
 		t.Fatalf("the pull did not wait: %v", status)
@@ -125,7 +125,7 @@ func TestGatedPodWaitsWithoutLimitAndNamesItsGate(t *testing.T) {
 	wantAttempts(t, onlyStep(t, l.Wait(t, name, succeeded)), ranWell)
 }
 
-func TestPodThatTheKubeletTurnsAwayTwiceIsReplacedAfterAPause(t *testing.T) {
+func TestPodThatTheKubeletRejectsTwiceIsReplacedAfterAPause(t *testing.T) {
 	l := start(t, harness.Setup{OneProcess: true})
 	nodes, err := l.Core.Nodes().List(t.Context(), metav1.ListOptions{})
 	harness.Check(t, err)

@@ -50,12 +50,12 @@ func TestMissingSecretIsNamedAtOnceAndMayStillArrive(t *testing.T) {
 func TestUnschedulablePodSaysWhyAndWaitsUntilItsPendingTimeout(t *testing.T) {
 	l := start(t, harness.Setup{})
 	const nowhere = "nodeSelector: {landfall.io/test: nowhere}"
-	patient := l.Submit(t, oneStep(nowhere, script("true")))
-	awaitReason(t, l, patient, landfallv1.WaitReason_WAIT_REASON_CAPACITY, "Unschedulable")
+	unlimited := l.Submit(t, oneStep(nowhere, script("true")))
+	awaitReason(t, l, unlimited, landfallv1.WaitReason_WAIT_REASON_CAPACITY, "Unschedulable")
 	hasty := l.Submit(t, oneStep(nowhere, "pendingTimeout: 2s", script("true")))
 	wantEnding(t, l, hasty, failed, neverRan(landfallv1.Cause_CAUSE_DEADLINE), "")
 	awaitNoPods(t, l, hasty)
-	if wait := onlyStep(t, getRun(t, l, patient)).GetWait(); wait == nil || wait.GetUntil() != nil {
+	if wait := onlyStep(t, getRun(t, l, unlimited)).GetWait(); wait == nil || wait.GetUntil() != nil {
 		t.Errorf("want a wait without limit, got %v", wait)
 	}
 }

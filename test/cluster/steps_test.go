@@ -125,22 +125,22 @@ func awaitReason(t testing.TB, l *harness.Landfall, workflow string, reason land
 	})
 }
 
-// fate is what became of an attempt.
-type fate struct {
+// outcome is what became of an attempt.
+type outcome struct {
 	Claimed bool
 	Cause   landfallv1.Cause
 }
 
-var ranWell = fate{Claimed: true}
+var ranWell = outcome{Claimed: true}
 
-func ranUntil(cause landfallv1.Cause) fate { return fate{Claimed: true, Cause: cause} }
-func neverRan(cause landfallv1.Cause) fate { return fate{Cause: cause} }
+func ranUntil(cause landfallv1.Cause) outcome { return outcome{Claimed: true, Cause: cause} }
+func neverRan(cause landfallv1.Cause) outcome { return outcome{Cause: cause} }
 
-func wantAttempts(t testing.TB, step *landfallv1.Node, want ...fate) {
+func wantAttempts(t testing.TB, step *landfallv1.Node, want ...outcome) {
 	t.Helper()
-	var got []fate
+	var got []outcome
 	for _, attempt := range step.GetAttempts() {
-		got = append(got, fate{attempt.GetClaimedAt() != nil, attempt.GetCause()})
+		got = append(got, outcome{attempt.GetClaimedAt() != nil, attempt.GetCause()})
 	}
 	if !slices.Equal(got, want) {
 		t.Fatalf("got the attempts %+v, want %+v, in %v", got, want, step)
@@ -148,7 +148,7 @@ func wantAttempts(t testing.TB, step *landfallv1.Node, want ...fate) {
 }
 
 // wantEnding requires that a workflow of one step ends after one attempt, and says why in these words.
-func wantEnding(t testing.TB, l *harness.Landfall, workflow string, phase landfallv1.Phase, attempt fate, words string) {
+func wantEnding(t testing.TB, l *harness.Landfall, workflow string, phase landfallv1.Phase, attempt outcome, words string) {
 	t.Helper()
 	run := l.Wait(t, workflow, phase)
 	wantAttempts(t, onlyStep(t, run), attempt)
@@ -158,7 +158,7 @@ func wantEnding(t testing.TB, l *harness.Landfall, workflow string, phase landfa
 }
 
 // wantRetried requires that a workflow succeeds at its second try, each with one attempt.
-func wantRetried(t testing.TB, l *harness.Landfall, workflow string, first fate) {
+func wantRetried(t testing.TB, l *harness.Landfall, workflow string, first outcome) {
 	t.Helper()
 	tries := steps(l.Wait(t, workflow, succeeded))
 	if len(tries) != 2 {

@@ -40,7 +40,7 @@ func startSmall(t *testing.T) small {
 	t.Parallel()
 	s := small{t: t, mount: t.TempDir(), outside: t.TempDir()}
 	if err := syscall.Mount("tmpfs", s.mount, "tmpfs", 0, "size=64m"); err != nil {
-		harness.Lack(t, "cannot mount a tmpfs, which needs root: "+err.Error())
+		harness.Missing(t, "cannot mount a tmpfs, which needs root: "+err.Error())
 	}
 	t.Cleanup(func() { harness.Check(t, syscall.Unmount(s.mount, syscall.MNT_DETACH)) })
 	s.Landfall = &harness.Landfall{Cluster: &harness.Cluster{Namespace: "default"}}
@@ -70,7 +70,7 @@ func (s small) awaitRoom() {
 	harness.Await(s.t, "room on the disk", func() bool { return !disk.SpaceAt(s.mount).Lacks(muchRoom) })
 }
 
-// start runs the scripts in turn. Each may store the file $OUT, and `gate` waits for openGate.
+// start runs the scripts in order. Each may store the file $OUT, and `gate` waits for openGate.
 func (s small) start(name string, scripts ...string) string {
 	s.t.Helper()
 	var steps, templates strings.Builder

@@ -50,12 +50,12 @@ func (c *Cluster) addWebhook(t testing.TB, decide func(*corev1.Pod) admissionv1.
 	return w
 }
 
-func (c *Cluster) registration(url string, authority []byte) *registrationv1.MutatingWebhookConfiguration {
+func (c *Cluster) registration(url string, ca []byte) *registrationv1.MutatingWebhookConfiguration {
 	return &registrationv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: c.Namespace},
 		Webhooks: []registrationv1.MutatingWebhook{{
 			Name:              "test.landfall.io",
-			ClientConfig:      registrationv1.WebhookClientConfig{URL: &url, CABundle: authority},
+			ClientConfig:      registrationv1.WebhookClientConfig{URL: &url, CABundle: ca},
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: c.Namespace}},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create},

@@ -14,7 +14,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// interpose returns a kubeconfig file with the rights of another, whose requests go through a test's handler.
+// interpose returns a kubeconfig file with the permissions of another, whose requests go through a test's handler.
 func interpose(t testing.TB, kubeconfig string, wrap func(apiServer http.Handler) http.Handler) string {
 	t.Helper()
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)

@@ -43,7 +43,7 @@ func NewCluster(t testing.TB) *Cluster {
 func clusterConfig(t testing.TB) *rest.Config {
 	t.Helper()
 	if os.Getenv("KUBECONFIG") == "" {
-		Lack(t, "no cluster: run `make test-cluster`, or set KUBECONFIG")
+		Missing(t, "no cluster: run `make test-cluster`, or set KUBECONFIG")
 	}
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
 	Check(t, err)

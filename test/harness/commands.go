@@ -17,7 +17,7 @@ func (c *Cluster) Kubectl(t testing.TB, args ...string) string {
 func (c *Cluster) Tool(t testing.TB, name string, args ...string) *exec.Cmd {
 	t.Helper()
 	if _, err := exec.LookPath(name); err != nil {
-		Lack(t, "no "+name+": put it on the PATH, or run the tests through make")
+		Missing(t, "no "+name+": put it on the PATH, or run the tests through make")
 	}
 	return exec.CommandContext(Context(t), name, append([]string{"--namespace", c.Namespace}, args...)...)
 }

@@ -49,7 +49,7 @@ func (n StandInNode) Die(t testing.TB) {
 	Check(t, err)
 }
 
-// Disk is a ReadWriteOnce volume that has to be attached, of a CSI driver that the test acts.
+// Disk is a ReadWriteOnce volume that has to be attached, of a CSI driver that the test stands in for.
 type Disk struct {
 	name        string
 	attachments storageclient.VolumeAttachmentInterface

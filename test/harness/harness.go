@@ -22,8 +22,8 @@ import (
 	"time"
 )
 
-// Patience bounds every wait. It is far more than anything should take, even on a busy machine.
-const Patience = 5 * time.Minute
+// Timeout bounds every wait. It is far more than anything should take, even on a busy machine.
+const Timeout = 5 * time.Minute
 
 var (
 	registry = cmp.Or(os.Getenv("LANDFALL_TEST_REGISTRY"), "127.0.0.1:5000")
@@ -57,22 +57,22 @@ func Check(t testing.TB, err error) {
 // Await returns once the condition holds, and ends the test if it never does.
 func Await(t testing.TB, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(Patience); !condition(); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(Timeout); !condition(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %v for %s", Patience, what)
+			t.Fatalf("waited %v for %s", Timeout, what)
 		}
 	}
 }
 
-// Context ends after [Patience]. Unlike the test's own, it can be used while cleaning up.
+// Context ends after [Timeout]. Unlike the test's own, it can be used while cleaning up.
 func Context(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), Patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), Timeout)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-// Lack skips a test for want of a real part, except in CI, where it fails it.
-func Lack(t testing.TB, advice string) {
+// Missing skips a test that lacks something it needs, such as a cluster. In CI it fails the test.
+func Missing(t testing.TB, advice string) {
 	t.Helper()
 	if os.Getenv("CI") == "true" {
 		t.Fatal(advice)

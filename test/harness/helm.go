@@ -63,7 +63,7 @@ func (c *Cluster) Install(t testing.TB, release Release, shape Shape) *Installat
 	if shape.OpenShift {
 		i.System.AddRestrictedV2(t)
 		i.WithRendering(t, release, "apply", "--api-versions", "security.openshift.io/v1")
-		i.System.Kubectl(t, "rollout", "status", "deployment", "--timeout", Patience.String())
+		i.System.Kubectl(t, "rollout", "status", "deployment", "--timeout", Timeout.String())
 	} else {
 		i.Upgrade(t, release, "--install")
 	}
@@ -74,7 +74,7 @@ func (c *Cluster) Install(t testing.TB, release Release, shape Shape) *Installat
 // Upgrade runs `helm upgrade` with the values of the install, and waits until the new pods are ready.
 func (i *Installation) Upgrade(t testing.TB, release Release, flags ...string) {
 	t.Helper()
-	args := slices.Concat([]string{"upgrade", "--wait", "--timeout", Patience.String()}, i.arguments(release), flags)
+	args := slices.Concat([]string{"upgrade", "--wait", "--timeout", Timeout.String()}, i.arguments(release), flags)
 	Output(t, i.System.Tool(t, "helm", args...))
 }
 

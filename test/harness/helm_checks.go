@@ -24,22 +24,22 @@ func (i *Installation) CheckServices(t testing.TB) {
 	}
 }
 
-// CheckRights also requires that the steps, whose pods must still be there, ran under an account
-// that may do no more than a stranger's.
-func (i *Installation) CheckRights(t testing.TB) {
+// CheckPermissions also requires that the steps, whose pods must still be there, ran under an account
+// that may do no more than one with no role.
+func (i *Installation) CheckPermissions(t testing.TB) {
 	t.Helper()
 	i.CheckServices(t)
 	accounts := i.Kubectl(t, "get", "pods", "--output", "jsonpath={.items[*].spec.serviceAccountName}")
 	if accounts == "" || strings.TrimSpace(strings.ReplaceAll(accounts, "default", "")) != "" {
 		t.Errorf("the steps ran as %q", accounts)
 	}
-	if own, strangers := i.RightsOf(t, i.Namespace, "default"), i.RightsOf(t, "nowhere", "nobody"); own != strangers {
-		t.Errorf("the steps' account may do\n%s\nand a stranger's\n%s", own, strangers)
+	if own, unbound := i.PermissionsOf(t, i.Namespace, "default"), i.PermissionsOf(t, "nowhere", "nobody"); own != unbound {
+		t.Errorf("the steps' account may do\n%s\nand one with no role\n%s", own, unbound)
 	}
 }
 
-// RightsOf lists what a service account may do in the test's namespace.
-func (c *Cluster) RightsOf(t testing.TB, namespace, account string) string {
+// PermissionsOf lists what a service account may do in the test's namespace.
+func (c *Cluster) PermissionsOf(t testing.TB, namespace, account string) string {
 	t.Helper()
 	return c.Kubectl(t, "auth", "can-i", "--list", "--as", "system:serviceaccount:"+namespace+":"+account)
 }

@@ -18,7 +18,7 @@ func (c *Cluster) Restrict(t testing.TB) {
 	c.AwaitPodsRefused(t)
 }
 
-// Allow gives a service account of the test's namespace rights to one resource of the core group.
+// Allow gives a service account of the test's namespace permissions on one resource of the core group.
 func (c *Cluster) Allow(t testing.TB, account, resource string, verbs ...string) {
 	t.Helper()
 	rbac, err := typedrbacv1.NewForConfig(c.config)

@@ -45,7 +45,7 @@ func StartNginx(t testing.TB, address, servers string) *Nginx {
 	program, err := exec.LookPath("nginx")
 	if err != nil {
 		if program, err = exec.LookPath("/usr/sbin/nginx"); err != nil {
-			Lack(t, "there is no nginx: install Debian's package of that name")
+			Missing(t, "there is no nginx: install Debian's package of that name")
 		}
 	}
 	n := &Nginx{dir: TLSDir(t)}

@@ -23,7 +23,7 @@ func (p *Postgres) StartPgBouncer(t testing.TB, target, mode string, settings ..
 	program, err := exec.LookPath("pgbouncer")
 	if err != nil {
 		if program, err = exec.LookPath("/usr/sbin/pgbouncer"); err != nil {
-			Lack(t, "no PgBouncer: run `apt-get install pgbouncer`")
+			Missing(t, "no PgBouncer: run `apt-get install pgbouncer`")
 		}
 	}
 	address, dir := rpctest.FreeAddress(t), ownedDir(t, p.owner)

@@ -31,7 +31,7 @@ func answerOf(policy func(*corev1.PodSpec) error) func(*corev1.Pod) admissionv1.
 }
 
 // AddRestrictedV2 makes the test's namespace like a project of OpenShift, in which the Pod Security
-// level "restricted" judges what the constraint has made of a pod.
+// level "restricted" checks what the constraint has made of a pod.
 func (c *Cluster) AddRestrictedV2(t testing.TB) {
 	t.Helper()
 	c.Restrict(t)
@@ -50,7 +50,7 @@ func (c *Cluster) AddRestrictedV2(t testing.TB) {
 const ProjectUser, projectUsers = 1000650000, 10000
 
 // restrictedV2 stands in for the OpenShift constraint of that name: it fills in what a
-// pod leaves out, and refuses what the pod says otherwise. It lacks SELinux, which the test cluster has not.
+// pod leaves out, and refuses what the pod says otherwise. It lacks SELinux, which the test cluster does not have.
 func restrictedV2(pod *corev1.PodSpec) error {
 	all := orNew(&pod.SecurityContext)
 	if all.FSGroup == nil {
@@ -59,22 +59,22 @@ func restrictedV2(pod *corev1.PodSpec) error {
 	if all.SeccompProfile == nil {
 		all.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
 	}
-	faults := []error{
-		faultIf(*all.FSGroup != ProjectUser, "fsGroup %d is not the project's", *all.FSGroup),
-		faultIf(all.SeccompProfile.Type != corev1.SeccompProfileTypeRuntimeDefault, "the seccomp profile is not the default one"),
-		faultIf(pod.HostNetwork || pod.HostPID || pod.HostIPC, "the host's namespaces are not allowed"),
+	errs := []error{
+		errorIf(*all.FSGroup != ProjectUser, "fsGroup %d is not the project's", *all.FSGroup),
+		errorIf(all.SeccompProfile.Type != corev1.SeccompProfileTypeRuntimeDefault, "the seccomp profile is not the default one"),
+		errorIf(pod.HostNetwork || pod.HostPID || pod.HostIPC, "the host's namespaces are not allowed"),
 	}
 	for _, v := range pod.Volumes {
 		allowed := v.EmptyDir != nil || v.Projected != nil || v.Secret != nil || v.ConfigMap != nil || v.DownwardAPI != nil ||
 			v.PersistentVolumeClaim != nil || v.Ephemeral != nil || v.CSI != nil
-		faults = append(faults, faultIf(!allowed, "volume %s is of a kind that is not allowed", v.Name))
+		errs = append(errs, errorIf(!allowed, "volume %s is of a kind that is not allowed", v.Name))
 	}
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
-			faults = append(faults, constrain(containers[i].Name, orNew(&containers[i].SecurityContext), all))
+			errs = append(errs, constrain(containers[i].Name, orNew(&containers[i].SecurityContext), all))
 		}
 	}
-	if err := errors.Join(faults...); err != nil {
+	if err := errors.Join(errs...); err != nil {
 		return fmt.Errorf("unable to validate against any security context constraint: %w", err)
 	}
 	return nil
@@ -97,8 +97,8 @@ func constrain(name string, own *corev1.SecurityContext, all *corev1.PodSecurity
 	}
 	adds := slices.ContainsFunc(capabilities.Add, func(c corev1.Capability) bool { return c != "NET_BIND_SERVICE" })
 	return errors.Join(
-		faultIf(*user < ProjectUser || *user >= ProjectUser+projectUsers, "container %s: runAsUser %d is outside the project's range", name, *user),
-		faultIf(*orNew(&own.AllowPrivilegeEscalation) || own.Privileged != nil && *own.Privileged || adds, "container %s asks for privileges", name),
+		errorIf(*user < ProjectUser || *user >= ProjectUser+projectUsers, "container %s: runAsUser %d is outside the project's range", name, *user),
+		errorIf(*orNew(&own.AllowPrivilegeEscalation) || own.Privileged != nil && *own.Privileged || adds, "container %s asks for privileges", name),
 	)
 }
 
@@ -109,7 +109,7 @@ func orNew[T any](field **T) *T {
 	return *field
 }
 
-func faultIf(broken bool, format string, args ...any) error {
+func errorIf(broken bool, format string, args ...any) error {
 	if broken {
 		return fmt.Errorf(format, args...)
 	}

@@ -154,7 +154,7 @@ func postgresPrograms(t testing.TB) string {
 	}
 	initdb, err := exec.LookPath("initdb")
 	if err != nil {
-		Lack(t, "no PostgreSQL: run `apt-get install postgresql`, or put initdb on the PATH")
+		Missing(t, "no PostgreSQL: run `apt-get install postgresql`, or put initdb on the PATH")
 	}
 	return filepath.Dir(initdb)
 }

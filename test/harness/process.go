@@ -89,7 +89,7 @@ func (p *Process) Restart(t testing.TB) {
 	p.Start(t)
 }
 
-// Log is all that the process has printed, over all its lives.
+// Log is all that the process has printed, over all its starts.
 func (p *Process) Log(t testing.TB) string {
 	t.Helper()
 	text, err := os.ReadFile(p.log.Name())

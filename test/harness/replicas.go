@@ -9,7 +9,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
-// Replicas is a Landfall whose pods are imaginary: it needs neither an image nor an address that they could reach.
+// Replicas is a Landfall whose pods are simulated: it needs neither an image nor an address that they could reach.
 type Replicas struct {
 	Client    *client.Client
 	Processes []*Process
@@ -53,7 +53,7 @@ func newReplicas(t testing.TB) (_ *Replicas, flags []string) {
 	return r, []string{"--runtime", "kubernetes", "--data-dir", r.DataDir, "--listen", address}
 }
 
-// collectorFlags advertises an address that needs no look-up. Simulated executors take only its port.
+// collectorFlags advertises an address that needs no DNS lookup. Simulated executors take only its port.
 func collectorFlags(t testing.TB) []string {
 	return []string{"--collector-listen", strings.Replace(rpctest.FreeAddress(t), "127.0.0.1", "0.0.0.0", 1), "--collector-advertise", "192.0.2.1"}
 }

@@ -79,7 +79,7 @@ func (p *Postgres) Freeze(t testing.TB) {
 	stop(parent)
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", parent))
 	if err != nil {
-		Lack(t, "freezing PostgreSQL needs Linux's list of a process's children: "+err.Error())
+		Missing(t, "freezing PostgreSQL needs Linux's list of a process's children: "+err.Error())
 	}
 	for child := range strings.FieldsSeq(string(children)) {
 		pid, err := strconv.Atoi(child)

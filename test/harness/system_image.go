@@ -18,7 +18,7 @@ var libraryPath = regexp.MustCompile(`/\S+`)
 func (*Cluster) AddSystemProgram(t testing.TB, reference, program string) string {
 	t.Helper()
 	if _, err := os.Stat(program); err != nil {
-		Lack(t, "this test needs "+program)
+		Missing(t, "this test needs "+program)
 	}
 	root := t.TempDir()
 	for _, file := range append(libraryPath.FindAllString(Output(t, exec.Command("ldd", program)), -1), program) {

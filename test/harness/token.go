@@ -28,7 +28,7 @@ func (c *Cluster) TokenFor(t testing.TB, name string, rules ...rbacv1.PolicyRule
 	if names := rules[0].ResourceNames; len(names) > 0 {
 		first.Name = names[0]
 	}
-	c.awaitRight(t, "system:serviceaccount:"+c.Namespace+":"+name, first)
+	c.awaitPermission(t, "system:serviceaccount:"+c.Namespace+":"+name, first)
 	token, err := c.Core.ServiceAccounts(c.Namespace).CreateToken(ctx, name, &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	Check(t, err)
 	return token.Status.Token

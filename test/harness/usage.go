@@ -13,7 +13,7 @@ import (
 // clockTick is the unit of the times in Linux's /proc.
 const clockTick = 10 * time.Millisecond
 
-// CPU is the processor time that the process has used. It needs Linux.
+// CPU is the CPU time that the process has used. It needs Linux.
 func (p *Process) CPU(t testing.TB) time.Duration {
 	t.Helper()
 	const userField = 11 // counted from the end of the program's name

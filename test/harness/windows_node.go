@@ -52,7 +52,7 @@ func (c *Cluster) AddWindowsNode(t testing.TB, build string) string {
 	return name
 }
 
-// keepReady does what a kubelet would, lest the control plane take the node for lost.
+// keepReady does what a kubelet would, so that the control plane does not mark the node as lost.
 func (c *Cluster) keepReady(ctx context.Context, node string) {
 	for ctx.Err() == nil {
 		patch := fmt.Appendf(nil, `{"status": {"conditions": [{"type": "Ready", "status": "True", "lastHeartbeatTime": %q}]}}`, time.Now().Format(time.RFC3339))

@@ -11,33 +11,33 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-var podRights = regexp.MustCompile(`(?m)^pods\b`)
+var podPermissions = regexp.MustCompile(`(?m)^pods\b`)
 
 func TestProductionShapeRunsEveryExample(t *testing.T) {
 	l := install(t, harness.Shape{Production: true})
 	if pods := strings.Fields(l.System.Kubectl(t, "get", "pods", "--output", "name")); len(pods) != 2*len(harness.Services) {
 		t.Errorf("the pods are %q", pods)
 	}
-	l.CLI(t, "doctor", "--timeout", harness.Patience.String())
+	l.CLI(t, "doctor", "--timeout", harness.Timeout.String())
 	l.RunExamples(t)
-	l.CheckRights(t)
+	l.CheckPermissions(t)
 	for _, service := range harness.Services {
-		if rights := l.RightsOf(t, l.System.Namespace, "landfall-"+service); podRights.MatchString(rights) != (service == "pod-manager") {
-			t.Errorf("the %s may do\n%s", service, rights)
+		if permissions := l.PermissionsOf(t, l.System.Namespace, "landfall-"+service); podPermissions.MatchString(permissions) != (service == "pod-manager") {
+			t.Errorf("the %s may do\n%s", service, permissions)
 		}
 	}
 }
 
-func TestInstallationForOneNamespaceHasNoRightsInAnother(t *testing.T) {
+func TestInstallationForOneNamespaceHasNoPermissionsInAnother(t *testing.T) {
 	team := harness.NewCluster(t)
 	l := team.Install(t, harness.ThisRelease(t), harness.Shape{
 		Values: "{config: {namespace: " + team.Namespace + "}, networkPolicy: {lockedNamespaces: [" + team.Namespace + "]}}",
 	})
-	l.CLI(t, "doctor", "--timeout", harness.Patience.String())
+	l.CLI(t, "doctor", "--timeout", harness.Timeout.String())
 	l.Wait(t, strings.TrimSpace(l.CLI(t, "submit", "--output", "name", "../../docs/examples/artifacts.yaml")), succeeded)
-	l.CheckRights(t)
-	if rights := l.System.RightsOf(t, l.System.Namespace, "landfall"); podRights.MatchString(rights) {
-		t.Errorf("outside that namespace it may do\n%s", rights)
+	l.CheckPermissions(t)
+	if permissions := l.System.PermissionsOf(t, l.System.Namespace, "landfall"); podPermissions.MatchString(permissions) {
+		t.Errorf("outside that namespace it may do\n%s", permissions)
 	}
 
 	// The testbed enforces no policy, so this shows only that the policy selects the right pods.
@@ -64,7 +64,7 @@ func TestChartRunsAsTheUserThatOpenShiftAssigns(t *testing.T) {
 	}
 }
 
-func TestNewNameGetsANewCertificateFromTheSameAuthority(t *testing.T) {
+func TestNewNameGetsANewCertificateFromTheSameCA(t *testing.T) {
 	l := install(t, harness.Shape{})
 	l.Upgrade(t, harness.ThisRelease(t), "--set", "tls.extraNames={workflows.example.com}")
 	harness.Await(t, "the new certificate", func() bool {

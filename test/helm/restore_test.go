@@ -25,7 +25,7 @@ func TestBackupOfThePodIsRestored(t *testing.T) {
 	}
 
 	l.Upgrade(t, release, "--reuse-values", "--set", "restore=true")
-	l.System.Kubectl(t, "wait", "--for=delete", "pod", "--selector=app.kubernetes.io/component=server", "--timeout", harness.Patience.String())
+	l.System.Kubectl(t, "wait", "--for=delete", "pod", "--selector=app.kubernetes.io/component=server", "--timeout", harness.Timeout.String())
 	attach := l.System.Tool(t, "kubectl", "attach", "-i", "landfall-restore")
 	attach.Stdin = strings.NewReader(backup)
 	if said := harness.Output(t, attach); !strings.Contains(said, "Restored") {

@@ -42,11 +42,11 @@ spec:
         - [{name: first, template: first}]
         - [{name: second, template: second, arguments: {artifacts: [{name: baton, from: "{{steps.first.outputs.artifacts.baton}}"}]}}]
     - name: first
-      container: {image: busybox, command: [sh, -ec, "echo before; wget -qO- LEDGER/first/NAME; echo after; echo NAME > /tmp/baton"]}
+      container: {image: busybox, command: [sh, -ec, "echo before; wget -qO- RECORDER/first/NAME; echo after; echo NAME > /tmp/baton"]}
       outputs: {artifacts: [{name: baton, path: /tmp/baton}]}
     - name: second
       inputs: {artifacts: [{name: baton, path: /tmp/baton}]}
-      container: {image: busybox, command: [sh, -ec, "wget -qO- LEDGER/second/NAME; cat /tmp/baton"]}`
+      container: {image: busybox, command: [sh, -ec, "wget -qO- RECORDER/second/NAME; cat /tmp/baton"]}`
 
 // Without catch-up, only the latest of the slots that fall while the one pod restarts would run.
 const cron = `apiVersion: argoproj.io/v1alpha1
@@ -75,24 +75,24 @@ func checkOut(t *testing.T, name string) string {
 }
 
 func upgradeUnderLoad(t *testing.T, l *harness.Installation, old, next harness.Release) {
-	witness := startLedger(t)
+	recorder := startRecorder(t)
 	var names []string
 	var releases []func()
 	for i := range *workflows {
 		name := fmt.Sprintf("relay-%d", i)
-		names, releases = append(names, name), append(releases, witness.hold("first/"+name))
-		l.Submit(t, strings.NewReplacer("NAME", name, "LEDGER", witness.url).Replace(relay))
+		names, releases = append(names, name), append(releases, recorder.hold("first/"+name))
+		l.Submit(t, strings.NewReplacer("NAME", name, "RECORDER", recorder.url).Replace(relay))
 	}
-	harness.Await(t, "every first step", func() bool { return len(witness.started("first/")) == len(names) })
-	_, err := l.Client.CreateCron(harness.Context(t), &landfallv1.CreateCronRequest{Namespace: l.Namespace, Manifest: fmt.Sprintf(cron, cronPeriod, witness.url)})
+	harness.Await(t, "every first step", func() bool { return len(recorder.started("first/")) == len(names) })
+	_, err := l.Client.CreateCron(harness.Context(t), &landfallv1.CreateCronRequest{Namespace: l.Namespace, Manifest: fmt.Sprintf(cron, cronPeriod, recorder.url)})
 	harness.Check(t, err)
-	awaitTick(t, witness)
+	awaitTick(t, recorder)
 
 	oldPods, began := strings.Fields(l.System.Kubectl(t, "get", "pods", "--output", "name")), time.Now()
-	go keepBusy(t.Context(), witness, releases[:len(names)-heldThroughout])
+	go keepBusy(t.Context(), recorder, releases[:len(names)-heldThroughout])
 	l.Upgrade(t, next)
-	l.System.Kubectl(t, append([]string{"wait", "--for=delete", "--timeout", harness.Patience.String()}, oldPods...)...)
-	t.Logf("the upgrade took %v, in which %d second steps started", time.Since(began).Round(time.Second), len(witness.started("second/")))
+	l.System.Kubectl(t, append([]string{"wait", "--for=delete", "--timeout", harness.Timeout.String()}, oldPods...)...)
+	t.Logf("the upgrade took %v, in which %d second steps started", time.Since(began).Round(time.Second), len(recorder.started("second/")))
 	if info, err := l.Client.Info(harness.Context(t)); err != nil || info.GetVersion() == "old" {
 		t.Errorf("the server is still %q (%v)", info.GetVersion(), err)
 	}
@@ -106,9 +106,9 @@ func upgradeUnderLoad(t *testing.T, l *harness.Installation, old, next harness.R
 	for _, name := range names[len(names)-heldThroughout:] {
 		checkExecutors(t, l, name, map[string]string{"first": old.ExecutorImage, "second": next.ExecutorImage})
 	}
-	awaitTick(t, witness)
+	awaitTick(t, recorder)
 	slots := checkSlots(t, l)
-	starts := witness.started("")
+	starts := recorder.started("")
 	for id, count := range starts {
 		if count != 1 {
 			t.Errorf("%s started %d times", id, count)
@@ -118,13 +118,13 @@ func upgradeUnderLoad(t *testing.T, l *harness.Installation, old, next harness.R
 		t.Errorf("%d commands started, for %d workflows and %d slots", len(starts), len(names), slots)
 	}
 	t.Logf("%d workflows and %d slots started %d commands", len(names), slots, len(starts))
-	l.CheckRights(t)
+	l.CheckPermissions(t)
 }
 
-// keepBusy has steps ending and starting, at the pace that the node can take.
-func keepBusy(ctx context.Context, witness *ledger, releases []func()) {
+// keepBusy has steps ending and starting, as fast as the node allows.
+func keepBusy(ctx context.Context, recorder *recorder, releases []func()) {
 	for i, release := range releases {
-		for ; i-len(witness.started("second/")) >= inPassage; time.Sleep(100 * time.Millisecond) {
+		for ; i-len(recorder.started("second/")) >= inPassage; time.Sleep(100 * time.Millisecond) {
 			if ctx.Err() != nil {
 				return
 			}
@@ -133,9 +133,9 @@ func keepBusy(ctx context.Context, witness *ledger, releases []func()) {
 	}
 }
 
-func awaitTick(t *testing.T, witness *ledger) {
-	before := len(witness.started("cron/"))
-	harness.Await(t, "a run of the cron workflow", func() bool { return len(witness.started("cron/")) > before })
+func awaitTick(t *testing.T, recorder *recorder) {
+	before := len(recorder.started("cron/"))
+	harness.Await(t, "a run of the cron workflow", func() bool { return len(recorder.started("cron/")) > before })
 }
 
 func checkRelay(t *testing.T, l *harness.Installation, name string) {

@@ -16,31 +16,31 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// Each fate of the old primary meets installations that reach their databases in different ways.
+// Each way in which the old primary can fail is tried with installations that reach their databases in different ways.
 func TestWorkGoesOnAfterAStandbyIsPromoted(t *testing.T) {
 	t.Parallel()
-	for _, fate := range []struct {
-		name   string
-		befall func(*harness.Postgres, testing.TB)
-		ways   []string
+	for _, failure := range []struct {
+		name string
+		fail func(*harness.Postgres, testing.TB)
+		ways []string
 	}{
 		{"read-only", (*harness.Postgres).Demote, []string{"moving_address", "transaction_pool"}},
 		{"frozen", (*harness.Postgres).Freeze, nil}, // The next test has one.
 		{"dead", (*harness.Postgres).Kill, nil},
 	} {
 		if *thorough {
-			fate.ways = []string{"moving_address", "two_hosts", "session_pool", "transaction_pool"}
+			failure.ways = []string{"moving_address", "two_hosts", "session_pool", "transaction_pool"}
 		}
-		if len(fate.ways) > 0 {
-			t.Run(fate.name, func(t *testing.T) {
+		if len(failure.ways) > 0 {
+			t.Run(failure.name, func(t *testing.T) {
 				t.Parallel()
-				failOver(t, fate.name, fate.befall, fate.ways)
+				failOver(t, failure.name, failure.fail, failure.ways)
 			})
 		}
 	}
 }
 
-func failOver(t *testing.T, fate string, befall func(*harness.Postgres, testing.TB), ways []string) {
+func failOver(t *testing.T, failure string, fail func(*harness.Postgres, testing.TB), ways []string) {
 	primary := harness.StartPostgres(t)
 	standby, moving := primary.StartStandby(t), startMovingAddress(t, primary.Address)
 	installations, workflows := map[string]*installation{}, map[string]string{}
@@ -56,7 +56,7 @@ func failOver(t *testing.T, fate string, befall func(*harness.Postgres, testing.
 		workflows[way] = installations[way].begin(t)
 	}
 	standby.CatchUp(t, primary)
-	befall(primary, t)
+	fail(primary, t)
 	var waits sync.WaitGroup
 	for way, in := range installations {
 		in.open(t, "a", "b", "c") // The first step reports while there is no primary.
@@ -67,7 +67,7 @@ func failOver(t *testing.T, fate string, befall func(*harness.Postgres, testing.
 		})
 	}
 	waits.Wait()
-	if fate == "read-only" {
+	if failure == "read-only" {
 		installations["moving_address"].checkDoctorNamesReadOnlyServer(t)
 	}
 	standby.Promote(t)

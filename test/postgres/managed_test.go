@@ -27,14 +27,14 @@ func TestOnAServerThatOthersHaveSetUp(t *testing.T) {
 		server.SQL(t, append([]string{"CREATE ROLE " + name + " LOGIN", "CREATE DATABASE " + name, "GRANT ALL ON DATABASE " + name + " TO " + name}, statements...)...)
 		return "postgres://" + name + "@" + server.Address + "/" + name
 	}
-	t.Run("a late start, and no right to the schema public", func(t *testing.T) {
+	t.Run("a late start, and no permission on the schema public", func(t *testing.T) {
 		in := installEarly(t, server, role(t, "plain", `\connect plain`, `REVOKE CREATE ON SCHEMA public FROM PUBLIC`))
 		name := in.begin(t)
 		in.process.Restart(t)
 		in.open(t, "a", "b", "c")
 		in.Wait(t, name, landfallv1.Phase_PHASE_SUCCEEDED)
 	})
-	t.Run("what waiting cannot mend is refused at once", func(t *testing.T) {
+	t.Run("what waiting cannot fix is refused at once", func(t *testing.T) {
 		url := role(t, "poor", `REVOKE CREATE ON DATABASE poor FROM poor`, `\connect poor`, `REVOKE CREATE ON SCHEMA public FROM PUBLIC`)
 		for url, want := range map[string]string{url: "the role poor may not create tables", url + "er": `"poorer" does not exist`} {
 			if _, err := database.Open(harness.Context(t), database.Options{URL: url, StartTimeout: time.Hour}); err == nil || !strings.Contains(err.Error(), want) {

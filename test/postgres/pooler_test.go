@@ -106,7 +106,7 @@ func startTogether(t *testing.T, url string, count int) {
 	var starts errgroup.Group
 	for i := range replicas {
 		starts.Go(func() (err error) {
-			replicas[i], err = database.Open(harness.Context(t), database.Options{URL: url, StartTimeout: harness.Patience})
+			replicas[i], err = database.Open(harness.Context(t), database.Options{URL: url, StartTimeout: harness.Timeout})
 			if err == nil {
 				t.Cleanup(func() { replicas[i].Close() })
 			}

@@ -172,7 +172,7 @@ func checkLabels(t *testing.T, page string) {
 func promtool(t *testing.T, input string, args ...string) {
 	t.Helper()
 	if _, err := exec.LookPath("promtool"); err != nil {
-		harness.Lack(t, "there is no promtool: run make test-telemetry")
+		harness.Missing(t, "there is no promtool: run make test-telemetry")
 	}
 	command := exec.CommandContext(harness.Context(t), "promtool", args...)
 	command.Stdin = strings.NewReader(input)

@@ -66,9 +66,9 @@ func receiveHTTP(t *testing.T) *receiver {
 		routes.ServeHTTP(w, request)
 	}))
 	t.Cleanup(server.Close)
-	authority := filepath.Join(t.TempDir(), "ca.crt")
-	harness.Check(t, os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	t.Setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", authority)
+	ca := filepath.Join(t.TempDir(), "ca.crt")
+	harness.Check(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	t.Setenv("OTEL_EXPORTER_OTLP_CERTIFICATE", ca)
 	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "x-key=open%20sesame")
 	exportTo(t, server.URL, "")
 	return r

@@ -130,7 +130,7 @@ func TestEveryNodeHasOneSpanHoweverItEnds(t *testing.T) {
 }
 
 func TestStepsThatShareAPodAreEachInTheirOwnSpan(t *testing.T) {
-	otlp, l := receiveGRPC(t), start(t, "--config", "testdata/patient-pods.yaml")
+	otlp, l := receiveGRPC(t), start(t, "--config", "testdata/long-idle-time.yaml")
 	manifest := strings.Replace(readFile(t, "testdata/two-steps.yaml"), "name: two-steps", `name: two-steps, annotations: {landfall.io/reuse-pods: "true"}`, 1)
 	name := l.Submit(t, manifest)
 	id := l.Wait(t, name, landfallv1.Phase_PHASE_SUCCEEDED).Workflow.GetTraceId()

@@ -36,7 +36,7 @@ func newKey(t *testing.T) (ssh.Signer, []byte) {
 func serveGit(t *testing.T, user ssh.PublicKey, hostKeys ...ssh.Signer) string {
 	config := &ssh.ServerConfig{PublicKeyCallback: func(conn ssh.ConnMetadata, key ssh.PublicKey) (*ssh.Permissions, error) {
 		if conn.User() != "mate" || !bytes.Equal(key.Marshal(), user.Marshal()) {
-			return nil, errors.New("a stranger")
+			return nil, errors.New("an unknown user or key")
 		}
 		return &ssh.Permissions{}, nil
 	}}

@@ -24,7 +24,7 @@ import (
 )
 
 // rig is the real collector, with the test in the place of the other services. Nothing but the
-// executor itself reports an ending or clears up processes.
+// executor itself reports an ending or cleans up processes.
 type rig struct {
 	orchestratorv1.OrchestratorServiceClient
 

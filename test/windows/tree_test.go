@@ -41,7 +41,7 @@ func (tr *tree) awaitGrown(t *testing.T) {
 
 func accept(t *testing.T, listener *net.TCPListener) net.Conn {
 	t.Helper()
-	harness.Check(t, listener.SetDeadline(time.Now().Add(harness.Patience)))
+	harness.Check(t, listener.SetDeadline(time.Now().Add(harness.Timeout)))
 	conn, err := listener.Accept()
 	harness.Check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
@@ -51,7 +51,7 @@ func accept(t *testing.T, listener *net.TCPListener) net.Conn {
 func (tr *tree) awaitDead(t *testing.T) {
 	t.Helper()
 	for depth, member := range tr.members {
-		harness.Check(t, member.SetDeadline(time.Now().Add(harness.Patience)))
+		harness.Check(t, member.SetDeadline(time.Now().Add(harness.Timeout)))
 		if _, err := member.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
 			t.Fatalf("the process at depth %d lives on", depth)
 		}

@@ -25,7 +25,7 @@ var (
 	encoder   = scheme.Codecs.EncoderForVersion(format.Serializer, corev1.SchemeGroupVersion)
 )
 
-// Cluster is an API server whose pods all have the same life.
+// Cluster is an API server whose pods all behave alike.
 type Cluster struct {
 	// Kubeconfig is the file that leads to it.
 	Kubeconfig string

@@ -140,11 +140,11 @@ func dial(env map[string]string) (*grpc.ClientConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	authorities, err := base64.StdEncoding.DecodeString(env[startup.EnvCollectorCA])
+	ca, err := base64.StdEncoding.DecodeString(env[startup.EnvCollectorCA])
 	if err != nil {
 		return nil, err
 	}
-	config, err := trust.Client(authorities)
+	config, err := trust.Client(ca)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ spec:
         image: alpine:3.23
         command: [sh]
         source: |
-          [ -e {{workflow.parameters.gates}}/mended ] || { echo "the checksum is wrong"; exit 3; }
+          [ -e {{workflow.parameters.gates}}/fixed ] || { echo "the checksum is wrong"; exit 3; }
     - name: approve
       suspend: {}
       inputs:

@@ -17,37 +17,37 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// injury is something that is done to a workflow while its victim runs.
-type injury struct {
-	name    string
-	inflict func(context.Context, *installation, *subject) error
-	// sequel, if set, opens the workflow again once it has ended.
-	sequel func(context.Context, *installation, *subject) error
-	// lease is the victim's. A long one leaves it to some other defence to end the attempt.
+// disruption is something that is done to a workflow while one of its steps, the victim, runs.
+type disruption struct {
+	name  string
+	apply func(context.Context, *installation, *subject) error
+	// reopen, if set, opens the workflow again once it has ended.
+	reopen func(context.Context, *installation, *subject) error
+	// lease is the victim's. A long one leaves it to some other safeguard to end the attempt.
 	lease string
 	// cause is how the victim's first try must end.
 	cause landfallv1.Cause
-	// halts says that the rest of the workflow is cut short, and deletes that nothing of it is left.
-	halts, deletes bool
+	// shutsDown says that the rest of the workflow is cut short, and deletes that nothing of it is left.
+	shutsDown, deletes bool
 }
 
 var (
-	killed   = &injury{name: "killed", inflict: killExecutor, lease: "1h", cause: landfallv1.Cause_CAUSE_EXECUTOR_LOST}
-	frozen   = &injury{name: "frozen", inflict: freezeExecutor, lease: "5s", cause: landfallv1.Cause_CAUSE_NODE_LOST}
-	vanished = &injury{name: "vanished", inflict: removePodUnseen, lease: "1h", cause: landfallv1.Cause_CAUSE_POD_DELETED}
-	doubled  = &injury{name: "doubled", inflict: startSecondExecutor, lease: "1h"}
+	killed   = &disruption{name: "killed", apply: killExecutor, lease: "1h", cause: landfallv1.Cause_CAUSE_EXECUTOR_LOST}
+	frozen   = &disruption{name: "frozen", apply: freezeExecutor, lease: "5s", cause: landfallv1.Cause_CAUSE_NODE_LOST}
+	vanished = &disruption{name: "vanished", apply: removePodUnwatched, lease: "1h", cause: landfallv1.Cause_CAUSE_POD_DELETED}
+	doubled  = &disruption{name: "doubled", apply: startSecondExecutor, lease: "1h"}
 
-	injuries = []*injury{
+	disruptions = []*disruption{
 		killed, frozen, vanished, doubled,
-		{name: "stopped", inflict: stop, lease: "1h", cause: landfallv1.Cause_CAUSE_CANCELLED, halts: true},
-		{name: "terminated", inflict: terminate, lease: "1h", cause: landfallv1.Cause_CAUSE_CANCELLED, halts: true},
-		{name: "deleted", inflict: remove, lease: "1h", halts: true, deletes: true},
+		{name: "stopped", apply: stop, lease: "1h", cause: landfallv1.Cause_CAUSE_CANCELLED, shutsDown: true},
+		{name: "terminated", apply: terminate, lease: "1h", cause: landfallv1.Cause_CAUSE_CANCELLED, shutsDown: true},
+		{name: "deleted", apply: remove, lease: "1h", shutsDown: true, deletes: true},
 	}
 )
 
-// lock is the victim's. If its end did not free that, the next victim of the same injury would never run.
-func (i *injury) lock() string {
-	return "synchronization: {mutexes: [{name: " + strings.ReplaceAll(i.name, " ", "-") + "}]}"
+// lock is the victim's. If its end did not free that, the next victim of the same disruption would never run.
+func (d *disruption) lock() string {
+	return "synchronization: {mutexes: [{name: " + strings.ReplaceAll(d.name, " ", "-") + "}]}"
 }
 
 func killExecutor(_ context.Context, in *installation, s *subject) error {
@@ -61,8 +61,8 @@ func freezeExecutor(_ context.Context, in *installation, s *subject) error {
 	return nil
 }
 
-// removePodUnseen is a forced deletion while no pod-manager watches.
-func removePodUnseen(ctx context.Context, in *installation, s *subject) error {
+// removePodUnwatched is a forced deletion while no pod-manager watches.
+func removePodUnwatched(ctx context.Context, in *installation, s *subject) error {
 	victim, err := in.victimsLaunch(ctx, s)
 	if err != nil {
 		return err
@@ -70,8 +70,8 @@ func removePodUnseen(ctx context.Context, in *installation, s *subject) error {
 	for _, manager := range in.podManagers {
 		defer manager.keepDown()()
 	}
-	in.signal(s.victim.executor, syscall.SIGSTOP) // It would report its keeper's death.
-	for _, pid := range []int{s.victim.keeper, s.victim.executor, s.victim.command} {
+	in.signal(s.victim.executor, syscall.SIGSTOP) // It would report its supervisor's death.
+	for _, pid := range []int{s.victim.supervisor, s.victim.executor, s.victim.command} {
 		in.signal(pid, syscall.SIGKILL)
 	}
 	return os.RemoveAll(in.podFolder(victim.attempt))
@@ -96,29 +96,29 @@ func startSecondExecutor(ctx context.Context, in *installation, s *subject) erro
 	running, exited := context.WithCancel(ctx)
 	go func() {
 		defer exited()
-		_ = second.Wait() // The ledger tells whether it was refused.
+		_ = second.Wait() // startsFile shows whether it was refused.
 	}()
-	await(running, func() bool { return strings.Count(s.victim.sightings(), "\n") > 1 })
+	await(running, func() bool { return strings.Count(s.victim.starts(), "\n") > 1 })
 	_, err = s.victim.gate.WriteString("\n\n")
 	return err
 }
 
 func stop(ctx context.Context, in *installation, s *subject) error {
-	return insist(ctx, func() error {
+	return whileUnavailable(ctx, func() error {
 		_, err := in.client.Workflows.StopWorkflow(ctx, &landfallv1.StopWorkflowRequest{Namespace: namespace, Name: s.name, IfRetries: new(int32(0))})
 		return err
 	})
 }
 
 func terminate(ctx context.Context, in *installation, s *subject) error {
-	return insist(ctx, func() error {
+	return whileUnavailable(ctx, func() error {
 		_, err := in.client.Workflows.TerminateWorkflow(ctx, &landfallv1.TerminateWorkflowRequest{Namespace: namespace, Name: s.name})
 		return err
 	})
 }
 
 func remove(ctx context.Context, in *installation, s *subject) error {
-	return insist(ctx, func() error {
+	return whileUnavailable(ctx, func() error {
 		_, err := in.client.Workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{Namespace: namespace, Name: s.name})
 		if status.Code(err) == codes.NotFound {
 			return nil // An earlier try has done it.

@@ -18,8 +18,8 @@ import (
 
 var productDir = sync.OnceValues(func() (string, error) { return runGo(nil, "list", "-m", "-f", "{{.Dir}}", module) })
 
-// chartRights are the rules that the chart gives the services.
-func chartRights(t testing.TB) (all []rbacv1.PolicyRule) {
+// chartRules are the rules that the chart gives the services.
+func chartRules(t testing.TB) (all []rbacv1.PolicyRule) {
 	for _, name := range []string{"pod-manager.yaml", "pod-manager-cluster.yaml", "gateway.yaml", "intake.yaml", "intake-cluster.yaml"} {
 		text, err := os.ReadFile(filepath.Join(Checkout(t), "deploy", "chart", "rules", name))
 		Check(t, err)
@@ -30,13 +30,13 @@ func chartRights(t testing.TB) (all []rbacv1.PolicyRule) {
 	return all
 }
 
-// confine returns a kubeconfig file with just the chart's rights, so that every test checks the list.
+// confine returns a kubeconfig file with just the chart's permissions, so that every test checks the list.
 func (c *Cluster) confine(t testing.TB) string {
 	t.Helper()
 	user := c.Namespace
 	rbac := rbacclient.NewForConfigOrDie(c.config)
 	role, err := rbac.ClusterRoles().Create(Context(t), &rbacv1.ClusterRole{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: user + "-"}, Rules: chartRights(t),
+		ObjectMeta: metav1.ObjectMeta{GenerateName: user + "-"}, Rules: chartRules(t),
 	}, metav1.CreateOptions{})
 	Check(t, err)
 	t.Cleanup(func() { Check(t, rbac.ClusterRoles().Delete(Context(t), role.Name, metav1.DeleteOptions{})) })
@@ -47,7 +47,7 @@ func (c *Cluster) confine(t testing.TB) string {
 	}, metav1.CreateOptions{})
 	Check(t, err)
 	t.Cleanup(func() { Check(t, rbac.ClusterRoleBindings().Delete(Context(t), role.Name, metav1.DeleteOptions{})) })
-	c.awaitRight(t, user, &authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods"})
+	c.awaitPermission(t, user, &authorizationv1.ResourceAttributes{Verb: "create", Resource: "pods"})
 
 	config, err := clientcmd.NewDefaultClientConfigLoadingRules().Load()
 	Check(t, err)
@@ -60,11 +60,11 @@ func (c *Cluster) confine(t testing.TB) string {
 	return path
 }
 
-func (c *Cluster) awaitRight(t testing.TB, user string, right *authorizationv1.ResourceAttributes) {
+func (c *Cluster) awaitPermission(t testing.TB, user string, permission *authorizationv1.ResourceAttributes) {
 	reviews := authorizationclient.NewForConfigOrDie(c.config).SubjectAccessReviews()
-	Await(t, "the rights to apply", func() bool {
+	Await(t, "the permissions to apply", func() bool {
 		review, err := reviews.Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: user, ResourceAttributes: right,
+			User: user, ResourceAttributes: permission,
 		}}, metav1.CreateOptions{})
 		Check(t, err)
 		return review.Status.Allowed

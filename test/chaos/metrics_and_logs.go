@@ -15,7 +15,7 @@ var (
 	injectedFault = regexp.MustCompile(`msg="injected a fault" point=(\S+)`)
 )
 
-// checkRepairMetric asks the processes that are alive. Those that were killed speak through checkLogs.
+// checkRepairMetric asks the processes that are alive. checkLogs covers those that were killed.
 func checkRepairMetric(t *testing.T, s *suite) {
 	samples := 0
 	for _, server := range s.servers {
@@ -44,7 +44,7 @@ func scrape(t *testing.T, s *server) string {
 	return string(page)
 }
 
-// checkLogs reads what every life of every server said.
+// checkLogs reads what every process of every server logged.
 func checkLogs(s *suite) {
 	for _, server := range s.servers {
 		for line := range strings.Lines(server.logged()) {

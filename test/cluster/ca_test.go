@@ -10,7 +10,7 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-func TestOfProcessesThatStartTogetherOneMakesTheAuthority(t *testing.T) {
+func TestOfProcessesThatStartTogetherOneMakesTheCA(t *testing.T) {
 	t.Parallel()
 	cluster, binary := harness.NewCluster(t), harness.Binary(t)
 	var makers atomic.Int32
@@ -25,6 +25,6 @@ func TestOfProcessesThatStartTogetherOneMakesTheAuthority(t *testing.T) {
 		})
 	}
 	if starting.Wait(); makers.Load() != 1 {
-		t.Errorf("%d processes stored an authority", makers.Load())
+		t.Errorf("%d processes stored a CA", makers.Load())
 	}
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// ledger is a witness outside Landfall. Each command calls it once, as it starts, with an ID. The
+// recorder is a server outside Landfall. Each command calls it once, as it starts, with an ID. The
 // call of one that is held returns only once it is released.
-type ledger struct {
+type recorder struct {
 	url string
 
 	mu     sync.Mutex
@@ -24,26 +24,26 @@ type ledger struct {
 	gates  map[string]chan struct{}
 }
 
-func startLedger(t *testing.T) *ledger {
+func startRecorder(t *testing.T) *recorder {
 	listener, err := net.Listen("tcp", harness.ClosedAddress(t))
 	harness.Check(t, err)
-	l := &ledger{starts: map[string]int{}, gates: map[string]chan struct{}{}}
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: l}}
+	r := &recorder{starts: map[string]int{}, gates: map[string]chan struct{}{}}
+	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: r}}
 	server.Start()
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	l.url = server.URL
-	return l
+	r.url = server.URL
+	return r
 }
 
-func (l *ledger) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
+func (r *recorder) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
 	id := strings.TrimPrefix(request.URL.Path, "/")
-	l.mu.Lock()
-	l.starts[id]++
-	gate := l.gates[id]
-	l.mu.Unlock()
+	r.mu.Lock()
+	r.starts[id]++
+	gate := r.gates[id]
+	r.mu.Unlock()
 	if gate != nil {
 		select {
 		case <-gate:
@@ -52,19 +52,19 @@ func (l *ledger) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
 	}
 }
 
-func (l *ledger) hold(id string) (release func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (r *recorder) hold(id string) (release func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	gate := make(chan struct{})
-	l.gates[id] = gate
+	r.gates[id] = gate
 	return sync.OnceFunc(func() { close(gate) })
 }
 
 // started counts the starts of each ID that has a prefix.
-func (l *ledger) started(prefix string) map[string]int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	starts := maps.Clone(l.starts)
+func (r *recorder) started(prefix string) map[string]int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	starts := maps.Clone(r.starts)
 	maps.DeleteFunc(starts, func(id string, _ int) bool { return !strings.HasPrefix(id, prefix) })
 	return starts
 }
