@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
-
-// exitHook is the one workflow-level hook that Argo joins to no other node.
-const exitHook = "exit"
 
 // workTypes are the types of node that do work of their own.
 var workTypes = []landfallv1.NodeType{
@@ -62,7 +60,7 @@ func (g graph) nest(byID map[string]*vertex) {
 func (g graph) link(byID map[string]*vertex) {
 	root := slices.IndexFunc(g, func(v *vertex) bool { return v.parent == nil && v.GetHook() == "" })
 	for _, v := range g {
-		if v.parent == nil && v.GetHook() != "" && v.GetHook() != exitHook && root >= 0 {
+		if v.parent == nil && v.GetHook() != "" && v.GetHook() != spec.ExitHook && root >= 0 { // Argo joins the exit handler to no other node.
 			g[root].children = append(g[root].children, v.GetId())
 		}
 		for _, from := range v.sources(byID) {

@@ -28,8 +28,8 @@ func (p *Printer) ForPrograms() bool {
 	return p.Format == "name" || p.Format == "json" || p.Format == "yaml"
 }
 
-// Print is the package's [Print], with a separator after the previous object.
-func (p *Printer) Print(out io.Writer, name string, object any, describe func() string) error {
+// Print prints an object, its name, or else what describe gives for people to read. A separator comes between two objects.
+func (p *Printer) Print(out io.Writer, name string, object any, describe func() string) (err error) {
 	switch {
 	case p.printed && p.Format == "yaml":
 		fmt.Fprintln(out, "---")
@@ -37,12 +37,7 @@ func (p *Printer) Print(out io.Writer, name string, object any, describe func() 
 		fmt.Fprintln(out)
 	}
 	p.printed = true
-	return Print(out, p.Format, name, object, describe)
-}
-
-// Print prints an object, its name, or else what describe gives for people to read.
-func Print(out io.Writer, format, name string, object any, describe func() string) (err error) {
-	switch format {
+	switch p.Format {
 	case "json":
 		err = render.JSON(out, object)
 	case "yaml":
@@ -75,7 +70,7 @@ func (l List[T]) Print(c Console, format string, items []T) (err error) {
 				objects[i] = l.Object(item)
 			}
 		}
-		err = Print(c.Stdout, format, "", objects, nil)
+		err = (&Printer{Format: format}).Print(c.Stdout, "", objects, nil)
 	case format == "name":
 		var names strings.Builder
 		for _, item := range items {

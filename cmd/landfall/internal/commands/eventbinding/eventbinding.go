@@ -79,7 +79,7 @@ func listBindings(ctx context.Context, s cli.Session, format string) error {
 		if format == "yaml" { // Here the first document has a separator too.
 			fmt.Fprintln(s.Stdout, "---")
 		}
-		if err := cli.Print(s.Stdout, format, binding.GetName(), json.RawMessage(binding.GetManifest()), nil); err != nil {
+		if err := (&cli.Printer{Format: format}).Print(s.Stdout, binding.GetName(), json.RawMessage(binding.GetManifest()), nil); err != nil {
 			return err
 		}
 	}

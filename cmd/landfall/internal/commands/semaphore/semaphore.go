@@ -82,9 +82,8 @@ func show(ctx context.Context, s cli.Session, key string) error {
 }
 
 func remove(ctx context.Context, s cli.Session, key string) error {
-	_, err := s.Client.Semaphores.DeleteSemaphore(ctx, &landfallv1.DeleteSemaphoreRequest{Namespace: s.Namespace(), Key: key})
-	if err == nil {
-		fmt.Fprintln(s.Stdout, render.Clean(key), "deleted")
-	}
-	return err
+	return s.ForEachName([]string{key}, "deleted", func(key string) error {
+		_, err := s.Client.Semaphores.DeleteSemaphore(ctx, &landfallv1.DeleteSemaphoreRequest{Namespace: s.Namespace(), Key: key})
+		return err
+	})
 }

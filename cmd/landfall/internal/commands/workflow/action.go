@@ -12,43 +12,28 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// action is a command that does one thing to each workflow that is named or selected.
-type action struct {
-	selector.Workflows
+// action is what a command does to one workflow.
+type action func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error
 
-	// done is the word that is printed after each workflow's name.
-	done string
-	do   func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error
-}
-
-// newRunningAction is an action whose selectors pick only workflows that have not ended.
-func newRunningAction(done string) *action {
-	return &action{done: done, Workflows: selector.Workflows{Running: true}}
-}
-
-// bind gives a command the action's flags and behaviour.
-func (a *action) bind(g *cli.Globals, cmd *cobra.Command) *cobra.Command {
-	a.AddSelectorFlags(cmd)
-	dryRun := cmd.Flags().Bool("dry-run", false, "only print which workflows would be "+a.done)
-	cmd.Args = a.CheckArgs
+// bindAction makes a command act on each workflow that is named or selected, and print "NAME done" for it.
+func bindAction(g *cli.Globals, cmd *cobra.Command, targets *selector.Workflows, done string, act action) *cobra.Command {
+	targets.AddSelectorFlags(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "only print which workflows would be "+done)
+	cmd.Args = targets.CheckArgs
 	cmd.RunE = g.Connected(func(ctx context.Context, s cli.Session, names []string) error {
-		return a.ForEach(ctx, s, names, func(workflow *landfallv1.Workflow) error { return a.apply(ctx, s, workflow, *dryRun) })
+		return targets.ForEach(ctx, s, names, func(workflow *landfallv1.Workflow) error {
+			name, outcome := workflow.GetName(), done
+			if targets.AllNamespaces {
+				name = workflow.GetNamespace() + "/" + name
+			}
+			if *dryRun {
+				outcome = "would be " + done
+			} else if err := act(ctx, s.Client.Workflows, workflow); err != nil {
+				return err
+			}
+			fmt.Fprintln(s.Stdout, render.Clean(name), outcome)
+			return nil
+		})
 	})
 	return cmd
-}
-
-func (a *action) apply(ctx context.Context, s cli.Session, workflow *landfallv1.Workflow, dryRun bool) error {
-	name := workflow.GetName()
-	if a.AllNamespaces {
-		name = workflow.GetNamespace() + "/" + name
-	}
-	if dryRun {
-		fmt.Fprintf(s.Stdout, "%s would be %s\n", render.Clean(name), a.done)
-		return nil
-	}
-	if err := a.do(ctx, s.Client.Workflows, workflow); err != nil {
-		return err
-	}
-	fmt.Fprintf(s.Stdout, "%s %s\n", render.Clean(name), a.done)
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/selector"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -20,19 +21,18 @@ logs. 'landfall archive delete' deletes it for good.`,
   landfall delete --completed --older 7d
   landfall delete --all --dry-run`,
 	}
-	a := &action{done: "deleted"}
-	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
+	act := func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
 		_, err := workflows.DeleteWorkflow(ctx, &landfallv1.DeleteWorkflowRequest{
 			Namespace: w.GetNamespace(), Name: w.GetName(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()), Purge: archive,
 		})
 		return err
 	}
-	a.Scope.Archive = archive
-	a.Scope.AddFlags(cmd)
-	a.AddFilterFlags(cmd)
+	targets := &selector.Workflows{Scope: selector.Scope{Archive: archive}}
+	targets.Scope.AddFlags(cmd)
+	targets.AddFilterFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&a.All, "all", false, "every workflow that the other flags allow")
-	flags.Int32Var(&a.PageSize, "query-chunk-size", 500, "fetch this many workflows at a time")
+	flags.BoolVar(&targets.All, "all", false, "every workflow that the other flags allow")
+	flags.Int32Var(&targets.PageSize, "query-chunk-size", 500, "fetch this many workflows at a time")
 	flags.Bool("force", false, "changes nothing: deletion never waits for clean-up")
-	return a.bind(g, cmd)
+	return bindAction(g, cmd, targets, "deleted", act)
 }

@@ -19,8 +19,7 @@ func newStopCommand(g *cli.Globals) *cobra.Command {
 	}
 	message := cmd.Flags().String("message", "", "add this `TEXT` to the workflow's message")
 	nodes := selector.AddNodeFlag(cmd, "only fail the suspend steps that match a `SELECTOR`")
-	a := newRunningAction("stopped")
-	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
+	act := func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
 		if !nodes.Empty() {
 			_, err := workflows.SetNodes(ctx, &landfallv1.SetNodesRequest{
 				Namespace: w.GetNamespace(), Name: w.GetName(), NodeSelector: nodes.String(), Phase: landfallv1.Phase_PHASE_FAILED, Message: *message,
@@ -33,7 +32,7 @@ func newStopCommand(g *cli.Globals) *cobra.Command {
 		})
 		return err
 	}
-	return a.bind(g, cmd)
+	return bindAction(g, cmd, &selector.Workflows{Running: true}, "stopped", act)
 }
 
 func newTerminateCommand(g *cli.Globals) *cobra.Command {
@@ -43,12 +42,11 @@ func newTerminateCommand(g *cli.Globals) *cobra.Command {
 		Example: `  landfall terminate @latest
   landfall terminate -l team=data --dry-run`,
 	}
-	a := newRunningAction("terminated")
-	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
+	act := func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
 		_, err := workflows.TerminateWorkflow(ctx, &landfallv1.TerminateWorkflowRequest{
 			Namespace: w.GetNamespace(), Name: w.GetName(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
 		})
 		return err
 	}
-	return a.bind(g, cmd)
+	return bindAction(g, cmd, &selector.Workflows{Running: true}, "terminated", act)
 }

@@ -17,14 +17,13 @@ func newSuspendCommand(g *cli.Globals) *cobra.Command {
 		Example: `  landfall suspend @latest
   landfall suspend -l team=data`,
 	}
-	a := newRunningAction("suspended")
-	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
+	act := func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
 		_, err := workflows.SuspendWorkflow(ctx, &landfallv1.SuspendWorkflowRequest{
 			Namespace: w.GetNamespace(), Name: w.GetName(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
 		})
 		return err
 	}
-	return a.bind(g, cmd)
+	return bindAction(g, cmd, &selector.Workflows{Running: true}, "suspended", act)
 }
 
 func newResumeCommand(g *cli.Globals) *cobra.Command {
@@ -35,12 +34,11 @@ func newResumeCommand(g *cli.Globals) *cobra.Command {
   landfall resume release-x7k2p --node-field-selector displayName=approve`,
 	}
 	nodes := selector.AddNodeFlag(cmd, "end only the suspend steps that match a `SELECTOR`")
-	a := newRunningAction("resumed")
-	a.do = func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
+	act := func(ctx context.Context, workflows landfallv1.WorkflowServiceClient, w *landfallv1.Workflow) error {
 		_, err := workflows.ResumeWorkflow(ctx, &landfallv1.ResumeWorkflowRequest{
 			Namespace: w.GetNamespace(), Name: w.GetName(), NodeSelector: nodes.String(), Uid: w.GetUid(), IfRetries: new(w.GetRetries()),
 		})
 		return err
 	}
-	return a.bind(g, cmd)
+	return bindAction(g, cmd, &selector.Workflows{Running: true}, "resumed", act)
 }
