@@ -18,7 +18,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc/rpctest"
 )
 
-const patience = time.Minute
+const waitTimeout = time.Minute
 
 // scriptCommands are the commands that scripts have besides testscript's own:
 //
@@ -81,7 +81,7 @@ func start(ts *testscript.TestScript, _ bool, args []string) {
 			select {
 			case <-p.ended:
 				return
-			case <-time.After(patience / 10):
+			case <-time.After(waitTimeout / 10):
 			}
 		}
 		_ = p.Process.Kill() // likewise
@@ -112,7 +112,7 @@ func ends(ts *testscript.TestScript, _ bool, args []string) {
 	p := processes(ts)[args[0]]
 	select {
 	case <-p.ended:
-	case <-time.After(patience):
+	case <-time.After(waitTimeout):
 		ts.Fatalf("%s is still running:\n%s", args[0], ts.ReadFile(args[0]+".log"))
 	}
 	if code := p.ProcessState.ExitCode(); strconv.Itoa(code) != args[1] {
@@ -149,7 +149,7 @@ func gone(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 func eventually(ts *testscript.TestScript, log, what string, holds func() bool) {
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			ts.Fatalf("gave up waiting for %s; %s holds:\n%s", what, log, ts.ReadFile(log))
 		}

@@ -114,7 +114,7 @@ func startShell(t *testing.T) *shell {
 func (s *shell) run(t *testing.T, command string) (string, bool) {
 	t.Helper()
 	const endMark = "the command exited with "
-	if err := s.output.SetReadDeadline(time.Now().Add(patience)); err != nil {
+	if err := s.output.SetReadDeadline(time.Now().Add(waitTimeout)); err != nil {
 		t.Fatal(err)
 	}
 	fmt.Fprintf(s.input, "{ %s\n} </dev/null; echo %s$?\n", command, endMark)
@@ -131,7 +131,7 @@ func (s *shell) run(t *testing.T, command string) (string, bool) {
 
 func (s *shell) check(t *testing.T, command, want string, repeat bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(100 * time.Millisecond) {
 		got, succeeded := s.run(t, command)
 		diff := cmp.Diff(withPlaceholders(want), withPlaceholders(got))
 		if (want == "" && succeeded) || (want != "" && diff == "") {

@@ -23,7 +23,7 @@ import (
 type ArtifactReader = filestream.Reader
 
 // ReadArtifact gives read one of a run's artifacts, still packed. One that is not in Landfall's own
-// store is first fetched by a short workflow, which takes the right to create, watch and delete workflows.
+// store is first fetched by a short workflow, which needs permission to create, watch and delete workflows.
 func (c *Client) ReadArtifact(ctx context.Context, owner *Run, from spec.ArtifactLocation, read func(*ArtifactReader) error) error {
 	if from.Stored == nil {
 		return c.readByCopy(ctx, owner, from, read)

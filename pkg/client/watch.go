@@ -18,7 +18,7 @@ type Update struct {
 	Workflow *landfallv1.Workflow
 	// Changed are the nodes that differ from the previous update, oldest first. The first update has them all.
 	Changed []*landfallv1.Node
-	// StartOver says that the workflow was retried by hand, so that Changed has all the nodes that are left.
+	// StartOver says that the workflow was retried manually, so that Changed has all the nodes that are left.
 	StartOver bool
 }
 

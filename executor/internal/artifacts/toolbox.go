@@ -40,7 +40,7 @@ func (t toolbox) command(ctx context.Context) (*exec.Cmd, error) {
 	if installed := filepath.Join(t.dir, ToolboxName()); t.dir != "" && files.Exists(installed) {
 		cmd := exec.CommandContext(ctx, installed, startup.TransferCommand)
 		if bundle := filepath.Join(t.dir, startup.CABundleName); files.Exists(bundle) {
-			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // The container's own would win.
+			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // If the container sets it too, that value wins.
 		}
 		return cmd, nil
 	}

@@ -22,14 +22,14 @@ func OfAction(task *executorv1.Task, path string, room int) (values *landfallv1.
 		return values, "", fmt.Errorf("read the toolbox's outcome: %w", err)
 	}
 	if outcome.Result != nil && task.GetCaptureResult() {
-		if len(*outcome.Result) > MaxValue {
+		if len(*outcome.Result) > maxValue {
 			return values, outcome.Failure, fmt.Errorf("result: %w", errTooLarge)
 		}
 		values.Result = outcome.Result
 	}
 	used := len(values.GetResult())
 	for _, p := range outcome.Parameters {
-		if used += len(p.Name) + len(p.Value) + framing; len(p.Value) > MaxValue || used > room {
+		if used += len(p.Name) + len(p.Value) + framing; len(p.Value) > maxValue || used > room {
 			return values, outcome.Failure, fmt.Errorf("output parameter %q: %w", p.Name, errTooLarge)
 		}
 		values.Parameters = append(values.Parameters, &landfallv1.Parameter{Name: p.Name, Value: p.Value})

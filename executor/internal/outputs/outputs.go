@@ -21,18 +21,18 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// MaxValue is the most bytes that a result or an output parameter may have.
-const MaxValue = 4 << 20
+// maxValue is the most bytes that a result or an output parameter may have.
+const maxValue = 4 << 20
 
 // readLimit is enough to tell that a value is too large even without its line ending.
-const readLimit = MaxValue + len("\r\n") + 1
+const readLimit = maxValue + len("\r\n") + 1
 
 // framing is at least what protobuf adds to a name and its value.
 const framing = 16
 
 const maxMessage = 4 << 10
 
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB: pass large data in a volume or an artifact", MaxValue>>20)
+var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB: pass large data in a volume or an artifact", maxValue>>20)
 
 // Capture is a writer that keeps as much of standard output as a result could need.
 type Capture struct {
@@ -103,7 +103,7 @@ func toValue(data []byte) (string, error) {
 		text = strings.TrimSuffix(text, "\r")
 	}
 	value := ValidUTF8(text)
-	if max(len(text), len(value)) > MaxValue {
+	if max(len(text), len(value)) > maxValue {
 		return "", errTooLarge
 	}
 	return value, nil

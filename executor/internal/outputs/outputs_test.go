@@ -8,7 +8,7 @@ import (
 )
 
 func TestResultIsWholeOrAnError(t *testing.T) {
-	full := strings.Repeat("x", MaxValue)
+	full := strings.Repeat("x", maxValue)
 	for _, c := range []struct {
 		name, printed, want string
 		tooLarge            bool
@@ -20,11 +20,11 @@ func TestResultIsWholeOrAnError(t *testing.T) {
 		{name: "at the limit", printed: full + "\r\n", want: full},
 		{name: "one byte over", printed: full + "x", tooLarge: true},
 		{name: "more after a newline at the limit", printed: full + "\r\n\nmore", tooLarge: true},
-		{name: "over the limit in invalid bytes", printed: strings.Repeat("\xff", 2*MaxValue), tooLarge: true},
+		{name: "over the limit in invalid bytes", printed: strings.Repeat("\xff", 2*maxValue), tooLarge: true},
 	} {
 		var stdout Capture
 		_, _ = stdout.Write([]byte(c.printed))
-		values, err := Collect(&executorv1.Task{CaptureResult: true}, &stdout, 2*MaxValue)
+		values, err := Collect(&executorv1.Task{CaptureResult: true}, &stdout, 2*maxValue)
 		if (err != nil) != c.tooLarge || values.GetResult() != c.want {
 			t.Errorf("%s: got %.20q, %v", c.name, values.GetResult(), err)
 		}

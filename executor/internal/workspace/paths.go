@@ -88,6 +88,7 @@ func (p declaredPath) restore() error {
 	return err
 }
 
+// within differs from files.Within in that a directory may be the root, and Windows ignores case.
 func within(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool {
 		below, err := filepath.Rel(dir, path)

@@ -69,7 +69,7 @@ func (d *Dir) Show(root, name string) (mount bool, err error) {
 	return true, nil
 }
 
-// hardLink is a hard link to a file's placeholder, whose ctime tells when the step removed that.
+// hardLink is the path of a second name for a file's placeholder. Its ctime tells when the step removed the first.
 func (d *Dir) hardLink(name string) string {
 	return filepath.Join(d.private+".placeholders", name)
 }

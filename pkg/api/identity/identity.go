@@ -36,7 +36,7 @@ func userOf(ctx context.Context) *landfallv1.User {
 }
 
 // ScopeKey makes an idempotency key private to the user. A repeat is answered with what the first call
-// made, which another user may have no right to read, and did not ask for.
+// made, which another user may have no permission to read, and did not ask for.
 func ScopeKey(ctx context.Context, key string) string {
 	subject := userOf(ctx).GetSubject()
 	if key == "" || subject == "" {

@@ -62,7 +62,7 @@ func (c Cluster) Get(ctx context.Context, key Key) (*unstructured.Unstructured, 
 	return object, nil
 }
 
-// NamespaceUID is empty if there is no such namespace, or no right to read it.
+// NamespaceUID is empty if there is no such namespace, or no permission to read it.
 func (c Cluster) NamespaceUID(ctx context.Context, name string) (string, error) {
 	namespace, err := c.Core("namespaces", "").Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {

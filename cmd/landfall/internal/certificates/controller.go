@@ -1,6 +1,6 @@
 // Package certificates makes, keeps and renews an installation's certificates in its Kubernetes namespace.
 //
-// For an installation called NAME, the Secret NAME-ca-key has the authority, and the Secret NAME-certificate
+// For an installation called NAME, the Secret NAME-ca-key has the certificate authority, and the Secret NAME-certificate
 // has what the services mount. Neither is in the chart's manifest, so nothing that applies, prunes or
 // uninstalls it touches them. The ConfigMap NAME-ca is the chart's: it lists the certificate's hosts, and is
 // given the authority's certificate for clients.

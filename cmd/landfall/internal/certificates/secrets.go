@@ -87,8 +87,8 @@ func (c *Controller) write(ctx context.Context, last secret, next contents) (err
 	return nil
 }
 
-// create applies, since only then can a Role limit the right to create to one name. As a manager that
-// has not been seen before, it conflicts with whoever came first.
+// create uses server-side apply, since a Role cannot limit a plain create to one name. Its field manager
+// is a new one, so it conflicts with any replica that has created the Secret first.
 func (c *Controller) create(ctx context.Context, name string, data map[string]any) error {
 	object := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Secret", "type": string(corev1.SecretTypeTLS), "data": data}}
 	object.SetName(name)

@@ -38,7 +38,7 @@ func (g *Globals) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&g.credentials.Token, "token", "", "sign in with this `TOKEN`, which other users of the machine can see (default $LANDFALL_TOKEN)")
 	flags.StringVar(&g.credentials.TokenFile, "token-file", "", "sign in with the token in this `FILE` (default $LANDFALL_TOKEN_FILE)")
 	flags.BoolVar(&g.secure, "secure", false, "speak TLS (default $LANDFALL_SECURE, else yes unless the server is on loopback)")
-	flags.StringVar(&g.credentials.CAFile, "ca-file", "", "trust the authorities in this `FILE` (default $LANDFALL_CA_FILE, else the system's)")
+	flags.StringVar(&g.credentials.CAFile, "ca-file", "", "trust the certificate authorities in this `FILE` (default $LANDFALL_CA_FILE, else the system's)")
 	flags.StringVar(&g.credentials.ServerName, "tls-server-name", "", "the `NAME` in the server's certificate (default $LANDFALL_TLS_SERVER_NAME, else its host)")
 	flags.BoolVar(&g.credentials.InsecureSkipVerify, "insecure-skip-verify", false, "take any certificate (default $LANDFALL_INSECURE_SKIP_VERIFY)")
 }

@@ -12,7 +12,7 @@ const (
 	adviceOnLimit = "Other workflows hold the places that `parallelism` or `namespaceParallelism` in the server's config," +
 		" or the namespace's label workflows.argoproj.io/parallelism-limit, allows."
 	adviceOnManager = "Check that the pod-manager is running, and that its log shows no denial by the API server."
-	adviceOnRefusal = "The namespace and the service account must exist, the pod-manager must have rights there, and the namespace's " +
+	adviceOnRefusal = "The namespace and the service account must exist, the pod-manager must have permissions there, and the namespace's " +
 		"admission rules must allow the pod. `workflowDefaults`, `mainContainer` and `executor` in the server's config can add what they ask for."
 	adviceOnCapacity = "Look at the namespace's quotas, the cluster's admission webhooks, and the nodes' taints and free resources."
 	adviceOnImage    = "Nodes must be able to pull the executor's image. A private registry needs an imagePullSecret on this namespace's service account."
@@ -93,7 +93,7 @@ var knownCauses = []struct {
 	{[]string{"violates PodSecurity"},
 		"Something in `workflowDefaults`, `mainContainer` or `executor` in the server's config, or a container that a webhook adds, does not meet the namespace's level."},
 	{[]string{"usage per Container", "usage per Pod", "limit to request ratio", "must specify"},
-		"A LimitRange or a quota refuses the pod's resources. Landfall fits those that it chooses, so look at `mainContainer` and `executor` in the server's config."},
+		"A LimitRange or a quota refuses the pod's resources. Landfall adapts the resources that it sets itself, so look at `mainContainer` and `executor` in the server's config."},
 	{[]string{"denied the request", "ValidatingAdmissionPolicy"},
 		"A policy refuses the pod. `workflowDefaults` can add labels, and --executor-image can name a copy in your own registry. See docs/operate/admission.md."},
 	{[]string{"is Landfall's own"},

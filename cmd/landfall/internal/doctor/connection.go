@@ -15,7 +15,7 @@ import (
 // expiryNotice is shorter than the time for which cert-manager and Landfall renew ahead.
 const expiryNotice = 14 * 24 * time.Hour
 
-// Connection is what a client can see of its way to the server.
+// Connection is what a client can see of its connection to the server.
 type Connection struct {
 	Now  time.Time
 	User *landfallv1.User
@@ -30,7 +30,7 @@ func (c Connection) Conditions() (found []*landfallv1.Condition) {
 	if proxy := cmp.Or(strings.Join(c.Header.Get("via"), ", "), strings.Join(c.Header.Get("server"), ", ")); proxy != "" {
 		found = append(found, &landfallv1.Condition{
 			Severity: landfallv1.Severity_SEVERITY_NOTE,
-			Message:  fmt.Sprintf("a proxy (%s) stands before the server; streams are kept alive, and go on after a reset", proxy),
+			Message:  fmt.Sprintf("a proxy (%s) is in front of the server; streams are kept alive, and resume after a reset", proxy),
 		})
 	}
 	if session, ok := c.Auth.(credentials.TLSInfo); ok && len(session.State.PeerCertificates) > 0 {

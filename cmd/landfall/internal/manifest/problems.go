@@ -59,7 +59,7 @@ type ProblemList struct {
 
 const unlisted = -1
 
-// AddTemplate comes before any AddCaller. A problem that is not listed here is listed for its first caller.
+// AddTemplate must come before any AddCaller. Unless list is set, a problem is listed only for its first caller.
 func (l *ProblemList) AddTemplate(stored *spec.Workflow, problems spec.Problems, list bool) {
 	if l.inTemplates == nil {
 		l.inTemplates = map[string]int{}

@@ -23,8 +23,8 @@ type Display interface {
 	Close()
 }
 
-// Plain is the [Display] for a file or a pipe: a line for each change of a step.
-type Plain struct {
+// plainDisplay is the [Display] for a file or a pipe: a line for each change of a step.
+type plainDisplay struct {
 	mu        sync.Mutex
 	out       io.Writer
 	tree      Tree
@@ -32,13 +32,13 @@ type Plain struct {
 	lastLines map[string]string // the last line about each node
 }
 
-// NewPlain makes a display that reports on the nodes that the tree would show.
-func NewPlain(out io.Writer, tree Tree) *Plain {
-	return &Plain{out: out, tree: tree, lastLines: map[string]string{}}
+// newPlainDisplay makes a display that reports on the nodes that the tree would show.
+func newPlainDisplay(out io.Writer, tree Tree) *plainDisplay {
+	return &plainDisplay{out: out, tree: tree, lastLines: map[string]string{}}
 }
 
 // Update implements [Display].
-func (p *Plain) Update(update client.Update) {
+func (p *plainDisplay) Update(update client.Update) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if wait := update.Workflow.GetWait(); blockedMessage(wait) != "" && blockedMessage(wait) != blockedMessage(p.workflow.GetWait()) {
@@ -78,19 +78,19 @@ func blockedMessage(wait *landfallv1.Wait) string {
 }
 
 // Log implements [Display].
-func (p *Plain) Log(line *landfallv1.LogLine) {
+func (p *plainDisplay) Log(line *landfallv1.LogLine) {
 	p.Interleave(func() { fmt.Fprintln(p.out, LogFormat{Style: p.tree.Style, Containers: true}.Line(line)) })
 }
 
 // Interleave implements [Display].
-func (p *Plain) Interleave(write func()) {
+func (p *plainDisplay) Interleave(write func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	write()
 }
 
 // Close implements [Display].
-func (p *Plain) Close() {
+func (p *plainDisplay) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.workflow != nil {

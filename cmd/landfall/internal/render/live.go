@@ -18,9 +18,9 @@ const (
 	maxQueuedLogs = 64 << 10
 )
 
-// Live is the [Display] for a terminal: logs scroll by, above a tree that is redrawn in place.
+// liveDisplay is the [Display] for a terminal: logs scroll by, above a tree that is redrawn in place.
 // The tree must fit on the screen, because the cursor cannot go back into what has scrolled away.
-type Live struct {
+type liveDisplay struct {
 	out  io.Writer
 	tree Tree
 	size func() (width, height int)
@@ -36,15 +36,15 @@ type Live struct {
 	shown    string // the frame that is on the screen
 }
 
-// NewLive starts a display on a terminal of the given size.
-func NewLive(out io.Writer, tree Tree, size func() (width, height int)) *Live {
+// newLiveDisplay starts a display on a terminal of the given size.
+func newLiveDisplay(out io.Writer, tree Tree, size func() (width, height int)) *liveDisplay {
 	tree.brief = true
-	l := &Live{out: out, tree: tree, size: size, nodes: client.Nodes{}, stop: make(chan struct{})}
+	l := &liveDisplay{out: out, tree: tree, size: size, nodes: client.Nodes{}, stop: make(chan struct{})}
 	l.drawing.Go(l.animate)
 	return l
 }
 
-func (l *Live) animate() {
+func (l *liveDisplay) animate() {
 	for pause := frameInterval; ; {
 		select {
 		case <-l.stop:
@@ -61,7 +61,7 @@ func (l *Live) animate() {
 }
 
 // Update implements [Display].
-func (l *Live) Update(update client.Update) {
+func (l *liveDisplay) Update(update client.Update) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.workflow = update.Workflow
@@ -69,7 +69,7 @@ func (l *Live) Update(update client.Update) {
 }
 
 // Log implements [Display].
-func (l *Live) Log(line *landfallv1.LogLine) {
+func (l *liveDisplay) Log(line *landfallv1.LogLine) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.hasLogs = true
@@ -80,7 +80,7 @@ func (l *Live) Log(line *landfallv1.LogLine) {
 }
 
 // Interleave implements [Display].
-func (l *Live) Interleave(write func()) {
+func (l *liveDisplay) Interleave(write func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	frame := l.shown
@@ -90,7 +90,7 @@ func (l *Live) Interleave(write func()) {
 }
 
 // Close implements [Display]. The tree that it leaves is whole, since it is never redrawn.
-func (l *Live) Close() {
+func (l *liveDisplay) Close() {
 	close(l.stop)
 	l.drawing.Wait()
 	l.mu.Lock()
@@ -99,7 +99,7 @@ func (l *Live) Close() {
 	l.shown = ""
 }
 
-func (l *Live) frame(now time.Time) string {
+func (l *liveDisplay) frame(now time.Time) string {
 	width, height := l.size()
 	if l.hasLogs {
 		height = height * 2 / 3
@@ -108,7 +108,7 @@ func (l *Live) frame(now time.Time) string {
 	return l.layout(now, max(width-1, 1), max(height-1, 0))
 }
 
-func (l *Live) layout(now time.Time, width, height int) string {
+func (l *liveDisplay) layout(now time.Time, width, height int) string {
 	if l.workflow == nil {
 		return ""
 	}
@@ -118,7 +118,7 @@ func (l *Live) layout(now time.Time, width, height int) string {
 }
 
 // draw replaces the frame on the screen by the queued logs and a new frame, in one write.
-func (l *Live) draw(frame string) {
+func (l *liveDisplay) draw(frame string) {
 	if frame == l.shown && l.logs.Len() == 0 {
 		return
 	}

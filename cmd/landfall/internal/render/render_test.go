@@ -78,7 +78,7 @@ func TestLiveTreeFitsTheScreenAndKeepsWhatRuns(t *testing.T) {
 	}
 	nodes["task50"].Phase = running
 	for height := 1; height <= 110; height++ {
-		live := &Live{workflow: &landfallv1.Workflow{}, nodes: nodes, size: func() (int, int) { return 60, height }}
+		live := &liveDisplay{workflow: &landfallv1.Workflow{}, nodes: nodes, size: func() (int, int) { return 60, height }}
 		frame := live.frame(time.Now())
 		if lines := strings.Count(frame, "\n"); lines >= height || height > 6 && !strings.Contains(frame, "● task50") {
 			t.Fatalf("on %d lines:\n%s", height, frame)
@@ -94,7 +94,7 @@ func TestLiveTreeFitsTheScreenAndKeepsWhatRuns(t *testing.T) {
 func TestLiveErasesItsTreeBeforeLogs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var screen strings.Builder
-		live := NewLive(&screen, Tree{}, func() (int, int) { return 80, 24 })
+		live := newLiveDisplay(&screen, Tree{}, func() (int, int) { return 80, 24 })
 		live.Update(client.Update{Workflow: &landfallv1.Workflow{Name: "wf", Phase: running}})
 		time.Sleep(time.Second)
 		live.Log(&landfallv1.LogLine{PodName: "p", Container: spec.MainContainer, Text: "hello"})
@@ -112,7 +112,7 @@ func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 	nodes := client.Nodes{}
 	add(nodes, "", text, pod, failed, text)
 	var plain, asJSON, asYAML strings.Builder
-	NewPlain(&plain, Tree{}).Update(client.Update{Workflow: workflow, Changed: nodes.InOrder()})
+	newPlainDisplay(&plain, Tree{}).Update(client.Update{Workflow: workflow, Changed: nodes.InOrder()})
 	object, now := argojson.Summary(workflow), time.Now()
 	if JSON(&asJSON, object) != nil || YAML(&asYAML, object) != nil {
 		t.Fatal("could not encode")

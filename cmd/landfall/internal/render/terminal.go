@@ -16,13 +16,13 @@ func StyleOf(out io.Writer) Style {
 	return Style{Terminal: true, Color: os.Getenv("NO_COLOR") == "" && supportsEscapes(file)}
 }
 
-// NewDisplay gives a [Live] display on a terminal that can be redrawn, and a [Plain] one elsewhere.
+// NewDisplay gives a live display on a terminal that can be redrawn, and a plain one elsewhere.
 func NewDisplay(out io.Writer, tree Tree) Display {
 	file, ok := out.(*os.File)
 	if !ok || !tree.Terminal || !supportsEscapes(file) {
-		return NewPlain(out, tree)
+		return newPlainDisplay(out, tree)
 	}
-	return NewLive(out, tree, func() (int, int) {
+	return newLiveDisplay(out, tree, func() (int, int) {
 		width, height, err := term.GetSize(int(file.Fd()))
 		if err != nil || width == 0 || height == 0 {
 			return 80, 24

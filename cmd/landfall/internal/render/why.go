@@ -113,7 +113,7 @@ func (w *why) locks(awaited []*landfallv1.AwaitedLock) {
 			w.line(2, fmt.Sprintf("and by %d more", rest))
 		}
 		for _, waiter := range lock.GetKeptFor() {
-			w.line(2, "kept free for "+w.lockUser(waiter)+", which is ahead in line")
+			w.line(2, "kept free for "+w.lockUser(waiter)+", which is ahead in the queue")
 		}
 	}
 }

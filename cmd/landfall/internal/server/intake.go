@@ -16,7 +16,7 @@ import (
 // withIntake adds the intake to a whole server whose config asks for it. `landfall run` takes no
 // objects, even when it is given a server's config.
 func (o Options) withIntake(c config.File) Options {
-	o.hasIntake = c.Intake != nil && !o.volatile
+	o.hasIntake = c.Intake != nil && !o.temporary
 	whole := !slices.ContainsFunc(Services, func(service Service) bool { return !o.runs(service) })
 	if whole && o.hasIntake && !o.runs(Intake) {
 		o.Services = append(slices.Clone(o.Services), Intake)

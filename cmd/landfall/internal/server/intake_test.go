@@ -17,7 +17,7 @@ func TestOnlyAWholeServerRunsTheIntakeUnasked(t *testing.T) {
 		"a whole server":     {Options{Services: Services}, wanted, true},
 		"with no such key":   {Options{Services: Services}, config.File{}, false},
 		"one service":        {Options{Services: []Service{Gateway}}, wanted, false},
-		"the command to run": {Options{Services: Services, volatile: true}, wanted, false},
+		"the command to run": {Options{Services: Services, temporary: true}, wanted, false},
 	} {
 		if got := c.options.withIntake(c.config).runs(Intake); got != c.want {
 			t.Errorf("%s: got %v", name, got)

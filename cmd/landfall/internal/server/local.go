@@ -37,7 +37,7 @@ func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, 
 	}
 	s, err := New(ctx, Options{
 		Services: Services, Runtime: ProcessRuntime, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
-		volatile: true, secrets: options.Secrets, configMaps: options.ConfigMaps,
+		temporary: true, secrets: options.Secrets, configMaps: options.ConfigMaps,
 	})
 	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(dir))

@@ -47,7 +47,7 @@ type Options struct {
 	// PeerAddresses are where the replicas of services in other processes are, as comma-separated lists.
 	PeerAddresses map[Service]string
 
-	// TLSDir holds the services' certificate. Empty means one from an authority that DataDir keeps.
+	// TLSDir holds the services' certificate. Empty means one from a CA that DataDir keeps.
 	TLSDir string
 	// TLSSecrets, as NAMESPACE/NAME, has this process make and renew that certificate in Kubernetes.
 	TLSSecrets string
@@ -60,7 +60,7 @@ type Options struct {
 	hasIntake bool
 
 	// Only [StartLocal] sets these.
-	volatile   bool
+	temporary  bool
 	secrets    []corev1.Secret
 	configMaps []corev1.ConfigMap
 }

@@ -108,7 +108,7 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("--data-dir: %w", err)
 	}
-	if s.db, err = database.Open(ctx, database.Options{URL: s.options.DatabaseURL(), Temporary: s.options.volatile, StartTimeout: databaseTimeout}); err != nil {
+	if s.db, err = database.Open(ctx, database.Options{URL: s.options.DatabaseURL(), Temporary: s.options.temporary, StartTimeout: databaseTimeout}); err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.db)

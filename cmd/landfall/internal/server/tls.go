@@ -15,7 +15,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
-// authorityFolder, in the data folder, keeps the authority that is made when there is no --tls-dir.
+// authorityFolder, in the data folder, keeps the CA that is made when there is no --tls-dir.
 const authorityFolder = "tls"
 
 func (s *Server) issueCertificates(ctx context.Context) error {

@@ -33,7 +33,7 @@ func newDoctorCommand(g *cli.Globals) *cobra.Command {
 		Use:   "doctor",
 		Short: "Run a probe in a namespace, and name what is in its way",
 		Long: `Run a small workflow that needs no image but the executor's, and say how far it came.
-Then name what else bears on steps there: policies, meshes, limits, missing rights and the database.
+Then name what else bears on steps there: policies, meshes, limits, missing permissions and the database.
 A probe that passes is deleted. One that fails stays for a while, so that you can look at its pod.`,
 		Example: `  landfall doctor -n data
   landfall doctor -n data --serviceaccount etl --timeout 5m
@@ -57,7 +57,7 @@ func (c *doctorCommand) run(ctx context.Context, s cli.Session, _ []string) erro
 		return err
 	}
 	name, err := c.probe(ctx, s, info.GetVersion())
-	// A probe that has failed needs the conditions most. Its error is the one to give.
+	// The conditions help most after a failed probe, so they are printed before its error is returned.
 	inspectErr := c.inspect(ctx, s, name, info.GetUser())
 	if err != nil {
 		return err
@@ -72,12 +72,17 @@ func (c *doctorCommand) run(ctx context.Context, s cli.Session, _ []string) erro
 	return nil
 }
 
-// probe gives the workflow's name, if it came to have one.
+// probe submits the probe and follows it. The name is empty if the server did not accept it.
 func (c *doctorCommand) probe(ctx context.Context, s cli.Session, version string) (name string, err error) {
-	name, err = c.submit(ctx, s)
+	manifest, err := json.Marshal(spec.Probe(c.account))
+	if err != nil {
+		return "", err
+	}
+	response, err := s.Client.Submit(ctx, &landfallv1.SubmitWorkflowRequest{Namespace: s.Namespace(), Manifest: string(manifest)})
 	if err := check(s.Console, fmt.Sprintf("Landfall %s takes your workflow in the namespace %s", version, s.Namespace()), err); err != nil {
 		return "", err
 	}
+	name = response.GetWorkflow().GetName()
 	found, err := c.follow(ctx, s, name)
 	if err == nil && found.Next != doctor.Done {
 		fmt.Fprint(s.Stdout, s.Style(s.Stdout).Diagnosis(found, s.Namespace()))
@@ -106,15 +111,6 @@ func (c *doctorCommand) inspect(ctx context.Context, s cli.Session, probe string
 func check(c cli.Console, what string, err error) error {
 	fmt.Fprint(c.Stdout, c.Style(c.Stdout).Check(what, err == nil))
 	return err
-}
-
-func (c *doctorCommand) submit(ctx context.Context, s cli.Session) (name string, err error) {
-	manifest, err := json.Marshal(spec.Probe(c.account))
-	if err != nil {
-		return "", err
-	}
-	response, err := s.Client.Submit(ctx, &landfallv1.SubmitWorkflowRequest{Namespace: s.Namespace(), Manifest: string(manifest)})
-	return response.GetWorkflow().GetName(), err
 }
 
 // follow prints the checks as they pass, until the probe has ended or has stood still for too long.

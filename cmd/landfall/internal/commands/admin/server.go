@@ -68,7 +68,7 @@ func (c *serverCommand) addNetworkFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.MetricsListen, "metrics-listen", "", "serve /metrics for Prometheus on this `HOST:PORT` (default off)")
 	flags.StringVar(&o.HealthListen, "health-listen", "", "serve /livez and /readyz on this `HOST:PORT` (default off)")
 	flags.StringVar(&o.PeerListen, "peer-listen", "", "the `HOST:PORT` for services in other processes (default each service's own default address)")
-	flags.StringVar(&o.TLSDir, "tls-dir", "", "the `FOLDER` with the services' ca.crt, tls.crt and tls.key (default an authority kept in --data-dir)")
+	flags.StringVar(&o.TLSDir, "tls-dir", "", "the `FOLDER` with the services' ca.crt, tls.crt and tls.key (default those of a certificate authority kept in --data-dir)")
 	flags.StringVar(&o.TLSSecrets, "tls-secrets", "", "in place of --tls-dir, make and renew the certificates in Kubernetes Secrets, for the installation `NAMESPACE/NAME`")
 	flags.StringVar(&o.APITLSDir, "api-tls-dir", "", "the `FOLDER` with the tls.crt and tls.key to show clients (default the services' own, off loopback)")
 	flags.BoolVar(&o.InsecureNoAuth, "insecure-no-auth", false, "let --listen be off loopback with no authentication, so that whoever reaches it can run commands")

@@ -95,6 +95,7 @@ func clusterToken(ctx context.Context, kubeconfig clientcmd.ClientConfig) (strin
 	return string(last), nil
 }
 
+// lastAuthorization is a transport that sends nothing, and keeps the request's Authorization header.
 type lastAuthorization string
 
 func (l *lastAuthorization) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -71,7 +71,7 @@ func readTime(flag, text, layout string, zone *time.Location) (*timestamppb.Time
 		if err != nil {
 			continue
 		}
-		// Go would take an abbreviation that the zone does not use for UTC.
+		// Go reads an abbreviation that the zone does not use as UTC.
 		if name, offset := t.Zone(); offset == 0 && t.Location() != zone && name != "" && name != "UTC" && name != "GMT" {
 			return nil, usage.Errorf("%s: %s is not an abbreviation of the schedule's zone: write an offset, as in 2026-03-01T06:30:00-05:00", flag, name)
 		}
