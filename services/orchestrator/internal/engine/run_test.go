@@ -5,12 +5,14 @@ import (
 	"hash/fnv"
 	"strconv"
 	"testing"
+	"time"
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -88,6 +90,24 @@ func TestAuditRepairsANodeThatNothingWouldWake(t *testing.T) {
 	changes, repaired := w.catchUp(nil).Audit(w.now)
 	if phase := changes.Run.GetWorkflow().GetPhase(); repaired != 1 || phase != landfallv1.Phase_PHASE_SUCCEEDED {
 		t.Errorf("repaired %d, and the workflow is %v", repaired, phase)
+	}
+}
+
+func TestResumeWorksOutputsOutAtItsOwnTime(t *testing.T) {
+	manifest := loopWorkflow(1)
+	manifest.Spec.Templates[0] = spec.Template{Name: "main", Suspend: &spec.Suspend{}}
+	manifest.Spec.Templates[0].Outputs.Parameters = []spec.Parameter{{Name: "waited", Value: new(spec.Text("{{workflow.duration}}"))}}
+	for _, selector := range []string{"", "id=wf"} {
+		w := newWorld(t, manifest)
+		w.commit(w.catchUp(nil).Apply(w.now))
+		nodes, _ := nodeselector.Parse(selector)
+		changes, err := w.catchUp(nil).Resume(w.now.Add(time.Minute), nodes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := values(changes.Nodes[0].Node.Outputs); got != ` waited="60.000000"` {
+			t.Errorf("with the selector %q, the outputs are%s", selector, got)
+		}
 	}
 }
 

@@ -70,7 +70,7 @@ func (r *Run) Resume(now time.Time, selector nodeselector.Selector) (Changes, er
 	if !selector.Empty() {
 		return r.SetNodes(now, NodeUpdate{Selector: selector, Phase: status.Succeeded})
 	}
-	r.reset(r.now)
+	r.reset(now)
 	set, err := r.checkUpdate(r.tree.Suspended(selector), NodeUpdate{Phase: status.Succeeded})
 	if err != nil {
 		return Changes{}, err
@@ -100,7 +100,7 @@ func (r *Run) SetNodes(now time.Time, update NodeUpdate) (Changes, error) {
 	if len(nodes) == 0 {
 		return Changes{}, refuse("the selector matches no suspend step of %q that is waiting", r.workflow.Name)
 	}
-	r.reset(r.now)
+	r.reset(now)
 	set, err := r.checkUpdate(nodes, update)
 	if err != nil {
 		return Changes{}, err
