@@ -1,6 +1,9 @@
 // Package engine decides what a workflow does next. It is pure: given a run's state, some events and the
 // time, it returns the changes to store and the orders to send. It has no clock, network or SQL.
 //
+// A run is a tree of nodes. The nodes inside one are its members and its hooks, and the nearest Steps or
+// DAG node around it is its boundary. A Retry node's members are tries; a Pod node has attempts.
+//
 // # Reconciliation
 //
 // One call of [Run.Apply] is a reconciliation. An event only records a fact, and wakes the node that it
@@ -22,7 +25,8 @@
 //  6. Its hooks run (hooks.go). When they have ended it has settled, and what follows it may go on.
 //
 // Until a node has ended, it says what it waits for. A halt (halt.go) ends work early, for a shutdown, a
-// deadline or a limit. The workflow around the nodes is advanced in workflow.go.
+// deadline or a limit. A manual retry (manual_retry.go) opens an ended run again. The workflow around the
+// nodes is advanced in workflow.go.
 //
 // # The packages below
 //

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -141,7 +142,7 @@ func (r *Run) endBoundary(n *tree.Node, how status.Outcome) error {
 		if !n.Record.Closing {
 			n.Record.Closing = true
 			n.Touch()
-			tree.WakeInOrder(daemons)
+			tree.WakeInOrder(slices.Collect(maps.Keys(daemons)))
 		}
 		n.WaitForMembers()
 		return nil

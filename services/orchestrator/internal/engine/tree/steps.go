@@ -1,9 +1,6 @@
 package tree
 
 import (
-	"maps"
-	"slices"
-
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/dag"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
@@ -75,8 +72,8 @@ func (n *Node) StepNode(step string) *Node {
 // ActiveSteps counts the calls that count towards a boundary's parallelism.
 func (n *Node) ActiveSteps() int { return n.steps.active }
 
-// Daemons returns the calls of a boundary that have been up, and have not settled.
-func (n *Node) Daemons() []*Node { return slices.Collect(maps.Keys(n.steps.daemons)) }
+// Daemons returns the calls of a boundary that have been up, and have not settled. The caller must not change them.
+func (n *Node) Daemons() map[*Node]bool { return n.steps.daemons }
 
 // FirstFailure returns the earliest-created of a boundary's settled calls for which Fails holds, or nil.
 func (n *Node) FirstFailure() *Node { return n.steps.failure }
