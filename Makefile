@@ -119,7 +119,7 @@ bench: bench-services bench-cluster ## Take the figures of docs/reference/perfor
 bench-services: ## Those that need no cluster
 	$(BENCH) -bench='Laptop|Services' $(TESTFLAGS)
 
-bench-cluster: modules ## Those against bare pods, and against Argo if ARGO is a folder with its programs
+bench-cluster: modules ## Those against bare pods, and against Argo if ARGO is a directory with its programs
 	$(IN_CLUSTER) $(BENCH) -bench=Cluster -argo='$(abspath $(ARGO))' $(TESTFLAGS)
 
 # The test cluster has no route out, so modules are fetched first.

@@ -211,7 +211,7 @@ func TestCitedTestsExist(t *testing.T) {
 }
 
 var (
-	// citedPath matches a word that starts with one of the repository's top folders, and the Go name that may follow it.
+	// citedPath matches a word that starts with one of the repository's top directories, and the Go name that may follow it.
 	citedPath = regexp.MustCompile(`(?m)(?:^|[\s='"])(?:\./)?((?:\.ci|\.github|cmd|deploy|docs|executor|pkg|proto|services|test)/[\w./*-]*)`)
 	goName    = regexp.MustCompile(`\.[A-Z][\w.]*$`)
 )

@@ -22,7 +22,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, scriptsIn(t, "testdata"))
 }
 
-// scriptsIn gives the scripts of a folder these environment variables, as NAME=VALUE, besides the usual ones.
+// scriptsIn gives the scripts of a directory these environment variables, as NAME=VALUE, besides the usual ones.
 func scriptsIn(t *testing.T, dir string, variables ...string) testscript.Params {
 	t.Helper()
 	// Under nohup the program would inherit an ignored SIGHUP. One that is handled here is reset in it.

@@ -64,7 +64,7 @@ func TestTutorial(t *testing.T) {
 	}
 }
 
-// shell is a running sh, which keeps its folder and its jobs from one command to the next.
+// shell is a running sh, which keeps its directory and its jobs from one command to the next.
 type shell struct {
 	input  io.Writer
 	output *os.File

@@ -18,7 +18,7 @@ import (
 // user is numeric, since the kubelet cannot check `runAsNonRoot` against a name.
 const user = "65532:65532"
 
-// entry is a file, or a folder if its path ends in a slash.
+// entry is a file, or a directory if its path ends in a slash.
 type entry struct {
 	path string
 	mode int64

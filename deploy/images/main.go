@@ -99,7 +99,7 @@ func runPush(ctx context.Context, args []string) error {
 
 func newFlags(command string) (_ *flag.FlagSet, dir *string) {
 	flags := flag.NewFlagSet(command, flag.ContinueOnError)
-	return flags, flags.String("dir", "dist/images", "the folder that holds a layout for each image")
+	return flags, flags.String("dir", "dist/images", "the directory that holds a layout for each image")
 }
 
 func parse(flags *flag.FlagSet, args []string) ([]recipe, error) {

@@ -116,7 +116,7 @@ func windowsAttributes(header *tar.Header) {
 	const directory, archive = 0x10, 0x20 // FILE_ATTRIBUTE_*
 	header.Format = tar.FormatPAX
 	if header.Typeflag == tar.TypeDir {
-		// These two folders are the base's, and keep its security descriptors.
+		// These two directories are the base's, and keep its security descriptors.
 		header.Name = strings.TrimSuffix(header.Name, "/")
 		header.PAXRecords = map[string]string{"MSWINDOWS.fileattr": strconv.Itoa(directory)}
 		return

@@ -30,7 +30,7 @@ type release struct {
 func main() {
 	r := release{compile: compile}
 	flag.StringVar(&r.version, "version", "", "the version that the program reports")
-	flag.StringVar(&r.dir, "dir", "dist", "the folder for the archives")
+	flag.StringVar(&r.dir, "dir", "dist", "the directory for the archives")
 	platforms := flag.String("platforms", "", "comma-separated platforms, each SYSTEM/ARCH")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -2,7 +2,7 @@ package spec
 
 import corev1 "k8s.io/api/core/v1"
 
-// Artifact is a file or folder that passes into or out of a step.
+// Artifact is a file or directory that passes into or out of a step.
 type Artifact struct {
 	Name           string `json:"name"`
 	Path           string `json:"path,omitempty"`
@@ -79,7 +79,7 @@ type ArtifactRepositoryRef struct {
 	Key       string `json:"key,omitempty"`
 }
 
-// StoredArtifact is a file or folder in Landfall's own store, where each namespace has its own keys.
+// StoredArtifact is a file or directory in Landfall's own store, where each namespace has its own keys.
 type StoredArtifact struct {
 	Key string `json:"key"`
 }

@@ -9,7 +9,7 @@ import (
 // flow collections. The YAML library builds a whole document before it can be measured, which
 // for a file of nothing but tiny values takes seconds and gigabytes.
 //
-// It counts no more values than there are, and leaves every other fault to the parser.
+// It counts no more values than there are, and leaves every other problem to the parser.
 type yamlCounter struct {
 	text          []byte
 	at, lineStart int

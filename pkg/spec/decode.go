@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// decoder fills Go values from nodes, and goes on after a fault so as to find the rest.
+// decoder fills Go values from nodes, and goes on after a problem so as to find the rest.
 type decoder struct {
 	file    string
 	lenient bool
@@ -122,7 +122,7 @@ func (d *decoder) decodeMap(n *node, v reflect.Value) {
 	}
 }
 
-// fields gives a mapping's entries, having reported the faults of their keys.
+// fields gives a mapping's entries, having reported the problems of their keys.
 func (d *decoder) fields(n *node) []field {
 	lines := make(map[string]int, len(n.fields))
 	for _, f := range n.fields {

@@ -50,7 +50,7 @@ func (d *decoder) decodeSpecial(n *node, v reflect.Value) bool {
 func (d *decoder) decodeScalar(n *node, v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
-		// The text is kept even so, which spares a linter from faults that follow from this one.
+		// The text is kept even so, which spares a linter from problems that follow from this one.
 		v.SetString(n.text)
 		d.expect(n, stringNode)
 	case reflect.Bool:

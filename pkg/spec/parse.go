@@ -97,7 +97,7 @@ var tooManyValues = fmt.Sprintf("the file holds more than the limit of %d values
 // size is how much a file holds once its aliases are expanded.
 type size struct{ values, bytes int }
 
-// budget holds a parser to the limits. It keeps the first fault, after which the parser unwinds.
+// budget holds a parser to the limits. It keeps the first problem, after which the parser unwinds.
 type budget struct {
 	used  size
 	fault *Problem

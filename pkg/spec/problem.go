@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Problem is one fault in a document.
+// Problem is one problem in a document.
 type Problem struct {
 	File string
 	// Line counts from 1. It is 0 when unknown.
@@ -44,7 +44,7 @@ func (p Problem) String() string {
 	return text.String()
 }
 
-// Problems is every fault that was found.
+// Problems is every problem that was found.
 type Problems []Problem
 
 // Error lists the problems, one a line.

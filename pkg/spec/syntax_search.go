@@ -82,7 +82,7 @@ func (s *faultSearch) unclosed(err error) (line, bool) {
 }
 
 // openQuote finds the quote that ran on into the line. One that lacks its partner takes the next
-// quote for it, whose own partner then does the same, so the first of such a chain is at fault.
+// quote for it, whose own partner then does the same, so the first of such a chain is wrong.
 func (s *faultSearch) openQuote(stop line) (line, bool) {
 	_, found := s.unclosed(s.err)
 	// What follows the false partner is read as a bare text, which may run on into the next line. The

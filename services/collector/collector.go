@@ -97,7 +97,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		logCleaner: &retention.LogCleaner{Store: tables, Orchestrator: options.Retention, Age: config.LogAge.Duration},
 		artifactCleaner: &retention.ArtifactCleaner{
 			Store: tables, Artifacts: files, Orchestrator: options.Retention, Age: config.ArtifactAge.Duration,
-			InstallationAddress: options.InstallationAddress, PrivateStore: config.ArtifactStore.inDataFolder(),
+			InstallationAddress: options.InstallationAddress, PrivateStore: config.ArtifactStore.inDataDir(),
 		},
 		loops:   []func(context.Context){snapshots.Run, unarchived.Run, renewer.Run, writer.RunTimers},
 		stopped: stopped,

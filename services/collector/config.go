@@ -77,15 +77,15 @@ func (c Config) logSize() int64 { return cmp.Or(c.LogSize.Value(), 10<<20) }
 
 func (c Config) uploadAge() time.Duration { return cmp.Or(c.ArtifactAge.Duration, storekey.UploadAge) }
 
-// ArtifactStore is where the collector keeps artifacts: in at most one of a folder and a bucket.
+// ArtifactStore is where the collector keeps artifacts: in at most one of a directory and a bucket.
 type ArtifactStore struct {
-	// Folder is the folder for the files, if no bucket is set. The default is the data folder.
+	// Folder is the directory for the files, if no bucket is set. The default is the data directory.
 	Folder string `json:"folder,omitempty"`
 	// S3, GCS and Azure name a bucket as an artifact does. Its key is a prefix.
 	S3    *spec.S3Artifact    `json:"s3,omitempty"`
 	GCS   *spec.GCSArtifact   `json:"gcs,omitempty"`
 	Azure *spec.AzureArtifact `json:"azure,omitempty"`
-	// SecretsFolder is the folder that holds the bucket's Secrets, with each key in a file NAME/KEY.
+	// SecretsFolder is the directory that holds the bucket's Secrets, with each key in a file NAME/KEY.
 	SecretsFolder string `json:"secretsFolder,omitempty"`
 }
 
@@ -108,13 +108,13 @@ func (c ArtifactStore) open(dataDir string) (*artifacts.Store, error) {
 	return artifacts.New(b, prefix), err
 }
 
-func (c ArtifactStore) inDataFolder() bool {
+func (c ArtifactStore) inDataDir() bool {
 	return c.Folder == "" && c.S3 == nil && c.GCS == nil && c.Azure == nil
 }
 
 func (c ArtifactStore) secret(ref *corev1.SecretKeySelector) ([]byte, error) {
 	if c.SecretsFolder == "" {
-		return nil, fmt.Errorf("set secretsFolder to a folder that has the file %s/%s", ref.Name, ref.Key)
+		return nil, fmt.Errorf("set secretsFolder to a directory that has the file %s/%s", ref.Name, ref.Key)
 	}
 	return os.ReadFile(filepath.Join(c.SecretsFolder, ref.Name, ref.Key))
 }

@@ -178,7 +178,7 @@ func TestUploadThatOutlivesItsAttemptIsNotKept(t *testing.T) {
 	}
 }
 
-func TestListAndRemoveStopAtTheKeysFolder(t *testing.T) {
+func TestListAndRemoveStopAtTheKeysDirectory(t *testing.T) {
 	f := newFixture(t, Config{})
 	pass := f.claimWith("a", &executorv1.Artifacts{Outputs: at("r"), ListKey: new("r/a"), RemoveKeys: []string{"r/a"}})
 	f.check(f.put(pass, "r", files{"a/1": "", "a/b/2": "", "ab": "kept"}))

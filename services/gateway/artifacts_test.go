@@ -55,10 +55,10 @@ func TestArtifactsAreDownloadedOverHTTP(t *testing.T) {
 	}
 	body, err := get("run", http.StatusOK, "attachment; filename=run.zip")
 	check(t, err)
-	folder, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
+	dir, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
 	check(t, err)
-	if content, err := fs.ReadFile(folder, "b/c"); err != nil || string(content) != page || len(folder.File) != 2 {
-		t.Errorf("the folder has %d files, and b/c has %d bytes (error: %v)", len(folder.File), len(content), err)
+	if content, err := fs.ReadFile(dir, "b/c"); err != nil || string(content) != page || len(dir.File) != 2 {
+		t.Errorf("the directory has %d files, and b/c has %d bytes (error: %v)", len(dir.File), len(content), err)
 	}
 	if body, _ := get("absent", http.StatusNotFound, ""); !strings.Contains(string(body), "nothing there") {
 		t.Errorf("got %s", body)

@@ -122,6 +122,6 @@ func TestPageNamesOnlyFilesThatWeServe(t *testing.T) {
 		t.Errorf("another release's address gave %d %v", got.status, got.header)
 	}
 	if got := b.send("GET", "/ui/assets/older/css"); got.status != http.StatusNotFound {
-		t.Errorf("a folder gave %v", got)
+		t.Errorf("a directory gave %v", got)
 	}
 }

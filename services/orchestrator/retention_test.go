@@ -65,10 +65,10 @@ func TestArtifactAgeCountsFromTheEndAndARetryStopsIt(t *testing.T) {
 func TestAWorkflowKeepsWhatItNamesBeforeAnyStepHasUsedIt(t *testing.T) {
 	f := newStoreFixture(newFixture(t))
 	for name, arguments := range map[string]func(key string) string{
-		"the key":    reading,
-		"a part":     func(key string) string { return reading(key + "/a b") },
-		"a folder":   func(key string) string { return reading("/" + path.Dir(key) + "/") },
-		"only a key": func(key string) string { return `artifacts: [{name: in, s3: {key: ` + key + `}}]` },
+		"the key":     reading,
+		"a part":      func(key string) string { return reading(key + "/a b") },
+		"a directory": func(key string) string { return reading("/" + path.Dir(key) + "/") },
+		"only a key":  func(key string) string { return `artifacts: [{name: in, s3: {key: ` + key + `}}]` },
 		"a tag": func(key string) string {
 			return `parameters: [{name: k, value: ` + key + `}], ` + reading("{{workflow.parameters.k}}")
 		},

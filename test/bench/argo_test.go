@@ -13,7 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-var argoDir = flag.String("argo", "", "a folder with Argo's workflow-controller and argoexec, to measure it too")
+var argoDir = flag.String("argo", "", "a directory with Argo's workflow-controller and argoexec, to measure it too")
 
 const argoExecutorImage = "argoproj/argoexec:bench"
 

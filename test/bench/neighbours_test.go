@@ -60,8 +60,8 @@ func BenchmarkServicesNeighbour(b *testing.B) {
 	b.Run("EndlessExpressions", measure(3, workflow(fmt.Sprintf("    steps: [[{name: a, template: step}], [{name: b, template: step, when: %q}]]\n", endless), podStep)))
 }
 
-func megabytesIn(b *testing.B, folder string) (megabytes float64) {
-	harness.Check(b, filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+func megabytesIn(b *testing.B, dir string) (megabytes float64) {
+	harness.Check(b, filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ type proxied struct {
 
 	nginx   *harness.Nginx
 	address string
-	// gates is the folder in which a file lets the step print its line of that name.
+	// gates is the directory in which a file lets the step print its line of that name.
 	gates string
 }
 

@@ -150,7 +150,7 @@ func checkAcknowledgedReports(_ *testing.T, s *suite) {
 // executorExit knows nothing of a pod that has been removed.
 func (in *installation) executorExit(attempt string) (code int64, known bool) {
 	var status startup.Status
-	text, err := os.ReadFile(filepath.Join(in.podFolder(attempt), startup.StatusFile))
+	text, err := os.ReadFile(filepath.Join(in.podDir(attempt), startup.StatusFile))
 	if err != nil || json.Unmarshal(text, &status) != nil || len(status.Exits) == 0 {
 		return 0, false
 	}

@@ -74,7 +74,7 @@ func removePodUnwatched(ctx context.Context, in *installation, s *subject) error
 	for _, pid := range []int{s.victim.supervisor, s.victim.executor, s.victim.command} {
 		in.signal(pid, syscall.SIGKILL)
 	}
-	return os.RemoveAll(in.podFolder(victim.attempt))
+	return os.RemoveAll(in.podDir(victim.attempt))
 }
 
 // startSecondExecutor is a container that is started again while its first start still runs.
@@ -155,6 +155,6 @@ func (in *installation) victimsLaunch(ctx context.Context, s *subject) (launch, 
 	return found, err
 }
 
-func (in *installation) podFolder(attempt string) string {
+func (in *installation) podDir(attempt string) string {
 	return in.path("data", "pods", "attempt-"+url.QueryEscape(attempt))
 }

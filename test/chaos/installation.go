@@ -151,7 +151,7 @@ func (in *installation) start(t testing.TB) {
 	}
 	t.Cleanup(func() {
 		in.stop()
-		// A supervisor ends its pod once the pod's folder has gone.
+		// A supervisor ends its pod once the pod's directory has gone.
 		harness.Check(t, os.Rename(in.path("data"), in.path("discarded")))
 		harness.Await(t, "the last steps to end", func() bool { return len(in.stepProcesses()) == 0 })
 	})

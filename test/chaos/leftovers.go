@@ -33,7 +33,7 @@ var leftovers = []leftover{
 	{"messages", afterEnding, rows(`SELECT id FROM orchestrator_outbox UNION ALL SELECT id FROM orchestrator_asks UNION ALL SELECT id FROM collector_outbox`)},
 	{"timers", afterEnding, rows(`SELECT name FROM orchestrator_runs WHERE wakes_at IS NOT NULL`)},
 	{"database locks", afterEnding, advisoryLocks},
-	{"pods and their lock files", afterDeletion, podFolders},
+	{"pods and their lock files", afterDeletion, podDirs},
 	{"launches", afterDeletion, rows(`SELECT attempt_id FROM podmanager_launches`)},
 	{"attempts", afterDeletion, rows(`SELECT id FROM collector_attempts`)},
 	{"logs", afterDeletion, rows(`SELECT attempt_id FROM collector_logs`)},
@@ -69,14 +69,14 @@ func advisoryLocks(ctx context.Context, in *installation) ([]string, error) {
 	return rows(`SELECT pid::text FROM pg_locks WHERE locktype = 'advisory'`)(ctx, in)
 }
 
-func podFolders(_ context.Context, in *installation) (folders []string, err error) {
+func podDirs(_ context.Context, in *installation) (dirs []string, err error) {
 	entries, err := os.ReadDir(in.path("data", "pods"))
 	for _, entry := range entries {
 		if entry.IsDir() {
-			folders = append(folders, entry.Name())
+			dirs = append(dirs, entry.Name())
 		}
 	}
-	return folders, err
+	return dirs, err
 }
 
 // stepProcesses lists the installation's supervisors, executors and commands.

@@ -117,7 +117,7 @@ func TestArtifactsAreCollectedOnceTheirStoreIsBack(t *testing.T) {
 			proxy.ServeHTTP(w, r)
 		}
 	})
-	folder, err := json.Marshal(s3)
+	dir, err := json.Marshal(s3)
 	harness.Check(t, err)
 	name := l.Submit(t, header+`
   artifactGC: {strategy: OnWorkflowDeletion}
@@ -125,14 +125,14 @@ func TestArtifactsAreCollectedOnceTheirStoreIsBack(t *testing.T) {
   - name: main
     steps: [[{name: write, template: write}], [{name: list, template: list}]]
   - name: write
-    archiveLocation: {s3: `+string(folder)+`}
+    archiveLocation: {s3: `+string(dir)+`}
     container: {image: busybox, command: [sh, -c, "mkdir -p /tmp/late/deep && touch /tmp/early /tmp/late/deep/file"]}
     outputs:
       artifacts:
       - {name: early, path: /tmp/early, artifactGC: {strategy: OnWorkflowCompletion}}
       - {name: late, path: /tmp/late, archive: {none: {}}}
   - name: list
-    data: {source: {artifactPaths: {name: all, s3: `+string(folder)+`}}, transformation: [{expression: len(data)}]}`)
+    data: {source: {artifactPaths: {name: all, s3: `+string(dir)+`}}, transformation: [{expression: len(data)}]}`)
 	if listed := nodeCalled(t, l.Wait(t, name, succeeded), "list").GetOutputs().GetResult(); listed != "2" {
 		t.Errorf("the data step saw %s keys", listed)
 	}

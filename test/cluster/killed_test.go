@@ -16,10 +16,10 @@ func TestStepThatIsKilledWithItsExecutorFailsAndKeepsItsLog(t *testing.T) {
 	t.Parallel()
 	cluster := harness.NewCluster(t)
 	location, secrets := cluster.S3(t)
-	folder := location.Key
+	dir := location.Key
 	location.Key = ""
 	repository := asJSON(t, location)
-	l := cluster.Start(t, harness.Setup{Config: "artifactRepository: {archiveLogs: true, s3: " + repository[:len(repository)-1] + `, "keyFormat": "` + folder + `/{{pod.name}}"}}`})
+	l := cluster.Start(t, harness.Setup{Config: "artifactRepository: {archiveLogs: true, s3: " + repository[:len(repository)-1] + `, "keyFormat": "` + dir + `/{{pod.name}}"}}`})
 	name := l.Submit(t, header+`
   templates:
   - name: main
@@ -47,7 +47,7 @@ func TestStepThatIsKilledWithItsExecutorFailsAndKeepsItsLog(t *testing.T) {
 	harness.Check(t, err)
 	var archived io.ReadCloser
 	harness.Await(t, "the log to be in the bucket", func() bool {
-		archived, err = store.Get(t.Context(), folder+"/"+pod+"/main.log")
+		archived, err = store.Get(t.Context(), dir+"/"+pod+"/main.log")
 		return err == nil
 	})
 	defer archived.Close()

@@ -26,13 +26,13 @@ const (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// small is a server whose data folder is on a disk of 64 MiB.
+// small is a server whose data directory is on a disk of 64 MiB.
 type small struct {
 	*harness.Landfall
 
 	t      *testing.T
 	server *harness.Process
-	// outside is a folder on another disk.
+	// outside is a directory on another disk.
 	mount, outside string
 }
 

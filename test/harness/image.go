@@ -21,7 +21,7 @@ import (
 
 var credentials = remote.WithAuthFromKeychain(authn.DefaultKeychain)
 
-// PushProgram pushes an image that holds nothing but one Go program, at the root under its folder's
+// PushProgram pushes an image that holds nothing but one Go program, at the root under its directory's
 // name. It returns the image's reference.
 func (*Cluster) PushProgram(t testing.TB, pkg string, config v1.Config) string {
 	t.Helper()

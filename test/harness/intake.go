@@ -23,9 +23,9 @@ var definitions sync.Once
 // DefineKinds installs those of deploy/crds that the cluster lacks. They stay, since others may use them.
 func (c *Cluster) DefineKinds(t testing.TB) {
 	t.Helper()
-	folder := filepath.Join(Checkout(t), "deploy", "crds")
+	dir := filepath.Join(Checkout(t), "deploy", "crds")
 	definitions.Do(func() {
-		if output, err := c.Tool(t, "kubectl", "create", "-f", folder).CombinedOutput(); err != nil && !strings.Contains(string(output), "AlreadyExists") {
+		if output, err := c.Tool(t, "kubectl", "create", "-f", dir).CombinedOutput(); err != nil && !strings.Contains(string(output), "AlreadyExists") {
 			t.Fatalf("%v: %s", err, output)
 		}
 		// kubectl wait fails at once on a definition that has no conditions yet, and discovery lags behind those.

@@ -24,7 +24,7 @@ type Nginx struct {
 	process *os.Process
 }
 
-// nginxConfig keeps all files in the test's folder. Like ingress-nginx's, its old workers do not wait long for streams after a reload.
+// nginxConfig keeps all files in the test's directory. Like ingress-nginx's, its old workers do not wait long for streams after a reload.
 const nginxConfig = `
 daemon off;
 pid nginx.pid;
@@ -51,7 +51,7 @@ func StartNginx(t testing.TB, address, servers string) *Nginx {
 	n := &Nginx{dir: TLSDir(t)}
 	n.CAFile = filepath.Join(n.dir, "tls.crt")
 	config := fmt.Sprintf(nginxConfig, servers)
-	if os.Getuid() == 0 { // The workers would become nobody, who cannot enter the folder.
+	if os.Getuid() == 0 { // The workers would become nobody, who cannot enter the directory.
 		config = "user root;" + config
 	}
 	Check(t, os.WriteFile(filepath.Join(n.dir, "nginx.conf"), []byte(config), 0o600))
@@ -92,7 +92,7 @@ func (n *Nginx) Log(t testing.TB) string {
 	return string(text)
 }
 
-// TLSDir makes a folder with httptest's certificate and key, as tls.crt and tls.key.
+// TLSDir makes a directory with httptest's certificate and key, as tls.crt and tls.key.
 func TLSDir(t testing.TB) string {
 	t.Helper()
 	server := httptest.NewTLSServer(nil)

@@ -146,7 +146,7 @@ func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	return command
 }
 
-// postgresPrograms finds the server's folder, which Debian keeps off the PATH.
+// postgresPrograms finds the server's directory, which Debian keeps off the PATH.
 func postgresPrograms(t testing.TB) string {
 	t.Helper()
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(found) > 0 {

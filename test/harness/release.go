@@ -11,7 +11,7 @@ type Release struct {
 	Chart, ServerImage, ExecutorImage string
 }
 
-// Checkout is the folder of the product's module.
+// Checkout is the directory of the product's module.
 func Checkout(t testing.TB) string {
 	t.Helper()
 	dir, err := productDir()

@@ -13,7 +13,7 @@ import (
 
 const s3Secret = "my-minio-cred"
 
-// S3 returns a folder of the test's own on the server that `test/testbed/cluster s3` starts, which
+// S3 returns a directory of the test's own on the server that `test/testbed/cluster s3` starts, which
 // both pods and this machine can reach. Its keys are put in the test's namespace, and are returned too.
 func (c *Cluster) S3(t testing.TB) (*spec.S3Artifact, bucket.Secrets) {
 	t.Helper()

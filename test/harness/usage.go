@@ -40,7 +40,7 @@ func (p *Process) procAfter(t testing.TB, file, marker string) string {
 	return rest
 }
 
-// StartIdle runs a whole server with default settings, but for its folder and ports.
+// StartIdle runs a whole server with default settings, but for its directory and ports.
 func StartIdle(t testing.TB) *Process {
 	t.Helper()
 	return startProcess(t, "all", "", []string{"--data-dir", t.TempDir(), "--listen", rpctest.FreeAddress(t), "--collector-listen", rpctest.FreeAddress(t)})

@@ -9,7 +9,7 @@ import (
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
-// The checks are those that cmd/landfall makes of the same release's data folder.
+// The checks are those that cmd/landfall makes of the same release's data directory.
 func TestDumpOfTheFirstReleaseOpensAndItsWorkflowsFinish(t *testing.T) {
 	postgres := harness.StartPostgres(t)
 	harness.Output(t, postgres.Tool(t, "pg_restore", "--no-owner", "--exit-on-error", "../../cmd/landfall/testdata/released/postgres.dump"))

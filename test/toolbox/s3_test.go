@@ -30,7 +30,7 @@ func TestS3(t *testing.T) {
 	buckettest.Run(t, b, location.Key+"/")
 }
 
-func TestAFolderPassesThroughANewS3Bucket(t *testing.T) {
+func TestADirectoryPassesThroughANewS3Bucket(t *testing.T) {
 	cluster := harness.NewCluster(t)
 	s3, lookUp := cluster.S3(t)
 	id, _ := lookUp(s3.AccessKeySecret)

@@ -21,7 +21,7 @@ import (
 
 var withS3 = flag.Bool("windows.s3", false, "also build the Windows toolbox, which takes minutes, and use the test cluster's S3")
 
-// roundTrip takes a folder from Linux through a Windows step, which adds a file to it, and back.
+// roundTrip takes a directory from Linux through a Windows step, which adds a file to it, and back.
 // FIRST and SECOND stand for the packing and the place of each output.
 const roundTrip = `
 apiVersion: argoproj.io/v1alpha1
@@ -48,7 +48,7 @@ spec:
       container: {image: linux, command: [sh, -c, "cd HERE/back && grep -r ."]}
 `
 
-func TestNestedFolderSurvivesATripThroughWindows(t *testing.T) {
+func TestNestedDirectorySurvivesATripThroughWindows(t *testing.T) {
 	if *whole {
 		t.Skip("needs a Linux landfall: leave out -windows.whole")
 	}

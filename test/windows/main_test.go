@@ -21,7 +21,7 @@ const (
 var (
 	commands = flag.Int("windows.commands", 200, "how many instant commands to run in a row")
 	whole    = flag.Bool("windows.whole", native, "build all of landfall for Windows, which takes minutes, and not only the executor")
-	programs = flag.String("windows.programs", "", "a `folder` with the programs, in place of building them")
+	programs = flag.String("windows.programs", "", "a `directory` with the programs, in place of building them")
 
 	// wineRun is empty on Windows.
 	wineRun string

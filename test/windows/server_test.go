@@ -33,7 +33,7 @@ func startServer(t *testing.T) *server {
 	t.Cleanup(func() {
 		defer s.Close()
 		defer s.kill()
-		// Windows cannot remove the test's folder while a supervisor has a file open in it.
+		// Windows cannot remove the test's directory while a supervisor has a file open in it.
 		harness.Await(t, "the pods to be removed", func() bool {
 			left, _ := filepath.Glob(filepath.Join(s.dir, "pods", "*", startup.DataDir))
 			return len(left) == 0 || t.Failed()

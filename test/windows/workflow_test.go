@@ -145,7 +145,7 @@ spec:
 	tr.awaitDead(t)
 }
 
-func TestArtifactFolderKeepsItsShapeFromStepToStep(t *testing.T) {
+func TestArtifactDirectoryKeepsItsShapeFromStepToStep(t *testing.T) {
 	needsWhole(t)
 	s := startServer(t)
 	s.pods(t, s.submit(t, `

@@ -31,7 +31,7 @@ func Clean(key string) (string, bool) {
 	return path.Clean("/" + key)[1:], true
 }
 
-// Lineage returns a clean key and each folder above it, up to the empty key.
+// Lineage returns a clean key and each directory above it, up to the empty key.
 func Lineage(key string) []string {
 	lineage := []string{key}
 	for key != "" {
@@ -55,7 +55,7 @@ func IsUpload(namespace, key string) bool {
 
 // Mentioned returns what looks like a key of Landfall's making anywhere in a text, such as a manifest
 // as JSON, since any value may reach a key through a tag. Where it cannot tell how a key goes on, it
-// returns the folder above. So a run's UID alone stands for all that the run has stored.
+// returns the directory above. So a run's UID alone stands for all that the run has stored.
 func Mentioned(text string) (keys []string) {
 	for at := 0; ; {
 		start, id := nextUUID(text, at)
@@ -63,9 +63,9 @@ func Mentioned(text string) (keys []string) {
 			return keys
 		}
 		at = start + uuidSize
-		if folder := uploadFolder(text[:start]); folder != "" || id.Version() == runVersion {
+		if dir := uploadDir(text[:start]); dir != "" || id.Version() == runVersion {
 			rest := restOfKey(text[at:])
-			if key, ok := Clean(folder + text[start:at] + rest); ok {
+			if key, ok := Clean(dir + text[start:at] + rest); ok {
 				keys = append(keys, key)
 			}
 			at += len(rest)
@@ -89,7 +89,7 @@ func nextUUID(text string, from int) (start int, id uuid.UUID) {
 }
 
 // uploadFolder returns the "uploads/NAMESPACE/" with which a text ends, if it does.
-func uploadFolder(before string) string {
+func uploadDir(before string) string {
 	const longestNamespace = 63
 	rest, found := strings.CutSuffix(before[max(len(before)-len(uploads)-longestNamespace-1, 0):], "/")
 	cut := strings.LastIndexByte(rest, '/') + 1

@@ -12,7 +12,7 @@ const (
 	random = "6f1c2d3e-4a5b-4c6d-8e7f-901234567890"
 )
 
-func TestMentionedFindsWholeKeysOrElseTheirFolders(t *testing.T) {
+func TestMentionedFindsWholeKeysOrElseTheirDirectories(t *testing.T) {
 	upload := "uploads/team/" + random
 	for text, want := range map[string][]string{
 		run + "/pod/f.tgz": {run + "/pod/f.tgz"},

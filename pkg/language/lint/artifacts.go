@@ -95,18 +95,18 @@ func (l *linter) requireArtifacts(field string, target *spec.Template, arguments
 func (l *linter) artifactPath(field, file string, t *spec.Template) {
 	switch body := t.Body(); {
 	case body.InPod() && file == "":
-		l.fail(field, "is missing", "say where the file or folder is in the container")
+		l.fail(field, "is missing", "say where the file or directory is in the container")
 	case body.InPod() && climbsOut(file):
-		l.fail(field, quoted(file)+` leaves its folder through ".."`, `write the path without ".."`)
+		l.fail(field, quoted(file)+` leaves its directory through ".."`, `write the path without ".."`)
 	case file != "" && (callsOthers(t) || t.Suspend != nil):
 		l.fail(field, onlyInPod, "remove it")
 	}
 }
 
-// climbsOut reports whether a path ends outside the folder that comes before its first "..".
+// climbsOut reports whether a path ends outside the directory that comes before its first "..".
 func climbsOut(file string) bool {
-	folder, _, climbs := strings.Cut(file+"/", "/../")
-	return climbs && folder != "" && !strings.HasPrefix(path.Clean(file), path.Clean(folder)+"/")
+	dir, _, climbs := strings.Cut(file+"/", "/../")
+	return climbs && dir != "" && !strings.HasPrefix(path.Clean(file), path.Clean(dir)+"/")
 }
 
 func (l *linter) location(field string, location *spec.ArtifactLocation) {

@@ -78,7 +78,7 @@ func volumeNames(volumes []corev1.Volume) map[string]bool {
 
 func (l *linter) podSettings(field string, settings *spec.PodSettings) {
 	if settings.Executor != nil && settings.Executor.ServiceAccountName != "" {
-		l.warn(field+".executor.serviceAccountName", "is not needed: the executor uses no Kubernetes rights", "remove it")
+		l.warn(field+".executor.serviceAccountName", "is not needed: the executor uses no Kubernetes permissions", "remove it")
 	}
 	if patch := settings.PodSpecPatch; patch != "" && !expression.HasTags(patch) {
 		l.podSpecPatch(field+".podSpecPatch", patch)

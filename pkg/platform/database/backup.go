@@ -62,7 +62,7 @@ func (r *Restore) tempFile() string { return filepath.Join(r.tempDir, "draft.db"
 
 // Receive reads what [Backup] wrote, and fails if it is damaged.
 func (r *Restore) Receive(ctx context.Context, backup io.Reader) error {
-	// A restore that was killed has left its folder.
+	// A restore that was killed has left its directory.
 	if err := cmp.Or(os.RemoveAll(r.tempDir), os.Mkdir(r.tempDir, 0o700)); err != nil {
 		return err
 	}

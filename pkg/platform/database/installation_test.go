@@ -64,15 +64,15 @@ func TestACopyThatRecordsNoInstallationCanStillBeToldApart(t *testing.T) {
 	}
 }
 
-// With a collector on port 0, the address is another in each data folder.
-func TestAMovedDataFolderIsTheSameInstallation(t *testing.T) {
+// With a collector on port 0, the address is another in each data directory.
+func TestAMovedDataDirectoryIsTheSameInstallation(t *testing.T) {
 	root := t.TempDir()
-	in := func(folder string) string {
+	in := func(dir string) string {
 		t.Helper()
-		db, err := database.Open(t.Context(), database.Options{URL: filepath.Join(root, folder, "landfall.db"), Temporary: true})
+		db, err := database.Open(t.Context(), database.Options{URL: filepath.Join(root, dir, "landfall.db"), Temporary: true})
 		must(t, err)
 		defer db.Close()
-		id, err := db.Installation(t.Context(), folder, func() bool { return false })
+		id, err := db.Installation(t.Context(), dir, func() bool { return false })
 		must(t, err)
 		return id
 	}
@@ -83,6 +83,6 @@ func TestAMovedDataFolderIsTheSameInstallation(t *testing.T) {
 	}
 	must(t, os.CopyFS(filepath.Join(root, "copy"), os.DirFS(filepath.Join(root, "moved"))))
 	if in("copy") == first {
-		t.Error("a copy of a folder that was once moved passes for the original")
+		t.Error("a copy of a directory that was once moved passes for the original")
 	}
 }

@@ -15,7 +15,7 @@ import (
 //go:embed migrations
 var ownMigrations embed.FS
 
-// Migrate brings a service's tables up to date from the goose files in the folder "migrations".
+// Migrate brings a service's tables up to date from the goose files in the directory "migrations".
 // It refuses tables that a newer release has migrated.
 func (db *DB) Migrate(ctx context.Context, service string, files fs.FS) error {
 	err := db.backend.migrating(ctx, func(pool *sql.DB) error {
@@ -40,7 +40,7 @@ func (db *DB) Migrate(ctx context.Context, service string, files fs.FS) error {
 }
 
 func (db *DB) migrations(pool *sql.DB, service string, files fs.FS) (*goose.Provider, error) {
-	folder, err := fs.Sub(files, "migrations")
+	dir, err := fs.Sub(files, "migrations")
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func (db *DB) migrations(pool *sql.DB, service string, files fs.FS) (*goose.Prov
 	if db.Shared() {
 		dialect = goose.DialectPostgres
 	}
-	return goose.NewProvider(dialect, pool, folder,
+	return goose.NewProvider(dialect, pool, dir,
 		goose.WithTableName(strings.ReplaceAll(service, "-", "")+"_migrations"),
 		goose.WithDisableGlobalRegistry(true))
 }

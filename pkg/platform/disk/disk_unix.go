@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// SpaceAt measures the file system that has a folder.
+// SpaceAt measures the file system that has a directory.
 func SpaceAt(dir string) Space {
 	var stat syscall.Statfs_t
 	if syscall.Statfs(dir, &stat) != nil {

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// SpaceAt measures the file system that has a folder.
+// SpaceAt measures the file system that has a directory.
 func SpaceAt(dir string) Space {
 	var free, total uint64
 	name, err := windows.UTF16PtrFromString(dir)

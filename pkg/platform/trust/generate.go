@@ -39,7 +39,7 @@ func Generate(dir string, hosts []string) (*Identity, error) {
 		err = errors.New("it has expired")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the certificate authority in %s: %w; remove the folder to get a new one", dir, err)
+		return nil, fmt.Errorf("the certificate authority in %s: %w; remove the directory to get a new one", dir, err)
 	}
 	c := &credentials{authorities: encode(certificateBlock, authority.Leaf.Raw), roots: x509.NewCertPool()}
 	c.roots.AddCert(authority.Leaf)
@@ -84,7 +84,7 @@ func issue(template *x509.Certificate, authority *tls.Certificate) (tls.Certific
 	return tls.Certificate{Certificate: [][]byte{certificate}, PrivateKey: key}, err
 }
 
-// createAuthority fills a folder and then gives it its name, so that of two processes one wins whole.
+// createAuthority fills a directory and then gives it its name, so that of two processes one wins whole.
 func createAuthority(dir string) error {
 	authority, err := RenewAuthority(Pair{}, time.Now())
 	if err := errors.Join(err, os.MkdirAll(filepath.Dir(dir), 0o700)); err != nil {

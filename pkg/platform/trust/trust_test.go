@@ -51,7 +51,7 @@ func newAuthority(t *testing.T) *tls.Certificate {
 	return &authority
 }
 
-// fill writes a folder as cert-manager would, with a certificate for the name.
+// fill writes a directory as cert-manager would, with a certificate for the name.
 func fill(t *testing.T, dir string, authority *tls.Certificate, name string) string {
 	pair, err := issue(&x509.Certificate{DNSNames: []string{name}, NotAfter: time.Now().Add(time.Hour)}, authority)
 	check(t, err)

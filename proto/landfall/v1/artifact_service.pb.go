@@ -223,11 +223,11 @@ func (x *UploadArtifactResponse) GetKey() string {
 	return ""
 }
 
-// ArtifactPiece is part of a stream of one file, or of the files below one folder. An empty
-// folder has no pieces.
+// ArtifactPiece is part of a stream of one file, or of the files below one directory. An empty
+// directory has no pieces.
 type ArtifactPiece struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Set where a file begins: "." for the one file, or else its path in the folder, with "/".
+	// Set where a file begins: "." for the one file, or else its path in the directory, with "/".
 	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Data          []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
 	unknownFields protoimpl.UnknownFields

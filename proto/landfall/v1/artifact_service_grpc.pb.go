@@ -31,7 +31,7 @@ const (
 type ArtifactServiceClient interface {
 	// DownloadArtifact sends what a key holds, still packed. A node's artifacts give their keys as
 	// `landfall.key`. Over HTTP it is GET /v1/namespaces/{namespace}/artifacts/{key}, which gives a
-	// file as it is and a folder as a zip file.
+	// file as it is and a directory as a zip file.
 	DownloadArtifact(ctx context.Context, in *DownloadArtifactRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[DownloadArtifactResponse], error)
 	// UploadArtifact keeps one file under a new key, which a workflow of the namespace can then name
 	// as `landfall: {key: KEY}`. Over HTTP it is POST /v1/namespaces/{namespace}/uploads/{file_name},
@@ -87,7 +87,7 @@ type ArtifactService_UploadArtifactClient = grpc.ClientStreamingClient[UploadArt
 type ArtifactServiceServer interface {
 	// DownloadArtifact sends what a key holds, still packed. A node's artifacts give their keys as
 	// `landfall.key`. Over HTTP it is GET /v1/namespaces/{namespace}/artifacts/{key}, which gives a
-	// file as it is and a folder as a zip file.
+	// file as it is and a directory as a zip file.
 	DownloadArtifact(*DownloadArtifactRequest, grpc.ServerStreamingServer[DownloadArtifactResponse]) error
 	// UploadArtifact keeps one file under a new key, which a workflow of the namespace can then name
 	// as `landfall: {key: KEY}`. Over HTTP it is POST /v1/namespaces/{namespace}/uploads/{file_name},

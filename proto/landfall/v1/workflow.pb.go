@@ -1190,7 +1190,7 @@ func (x *Values) GetResultKey() string {
 	return ""
 }
 
-// Artifact is a named file or folder.
+// Artifact is a named file or directory.
 type Artifact struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`

@@ -39,23 +39,23 @@ func idOf(t *testing.T, state backup.State) string {
 	return db.ID()
 }
 
-func folderOf(state backup.State) string { return filepath.Join(state.DataDir, "landfall-artifacts") }
+func dirOf(state backup.State) string { return filepath.Join(state.DataDir, "landfall-artifacts") }
 
 func stateWith(t *testing.T, artifacts map[string]string) backup.State {
 	t.Helper()
 	state := emptyState(t)
 	idOf(t, state)
 	for key, content := range artifacts {
-		name := filepath.Join(folderOf(state), key)
+		name := filepath.Join(dirOf(state), key)
 		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
 		must(t, os.WriteFile(name, []byte(content), 0o600))
 	}
 	return state
 }
 
-func filesIn(t *testing.T, folder string) map[string]string {
+func filesIn(t *testing.T, directory string) map[string]string {
 	t.Helper()
-	files, tree := map[string]string{}, os.DirFS(folder)
+	files, tree := map[string]string{}, os.DirFS(directory)
 	must(t, fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -86,23 +86,23 @@ func TestRestoreReplacesDatabaseAndArtifactsAndKeepsTheOldOnes(t *testing.T) {
 	old := map[string]string{"ns/same": "same", "ns/changed": "old", "ns/later": "later"}
 	target := stateWith(t, old)
 	oldID := idOf(t, target)
-	same, err := os.Stat(filepath.Join(folderOf(target), "ns", "same"))
+	same, err := os.Stat(filepath.Join(dirOf(target), "ns", "same"))
 	must(t, err)
 
 	replaced, err := backup.Restore(t.Context(), bytes.NewReader(backUp(t, source)), target)
 	must(t, err)
-	if got := filesIn(t, folderOf(target)); !maps.Equal(got, want) || idOf(t, target) != idOf(t, source) {
+	if got := filesIn(t, dirOf(target)); !maps.Equal(got, want) || idOf(t, target) != idOf(t, source) {
 		t.Errorf("restored %q", got)
 	}
 	if got := filesIn(t, replaced.Artifacts); !maps.Equal(got, old) || idOf(t, backup.State{Database: replaced.Database}) != oldID {
 		t.Errorf("set aside %q", got)
 	}
-	if restored, err := os.Stat(filepath.Join(folderOf(target), "ns", "same")); err != nil || !os.SameFile(same, restored) {
+	if restored, err := os.Stat(filepath.Join(dirOf(target), "ns", "same")); err != nil || !os.SameFile(same, restored) {
 		t.Errorf("an unchanged file takes its room twice (%v)", err)
 	}
 }
 
-func TestAServerWithNoArtifactsIsRestoredIntoANewFolder(t *testing.T) {
+func TestAServerWithNoArtifactsIsRestoredIntoANewDirectory(t *testing.T) {
 	source, target := stateWith(t, nil), emptyState(t)
 	replaced, err := backup.Restore(t.Context(), bytes.NewReader(backUp(t, source)), target)
 	if err != nil || replaced != (backup.Replaced{}) || idOf(t, target) != idOf(t, source) {

@@ -45,7 +45,7 @@ func Restore(ctx context.Context, in io.Reader, state State) (replaced Replaced,
 }
 
 // unpack hands the database to its restore, and puts the artifacts in place.
-func unpack(ctx context.Context, in io.Reader, restore *database.Restore, folder, suffix string) (replaced string, err error) {
+func unpack(ctx context.Context, in io.Reader, restore *database.Restore, dir, suffix string) (replaced string, err error) {
 	compressed, err := gzip.NewReader(in)
 	if err != nil {
 		return "", damaged(err)
@@ -61,7 +61,7 @@ func unpack(ctx context.Context, in io.Reader, restore *database.Restore, folder
 	if err := restore.Receive(ctx, content); err != nil {
 		return "", err
 	}
-	staging, err := newStaging(folder)
+	staging, err := newStaging(dir)
 	if err != nil {
 		return "", err
 	}

@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// staging is a folder of restored artifacts, beside the one that it is to replace.
+// staging is a directory of restored artifacts, beside the one that it is to replace.
 type staging struct{ path, target string }
 
 // newStaging first removes any that a killed restore left.
@@ -30,9 +30,9 @@ func (s staging) discard() { _ = os.RemoveAll(s.path) }
 
 // add shares a file with the target if that has the same, so that a restore in place needs little room.
 func (s staging) add(header *tar.Header, content io.Reader) error {
-	key, inFolder := strings.CutPrefix(header.Name, artifactsFolder+"/")
+	key, inDir := strings.CutPrefix(header.Name, artifactsDir+"/")
 	name, err := filepath.Localize(key)
-	if !inFolder || err != nil || header.Typeflag != tar.TypeReg {
+	if !inDir || err != nil || header.Typeflag != tar.TypeReg {
 		return fmt.Errorf("the backup cannot be used: %q is no artifact that this system can store", header.Name)
 	}
 	restored, existing := filepath.Join(s.path, name), filepath.Join(s.target, name)

@@ -1,5 +1,5 @@
 // Package backup owns the file that `landfall backup` writes and `landfall restore` reads: a tar of the
-// SQLite database and then the artifacts, with the names that they have in a data folder.
+// SQLite database and then the artifacts, with the names that they have in a data directory.
 //
 // It is compressed with gzip, whose checksum shows a backup that is damaged or cut short.
 package backup
@@ -22,17 +22,17 @@ import (
 )
 
 const (
-	databaseName    = "landfall.db"
-	artifactsFolder = "landfall-artifacts"
+	databaseName = "landfall.db"
+	artifactsDir = "landfall-artifacts"
 	// partialsFolder, among the artifacts, holds uploads that are not whole.
-	partialsFolder = ".partial"
-	bufferSize     = 256 << 10
+	partialsDir = ".partial"
+	bufferSize  = 256 << 10
 )
 
 // State is where a server keeps what a backup holds.
 type State struct{ Database, DataDir string }
 
-func (s State) artifacts() string { return filepath.Join(s.DataDir, artifactsFolder) }
+func (s State) artifacts() string { return filepath.Join(s.DataDir, artifactsDir) }
 
 // Write streams a backup, while a server runs or not. It needs room in scratchDir for a copy of the database.
 func Write(ctx context.Context, out io.Writer, state State, scratchDir string) error {
@@ -70,13 +70,13 @@ func addDatabase(ctx context.Context, archive *tar.Writer, path, scratchDir stri
 }
 
 // addArtifacts skips what the server deletes meanwhile.
-func addArtifacts(ctx context.Context, archive *tar.Writer, folder string) error {
-	files := os.DirFS(folder)
+func addArtifacts(ctx context.Context, archive *tar.Writer, dir string) error {
+	files := os.DirFS(dir)
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		var file fs.File
 		switch {
 		case err != nil:
-		case name == partialsFolder:
+		case name == partialsDir:
 			return fs.SkipDir
 		case entry.IsDir():
 			return nil
@@ -89,7 +89,7 @@ func addArtifacts(ctx context.Context, archive *tar.Writer, folder string) error
 			return err
 		}
 		defer file.Close()
-		return addFile(ctx, archive, path.Join(artifactsFolder, name), file)
+		return addFile(ctx, archive, path.Join(artifactsDir, name), file)
 	})
 }
 
@@ -100,7 +100,7 @@ func addFile(ctx context.Context, archive *tar.Writer, name string, file fs.File
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is neither a plain file nor a folder", name)
+		return fmt.Errorf("%s is neither a plain file nor a directory", name)
 	}
 	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: info.Size(), ModTime: info.ModTime()}); err != nil {
 		return err

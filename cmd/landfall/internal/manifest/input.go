@@ -120,7 +120,7 @@ func unreadable(name string, err error) spec.Problems {
 	return spec.Problems{{File: name, Message: err.Error()}}
 }
 
-// Expand replaces each folder among the paths by the manifests under it.
+// Expand replaces each directory among the paths by the manifests under it.
 func Expand(paths []string) (files []string, problems spec.Problems) {
 	for _, root := range paths {
 		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {

@@ -29,9 +29,9 @@ func Err(problems spec.Problems) error {
 	case 0:
 		return nil
 	case 1:
-		return usage.Errorf("the input has 1 fault")
+		return usage.Errorf("the input has 1 problem")
 	}
-	return usage.Errorf("the input has %d faults", count)
+	return usage.Errorf("the input has %d problems", count)
 }
 
 // ProblemAt gives a problem the file and line of its field in a document.

@@ -14,7 +14,7 @@ import (
 	"strings"
 )
 
-// portFile, in the data folder, holds the port that the collector chose for executors.
+// portFile, in the data directory, holds the port that the collector chose for executors.
 const portFile = "collector-port"
 
 func (o Options) validateCollector() error {

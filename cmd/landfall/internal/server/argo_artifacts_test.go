@@ -98,7 +98,7 @@ func TestUploadIsKeptWholeOrNotAtAll(t *testing.T) {
 		a.exactly("GET /v1/namespaces/team/artifacts/"+result.Key, content)
 		a.want(http.StatusNotFound, "GET /v1/namespaces/other/artifacts/"+result.Key, "")
 	}
-	a.want(http.StatusBadRequest, "POST /v1/namespaces/team/uploads/..%2Fescape", "text", "no folder")
+	a.want(http.StatusBadRequest, "POST /v1/namespaces/team/uploads/..%2Fescape", "text", "no directory")
 	if kept, _ := filepath.Glob(filepath.Join(store, "*", "team", "uploads", "team", "*", "*")); len(kept) != 3 {
 		t.Errorf("the store has %q", kept)
 	}

@@ -24,7 +24,7 @@ type LocalOptions struct {
 	ConfigFile string
 }
 
-// StartLocal starts all the services in this process, with steps as processes and state in a temporary folder.
+// StartLocal starts all the services in this process, with steps as processes and state in a temporary directory.
 // The connection leads to the public API, which opens no port. ctx bounds only the start, so that exit
 // handlers can still run after an interrupt.
 //
@@ -33,7 +33,7 @@ type LocalOptions struct {
 func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, shutdown func() error, _ error) {
 	dir, err := os.MkdirTemp("", "landfall-")
 	if err != nil {
-		return nil, nil, fmt.Errorf("make a temporary folder: %w", err)
+		return nil, nil, fmt.Errorf("make a temporary directory: %w", err)
 	}
 	s, err := New(ctx, Options{
 		Services: Services, Runtime: ProcessRuntime, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
@@ -47,7 +47,7 @@ func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, 
 	go func() { stopped <- s.Run(ctx) }()
 	return s.api, sync.OnceValue(func() error {
 		terminateAll(ctx, s.api)
-		// The config may name a store that outlasts the temporary folder, and no server stays to collect from it.
+		// The config may name a store that outlasts the temporary directory, and no server stays to collect from it.
 		if err := s.collector.FreeArtifacts(ctx); err != nil {
 			slog.WarnContext(ctx, "artifactGC has left artifacts behind", "error", err)
 		}

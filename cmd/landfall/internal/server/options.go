@@ -71,7 +71,7 @@ func (o Options) Validate() error {
 	case o.Runtime != ProcessRuntime && o.Runtime != KubernetesRuntime:
 		return fmt.Errorf("--runtime is %q, but must be %s or %s", o.Runtime, ProcessRuntime, KubernetesRuntime)
 	case o.DataDir == "" && o.stores():
-		return errors.New("--data-dir is needed, to name the folder in which Landfall keeps its state")
+		return errors.New("--data-dir is needed, to name the directory in which Landfall keeps its state")
 	case o.TLSDir != "" && o.TLSSecrets != "":
 		return errors.New("--tls-dir and --tls-secrets both say where the certificate is: give one")
 	case o.ShutdownDelay < 0:

@@ -101,7 +101,7 @@ func (s *Server) openDatabase(ctx context.Context) (err error) {
 	if !s.options.stores() {
 		return nil
 	}
-	// Steps run in folders of their own, and are given paths in this one.
+	// Steps run in directories of their own, and are given paths in this one.
 	if s.options.DataDir, err = filepath.Abs(s.options.DataDir); err == nil {
 		err = os.MkdirAll(s.options.DataDir, 0o700)
 	}

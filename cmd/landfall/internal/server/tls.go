@@ -15,8 +15,8 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
-// authorityFolder, in the data folder, keeps the CA that is made when there is no --tls-dir.
-const authorityFolder = "tls"
+// authorityFolder, in the data directory, keeps the CA that is made when there is no --tls-dir.
+const authorityDir = "tls"
 
 func (s *Server) issueCertificates(ctx context.Context) error {
 	if s.options.TLSSecrets == "" {
@@ -44,7 +44,7 @@ func (s *Server) ownIdentity() (_ *trust.Identity, err error) {
 	case s.options.DataDir == "":
 		err = errors.New("--tls-dir or --data-dir is needed, for the certificates by which services know each other")
 	default:
-		s.identity, err = trust.Generate(filepath.Join(s.options.DataDir, authorityFolder), s.options.ownNames())
+		s.identity, err = trust.Generate(filepath.Join(s.options.DataDir, authorityDir), s.options.ownNames())
 	}
 	return s.identity, err
 }

@@ -35,7 +35,7 @@ const Many = math.MaxInt
 // The arguments of the commands that read manifests.
 var (
 	Files = Args(`a file, or "-" for standard input`, Many)
-	Paths = Args(`a file, a folder, or "-" for standard input`, Many)
+	Paths = Args(`a file, a directory, or "-" for standard input`, Many)
 )
 
 // Args requires one argument or more, and names what is missing.

@@ -16,7 +16,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// objects is a key in a bucket: one object, or else a folder of those whose keys begin with it.
+// objects is a key in a bucket: one object, or else a directory of those whose keys begin with it.
 type objects struct {
 	bucket bucket.Bucket
 	key    string
@@ -33,17 +33,17 @@ func openObjects(location *spec.ArtifactLocation, secrets bucket.Secrets, notInB
 }
 
 func (o objects) prefix() string {
-	if folder := strings.TrimRight(o.key, "/"); folder != "" {
-		return folder + "/"
+	if dir := strings.TrimRight(o.key, "/"); dir != "" {
+		return dir + "/"
 	}
 	return ""
 }
 
-func (o objects) onlyFolder() bool {
+func (o objects) onlyDir() bool {
 	return o.key == "" || strings.HasSuffix(o.key, "/")
 }
 
-// list returns the keys below o. It leaves out the empty objects with which consoles mark folders.
+// list returns the keys below o. It leaves out the empty objects with which consoles mark directories.
 func (o objects) list(ctx context.Context) (keys []string, err error) {
 	err = retry(ctx, func() error {
 		keys = []string{}
@@ -61,7 +61,7 @@ func (o objects) list(ctx context.Context) (keys []string, err error) {
 }
 
 func (o objects) get(ctx context.Context, path string) error {
-	if !o.onlyFolder() {
+	if !o.onlyDir() {
 		if err := o.download(ctx, o.key, path); !bucket.IsNotFound(err) {
 			return err
 		}
@@ -76,7 +76,7 @@ func (o objects) get(ctx context.Context, path string) error {
 	return forEach(ctx, keys, 8, func(ctx context.Context, key string) error {
 		name := filepath.FromSlash(strings.TrimLeft(strings.TrimPrefix(key, o.prefix()), "/"))
 		if !filepath.IsLocal(name) {
-			return fmt.Errorf("the key %q would be written outside the artifact's folder", key)
+			return fmt.Errorf("the key %q would be written outside the artifact's directory", key)
 		}
 		file := filepath.Join(path, name)
 		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
@@ -99,8 +99,8 @@ func (o objects) put(ctx context.Context, path string) error {
 	switch {
 	case err != nil:
 		return err
-	case !info.IsDir() && o.onlyFolder():
-		return fmt.Errorf("the key %q names a folder, but the artifact is stored as one file", o.key)
+	case !info.IsDir() && o.onlyDir():
+		return fmt.Errorf("the key %q names a directory, but the artifact is stored as one file", o.key)
 	case !info.IsDir():
 		return o.upload(ctx, o.key, path)
 	}
@@ -131,7 +131,7 @@ func List(ctx context.Context, location *spec.ArtifactLocation, secrets bucket.S
 		return nil, err
 	}
 	keys, err := o.list(ctx)
-	if err != nil || len(keys) > 0 || o.onlyFolder() {
+	if err != nil || len(keys) > 0 || o.onlyDir() {
 		return keys, err
 	}
 	// A file has nothing below it, but a key that does not exist is probably a mistake.
@@ -156,12 +156,12 @@ func Delete(ctx context.Context, artifact *spec.Artifact, secrets bucket.Secrets
 	}
 	var keys []string
 	// A packed artifact is one object, so whatever is below its key belongs to others.
-	if o.onlyFolder() || artifact.Archive != nil && artifact.Archive.None != nil {
+	if o.onlyDir() || artifact.Archive != nil && artifact.Archive.None != nil {
 		if keys, err = o.list(ctx); err != nil {
 			return err
 		}
 	}
-	if len(keys) == 0 && !o.onlyFolder() {
+	if len(keys) == 0 && !o.onlyDir() {
 		keys = []string{o.key}
 	}
 	return forEach(ctx, keys, 8, func(ctx context.Context, key string) error {

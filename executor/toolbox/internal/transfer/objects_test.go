@@ -35,8 +35,8 @@ func wantError(t *testing.T, err error, want string) {
 	}
 }
 
-// folder makes files that each hold their own name.
-func folder(t *testing.T, names ...string) string {
+// directory makes files that each hold their own name.
+func directory(t *testing.T, names ...string) string {
 	files, dir := fstest.MapFS{}, t.TempDir()
 	for _, name := range names {
 		files[name] = &fstest.MapFile{Data: []byte(name)}
@@ -86,9 +86,9 @@ func store(t *testing.T, keys ...string) func(key string) *spec.ArtifactLocation
 	return at
 }
 
-func TestAFolderKeepsItsShapeAndLeavesItsNeighboursAlone(t *testing.T) {
+func TestADirectoryKeepsItsShapeAndLeavesItsNeighboursAlone(t *testing.T) {
 	at := store(t, "out-2/other", "out/marker/")
-	check(t, Put(t.Context(), at("out"), folder(t, "a", "deep/er/b"), nil))
+	check(t, Put(t.Context(), at("out"), directory(t, "a", "deep/er/b"), nil))
 	for _, key := range []string{"out", "out/"} {
 		wantFiles(t, at(key), map[string]string{"a": "a", "deep/er/b": "deep/er/b"})
 	}
@@ -112,13 +112,13 @@ func TestAMissingBucketIsNotAMissingArtifact(t *testing.T) {
 	}
 }
 
-func TestNoKeyLeadsOutOfTheFolder(t *testing.T) {
+func TestNoKeyLeadsOutOfTheDirectory(t *testing.T) {
 	_, err := fetch(t, store(t, "in/fine", "in/../escaped")("in"))
-	wantError(t, err, "outside the artifact's folder")
+	wantError(t, err, "outside the artifact's directory")
 }
 
 func TestGetReplacesNothing(t *testing.T) {
-	dir := folder(t, "mine")
+	dir := directory(t, "mine")
 	wantError(t, Get(t.Context(), store(t)("absent"), dir, nil), "exists already")
 	_, err := os.Stat(filepath.Join(dir, "mine"))
 	check(t, err)

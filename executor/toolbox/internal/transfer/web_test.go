@@ -91,7 +91,7 @@ func TestAnUploadFollowsOnlyRedirectsThatKeepIt(t *testing.T) {
 			stored <- fmt.Sprint(r.ContentLength, " ", string(content))
 		}
 	})
-	dir := folder(t, "cargo")
+	dir := directory(t, "cargo")
 	check(t, Put(t.Context(), web(url+"/moved"), filepath.Join(dir, "cargo"), nil))
 	if got := <-stored; got != "5 cargo" {
 		t.Errorf("the server got %q", got)

@@ -40,7 +40,7 @@ type TransferServiceClient interface {
 	// FailStage ends the attempt, since an input could not be put in place.
 	FailStage(ctx context.Context, in *FailStageRequest, opts ...grpc.CallOption) (*FailStageResponse, error)
 	Get(ctx context.Context, in *GetRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[GetResponse], error)
-	// Put stores each file once it is whole. The files of a folder join those already below its key.
+	// Put stores each file once it is whole. The files of a directory join those already below its key.
 	Put(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[PutRequest, PutResponse], error)
 	// List gives the key, or else the keys below it.
 	List(ctx context.Context, in *ListRequest, opts ...grpc.CallOption) (*ListResponse, error)
@@ -141,7 +141,7 @@ type TransferServiceServer interface {
 	// FailStage ends the attempt, since an input could not be put in place.
 	FailStage(context.Context, *FailStageRequest) (*FailStageResponse, error)
 	Get(*GetRequest, grpc.ServerStreamingServer[GetResponse]) error
-	// Put stores each file once it is whole. The files of a folder join those already below its key.
+	// Put stores each file once it is whole. The files of a directory join those already below its key.
 	Put(grpc.ClientStreamingServer[PutRequest, PutResponse]) error
 	// List gives the key, or else the keys below it.
 	List(context.Context, *ListRequest) (*ListResponse, error)

@@ -171,7 +171,7 @@ type TakeUnusedArtifactsRequest struct {
 	ArtifactAge *durationpb.Duration `protobuf:"bytes,1,opt,name=artifact_age,json=artifactAge,proto3" json:"artifact_age,omitempty"`
 	// The ID of the installation. What was stored under another may be in use there, and is not returned.
 	Installation string `protobuf:"bytes,2,opt,name=installation,proto3" json:"installation,omitempty"`
-	// The store is in the data folder, where no other installation uses it.
+	// The store is in the data directory, where no other installation uses it.
 	PrivateStore  bool `protobuf:"varint,3,opt,name=private_store,json=privateStore,proto3" json:"private_store,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -61,7 +61,7 @@ func (s *UserServer) UploadArtifact(stream landfallv1.ArtifactService_UploadArti
 	}
 	name := first.GetFileName()
 	if !fs.ValidPath(name) || name == "." || strings.ContainsAny(name, `/\`) || len(name) > longestFileName {
-		return rpcerror.Invalid("%.80q is not a file's name of at most %d bytes, with no folder", name, longestFileName)
+		return rpcerror.Invalid("%.80q is not a file's name of at most %d bytes, with no directory", name, longestFileName)
 	}
 	response := &landfallv1.UploadArtifactResponse{Key: storekey.NewUpload(first.GetNamespace(), name)}
 	key, err := artifacts.ParseKey(first.GetNamespace(), response.GetKey())

@@ -16,7 +16,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/artifact/bucket"
 )
 
-var errFileAndFolder = fmt.Errorf("one key cannot be both a file and a folder: %w", fs.ErrInvalid)
+var errFileAndDir = fmt.Errorf("one key cannot be both a file and a directory: %w", fs.ErrInvalid)
 
 // Folder is a bucket on this machine, which several processes may share.
 type Folder string
@@ -52,11 +52,11 @@ func (f Folder) Put(_ context.Context, key string, content io.Reader, _ int64) e
 		return err
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return errFileAndFolder
+		return errFileAndDir
 	}
 	var partial *os.File
 	dir := filepath.Join(string(f), partials)
-	err = inFolder(dir, func() (err error) {
+	err = inDir(dir, func() (err error) {
 		partial, err = os.CreateTemp(dir, "")
 		return err
 	})
@@ -78,8 +78,8 @@ func (f Folder) Put(_ context.Context, key string, content io.Reader, _ int64) e
 }
 
 func keep(partial, name string) error {
-	if err := inFolder(filepath.Dir(name), func() error { return os.Rename(partial, name) }); errors.Is(err, syscall.ENOTDIR) {
-		return errFileAndFolder
+	if err := inDir(filepath.Dir(name), func() error { return os.Rename(partial, name) }); errors.Is(err, syscall.ENOTDIR) {
+		return errFileAndDir
 	} else if err != nil {
 		return err
 	}
@@ -91,7 +91,7 @@ func keep(partial, name string) error {
 }
 
 // inFolder makes dir for do, and again if a Delete has just removed it for being empty.
-func inFolder(dir string, do func() error) (err error) {
+func inDir(dir string, do func() error) (err error) {
 	for range 10 {
 		if err = os.MkdirAll(dir, 0o700); err == nil {
 			err = do()
@@ -103,7 +103,7 @@ func inFolder(dir string, do func() error) (err error) {
 	return err
 }
 
-// Delete implements bucket.Bucket. It also removes the folders that it leaves empty.
+// Delete implements bucket.Bucket. It also removes the directories that it leaves empty.
 func (f Folder) Delete(_ context.Context, key string) error {
 	name, err := f.path(key)
 	if err != nil {

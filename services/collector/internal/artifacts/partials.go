@@ -9,8 +9,8 @@ import (
 
 const (
 	// partials holds files until they are whole. No namespace has this name.
-	partials = ownFolder + "/.partial"
-	// touchInterval is how often a writer shows that it is alive, to the other processes that share the folder.
+	partials = ownDir + "/.partial"
+	// touchInterval is how often a writer shows that it is alive, to the other processes that share the directory.
 	touchInterval = 5 * time.Second
 	// abandonedAfter is how long a partial file may go untouched.
 	abandonedAfter = time.Minute
@@ -34,14 +34,14 @@ func keepTouching(name string) (stop func()) {
 
 // RemovePartials deletes the unfinished files whose writers have died. A bucket has none.
 func (s *Store) RemovePartials(ctx context.Context) error {
-	folder, isFolder := s.bucket.(Folder)
-	if !isFolder {
+	dir, isDir := s.bucket.(Folder)
+	if !isDir {
 		return nil
 	}
 	cutoff := time.Now().Add(-abandonedAfter)
-	for object, err := range folder.List(ctx, partials+"/") {
+	for object, err := range dir.List(ctx, partials+"/") {
 		if err == nil && object.Modified.Before(cutoff) {
-			err = os.Remove(filepath.Join(string(folder), object.Key))
+			err = os.Remove(filepath.Join(string(dir), object.Key))
 		}
 		if err != nil && !isAbsent(err) {
 			return err

@@ -9,18 +9,18 @@ import (
 
 func TestAStalledUploadIsNotTakenForAbandoned(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		folder := Folder(t.TempDir())
+		dir := Folder(t.TempDir())
 		content, sender := io.Pipe()
 		stored := make(chan error)
-		go func() { stored <- folder.Put(t.Context(), "key", content, 0) }()
+		go func() { stored <- dir.Put(t.Context(), "key", content, 0) }()
 		// Files get the real time, which is long after the start of the test's own.
 		time.Sleep(time.Hour)
-		for object, err := range folder.List(t.Context(), partials+"/") {
+		for object, err := range dir.List(t.Context(), partials+"/") {
 			if err != nil || time.Since(object.Modified).Abs() > touchInterval {
 				t.Errorf("it was last touched at %v (error: %v)", object.Modified, err)
 			}
 		}
-		if err := New(folder, "").RemovePartials(t.Context()); err != nil {
+		if err := New(dir, "").RemovePartials(t.Context()); err != nil {
 			t.Error(err)
 		}
 		_ = sender.Close()

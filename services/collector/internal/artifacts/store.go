@@ -1,4 +1,4 @@
-// Package artifacts is Landfall's own store of artifacts, in a folder or a bucket. Each namespace
+// Package artifacts is Landfall's own store of artifacts, in a directory or a bucket. Each namespace
 // has its own keys. As in S3, a key holds one file, or stands for the files below it.
 //
 // How long a file is kept is for the orchestrator to say, which knows what refers to it.
@@ -22,9 +22,9 @@ import (
 )
 
 const (
-	// ownFolder keeps the store apart from whatever else the folder or bucket holds.
-	ownFolder = "landfall-artifacts"
-	// emptyMarker stands for a folder with no files, which a bucket cannot hold.
+	// ownFolder keeps the store apart from whatever else the directory or bucket holds.
+	ownDir = "landfall-artifacts"
+	// emptyMarker stands for a directory with no files, which a bucket cannot hold.
 	emptyMarker = ".landfall-empty"
 )
 
@@ -36,7 +36,7 @@ type Store struct {
 
 // New keeps artifacts under a prefix of the bucket.
 func New(b bucket.Bucket, prefix string) *Store {
-	return &Store{bucket: b, root: path.Join(strings.Trim(prefix, "/"), ownFolder)}
+	return &Store{bucket: b, root: path.Join(strings.Trim(prefix, "/"), ownDir)}
 }
 
 // Key is a checked key of a namespace.

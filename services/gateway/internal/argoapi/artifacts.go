@@ -86,7 +86,7 @@ func skipTo(files *filestream.Reader, file string) error {
 	for {
 		name, err := files.Next()
 		if errors.Is(err, io.EOF) {
-			return status.Errorf(codes.NotFound, "the artifact is not a folder with the file %.200q", file)
+			return status.Errorf(codes.NotFound, "the artifact is not a directory with the file %.200q", file)
 		} else if err != nil || name == file {
 			return err
 		}

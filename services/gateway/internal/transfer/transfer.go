@@ -16,7 +16,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 )
 
-// Artifact sends a file as it is, and a folder as a zip file. It returns an error only if it has written nothing.
+// Artifact sends a file as it is, and a directory as a zip file. It returns an error only if it has written nothing.
 func Artifact(w http.ResponseWriter, name string, files *filestream.Reader) error {
 	isFile, err := files.IsFile()
 	if err != nil {

@@ -143,7 +143,7 @@ func locatedKeys(document string) (keys []string) {
 // workflows. Each has a UUID in it, so namespaces need not be told apart.
 type Mentions struct {
 	keys map[string]bool
-	// lineages has the folders above them as well.
+	// lineages has the directories above them as well.
 	lineages map[string]bool
 }
 
@@ -152,14 +152,14 @@ func NewMentions(keys []string) Mentions {
 	m := Mentions{keys: map[string]bool{}, lineages: map[string]bool{}}
 	for _, key := range keys {
 		m.keys[key] = true
-		for _, folder := range storekey.Lineage(key[:min(len(key), longestKey+1)]) {
-			m.lineages[folder] = true
+		for _, dir := range storekey.Lineage(key[:min(len(key), longestKey+1)]) {
+			m.lineages[dir] = true
 		}
 	}
 	return m
 }
 
-// Keep reports whether the artifact at a key, a part of it or a folder above it is mentioned.
+// Keep reports whether the artifact at a key, a part of it or a directory above it is mentioned.
 func (m Mentions) Keep(key string) bool {
-	return m.lineages[key] || slices.ContainsFunc(storekey.Lineage(key), func(folder string) bool { return m.keys[folder] })
+	return m.lineages[key] || slices.ContainsFunc(storekey.Lineage(key), func(dir string) bool { return m.keys[dir] })
 }

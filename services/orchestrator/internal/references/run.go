@@ -94,7 +94,7 @@ func Stored(definition string) (key, strategy string, stored bool) {
 	return key, cmp.Or(artifact.ArtifactGC, &spec.ArtifactGC{}).Strategy, ok && key != "" && len(key) <= longestKey
 }
 
-// collapse lets one reference to a run's own folder stand for all those into it.
+// collapse lets one reference to a run's own directory stand for all those into it.
 func (s Set) collapse(uid string) {
 	for key, early := range s {
 		if !early && strings.HasPrefix(key, uid+"/") {

@@ -28,19 +28,19 @@ func Whole(l spec.ArtifactLocation) bool {
 // Named reports whether a location has at least a key.
 func Named(l spec.ArtifactLocation) bool { return Whole(l) || key(l) != "" }
 
-// Complete gives a location that has only a key the rest from a folder's. A bucket of its own is kept.
-func Complete(l, folder spec.ArtifactLocation) spec.ArtifactLocation {
+// Complete gives a location that has only a key the rest from a directory's. A bucket of its own is kept.
+func Complete(l, dir spec.ArtifactLocation) spec.ArtifactLocation {
 	if Whole(l) {
 		return l
 	}
-	completed := withKey(folder, key(l))
+	completed := withKey(dir, key(l))
 	if l.S3 != nil && completed.S3 != nil {
 		completed.S3.Bucket = cmp.Or(l.S3.Bucket, completed.S3.Bucket)
 	}
 	return completed
 }
 
-// Below returns the location of a file or folder inside another.
+// Below returns the location of a file or directory inside another.
 func Below(l spec.ArtifactLocation, name string) (spec.ArtifactLocation, error) {
 	if l.Git != nil || l.Raw != nil {
 		return l, errors.New("a git or raw artifact has no parts with locations of their own")

@@ -12,7 +12,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// defaultKey is the folder of one pod's artifacts in a repository that names no other.
+// defaultKey is the directory of one pod's artifacts in a repository that names no other.
 const defaultKey = "{{workflow.name}}/{{pod.name}}"
 
 // Repository is where artifacts go that name no place of their own. With no driver, that is

@@ -131,15 +131,15 @@ func IsReferredTo(r database.Reader, namespace, key string) (bool, error) {
 	return false, nil
 }
 
-// overlapping yields ranges of paths: all that are at or below a key, and then each folder above it alone.
+// overlapping yields ranges of paths: all that are at or below a key, and then each directory above it alone.
 func overlapping(namespace, key string) iter.Seq2[[]byte, []byte] {
 	return func(yield func(first, end []byte) bool) {
 		path := artifactPath(namespace, key)
 		if !yield(path, afterPath(path)) {
 			return
 		}
-		for _, folder := range storekey.Lineage(key)[1:] {
-			if path := artifactPath(namespace, folder); !yield(path, append(slices.Clip(path), 0)) {
+		for _, dir := range storekey.Lineage(key)[1:] {
+			if path := artifactPath(namespace, dir); !yield(path, append(slices.Clip(path), 0)) {
 				return
 			}
 		}

@@ -25,8 +25,8 @@ func newBackupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Copy a server's SQLite database and artifacts, while it runs or not",
-		Long: `Copy one moment of the SQLite database on this machine, and the artifacts in the data folder, into a new FILE,
-or with - to standard output. Artifacts in a bucket or in another folder are not copied.`,
+		Long: `Copy one moment of the SQLite database on this machine, and the artifacts in the data directory, into a new FILE,
+or with - to standard output. Artifacts in a bucket or in another directory are not copied.`,
 		Example: `  landfall backup monday.tar.gz
   kubectl -n landfall exec deploy/landfall -- /landfall backup - --data-dir /data > monday.tar.gz`,
 		Args: usage.Args("a file to write, or - for standard output", 1),

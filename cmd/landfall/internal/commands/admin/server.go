@@ -68,9 +68,9 @@ func (c *serverCommand) addNetworkFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.MetricsListen, "metrics-listen", "", "serve /metrics for Prometheus on this `HOST:PORT` (default off)")
 	flags.StringVar(&o.HealthListen, "health-listen", "", "serve /livez and /readyz on this `HOST:PORT` (default off)")
 	flags.StringVar(&o.PeerListen, "peer-listen", "", "the `HOST:PORT` for services in other processes (default each service's own default address)")
-	flags.StringVar(&o.TLSDir, "tls-dir", "", "the `FOLDER` with the services' ca.crt, tls.crt and tls.key (default those of a certificate authority kept in --data-dir)")
+	flags.StringVar(&o.TLSDir, "tls-dir", "", "the `DIR` with the services' ca.crt, tls.crt and tls.key (default those of a certificate authority kept in --data-dir)")
 	flags.StringVar(&o.TLSSecrets, "tls-secrets", "", "in place of --tls-dir, make and renew the certificates in Kubernetes Secrets, for the installation `NAMESPACE/NAME`")
-	flags.StringVar(&o.APITLSDir, "api-tls-dir", "", "the `FOLDER` with the tls.crt and tls.key to show clients (default the services' own, off loopback)")
+	flags.StringVar(&o.APITLSDir, "api-tls-dir", "", "the `DIR` with the tls.crt and tls.key to show clients (default the services' own, off loopback)")
 	flags.BoolVar(&o.InsecureNoAuth, "insecure-no-auth", false, "let --listen be off loopback with no authentication, so that whoever reaches it can run commands")
 	for _, peer := range server.Peers {
 		help := fmt.Sprintf("the %s's replicas, as `HOST:PORT,...`, if it is not in this process (default %s)", peer.Service, peer.DefaultAddress)
@@ -127,7 +127,7 @@ const databaseVariable = "LANDFALL_DATABASE"
 
 // addStateFlags adds the flags that say where a server keeps its state.
 func addStateFlags(flags *pflag.FlagSet, o *server.Options) {
-	flags.StringVar(&o.DataDir, "data-dir", defaultDataDir(), "the `FOLDER` for Landfall's state")
+	flags.StringVar(&o.DataDir, "data-dir", defaultDataDir(), "the `DIR` for Landfall's state")
 	flags.StringVar(&o.Database, "database", "", "a postgres:// `URL`, or an SQLite file (default $LANDFALL_DATABASE, else landfall.db in --data-dir)")
 	// Not as the flag's default, which the help would show with its password.
 	o.Database = os.Getenv(databaseVariable)

@@ -26,7 +26,7 @@ func Command(g *cli.Globals) *cobra.Command {
 
 func newLintCommand(g *cli.Globals) *cobra.Command {
 	cmd := lint.Command(g)
-	cmd.Short, cmd.Example = "Report every fault in cron workflows, with no server", "  landfall cron lint nightly.yaml"
+	cmd.Short, cmd.Example = "Report every problem in cron workflows, with no server", "  landfall cron lint nightly.yaml"
 	cobra.CheckErr(cmd.Flags().Set("kinds", "cronworkflows"))
 	cobra.CheckErr(cmd.Flags().MarkHidden("kinds"))
 	return cmd

@@ -51,7 +51,7 @@ func (c *lintCommand) command(g *cli.Globals) *cobra.Command {
 	c.format = "pretty"
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
-		Short: "Report every fault in manifests, with no server",
+		Short: "Report every problem in manifests, with no server",
 		Long: `Check files ("-" is standard input), and the .yaml, .yml and .json files under folders.
 Calls of stored templates are checked against those among the files.
 A workflow's parameter may be left without a value; -p checks it with one.`,
@@ -61,7 +61,7 @@ A workflow's parameter may be left without a value; -p checks it with one.`,
 	cli.AddOutputFlag(cmd, &c.format, "simple prints only the problems, with no colour", "pretty", "simple")
 	c.AddFlags(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&c.strict, "strict", true, "count an unknown field as a fault, not a warning")
+	flags.BoolVar(&c.strict, "strict", true, "count an unknown field as an error, not a warning")
 	flags.Bool("offline", true, "changes nothing: lint never calls a server")
 	return cmd
 }
@@ -90,7 +90,7 @@ func (c *lintCommand) run(con cli.Console, paths []string) error {
 	case !slices.ContainsFunc(in.Documents, c.checks):
 		return usage.Errorf("the input has nothing to check")
 	case c.format == "pretty":
-		fmt.Fprintln(con.Stdout, "No faults found.")
+		fmt.Fprintln(con.Stdout, "No problems found.")
 	}
 	return nil
 }

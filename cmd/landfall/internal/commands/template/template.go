@@ -63,7 +63,7 @@ func newGroup(g *cli.Globals, k kind) *cobra.Command {
 
 func newLintCommand(g *cli.Globals, k kind) *cobra.Command {
 	cmd := lint.ForKind(g, k.String())
-	cmd.Short, cmd.Example = fmt.Sprintf("Report every fault in %ss, with no server", k), k.example("lint templates/")
+	cmd.Short, cmd.Example = fmt.Sprintf("Report every problem in %ss, with no server", k), k.example("lint templates/")
 	return cmd
 }
 

@@ -25,7 +25,7 @@ type cpCommand struct {
 	nodeID, templateName, artifactName, layout string
 }
 
-// download is one artifact, and the file or folder that it becomes.
+// download is one artifact, and the file or directory that it becomes.
 type download struct {
 	spec.Artifact
 	to string
@@ -34,13 +34,13 @@ type download struct {
 func newCpCommand(g *cli.Globals) *cobra.Command {
 	c := &cpCommand{}
 	cmd := &cobra.Command{
-		Use:   "cp WORKFLOW FOLDER",
+		Use:   "cp WORKFLOW DIR",
 		Short: "Copy a workflow's output artifacts to this machine",
 		Example: `  landfall cp @latest out
   landfall cp nightly-x7k2p out --artifact-name report --path '{templateName}'`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
-				return errors.New("give " + selector.WorkflowArg + ", and a folder to copy to")
+				return errors.New("give " + selector.WorkflowArg + ", and a directory to copy to")
 			}
 			return nil
 		},
@@ -51,7 +51,7 @@ func newCpCommand(g *cli.Globals) *cobra.Command {
 	flags.StringVar(&c.templateName, "template-name", "", "only those of the template with this `NAME`")
 	flags.StringVar(&c.artifactName, "artifact-name", "", "only those with this `NAME`")
 	flags.StringVar(&c.layout, "path", "{namespace}/{workflowName}/{nodeId}/outputs/{artifactName}",
-		"the `FOLDER` for each artifact, which may also use {templateName}")
+		"the `DIR` for each artifact, which may also use {templateName}")
 	return cmd
 }
 
@@ -76,7 +76,7 @@ func (c *cpCommand) run(ctx context.Context, s cli.Session, args []string) error
 	})
 }
 
-func (c *cpCommand) find(run *client.Run, folder string) (downloads []download, err error) {
+func (c *cpCommand) find(run *client.Run, dir string) (downloads []download, err error) {
 	matches := func(wanted, value string) bool { return wanted == "" || wanted == value }
 	for _, node := range run.Nodes.InOrder() {
 		for _, artifact := range node.GetOutputs().GetArtifacts() {
@@ -92,14 +92,14 @@ func (c *cpCommand) find(run *client.Run, folder string) (downloads []download, 
 				"{namespace}", fileName(run.Workflow.GetNamespace()), "{workflowName}", fileName(run.Workflow.GetName()),
 				"{nodeId}", fileName(node.GetId()), "{templateName}", fileName(node.GetTemplateName()), "{artifactName}", fileName(d.Name),
 			).Replace(c.layout)
-			d.to = filepath.Join(folder, below, fileName(path.Base(cmp.Or(d.Key(), d.Name))))
+			d.to = filepath.Join(dir, below, fileName(path.Base(cmp.Or(d.Key(), d.Name))))
 			downloads = append(downloads, d)
 		}
 	}
 	return downloads, nil
 }
 
-// fileName keeps what a workflow chose from leading out of the user's folder.
+// fileName keeps what a workflow chose from leading out of the user's directory.
 func fileName(name string) string {
 	if name = strings.NewReplacer("/", "_", `\`, "_").Replace(name); !filepath.IsLocal(name) || name == "." {
 		return "_"

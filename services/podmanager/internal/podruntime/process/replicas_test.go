@@ -44,6 +44,6 @@ func TestAPodThatACrashLeftHalfMadeIsRemoved(t *testing.T) {
 	_, err = New(r.options)
 	must(t, err)
 	if _, err := os.Stat(string(half)); !os.IsNotExist(err) {
-		t.Errorf("its folder is still there: %v", err)
+		t.Errorf("its directory is still there: %v", err)
 	}
 }

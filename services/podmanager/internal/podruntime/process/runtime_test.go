@@ -97,8 +97,8 @@ func TestWhatCannotWorkIsRefusedByName(t *testing.T) {
 			t.Errorf("got %v, want a refusal with %q", err, want)
 		}
 	}
-	if folders, _ := r.dirsNamed(""); len(folders) > 0 {
-		t.Errorf("refused pods left %v", folders)
+	if dirs, _ := r.dirsNamed(""); len(dirs) > 0 {
+		t.Errorf("refused pods left %v", dirs)
 	}
 }
 

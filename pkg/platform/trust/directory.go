@@ -12,25 +12,25 @@ import (
 	"sync"
 )
 
-// The files of a folder, named as in a Kubernetes Secret of type kubernetes.io/tls.
+// The files of a directory, named as in a Kubernetes Secret of type kubernetes.io/tls.
 const (
 	CertificateFile = "tls.crt"
 	KeyFile         = "tls.key"
 	AuthoritiesFile = "ca.crt"
 )
 
-// Load gives the services' identity from a folder with all three files, and follows their changes.
+// Load gives the services' identity from a directory with all three files, and follows their changes.
 func Load(dir string) (*Identity, error) {
-	return follow(&folder{dir: dir, names: []string{CertificateFile, KeyFile, AuthoritiesFile}, parse: parseOwn})
+	return follow(&directory{dir: dir, names: []string{CertificateFile, KeyFile, AuthoritiesFile}, parse: parseOwn})
 }
 
 // LoadPublic is [Load] for any certificate and its key. The result serves for [Identity.Server] alone.
 func LoadPublic(dir string) (*Identity, error) {
-	return follow(&folder{dir: dir, names: []string{CertificateFile, KeyFile}, parse: parsePair})
+	return follow(&directory{dir: dir, names: []string{CertificateFile, KeyFile}, parse: parsePair})
 }
 
-// folder reads its files again at each use, which costs far less than the handshake that follows.
-type folder struct {
+// directory reads its files again at each use, which costs far less than the handshake that follows.
+type directory struct {
 	dir   string
 	names []string
 	parse func(files [][]byte) (*credentials, error)
@@ -42,37 +42,37 @@ type folder struct {
 	warning string
 }
 
-func follow(f *folder) (*Identity, error) {
-	if err := f.refresh(); err != nil {
+func follow(d *directory) (*Identity, error) {
+	if err := d.refresh(); err != nil {
 		return nil, err
 	}
-	return newIdentity(f.current), nil
+	return newIdentity(d.current), nil
 }
 
-// current keeps the last good files while the folder is broken, as it is between two writes.
-func (f *folder) current() *credentials {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err := f.refresh(); err != nil && err.Error() != f.warning {
-		f.warning = err.Error()
-		slog.Warn("keeping the earlier certificate", "folder", f.dir, "error", err)
+// current keeps the last good files while the directory is broken, as it is between two writes.
+func (d *directory) current() *credentials {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := d.refresh(); err != nil && err.Error() != d.warning {
+		d.warning = err.Error()
+		slog.Warn("keeping the earlier certificate", "dir", d.dir, "error", err)
 	}
-	return f.good
+	return d.good
 }
 
-func (f *folder) refresh() (err error) {
-	files := make([][]byte, len(f.names))
-	for i, name := range f.names {
-		if files[i], err = os.ReadFile(filepath.Join(f.dir, name)); err != nil {
+func (d *directory) refresh() (err error) {
+	files := make([][]byte, len(d.names))
+	for i, name := range d.names {
+		if files[i], err = os.ReadFile(filepath.Join(d.dir, name)); err != nil {
 			return err
 		}
 	}
-	if slices.EqualFunc(files, f.files, bytes.Equal) {
+	if slices.EqualFunc(files, d.files, bytes.Equal) {
 		return nil
 	}
-	parsed, err := f.parse(files)
+	parsed, err := d.parse(files)
 	if err == nil {
-		f.good, f.files, f.warning = parsed, files, ""
+		d.good, d.files, d.warning = parsed, files, ""
 	}
 	return err
 }
