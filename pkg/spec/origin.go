@@ -1,5 +1,8 @@
 package spec
 
+// AnnotationImported is on what `landfall import` has stored, which the intake may take over.
+const AnnotationImported = "landfall.io/imported"
+
 // The marks on what the intake has made from an object of a cluster. Only it sets them.
 const (
 	// LabelObjectUID has the object's UID.
@@ -10,6 +13,7 @@ const (
 	// AnnotationObjectNamespaceUID has the UID of the object's namespace, or of kube-system if it has
 	// none. It tells an object that was deleted from one that was never in this cluster.
 	AnnotationObjectNamespaceUID = "landfall.io/object-namespace-uid"
-	// AnnotationObjectDigest says which state of the object a template or cron workflow has.
+	// AnnotationObjectDigest says which state of the object a template or cron workflow has. The
+	// intake removes it when the object passes to another engine.
 	AnnotationObjectDigest = "landfall.io/object-digest"
 )

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/landfall-workflows/landfall/pkg/api/identity"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -225,5 +226,45 @@ func TestRunThatIsRetriedManuallyIsNotHistoryUntilItEndsAgain(t *testing.T) {
 		until("2m40s")
 		f.wantLedger("1m0s started SUCCEEDED", "2m0s started FAILED")
 		f.wantRuns("1m", "2m")
+	})
+}
+
+func TestAResumeDoesNotRepeatTheSlotThatAnotherEngineRan(t *testing.T) {
+	const theirs = "1m0s skipped the cron workflow was suspended while another engine had it"
+	for name, c := range map[string]struct{ annotations, want string }{
+		"imported":               {`landfall.io/imported: "true"`, theirs},
+		"released by the intake": {`landfall.io/object: job`, theirs},
+		"followed by the intake": {`landfall.io/object: job, landfall.io/object-digest: a`, "1m0s started SUCCEEDED"},
+		"made here":              {``, "1m0s started SUCCEEDED"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			onFakeClock(t, func(f *fixture) {
+				intake, err := identity.Forward(f.t.Context(), &landfallv1.User{Subject: identity.Intake})
+				f.check(err)
+				_, err = f.CreateCron(intake, &landfallv1.CreateCronRequest{
+					Namespace: namespace,
+					Manifest:  manifest(`name: job, annotations: {`+c.annotations+`}`, everyMinute+`, startingDeadlineSeconds: 50, suspend: true`),
+				})
+				f.check(err)
+				until("1m10s")
+				f.update(everyMinute + `, startingDeadlineSeconds: 50, suspend: false`)
+				until("1m30s")
+				f.wantLedger(c.want)
+			})
+		})
+	}
+}
+
+func TestAnImportedCronWorkflowThatHasRunHereKeepsItsSlotForAResume(t *testing.T) {
+	onFakeClock(t, func(f *fixture) {
+		f.createWith(`name: job, annotations: {landfall.io/imported: "true"}`, everyMinute+`, startingDeadlineSeconds: 50`)
+		until("1m30s")
+		_, err := f.SuspendCron(f.t.Context(), &landfallv1.SuspendCronRequest{Namespace: namespace, Name: name})
+		f.check(err)
+		until("2m10s")
+		_, err = f.ResumeCron(f.t.Context(), &landfallv1.ResumeCronRequest{Namespace: namespace, Name: name})
+		f.check(err)
+		until("2m30s")
+		f.wantLedger("1m0s started SUCCEEDED", "2m0s started SUCCEEDED")
 	})
 }

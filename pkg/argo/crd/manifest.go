@@ -13,9 +13,6 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// AnnotationImported is on what `landfall import` has stored, which the intake may take over.
-const AnnotationImported = "landfall.io/imported"
-
 // The annotations that the intake writes on an object.
 const (
 	// AnnotationReceipt says how far a Workflow has been taken.
@@ -28,7 +25,7 @@ const (
 
 var bookkeeping = []string{
 	spec.LabelObjectUID, spec.AnnotationObject, spec.AnnotationObjectDigest, spec.AnnotationObjectNamespaceUID,
-	AnnotationImported, AnnotationReceipt, AnnotationRefusal,
+	spec.AnnotationImported, AnnotationReceipt, AnnotationRefusal,
 	AnnotationWarnings, corev1.LastAppliedConfigAnnotation,
 }
 

@@ -114,7 +114,7 @@ func copyOf(object *unstructured.Unstructured, stored *objectclient.Stored) crd.
 	}
 	m := crd.ManifestOf(object)
 	m.Metadata.Labels = portable(m.Metadata.Labels)
-	m.Metadata.Annotations[crd.AnnotationImported] = "true"
+	m.Metadata.Annotations[spec.AnnotationImported] = "true"
 	return m
 }
 

@@ -40,7 +40,7 @@ func (r *Reconciler) store(ctx context.Context, p pair) (_ pair, err error) {
 	switch {
 	case p.inSync():
 		return p, nil
-	case p.stored != nil && p.stored.MadeFrom() == "" && p.stored.Metadata.Annotations[crd.AnnotationImported] == "":
+	case p.stored != nil && p.stored.MadeFrom() == "" && p.stored.Metadata.Annotations[spec.AnnotationImported] == "":
 		p.refusal = fmt.Sprintf("Landfall has another %s of this name, which came neither from an object nor from an import. Delete that, or choose another name", key.Kind)
 		return p, nil
 	}

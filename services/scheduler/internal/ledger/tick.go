@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
 const (
@@ -65,6 +67,10 @@ func (c *Cron) dueSlots() (due []time.Time) {
 // trimSuspended keeps at most the latest slot for a resume, until its deadline.
 func (c *Cron) trimSuspended() {
 	queue := c.queue(bySchedule)
+	if c.runsElsewhere() {
+		c.withdraw(queue, skipped, reasonSuspended+" while another engine had it")
+		return
+	}
 	for i, slot := range queue {
 		if i < len(queue)-1 || slot.Asked || c.Manifest.Spec.StartingDeadlineSeconds == nil || c.overdue(slot) {
 			c.withdraw(queue[i:i+1], skipped, reasonSuspended)
@@ -73,6 +79,15 @@ func (c *Cron) trimSuspended() {
 			c.markChanged(slot)
 		}
 	}
+}
+
+// runsElsewhere reports whether another engine runs the slots of this suspended cron workflow, so that a
+// resume would repeat one. That holds for an import until its first run here, and after the intake's release.
+func (c *Cron) runsElsewhere() bool {
+	annotations := c.Manifest.Annotations
+	imported := annotations[spec.AnnotationImported] != "" && c.Record.Status.LastScheduledAt == nil
+	released := annotations[spec.AnnotationObject] != "" && annotations[spec.AnnotationObjectDigest] == ""
+	return imported || released
 }
 
 func (c *Cron) trimBacklog() {
