@@ -6,6 +6,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/metrics"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/outcome"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
@@ -62,7 +63,7 @@ func (r *Run) work(n *tree.Node) error {
 }
 
 // mayRun reports whether a node may run its body. If not, it waits for its locks, or has ended with a
-// memoized result. A Retry node answers once for all of its tries.
+// memoized result. A Retry node does this once, for all of its tries.
 func (r *Run) mayRun(n *tree.Node) (bool, error) {
 	template := n.Template()
 	if n.Record.Cleared || n.IsTry() || template == nil || (template.Synchronization == nil && template.Memoize == nil) {
@@ -83,11 +84,11 @@ func (r *Run) mayRun(n *tree.Node) (bool, error) {
 	return true, nil
 }
 
-// end gives a node its final phase, and does what its template says of that. Its outputs must be in place.
+// end gives a node its final phase, publishes and memoizes the outputs that it has, and emits its metrics.
 func (r *Run) end(n *tree.Node, how status.Outcome) {
 	n.Close(how, r.stamp)
 	r.changes.returnTicket(&n.Record.Ticket)
-	n.NoteTolerance(r.haltOf(n.Record.InHandler))
+	outcome.MarkIgnoredFailures(n, r.haltOf(n.Record.InHandler))
 	n.Touch()
 	if n.Outputs != nil && n.LastTry() == n { // a Retry node's tries have published theirs
 		r.record.Outputs = values.Publish(r.record.Outputs, r.scopes.DeclaredOutputs(n), n.Outputs)

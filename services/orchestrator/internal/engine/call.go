@@ -16,8 +16,8 @@ import (
 )
 
 // startStep starts a step, or one item of its loop, unless its `when` is false.
-func (r *Run) startStep(at tree.Placement, step *spec.Step, scope expression.Scope) error {
-	c := call.Step(step, variables.WithStepName(scope, at.Boundary, step.Name))
+func (r *Run) startStep(at tree.Position, step *spec.Step, scope expression.Scope) error {
+	c := call.Step(step, variables.WithStepName(scope, at.Boundary.Type, step.Name))
 	switch holds, condition, err := values.When(step.When, scope); {
 	case err != nil:
 		r.skip(at, c, status.Invalid(err))
@@ -31,7 +31,7 @@ func (r *Run) startStep(at tree.Placement, step *spec.Step, scope expression.Sco
 
 // call adds the node that runs a template, and starts it. A call that cannot be made gives a node in
 // Error. The only error is lookup.ErrPending, and then no node has been added.
-func (r *Run) call(at tree.Placement, c call.Call) error {
+func (r *Run) call(at tree.Position, c call.Call) error {
 	callee, inputs, err := r.calls.Resolve(c, at, r.tree.FreeID(at.Name), r.lookUpFor(at.Parent))
 	if err == nil && at.Depth() >= spec.MaxCallDepth {
 		err = fmt.Errorf("maximum recursion depth exceeded: templates may call each other %d deep", spec.MaxCallDepth)
@@ -66,13 +66,13 @@ func bodyType(template *spec.Template) landfallv1.NodeType {
 }
 
 // skip adds a node for a call that is not made.
-func (r *Run) skip(at tree.Placement, c call.Call, how status.Outcome) {
+func (r *Run) skip(at tree.Position, c call.Call, how status.Outcome) {
 	callee, _ := r.calls.Callee(c, at.Boundary, lookup.None)
 	r.addEnded(at, callee, how)
 }
 
 // addEnded adds a node that has no work to do.
-func (r *Run) addEnded(at tree.Placement, callee tree.Callee, how status.Outcome) {
+func (r *Run) addEnded(at tree.Position, callee tree.Callee, how status.Outcome) {
 	n := r.add(at, tree.Skipped)
 	n.SetCallee(callee)
 	r.end(n, how)
@@ -80,7 +80,7 @@ func (r *Run) addEnded(at tree.Placement, callee tree.Callee, how status.Outcome
 }
 
 // start adds a node that runs a template, or that reuses its step's result in an earlier workflow.
-func (r *Run) start(at tree.Placement, nodeType landfallv1.NodeType, callee tree.Callee, inputs *landfallv1.Values) {
+func (r *Run) start(at tree.Position, nodeType landfallv1.NodeType, callee tree.Callee, inputs *landfallv1.Values) {
 	n := r.add(at, nodeType)
 	n.SetCallee(callee)
 	n.Inputs = inputs
@@ -94,7 +94,7 @@ func (r *Run) start(at tree.Placement, nodeType landfallv1.NodeType, callee tree
 	}
 	if err != nil {
 		r.end(n, status.Invalid(err))
-	} else if earlier := r.earlier.Decide(r.record, r.scopes, n); earlier.Outputs == nil {
+	} else if earlier := r.earlier.Decide(r.pods, n); earlier.Outputs == nil {
 		n.RerunReason = earlier.RerunReason
 	} else {
 		n.Type, n.Outputs, n.Record.Inherited, n.Record.Fingerprint = tree.Skipped, earlier.Outputs, true, earlier.Fingerprint
@@ -105,7 +105,7 @@ func (r *Run) start(at tree.Placement, nodeType landfallv1.NodeType, callee tree
 }
 
 // add adds a pending node. The caller fills it in, and then advances or ends it.
-func (r *Run) add(at tree.Placement, nodeType landfallv1.NodeType) *tree.Node {
+func (r *Run) add(at tree.Position, nodeType landfallv1.NodeType) *tree.Node {
 	r.record.LastSequence++
 	n := r.tree.Add(at, nodeType, r.record.LastSequence)
 	r.enforceSize(at.InHandler)

@@ -35,9 +35,9 @@ type Changes struct {
 	DeferredReleases []tickets.DeferredRelease
 	Memos            []Memo
 	Samples          []metrics.Sample
-	// UnnamedKeys are those of the launches' outputs in Landfall's own store that the user did not choose.
-	UnnamedKeys []string
-	LogCopies   []LogCopy
+	// GeneratedKeys are the keys that Landfall, and not the user, chose for the launches' outputs in its own store.
+	GeneratedKeys []string
+	LogCopies     []LogCopy
 	// Settled are the nodes that have just ended for good, with their hooks.
 	Settled []*landfallv1.Node
 	// Expired is set if the workflow has outlived its ttlStrategy, and is to be deleted.
@@ -116,7 +116,7 @@ func (c *Changes) endWorkflow(run *orchestratorv1.RunRecord, how status.Outcome,
 }
 
 // finish gives each changed record the run's next revision, keeps the labels by which Argo's users select
-// workflows, and says whose the messages are.
+// workflows, and puts the run's UID and namespace in the orders and lookups.
 func (c *Changes) finish(run *orchestratorv1.RunRecord) {
 	w := run.Workflow
 	for _, record := range c.Nodes {
@@ -138,7 +138,8 @@ func (c *Changes) finish(run *orchestratorv1.RunRecord) {
 }
 
 // Abandon ends an open run that cannot be loaded, or whose reconciliation has panicked. It goes by the stored
-// records alone, with no template and no link between nodes, and waits for no attempt. Its locks do.
+// records alone, with no template and no link between nodes, and waits for no attempt.
+// Its locks stay held until its attempts have ended.
 func Abandon(run *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord, now time.Time, message string) Changes {
 	how, at := status.Because(landfallv1.Cause_CAUSE_INTERNAL, status.Shorten(message)), timestamppb.New(now)
 	nodes = slices.DeleteFunc(nodes, func(stored *orchestratorv1.NodeRecord) bool { return stored.Settled || stored.Node == nil })

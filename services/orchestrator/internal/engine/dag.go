@@ -6,6 +6,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/call"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/dag"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/loop"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/outcome"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 )
@@ -15,10 +16,10 @@ import (
 func (r *Run) advanceDAG(n *tree.Node) (err error) {
 	if !n.Record.Begun {
 		scope := r.scopes.Template(n)
-		if n.Record.StepNames, err = n.Outline().StepNames(scope); err != nil {
+		if n.Record.StepNames, err = n.IndexedTemplate().StepNames(scope); err != nil {
 			return err
 		}
-		if n.Record.Targets, err = n.Outline().Targets(scope); err != nil {
+		if n.Record.Targets, err = n.IndexedTemplate().Targets(scope); err != nil {
 			return err
 		}
 		n.Begin()
@@ -35,22 +36,22 @@ func (r *Run) advanceDAG(n *tree.Node) (err error) {
 	if how, cut := r.cutShort(n); cut {
 		return r.endBoundary(n, how)
 	}
-	return r.endBoundary(n, n.DAGOutcome())
+	return r.endBoundary(n, outcome.DAG(n))
 }
 
 // takeTask starts, omits or drops a task whose dependencies have settled. It returns false if the
 // DAG has to wait for room, or for an answer, first.
 func (r *Run) takeTask(n *tree.Node, t *dag.Task) (bool, error) {
-	if n.StepNode(t.Name) != nil {
+	if n.Steps.Node(t.Name) != nil {
 		return true, nil
 	}
 	_, cut := r.cutShort(n)
-	switch met := t.Met(n.TaskResult); {
+	switch met := t.Met(n.Steps.TaskResult); {
 	case !met && r.mayAdd(n):
-		r.skip(n.PlaceTask(t), call.Step(&t.Step, r.scopes.Steps(n)), status.Outcome{Phase: status.Omitted, Message: t.WhyOmitted(n.TaskResult)})
+		r.skip(n.TaskPosition(t), call.Step(&t.Step, r.scopes.Steps(n)), status.Outcome{Phase: status.Omitted, Message: t.WhyOmitted(n.Steps.TaskResult)})
 	case met && cut:
 	case met && r.mayStart(n):
-		err := r.startTask(n.PlaceTask(t), &t.Step)
+		err := r.startTask(n.TaskPosition(t), &t.Step)
 		return err == nil, err
 	default:
 		return false, nil
@@ -58,7 +59,7 @@ func (r *Run) takeTask(n *tree.Node, t *dag.Task) (bool, error) {
 	return true, nil
 }
 
-func (r *Run) startTask(at tree.Placement, task *spec.Step) error {
+func (r *Run) startTask(at tree.Position, task *spec.Step) error {
 	scope := r.scopes.Steps(at.Boundary)
 	if !task.Loops() {
 		return r.startStep(at, task, scope)

@@ -49,7 +49,7 @@ func (r *Run) shutDown(strategy landfallv1.Shutdown, reason string) {
 	r.workflow.Shutdown, r.changed = strategy, true
 	message, terminate := "Stopped with strategy 'Stop'", strategy == landfallv1.Shutdown_SHUTDOWN_TERMINATE
 	if terminate {
-		message, r.record.Halt = "Stopped with strategy 'Terminate'", nil // the stronger request names the ending
+		message, r.record.Halt = "Stopped with strategy 'Terminate'", nil // it replaces the message of an earlier halt
 	}
 	if reason != "" {
 		message += ": " + reason

@@ -48,16 +48,16 @@ func (r *Run) fireHook(hooks tree.Hooks, name string, phase landfallv1.Phase, en
 	if !declared || hooks.Nodes()[name] != nil {
 		return nil
 	}
-	at := hooks.Place(name)
+	at := hooks.Position(name)
 	if r.haltOf(at.InHandler) != nil {
 		return nil
 	}
 	scope := r.scopes.Hooks(hooks.Owner, phase)
 	switch holds, err := hookHolds(hook, scope); {
 	case err != nil && ended:
-		r.skip(at, r.calls.Hook(hooks, name, scope), status.Invalid(fmt.Errorf("hooks.%s.expression: %w", name, err)))
+		r.skip(at, r.calls.Hook(hooks.Owner, name, hook, scope), status.Invalid(fmt.Errorf("hooks.%s.expression: %w", name, err)))
 	case holds:
-		return r.call(at, r.calls.Hook(hooks, name, scope))
+		return r.call(at, r.calls.Hook(hooks.Owner, name, hook, scope))
 	}
 	return nil
 }

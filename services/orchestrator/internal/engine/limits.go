@@ -31,8 +31,8 @@ type Evaluator interface {
 	Took() time.Duration
 }
 
-// spent reports whether the reconciliation has done its share. Each may add one node, so that the run goes on.
-func (r *Run) spent() bool {
+// overBudget reports whether the reconciliation has reached one of its limits. It may always add one node.
+func (r *Run) overBudget() bool {
 	nodes, bytes := r.tree.Added()
 	return nodes > 0 && (nodes >= maxAddedNodes || bytes >= maxAddedBytes || (r.Evaluator != nil && r.Evaluator.Took() >= maxEvaluation))
 }
@@ -44,7 +44,7 @@ func (r *Run) mayStart(n *tree.Node) bool { return roomInTemplate(n) && r.mayLau
 func roomInTemplate(n *tree.Node) bool {
 	boundary := n.LimitedBy()
 	limit := boundary.Template().Parallelism
-	room := below(boundary.ActiveSteps(), limit)
+	room := below(boundary.Steps.Active, limit)
 	if !room {
 		n.Hold(tree.TemplateLimit, roomWait(fmt.Sprintf("the template runs as many steps as its parallelism allows, %d", *limit)))
 	}
@@ -68,17 +68,17 @@ func (r *Run) mayLaunch(n *tree.Node) bool {
 
 // mayAdd reports whether n may add a node in this reconciliation. If not, n waits for the next.
 func (r *Run) mayAdd(n *tree.Node) bool {
-	spent := r.spent()
-	if spent {
+	over := r.overBudget()
+	if over {
 		n.Hold(tree.RunLimit, roomWait("the rest of its nodes are about to be created"))
 	}
-	return !spent
+	return !over
 }
 
 // wakeHeld gives the run's spare room to one node at a time, so that a long queue costs nothing.
 func (r *Run) wakeHeld() bool {
 	room := !r.paused() && below(r.tree.BusyPods(), r.spec.Parallelism) && r.tree.UnclaimedBytes() < maxUnclaimedBytes
-	return room && !r.spent() && r.tree.WakeFirstHeld()
+	return room && !r.overBudget() && r.tree.WakeFirstHeld()
 }
 
 // below takes a limit that is unset, or not positive, as none.

@@ -57,10 +57,17 @@ func (r *Run) admit() (bool, error) {
 	return r.record.Ticket.Granted, nil
 }
 
+// ticketOf returns a node with its ticket or, if no node has the ID, the workflow's ticket.
+func (r *Run) ticketOf(nodeID string) (*tree.Node, *orchestratorv1.Ticket) {
+	if n := r.tree.Node(nodeID); n != nil {
+		return n, n.Record.Ticket
+	}
+	return nil, r.record.Ticket
+}
+
 func (r *Run) grant(grant *orchestratorv1.Grant) {
-	holder := r.tree.Node(grant.NodeId)
-	ticket := tickets.Waiting(r.record, holder, grant.Ticket)
-	if ticket == nil {
+	holder, ticket := r.ticketOf(grant.NodeId)
+	if !tickets.Waits(ticket, grant.Ticket) {
 		return
 	}
 	ticket.Granted = true
@@ -79,8 +86,8 @@ func (r *Run) Nesting(held map[int64]bool) map[int64][]int64 {
 
 // breakDeadlock ends the waiter whose ticket was taken out of its queues.
 func (r *Run) breakDeadlock(deadlock *orchestratorv1.Deadlock) {
-	n := r.tree.Node(deadlock.NodeId)
-	if tickets.Waiting(r.record, n, deadlock.Ticket) == nil {
+	n, ticket := r.ticketOf(deadlock.NodeId)
+	if !tickets.Waits(ticket, deadlock.Ticket) {
 		return
 	}
 	how := status.Because(landfallv1.Cause_CAUSE_DEADLOCK, deadlock.Message)

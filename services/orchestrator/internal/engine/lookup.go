@@ -45,7 +45,7 @@ func (r *Run) repeatLookups(n *tree.Node) {
 	}
 }
 
-// forgetAnswers follows work that has had all that it asked for, so that later work reads anew.
+// forgetAnswers drops the lookups once none is pending, so that later work reads current values.
 func (r *Run) forgetAnswers(n *tree.Node) {
 	if list := lookupList(r.record, n); *list != nil && lookup.Next(*list) == nil {
 		*list = nil

@@ -44,11 +44,8 @@ func (r *Run) Retry(now time.Time, restart *nodeselector.Selector) (Changes, err
 
 // reopen carries a plan out, and builds the tree anew from the nodes that are left.
 func (r *Run) reopen(plan *retryplan.Plan) {
-	old := r.tree.InOrder()
-	r.tree = tree.New(r.workflow.Name, r.tree.Library)
-	r.reset(r.now)
 	var kept []*orchestratorv1.NodeRecord
-	for _, n := range old {
+	for _, n := range r.tree.InOrder() {
 		if !plan.Removed[n] {
 			kept = append(kept, n.Record)
 			continue
@@ -59,9 +56,12 @@ func (r *Run) reopen(plan *retryplan.Plan) {
 		}
 	}
 	for _, reopened := range plan.Reopened {
-		reopened.Node.Record.Settled, reopened.Node.Record.Reopened = false, true
+		n, record := reopened.Node, reopened.Node.Record
+		record.Settled, record.Reopened = false, true
 		if !reopened.HooksOnly {
-			reopened.Node.Reopen()
+			n.Phase, n.Cause, n.Message, n.BlamedId, n.FinishedAt, n.Wait = status.Running, 0, "", "", nil, nil
+			n.Outputs, n.ResourceSeconds, n.Tolerated, n.HandledIds = nil, nil, false, nil
+			record.Cleared, record.Closing, record.RetryAt, record.RetryWindow = false, false, nil, nil
 		}
 	}
 	w, record := r.workflow, r.record
@@ -69,9 +69,12 @@ func (r *Run) reopen(plan *retryplan.Plan) {
 	w.Retries++
 	record.Halt, record.HandlerHalt, record.Interrupted, record.Resolved, record.Ready = nil, nil, false, false, false
 	record.RetriedAt, r.changed = r.stamp, true
-	r.tree.Restore(kept)
+	r.tree.Rebuild(kept)
 	for _, reopened := range plan.Reopened {
-		r.tree.Node(reopened.Node.Id).Touch()
+		n := r.tree.Node(reopened.Node.Id)
+		if n.Touch(); !reopened.HooksOnly {
+			n.WaitForMembers()
+		}
 	}
 }
 

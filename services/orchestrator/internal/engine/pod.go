@@ -29,7 +29,7 @@ const relaunchAfter = time.Minute
 // Only the collector's snapshot ends an attempt.
 func (r *Run) advancePod(n *tree.Node) error {
 	if n.Record.Pod == nil {
-		timeouts, err := launch.Timeouts(n, r.scopes)
+		timeouts, err := r.pods.Timeouts(n)
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func (r *Run) advancePod(n *tree.Node) error {
 	}
 	pod, deadline := n.Record.Pod, launch.NextDeadline(n)
 	halt := cmp.Or(r.haltOf(n.Record.InHandler), deadline.Halt(r.now))
-	if halt == nil && pod.Stopping == nil && n.Dismissed() {
+	if halt == nil && pod.Stopping == nil && unneededDaemon(n) {
 		halt, pod.Dismissed = &orchestratorv1.Halt{Cause: landfallv1.Cause_CAUSE_CANCELLED, Message: "the daemon is no longer needed"}, true
 	}
 	switch replaceAt := retry.ReplaceAt(n.Attempts); {
@@ -78,7 +78,7 @@ func (r *Run) launch(n *tree.Node) (bool, error) {
 	r.addContainers(n)
 	attempt := &landfallv1.Attempt{
 		Id:      fmt.Sprintf("%s-%d-%d", r.workflow.Uid, n.Sequence, len(n.Attempts)),
-		PodName: r.tree.PodName(n.Id, n.TemplateName, r.workflow.Retries, len(n.Attempts)), LaunchedAt: r.stamp,
+		PodName: tree.PodName(r.workflow, n.Id, n.TemplateName, len(n.Attempts)), LaunchedAt: r.stamp,
 	}
 	if err := r.sendLaunch(n, attempt); err != nil {
 		return false, err
@@ -91,12 +91,12 @@ func (r *Run) launch(n *tree.Node) (bool, error) {
 }
 
 func (r *Run) sendLaunch(n *tree.Node, attempt *landfallv1.Attempt) error {
-	pod, err := launch.Resolve(r.record, r.scopes, n, attempt)
+	pod, err := r.pods.Resolve(n, attempt)
 	if err != nil {
 		return err
 	}
-	described, unnamed, err := pod.Launch()
-	if r.changes.UnnamedKeys = append(r.changes.UnnamedKeys, unnamed...); err != nil {
+	described, generated, err := pod.Launch()
+	if r.changes.GeneratedKeys = append(r.changes.GeneratedKeys, generated...); err != nil {
 		return err
 	}
 	if step := n.CallNode(); reuse.Eligible(step) && len(step.Record.Fingerprint) == 0 {
@@ -231,7 +231,7 @@ func (r *Run) takeResults(n *tree.Node, attempt *landfallv1.Attempt, reported *l
 	n.ResourceSeconds, r.workflow.ResourceSeconds = tree.AddUsage(n.ResourceSeconds, used), tree.AddUsage(r.workflow.ResourceSeconds, used)
 	logs, reported := launch.LogsToCopy(reported)
 	for _, log := range logs {
-		pod, err := launch.Resolve(r.record, r.scopes, n, attempt)
+		pod, err := r.pods.Resolve(n, attempt)
 		if r.warn(err); err == nil {
 			r.changes.LogCopies = append(r.changes.LogCopies, LogCopy{attempt.Id, log, pod.Access()})
 		}
@@ -240,10 +240,17 @@ func (r *Run) takeResults(n *tree.Node, attempt *landfallv1.Attempt, reported *l
 	return err
 }
 
+// unneededDaemon reports whether a node is a daemon, or a try of one, that nothing needs any more. One that
+// is not a step is not needed once it is up.
+func unneededDaemon(n *tree.Node) bool {
+	n = n.CallNode()
+	return n.Record.Passed && (!n.IsCall() || n.Boundary.Record.Closing)
+}
+
 // daemonOutcome makes a success of a daemon that was stopped as no longer needed, and of no other.
-func daemonOutcome(how status.Outcome, dismissed bool) status.Outcome {
+func daemonOutcome(how status.Outcome, unneeded bool) status.Outcome {
 	switch {
-	case dismissed && (how == status.Success || how.Cause == landfallv1.Cause_CAUSE_CANCELLED):
+	case unneeded && (how == status.Success || how.Cause == landfallv1.Cause_CAUSE_CANCELLED):
 		return status.Success
 	case how == status.Success:
 		return status.Because(landfallv1.Cause_CAUSE_EXIT_CODE, "the daemon exited by itself, with code 0")

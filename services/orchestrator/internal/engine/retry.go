@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/outcome"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/retry"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
@@ -46,7 +47,7 @@ func (r *Run) advanceRetry(n *tree.Node) error {
 		r.start(n.Inside(name), bodyType(n.Template()), n.Callee(), inputs)
 	}
 	n.SetDaemoned(n.LastMember().Daemoned)
-	if n.Dismissed() && n.LastMember().Record.Pod.GetStopping() == nil {
+	if unneededDaemon(n) && n.LastMember().Record.Pod.GetStopping() == nil {
 		n.LastMember().Wake()
 	}
 	n.WaitForMembers()
@@ -61,8 +62,8 @@ func (r *Run) planTry(n *tree.Node) (how status.Outcome, ends bool) {
 		return status.Success, true
 	case halt != nil:
 		return status.Halted(halt), true
-	case last != nil && n.Dismissed():
-		return last.Outcome(), true
+	case last != nil && unneededDaemon(n):
+		return outcome.Of(last.Node), true
 	case last == nil || n.Record.RetryAt != nil:
 		return how, false
 	}

@@ -53,6 +53,7 @@ type reconciliation struct {
 	stamp   *timestamppb.Timestamp
 	scopes  *variables.Scopes
 	calls   call.Resolver
+	pods    launch.Resolver
 	changes Changes
 	// changed must be set with every change to the run's own record.
 	changed bool
@@ -63,11 +64,9 @@ type reconciliation struct {
 // New returns a run with no nodes, for a definition that package lint has accepted.
 func New(resolved *definition.Resolved, record *orchestratorv1.RunRecord, settings Settings) *Run {
 	workflow := record.GetWorkflow()
-	return &Run{
-		record: record, workflow: workflow, spec: resolved.Spec(), settings: settings,
-		tree:    tree.New(workflow.GetName(), library.New(resolved)),
-		earlier: reuse.NewSource(workflow.GetName(), reuse.Results{Steps: resolved.Inherited, LargeValues: resolved.InheritedValues}),
-	}
+	nodes := tree.New(workflow.GetName(), library.New(resolved))
+	earlier := reuse.NewSource(workflow.GetName(), nodes, reuse.Results{Steps: resolved.Inherited, LargeValues: resolved.InheritedValues})
+	return &Run{record: record, workflow: workflow, spec: resolved.Spec(), settings: settings, tree: nodes, earlier: earlier}
 }
 
 // Ended reports whether a phase is final.
@@ -120,7 +119,9 @@ func (r *Run) Postpone(now time.Time) Changes {
 // reset starts a reconciliation. Every exported method that works out tags begins with it.
 func (r *Run) reset(now time.Time) {
 	scopes := variables.New(r.record, r.tree, now, r.Evaluator)
-	r.reconciliation = reconciliation{now: now, stamp: timestamppb.New(now), scopes: scopes, calls: call.Resolver{Library: r.tree.Library, Scopes: scopes}}
+	r.reconciliation = reconciliation{now: now, stamp: timestamppb.New(now), scopes: scopes}
+	r.calls = call.Resolver{Library: r.tree.Library, Scopes: scopes}
+	r.pods = launch.Resolver{Run: r.record, Library: r.tree.Library, Scopes: scopes}
 	r.tree.Start(r.stamp)
 }
 
@@ -138,7 +139,7 @@ func (r *Run) nextWake() time.Time {
 	if Ended(r.workflow.Phase) {
 		return cleanup.Expiry(r.spec.TTLStrategy, r.workflow)
 	}
-	if r.spent() {
+	if r.overBudget() {
 		return r.now
 	}
 	return tree.Earliest(tree.Earliest(r.tree.NextTimer(), r.deadline()), tree.TimeOf(lookup.Next(r.record.LookupList).GetAgainAt()))
@@ -169,7 +170,7 @@ func (r *Run) collectChanges(wakeAt time.Time) Changes {
 // Reusable returns what a memoized resubmission may take over from the run.
 func (r *Run) Reusable() reuse.Results {
 	r.reset(r.now)
-	return reuse.Collect(r.record, r.scopes, r.tree)
+	return reuse.Collect(r.pods, r.tree)
 }
 
 // History describes a restored run as if one reconciliation had made it all: every node, and the artifacts
@@ -179,13 +180,13 @@ func (r *Run) History() Changes {
 	history := Changes{Run: r.record}
 	for n := range r.tree.All() {
 		history.Nodes = append(history.Nodes, n.Record)
-		for _, attempt := range launch.PastAttempts(n, r.workflow.Retries) {
-			pod, err := launch.Resolve(r.record, r.scopes, n, attempt)
+		for _, attempt := range launch.PastAttempts(r.workflow, n.Node) {
+			pod, err := r.pods.Resolve(n, attempt)
 			if err != nil {
 				continue
 			}
-			whole, unnamed, err := pod.Launch()
-			if history.UnnamedKeys = append(history.UnnamedKeys, unnamed...); err == nil {
+			whole, generated, err := pod.Launch()
+			if history.GeneratedKeys = append(history.GeneratedKeys, generated...); err == nil {
 				history.orderLaunch(&podmanagerv1.Launch{
 					AttemptId: attempt.Id, Action: whole.Action,
 					InputArtifacts: whole.InputArtifacts, OutputArtifacts: whole.OutputArtifacts, LogArtifacts: whole.LogArtifacts,

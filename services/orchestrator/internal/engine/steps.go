@@ -13,6 +13,7 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/call"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/loop"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/outcome"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
@@ -23,18 +24,18 @@ var emptyLoop = status.Outcome{Phase: status.Skipped, Message: "Skipped, empty p
 // advanceSteps runs a template's groups one after another, until one ends badly.
 func (r *Run) advanceSteps(n *tree.Node) (err error) {
 	if !n.Record.Begun {
-		if n.Record.StepNames, err = n.Outline().StepNames(r.scopes.Template(n)); err != nil {
+		if n.Record.StepNames, err = n.IndexedTemplate().StepNames(r.scopes.Template(n)); err != nil {
 			return err
 		}
 		n.Begin()
 	}
-	groups := n.Outline().Template.Steps
+	groups := n.IndexedTemplate().Template.Steps
 	for !n.HasOpenMembers() {
 		switch how, cut := r.cutShort(n); {
 		case cut:
 			return r.endBoundary(n, how)
 		case len(n.Members) > 0 && n.LastMember().EndedBadly():
-			return r.endBoundary(n, n.LastMember().Outcome().WithPhase(status.Failed))
+			return r.endBoundary(n, outcome.Of(n.LastMember().Node).WithPhase(status.Failed))
 		case len(n.Members) == len(groups):
 			return r.endBoundary(n, status.Success)
 		case !r.mayAdd(n):
@@ -97,14 +98,14 @@ func (r *Run) advanceGroup(n *tree.Node) error {
 		case cut && (planned != nil || r.haltOf(n.Record.InHandler) != nil):
 			r.end(n, how)
 		default:
-			r.end(n, n.GroupOutcome())
+			r.end(n, outcome.Group(n))
 		}
 		return nil
 	}
 }
 
 func (r *Run) startMember(group *tree.Node, planned *orchestratorv1.StepPlan, index int) error {
-	step, scope := group.Boundary.Outline().Steps[planned.Name], r.scopes.Steps(group.Boundary)
+	step, scope := group.Boundary.IndexedTemplate().Steps[planned.Name], r.scopes.Steps(group.Boundary)
 	at := group.Inside(group.Name)
 	if group.Type == tree.StepGroup {
 		at.Name += "." + step.Name
@@ -127,8 +128,8 @@ func (r *Run) cutShort(boundary *tree.Node) (status.Outcome, bool) {
 	if halt := r.haltOf(boundary.Record.InHandler); halt != nil {
 		return status.Halted(halt), true
 	}
-	if failure := boundary.FirstFailure(); failure != nil && ptr.Deref(boundary.Template().FailFast, false) {
-		how := failure.Blame()
+	if failure := boundary.Steps.FirstFailure; failure != nil && ptr.Deref(boundary.Template().FailFast, false) {
+		how := outcome.ChildFailed(failure.Id)
 		how.Message += ", and the template has failFast"
 		return how, true
 	}
@@ -138,7 +139,7 @@ func (r *Run) cutShort(boundary *tree.Node) (status.Outcome, bool) {
 // endBoundary stops the daemons of a Steps or DAG node, and ends it once they have gone. It gets its outputs if it
 // has succeeded. If not, those that have a value are still published, since an exit handler may need them to clean up.
 func (r *Run) endBoundary(n *tree.Node, how status.Outcome) error {
-	if daemons := n.Daemons(); len(daemons) > 0 {
+	if daemons := n.Steps.Daemons; len(daemons) > 0 {
 		if !n.Record.Closing {
 			n.Record.Closing = true
 			n.Touch()

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -70,8 +71,7 @@ func (r *Run) Resume(now time.Time, selector nodeselector.Selector) (Changes, er
 	if !selector.Empty() {
 		return r.SetNodes(now, NodeUpdate{Selector: selector, Phase: status.Succeeded})
 	}
-	r.reset(now)
-	set, err := r.checkUpdate(r.tree.Suspended(selector), NodeUpdate{Phase: status.Succeeded})
+	set, err := r.checkUpdate(now, r.suspendedNodes(selector), NodeUpdate{Phase: status.Succeeded})
 	if err != nil {
 		return Changes{}, err
 	}
@@ -96,20 +96,27 @@ type NodeUpdate struct {
 
 // SetNodes applies an update to the Suspend nodes that are waiting.
 func (r *Run) SetNodes(now time.Time, update NodeUpdate) (Changes, error) {
-	nodes := r.tree.Suspended(update.Selector)
+	nodes := r.suspendedNodes(update.Selector)
 	if len(nodes) == 0 {
 		return Changes{}, refuse("the selector matches no suspend step of %q that is waiting", r.workflow.Name)
 	}
-	r.reset(now)
-	set, err := r.checkUpdate(nodes, update)
+	set, err := r.checkUpdate(now, nodes, update)
 	if err != nil {
 		return Changes{}, err
 	}
 	return r.Apply(now, set), nil
 }
 
+// suspendedNodes returns the Suspend nodes that are waiting, and that a selector matches.
+func (r *Run) suspendedNodes(selector nodeselector.Selector) []*tree.Node {
+	return slices.DeleteFunc(r.tree.Unsettled(), func(n *tree.Node) bool {
+		return n.Type != tree.Suspend || n.Phase != status.Running || !selector.Matches(n.Node)
+	})
+}
+
 // checkUpdate works out every node's outputs before any node changes.
-func (r *Run) checkUpdate(nodes []*tree.Node, update NodeUpdate) (Event, error) {
+func (r *Run) checkUpdate(now time.Time, nodes []*tree.Node, update NodeUpdate) (Event, error) {
+	r.reset(now)
 	outputs := make([]*landfallv1.Values, len(nodes))
 	for i, n := range nodes {
 		var err error
@@ -144,7 +151,7 @@ func (r *Run) CheckWaiting(selector nodeselector.Selector, meant *landfallv1.Nod
 	for _, id := range meant.Ids {
 		known[id] = true
 	}
-	for _, n := range r.tree.Suspended(selector) {
+	for _, n := range r.suspendedNodes(selector) {
 		if !known[n.Id] {
 			return refuse("the step %q of %q has begun to wait, and the request was not meant for it", n.DisplayName, r.workflow.Name)
 		}

@@ -7,17 +7,19 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/cleanup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/outcome"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/prepare"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 )
 
 const (
-	// maxWarnings bounds what a workflow says of troubles beside its work.
+	// maxWarnings bounds the warnings that a workflow keeps.
 	maxWarnings = 20
 	// attemptsPerOrder keeps an EndRun small.
 	attemptsPerOrder = 5000
@@ -33,17 +35,17 @@ func (r *Run) advanceWorkflow() {
 		return
 	}
 	hooks := r.tree.Hooks(nil)
-	if r.record.Ready && !r.tree.EntrypointEnded(r.record) {
+	if r.record.Ready && !r.entrypointEnded() {
 		_ = r.fireHooks(hooks, status.Unspecified, false) // a pending lookup is shown below
 	}
 	if r.tree.Root == nil && r.record.Halt == nil && !r.paused() {
-		_ = r.call(tree.Placement{Name: r.workflow.Name}, r.calls.Entrypoint())
+		_ = r.call(tree.Position{Name: r.workflow.Name}, r.calls.Entrypoint())
 	}
-	settled := r.tree.EntrypointEnded(r.record) && (r.tree.Root == nil || r.tree.Root.Record.Settled)
+	settled := r.entrypointEnded() && (r.tree.Root == nil || r.tree.Root.Record.Settled)
 	switch {
 	// A workflow that never got to run has nothing for its exit handler to clean up.
 	case settled && !r.paused() && (!r.record.Ready || r.finishHooks(hooks)):
-		r.endWorkflow(r.tree.FinalOutcome(r.record))
+		r.endWorkflow(outcome.Workflow(r.record, r.tree.Root, hooks.Nodes()[spec.ExitHook]))
 	case r.paused():
 		r.waitAsWorkflow(pausedWait())
 	case lookup.Next(r.record.LookupList) != nil:
@@ -51,6 +53,14 @@ func (r *Run) advanceWorkflow() {
 	default:
 		r.waitAsWorkflow(&landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "its nodes are running", Next: "it ends when they have"})
 	}
+}
+
+// entrypointEnded also holds for an entrypoint that will never start.
+func (r *Run) entrypointEnded() bool {
+	if r.tree.Root == nil {
+		return r.record.Halt != nil
+	}
+	return r.tree.Root.Ended()
 }
 
 // getReady reports whether the workflow goes on. If not, it waits or has ended.
@@ -107,7 +117,7 @@ func (r *Run) waitAsWorkflow(wait *landfallv1.Wait) {
 	}
 }
 
-// endWorkflow also has what the workflow no longer needs removed.
+// endWorkflow also orders the deletion of the pods and volume claims that the workflow no longer needs.
 func (r *Run) endWorkflow(how status.Outcome) {
 	r.changes.endWorkflow(r.record, how, r.stamp)
 	r.changed = true
@@ -134,9 +144,9 @@ func (r *Run) endWorkflow(how status.Outcome) {
 	r.measure(nil, false)
 }
 
-// warn notes troubles that are no reason to fail the workflow. It ignores nil.
-func (r *Run) warn(troubles ...error) {
-	for _, err := range troubles {
+// warn notes errors that are no reason to fail the workflow. It ignores nil.
+func (r *Run) warn(errs ...error) {
+	for _, err := range errs {
 		if err == nil {
 			continue
 		}

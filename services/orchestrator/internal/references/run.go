@@ -41,22 +41,22 @@ func InChanges(changes engine.Changes) Findings {
 	for _, c := range changes.LogCopies {
 		f.Temporary[c.Log.Stored.Key] = c.AttemptID
 	}
-	unnamed := Set{}
-	unnamed.add(changes.UnnamedKeys...)
+	generated := Set{}
+	generated.add(changes.GeneratedKeys...)
 	if _, _, copies := spec.CopyChoreOf(&spec.Workflow{ObjectMeta: metav1.ObjectMeta{Name: workflow.Name, Annotations: workflow.Annotations}}); copies {
 		// Landfall chose its key too, and an interrupted `cp` must leave nothing behind.
-		unnamed.add(workflow.Name)
+		generated.add(workflow.Name)
 	}
 	for _, order := range changes.Orders {
 		if launch := order.GetLaunch(); launch != nil {
-			f.addLaunch(launch, unnamed)
+			f.addLaunch(launch, generated)
 		}
 	}
 	f.Keys.collapse(workflow.Uid)
 	return f
 }
 
-func (f *Findings) addLaunch(launch *podmanagerv1.Launch, unnamed Set) {
+func (f *Findings) addLaunch(launch *podmanagerv1.Launch, generated Set) {
 	f.Keys.addArtifacts(launch.InputArtifacts)
 	f.Keys.add(locatedKeys(string(launch.Action))...)
 	outputs := slices.Clone(launch.OutputArtifacts)
@@ -64,18 +64,18 @@ func (f *Findings) addLaunch(launch *podmanagerv1.Launch, unnamed Set) {
 		outputs = append(outputs, log)
 	}
 	for _, output := range outputs {
-		f.addOutput(launch.AttemptId, output, unnamed)
+		f.addOutput(launch.AttemptId, output, generated)
 	}
 }
 
-func (f *Findings) addOutput(attemptID string, output *landfallv1.Artifact, unnamed Set) {
+func (f *Findings) addOutput(attemptID string, output *landfallv1.Artifact, generated Set) {
 	key, strategy, stored := Stored(output.GetDefinition())
 	if !stored {
 		return
 	}
 	f.Keys[key] = strategy == spec.OnWorkflowCompletion
-	switch _, isUnnamed := unnamed[key]; {
-	case isUnnamed && strategy != spec.NeverCollected:
+	switch _, isGenerated := generated[key]; {
+	case isGenerated && strategy != spec.NeverCollected:
 		f.Temporary[key] = attemptID
 	case strategy == spec.OnWorkflowCompletion || strategy == spec.OnWorkflowDeletion:
 		f.Collected = append(f.Collected, key)

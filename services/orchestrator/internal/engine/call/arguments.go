@@ -23,17 +23,17 @@ type arguments struct {
 	// missing says why something that was passed has no value, by a name such as "artifacts.code".
 	// The callee's default may stand in.
 	missing map[string]error
-	// spare holds values for the missing parameters that have no default.
-	spare expression.Strings
+	// fallback holds values for the missing parameters that have no default.
+	fallback expression.Strings
 	// caller is set for an inline template, which sees its caller's variables.
 	caller expression.Scope
 }
 
 func newArguments(parameters expression.Scope) arguments {
-	return arguments{parameters: parameters, artifacts: map[string]spec.Artifact{}, missing: map[string]error{}, spare: expression.Strings{}}
+	return arguments{parameters: parameters, artifacts: map[string]spec.Artifact{}, missing: map[string]error{}, fallback: expression.Strings{}}
 }
 
-// resolveArguments takes spare values from the lenient scope, unless that is nil.
+// resolveArguments takes fallback values from the lenient scope, unless that is nil.
 func resolveArguments(declared spec.Arguments, scope, lenient expression.Scope, lookUp lookup.Func) (arguments, error) {
 	passed := expression.Strings{}
 	args, size := newArguments(passed), values.Size(0)
@@ -53,7 +53,7 @@ func resolveArguments(declared spec.Arguments, scope, lenient expression.Scope, 
 				continue
 			}
 			if value, found, _ := values.Parameter(parameter, lenient, lookup.None); found {
-				args.spare[name] = value
+				args.fallback[name] = value
 			}
 		case err != nil:
 			return arguments{}, err
@@ -93,7 +93,7 @@ func (a arguments) over(base arguments) arguments {
 	}
 	maps.Copy(base.artifacts, a.artifacts)
 	maps.Copy(base.missing, a.missing)
-	return arguments{expression.Layers{a.parameters, base.parameters}, base.artifacts, base.missing, a.spare, a.caller}
+	return arguments{expression.Layers{a.parameters, base.parameters}, base.artifacts, base.missing, a.fallback, a.caller}
 }
 
 // openTo returns those of the arguments that a template leaves to its callers: for inputs that have
@@ -161,7 +161,7 @@ func (a arguments) bindDefaults(declared []spec.Parameter, bound expression.Stri
 			if _, done := bound[input.Name]; done {
 				continue
 			}
-			spare, hasSpare := a.spare[input.Name]
+			fallback, hasFallback := a.fallback[input.Name]
 			switch value, found, err := values.Parameter(input, scope, lookUp); {
 			case errors.Is(err, lookup.ErrPending):
 				return err
@@ -169,8 +169,8 @@ func (a arguments) bindDefaults(declared []spec.Parameter, bound expression.Stri
 				return fmt.Errorf("inputs.parameters.%s: %w", input.Name, err)
 			case err != nil:
 				failure = cmp.Or(failure, fmt.Errorf("inputs.parameters.%s: %w", input.Name, err))
-			case !found && hasSpare:
-				bound[input.Name] = spare
+			case !found && hasFallback:
+				bound[input.Name] = fallback
 			case !found:
 				return cmp.Or(a.missing["parameters."+input.Name], fmt.Errorf("inputs.parameters.%s was not supplied", input.Name))
 			default:
@@ -198,13 +198,13 @@ func (a arguments) bindArtifacts(declared []spec.Artifact, scope expression.Scop
 			return nil, whyMissing
 		}
 		artifact, err := values.Artifact(input, scope)
-		unnamed := errors.Is(err, expression.ErrNoValue) && !repository.Named(input.ArtifactLocation)
+		noLocation := errors.Is(err, expression.ErrNoValue) && !repository.Named(input.ArtifactLocation)
 		switch {
-		case unnamed && isPassed:
+		case noLocation && isPassed:
 			artifact.ArtifactLocation, artifact.Archive = passed.ArtifactLocation, cmp.Or(artifact.Archive, passed.Archive)
 			artifact.Optional = artifact.Optional || passed.Optional
-		case unnamed && input.Optional: // it is listed with no location
-		case unnamed:
+		case noLocation && input.Optional: // it is listed with no location
+		case noLocation:
 			return nil, cmp.Or(whyMissing, fmt.Errorf("inputs.artifacts.%s was not supplied", input.Name))
 		case err != nil:
 			return nil, fmt.Errorf("inputs.artifacts.%s: %w", input.Name, err)

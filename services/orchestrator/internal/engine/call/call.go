@@ -25,7 +25,7 @@ type Call struct {
 	inline    *spec.Template
 	arguments spec.Arguments
 	scope     expression.Scope
-	// given are arguments that the declared ones hide.
+	// given are the workflow's arguments, for a call that gets them. The declared ones take precedence.
 	given arguments
 	// guarded keeps those from replacing what the template fixes, which strict template referencing relies on.
 	guarded bool
@@ -51,19 +51,18 @@ func (r Resolver) Entrypoint() Call {
 	return Call{template: r.Library.Spec.Entrypoint, scope: r.Scopes.Global(), given: r.workflowArguments()}
 }
 
-// Hook is the call of a hook. The workflow's arguments also go to its own hooks, and to a step's exit hook
-// that has none. A step's hook runs even if the step did not give what it is to be passed.
-func (r Resolver) Hook(hooks tree.Hooks, name string, scope expression.Scope) Call {
-	hook, _ := hooks.Get(name)
+// Hook is the call of a hook of a step or, for nil, of the workflow. The workflow's arguments also go to its own
+// hooks, and to a step's exit hook that has none. A step's hook runs even if the step did not give what it is to be passed.
+func (r Resolver) Hook(owner *tree.Node, name string, hook spec.Hook, scope expression.Scope) Call {
 	c := Call{template: hook.Template, ref: hook.TemplateRef, arguments: hook.Arguments, scope: scope}
-	if hooks.Owner == nil {
+	if owner == nil {
 		c.given = r.workflowArguments()
 		return c
 	}
 	if name == spec.ExitHook && len(hook.Arguments.Parameters)+len(hook.Arguments.Artifacts) == 0 {
 		c.given, c.guarded = r.workflowArguments(), true
 	}
-	c.lenient = r.Scopes.Lenient(hooks.Owner, scope)
+	c.lenient = r.Scopes.Lenient(owner, scope)
 	return c
 }
 
@@ -85,11 +84,11 @@ func (r Resolver) of(n *tree.Node) Call {
 	case n.Hook == "":
 		return r.Entrypoint()
 	}
-	return r.Hook(n.Tree().Hooks(n.Parent), n.Hook, r.Scopes.Hooks(n.Parent, status.Unspecified))
+	return r.Hook(n.Parent, n.Hook, n.DeclaredHook(), r.Scopes.Hooks(n.Parent, status.Unspecified))
 }
 
 // Resolve finds the template and the inputs of the node that has, or is about to have, an ID.
-func (r Resolver) Resolve(c Call, at tree.Placement, id string, lookUp lookup.Func) (tree.Callee, *landfallv1.Values, error) {
+func (r Resolver) Resolve(c Call, at tree.Position, id string, lookUp lookup.Func) (tree.Callee, *landfallv1.Values, error) {
 	callee, err := r.Callee(c, at.Boundary, lookUp)
 	if err != nil {
 		return callee, nil, err
@@ -171,7 +170,7 @@ func (r Resolver) TryInputs(n *tree.Node, earlier int, id string, lookUp lookup.
 		return n.Inputs, nil
 	}
 	c.try = variables.Try(n.Members[:earlier])
-	_, inputs, err := r.Resolve(c, tree.Placement{Name: n.TryName(earlier), Boundary: n.Boundary, Step: n.Record.Step}, id, lookUp)
+	_, inputs, err := r.Resolve(c, tree.Position{Name: n.TryName(earlier), Boundary: n.Boundary, Step: n.Record.Step}, id, lookUp)
 	return inputs, err
 }
 
@@ -180,7 +179,7 @@ func (r Resolver) InputsAgain(n *tree.Node, lookUp lookup.Func) (*landfallv1.Val
 	if n.IsTry() {
 		return r.TryInputs(n.Parent, len(n.Parent.Members)-1, n.Id, lookUp)
 	}
-	callee, inputs, err := r.Resolve(r.of(n), tree.Placement{Name: n.Name, Boundary: n.Boundary, Step: n.Record.Step}, n.Id, lookUp)
+	callee, inputs, err := r.Resolve(r.of(n), tree.Position{Name: n.Name, Boundary: n.Boundary, Step: n.Record.Step}, n.Id, lookUp)
 	if err == nil && callee.Template != n.Template() {
 		err = fmt.Errorf("the new parameters make %s call another template: resubmit the workflow instead", n.DisplayName)
 	}

@@ -24,7 +24,7 @@ func newResolver(t *testing.T, workflowSpec string) (call.Resolver, *tree.Tree) 
 }
 
 // bound describes the inputs of a call, or its error.
-func bound(r call.Resolver, c call.Call, at tree.Placement) string {
+func bound(r call.Resolver, c call.Call, at tree.Position) string {
 	_, inputs, err := r.Resolve(c, at, "id", lookup.None)
 	if err != nil {
 		return err.Error()
@@ -48,7 +48,7 @@ func TestInputsComeFromArgumentsOrDefaults(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(declared), &step); err != nil {
 			t.Fatal(err)
 		}
-		if got := bound(r, call.Step(&step, scope), tree.Placement{}); got != want {
+		if got := bound(r, call.Step(&step, scope), tree.Position{}); got != want {
 			t.Errorf("%s gives %s, want %s", declared, got, want)
 		}
 	}
@@ -61,7 +61,8 @@ func TestAStepsExitHookTakesOnlyTheWorkflowArgumentsThatItLeavesOpen(t *testing.
 	step := treetest.Add(nodes, treetest.Add(nodes, nil, tree.DAG, "", "main"), tree.Pod, "a", "exit")
 	for owner, want := range map[*tree.Node]string{nil: "map[fixed:w listed:w open:w]", step: "map[fixed:t listed:t open:w]"} {
 		hooks := nodes.Hooks(owner)
-		if got := bound(r, r.Hook(hooks, spec.ExitHook, r.Scopes.Hooks(owner, status.Unspecified)), hooks.Place(spec.ExitHook)); got != want {
+		hook, _ := hooks.Get(spec.ExitHook)
+		if got := bound(r, r.Hook(owner, spec.ExitHook, hook, r.Scopes.Hooks(owner, status.Unspecified)), hooks.Position(spec.ExitHook)); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

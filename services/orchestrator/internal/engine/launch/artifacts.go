@@ -25,10 +25,10 @@ type folder struct {
 	logs     bool
 	gc       *spec.ArtifactGC
 	taken    map[string]bool
-	// named is set if the template names the folder. Otherwise, unnamed gathers the keys that are made up
+	// named is set if the template names the folder. Otherwise, generated gathers the keys that Landfall chooses
 	// for outputs in Landfall's own store.
-	named   bool
-	unnamed []string
+	named     bool
+	generated []string
 }
 
 func (p Pod) folder(scope expression.Scope) (*folder, error) {
@@ -41,7 +41,7 @@ func (p Pod) folder(scope expression.Scope) (*folder, error) {
 	if f.location, err = expression.SubstituteAll(repo.Folder(), "the artifact repository", scope); err != nil {
 		return nil, err
 	}
-	all := p.node.Tree().Library.Spec
+	all := p.library.Spec
 	logs := all.ArchiveLogs
 	if own := p.Template.ArchiveLocation; own != nil {
 		logs = cmp.Or(own.ArchiveLogs, logs)
@@ -78,7 +78,7 @@ func (f *folder) place(output spec.Artifact, file string) (*landfallv1.Artifact,
 		f.taken[file] = true
 		output.ArtifactLocation, err = repository.Below(f.location, file)
 		if stored := output.Stored; err == nil && stored != nil && !f.named {
-			f.unnamed = append(f.unnamed, stored.Key)
+			f.generated = append(f.generated, stored.Key)
 		}
 	}
 	if own := output.ArtifactGC; own == nil {

@@ -1,5 +1,5 @@
 // Package launch turns a node's template into what the pod-manager needs for one attempt: the pod, the
-// executor's tasks, and the locations of its artifacts. [Resolve] replaces the tags, and [Pod.Launch] does the rest.
+// executor's tasks, and the locations of its artifacts. [Resolver.Resolve] replaces the tags, and [Pod.Launch] does the rest.
 //
 // It also holds what else follows from a pod's template: its deadlines, and the resources that it is charged for.
 package launch
@@ -23,17 +23,24 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/fingerprint"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/prepare"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/variables"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/fingerprint"
 )
 
 // maxSize keeps every order well inside one gRPC message, so that it can always be delivered.
 const maxSize = 32 << 20
+
+// Resolver resolves the pods of one run. It only reads the run.
+type Resolver struct {
+	Run     *orchestratorv1.RunRecord
+	Library *library.Library
+	Scopes  *variables.Scopes
+}
 
 // Pod is what the pod of one attempt is made from, with its tags replaced.
 type Pod struct {
@@ -43,27 +50,27 @@ type Pod struct {
 	shared  *spec.WorkflowSpec
 	scope   expression.Scope
 	run     *orchestratorv1.RunRecord
+	library *library.Library
 	node    *tree.Node
 	attempt *landfallv1.Attempt
 }
 
 // Resolve replaces the tags for an attempt of a node. The attempt may be one that the node does not have yet.
-func Resolve(run *orchestratorv1.RunRecord, scopes *variables.Scopes, n *tree.Node, attempt *landfallv1.Attempt) (Pod, error) {
-	p := Pod{scope: scopes.Pod(n, attempt.PodName), run: run, node: n, attempt: attempt}
+func (r Resolver) Resolve(n *tree.Node, attempt *landfallv1.Attempt) (Pod, error) {
+	p := Pod{scope: r.Scopes.Pod(n, attempt.PodName), run: r.Run, library: r.Library, node: n, attempt: attempt}
 	var err error
 	if p.Template, err = expression.SubstituteAll(podFields(n.Template()), "", p.scope); err != nil {
 		return p, err
 	}
-	all := n.Tree().Library.Spec
-	shared := sharedFields(all)
-	for _, claim := range prepare.VolumeClaims(run.Workflow, all, scopes.Global()) {
+	all, shared := r.Library.Spec, sharedFields(r.Library.Spec)
+	for _, claim := range prepare.VolumeClaims(r.Run.Workflow, all, r.Scopes.Global()) {
 		source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Claim}
 		shared.Volumes = append(shared.Volumes, corev1.Volume{Name: claim.Volume, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}})
 	}
 	if p.shared, err = expression.SubstituteAll(shared, "spec", p.scope); err != nil || len(all.Volumes) == 0 {
 		return p, err
 	}
-	scope := scopes.Volumes(n, p.scope)
+	scope := r.Scopes.Volumes(n, p.scope)
 	for i, declared := range all.Volumes {
 		// A volume may refer to inputs and steps that only the templates which mount it can see.
 		volume, err := expression.SubstituteAll(declared, fmt.Sprintf("spec.volumes[%d]", i), scope)
@@ -94,18 +101,18 @@ func sharedFields(all *spec.WorkflowSpec) *spec.WorkflowSpec {
 	return shared
 }
 
-// Walk calls visit for each text with tags that goes into the pods of a node.
-func Walk(run *orchestratorv1.RunRecord, n *tree.Node, visit func(field, text string)) {
-	all := n.Tree().Library.Spec
-	expression.Walk(podFields(n.Template()), "", visit)
+// Walk calls visit for each text with tags that goes into the pods of a template.
+func (r Resolver) Walk(template *spec.Template, visit func(field, text string)) {
+	all := r.Library.Spec
+	expression.Walk(podFields(template), "", visit)
 	expression.Walk(sharedFields(all), "", visit)
 	expression.Walk(all.Volumes, "", visit)
 	expression.Walk(all.Arguments, "", visit)
-	visit("", run.Repository)
+	visit("", r.Run.Repository)
 }
 
-// Launch describes the attempt. It also returns the keys that it has made up for outputs in Landfall's own store.
-func (p Pod) Launch() (_ *podmanagerv1.Launch, unnamedKeys []string, err error) {
+// Launch describes the attempt. It also returns the keys that it has generated for outputs in Landfall's own store.
+func (p Pod) Launch() (_ *podmanagerv1.Launch, generatedKeys []string, err error) {
 	l := &podmanagerv1.Launch{
 		AttemptId:           p.attempt.Id,
 		Retries:             p.run.Workflow.Retries,
@@ -131,7 +138,7 @@ func (p Pod) Launch() (_ *podmanagerv1.Launch, unnamedKeys []string, err error) 
 	if size := proto.Size(l); err == nil && size > maxSize {
 		err = fmt.Errorf("the template takes %d MiB with its parameters in place, and may take %d", size>>20, maxSize>>20)
 	}
-	return l, folder.unnamed, cmp.Or(leaseErr, reuseErr, err)
+	return l, folder.generated, cmp.Or(leaseErr, reuseErr, err)
 }
 
 // CapturesResult reports whether anything needs a node's standard output. Most steps print logs, which
@@ -143,7 +150,7 @@ func CapturesResult(n *tree.Node) bool {
 		return true
 	}
 	n = n.CallNode()
-	return n.IsCall() && n.Boundary.Outline().ResultUsed(n.Record.Step)
+	return n.IsCall() && n.Boundary.IndexedTemplate().ResultUsed(n.Record.Step)
 }
 
 // annotation reads one from a template, which may be nil, or from its pod's metadata.
@@ -188,12 +195,12 @@ func (p Pod) Fingerprint() fingerprint.Fingerprint {
 
 // PastAttempts returns a node's attempts, after those that it may have had before each manual retry,
 // which leaves no record of them.
-func PastAttempts(n *tree.Node, manualRetries int32) (attempts []*landfallv1.Attempt) {
+func PastAttempts(workflow *landfallv1.Workflow, n *landfallv1.Node) (attempts []*landfallv1.Attempt) {
 	if len(n.Attempts) == 0 {
 		return nil
 	}
-	for earlier := range manualRetries {
-		name := n.Tree().PodName(n.Id, n.TemplateName, earlier, 0)
+	for earlier := range workflow.Retries {
+		name := tree.PodName(&landfallv1.Workflow{Name: workflow.Name, Retries: earlier}, n.Id, n.TemplateName, 0)
 		if name == n.Attempts[0].PodName {
 			break
 		}
@@ -208,14 +215,14 @@ const requestSlack = 10 * time.Second
 const pendingTimeout = "pendingTimeout"
 
 // Timeouts reads the time limits of a node's template into a new record.
-func Timeouts(n *tree.Node, scopes *variables.Scopes) (*orchestratorv1.PodRecord, error) {
+func (r Resolver) Timeouts(n *tree.Node) (*orchestratorv1.PodRecord, error) {
 	template := n.Template()
 	var failure error
 	read := func(field, text string) *durationpb.Duration {
 		if text == "" {
 			return nil
 		}
-		text, err := expression.SubstituteAll(text, field, scopes.Template(n))
+		text, err := expression.SubstituteAll(text, field, r.Scopes.Template(n))
 		var limit time.Duration
 		if err == nil {
 			limit, err = values.Duration(field, text)

@@ -25,12 +25,13 @@ func resolve(t *testing.T, workflowFields, templateFields string) (launch.Pod, *
 	t.Helper()
 	run, nodes := treetest.New(t, `{`+workflowFields+` templates: [{name: main, `+templateFields+`
   container: {image: sh, args: ["{{pod.name}}"], volumeMounts: [{name: data, mountPath: /data}]}}]}`)
-	scopes, n := variables.New(run, nodes, treetest.Now, nil), treetest.Add(nodes, nil, tree.Pod, "", "main")
+	pods := launch.Resolver{Run: run, Library: nodes.Library, Scopes: variables.New(run, nodes, treetest.Now, nil)}
+	n := treetest.Add(nodes, nil, tree.Pod, "", "main")
 	var err error
-	if n.Record.Pod, err = launch.Timeouts(n, scopes); err != nil {
+	if n.Record.Pod, err = pods.Timeouts(n); err != nil {
 		t.Fatal(err)
 	}
-	pod, err := launch.Resolve(run, scopes, n, &landfallv1.Attempt{Id: "attempt", PodName: "the-pod"})
+	pod, err := pods.Resolve(n, &landfallv1.Attempt{Id: "attempt", PodName: "the-pod"})
 	return pod, n, err
 }
 

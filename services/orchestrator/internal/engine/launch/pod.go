@@ -42,8 +42,8 @@ func (p Pod) declaredMetadata() spec.Metadata {
 	return spec.Metadata{Labels: labels.Merge(shared.Labels, own.Labels), Annotations: labels.Merge(shared.Annotations, own.Annotations)}
 }
 
-// Access is who the pod is, with what the workflow says to let any of its pods run. Where a step runs is
-// left out, since that may be a costly node.
+// Access returns the settings that give another pod this one's identity, and let it run. The node selector
+// and affinity are left out, since they may pick a costly host.
 func (p Pod) Access() spec.WorkflowSpec {
 	return spec.WorkflowSpec{
 		PodMetadata: new(p.declaredMetadata()), ImagePullSecrets: p.shared.ImagePullSecrets,
@@ -59,7 +59,7 @@ func (p Pod) podSpec() corev1.PodSpec {
 	pod := corev1.PodSpec{
 		Containers:                   containers(template),
 		InitContainers:               helperContainers(template.InitContainers, template),
-		Affinity:                     avoiding(cmp.Or(template.Affinity, shared.Affinity), retry.HostsToAvoid(p.node)),
+		Affinity:                     avoiding(cmp.Or(template.Affinity, shared.Affinity), retry.HostsToAvoid(p.node, p.library)),
 		AutomountServiceAccountToken: cmp.Or(template.AutomountServiceAccountToken, shared.AutomountServiceAccountToken),
 		DNSConfig:                    shared.DNSConfig,
 		DNSPolicy:                    shared.DNSPolicy,

@@ -30,8 +30,8 @@ type Library struct {
 	// Late holds the stored templates whose names were known only at run time, each a list as JSON.
 	Late []string
 	// sets holds the workflow's own templates under the zero Ref.
-	sets     map[definition.Ref]*set
-	outlines map[*spec.Template]*Outline
+	sets    map[definition.Ref]*set
+	indexed map[*spec.Template]*IndexedTemplate
 }
 
 // set holds templates that call each other by name.
@@ -43,7 +43,7 @@ type set struct {
 
 // New indexes a definition that package lint has accepted.
 func New(resolved *definition.Resolved) *Library {
-	l := &Library{Spec: resolved.Spec(), sets: map[definition.Ref]*set{}, outlines: map[*spec.Template]*Outline{}}
+	l := &Library{Spec: resolved.Spec(), sets: map[definition.Ref]*set{}, indexed: map[*spec.Template]*IndexedTemplate{}}
 	if resolved.Base != nil {
 		l.Revisions = append(l.Revisions, revisionOf(*resolved.Base))
 	}

@@ -46,7 +46,7 @@ func TestResultUsed(t *testing.T) {
 		`when: "{{steps.a.exitCode}} == {{steps.c.outputs.result}}"`:     false,
 	} {
 		lib := newLibrary(t, `{name: main, steps: [[{name: a}], [{name: b, `+use+`}]]}`)
-		if got := lib.Outline(&lib.Spec.Templates[0]).ResultUsed("a"); got != want {
+		if got := lib.Index(&lib.Spec.Templates[0]).ResultUsed("a"); got != want {
 			t.Errorf("%s uses the result: %t", use, got)
 		}
 	}
@@ -55,16 +55,16 @@ func TestResultUsed(t *testing.T) {
 func TestStepNamesWithTags(t *testing.T) {
 	lib := newLibrary(t, `{name: main, dag: {target: "{{x}}", tasks: [{name: "{{x}}"}, {name: b, depends: "{{x}}"}]}}`)
 	template := &lib.Spec.Templates[0]
-	if _, err := lib.Outline(template).StepNames(expression.Strings{"x": "b"}); !strings.Contains(fmt.Sprint(err), "used twice") {
+	if _, err := lib.Index(template).StepNames(expression.Strings{"x": "b"}); !strings.Contains(fmt.Sprint(err), "used twice") {
 		t.Errorf("got %v", err)
 	}
 	scope := expression.Strings{"x": "a"}
-	names, err := lib.Outline(template).StepNames(scope)
+	names, err := lib.Index(template).StepNames(scope)
 	if err != nil {
 		t.Fatal(err)
 	}
-	outline := lib.RenamedOutline(template, names)
-	if targets, err := outline.Targets(scope); err != nil || outline.Graph().Task("b").Needs[0].Name != targets[0] {
+	indexed := lib.IndexRenamed(template, names)
+	if targets, err := indexed.Targets(scope); err != nil || indexed.Graph().Task("b").Needs[0].Name != targets[0] {
 		t.Errorf("the targets are %v, %v", targets, err)
 	}
 	if template.DAG.Tasks[0].Name != "{{x}}" {

@@ -12,6 +12,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
@@ -156,12 +157,12 @@ func startedCommand(n *tree.Node) bool {
 }
 
 // HostsToAvoid returns, in order, the hosts where earlier tries around a node failed, if their retryStrategy asks.
-func HostsToAvoid(n *tree.Node) (hosts []string) {
+func HostsToAvoid(n *tree.Node, templates *library.Library) (hosts []string) {
 	for try := n; try != nil; try = try.Parent {
 		if !try.IsTry() {
 			continue
 		}
-		if affinity := n.Tree().Library.RetryStrategy(try.Template()).Affinity; affinity != nil && affinity.NodeAntiAffinity != nil {
+		if affinity := templates.RetryStrategy(try.Template()).Affinity; affinity != nil && affinity.NodeAntiAffinity != nil {
 			hosts = appendFailedHosts(hosts, try.Parent)
 		}
 	}

@@ -19,9 +19,11 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree/treetest"
 )
 
+const antiAffinity = `{retryStrategy: {affinity: {nodeAntiAffinity: {}}}, templates: [{name: main}]}`
+
 // failedTries all started and ended at once.
 func failedTries(t *testing.T, count int, claimedAt *timestamppb.Timestamp) []*tree.Node {
-	_, nodes := treetest.New(t, `{retryStrategy: {affinity: {nodeAntiAffinity: {}}}, templates: [{name: main}]}`)
+	_, nodes := treetest.New(t, antiAffinity)
 	root := treetest.Add(nodes, nil, tree.Retry, "", "main")
 	for i := range count {
 		try := treetest.Settle(treetest.Add(nodes, root, tree.Pod, "", "main"), status.Failed)
@@ -63,7 +65,8 @@ func TestTriesThatStartNoCommandSlowDown(t *testing.T) {
 }
 
 func TestHostsToAvoid(t *testing.T) {
-	if hosts := retry.HostsToAvoid(failedTries(t, 3, nil)[2]); !slices.Equal(hosts, []string{"host-0", "host-1"}) {
+	_, nodes := treetest.New(t, antiAffinity)
+	if hosts := retry.HostsToAvoid(failedTries(t, 3, nil)[2], nodes.Library); !slices.Equal(hosts, []string{"host-0", "host-1"}) {
 		t.Errorf("got %v", hosts)
 	}
 }

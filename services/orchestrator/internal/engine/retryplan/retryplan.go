@@ -23,6 +23,7 @@ type Plan struct {
 
 	// marked are the picked nodes and those that contain them.
 	marked map[*tree.Node]bool
+	nodes  *tree.Tree
 	halted bool
 }
 
@@ -36,7 +37,7 @@ type Reopening struct {
 // New plans a retry that also restarts what a selector picks, unless that is nil. Halted says that the
 // run was ended early.
 func New(nodes *tree.Tree, restart *nodeselector.Selector, halted bool) *Plan {
-	p := &Plan{Picked: map[*tree.Node]bool{}, Removed: map[*tree.Node]bool{}, marked: map[*tree.Node]bool{}, halted: halted}
+	p := &Plan{Picked: map[*tree.Node]bool{}, Removed: map[*tree.Node]bool{}, marked: map[*tree.Node]bool{}, nodes: nodes, halted: halted}
 	for n := range nodes.All() {
 		if restart != nil && restart.Matches(n.Node) {
 			p.Picked[n] = true
@@ -138,8 +139,8 @@ func handled(n *tree.Node) bool {
 
 // dependants returns the nodes of the tasks that depend on one, with nil for each that has none.
 func dependants(n *tree.Node) (nodes []*tree.Node) {
-	for _, t := range n.Boundary.Outline().Graph().Task(n.Record.Step).Dependants {
-		nodes = append(nodes, n.Boundary.StepNode(t.Name))
+	for _, t := range n.Boundary.IndexedTemplate().Graph().Task(n.Record.Step).Dependants {
+		nodes = append(nodes, n.Boundary.Steps.Node(t.Name))
 	}
 	return nodes
 }
@@ -149,7 +150,7 @@ func reached(n *tree.Node) bool { return n != nil && n.Phase != status.Omitted }
 
 // keep leaves a step as it ended, but has the hooks that a halt cut short run again.
 func (p *Plan) keep(n *tree.Node) {
-	if !p.halted || n.Tree().Hooks(n).Empty() {
+	if !p.halted || p.nodes.Hooks(n).Empty() {
 		return
 	}
 	for _, hook := range n.Hooks {

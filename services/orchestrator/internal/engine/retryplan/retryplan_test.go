@@ -32,8 +32,8 @@ func TestInADAGWhatFollowsAnUnhandledFailureRunsAgain(t *testing.T) {
   {name: bad}, {name: after-bad, depends: bad}, {name: handled}, {name: handler, depends: handled.Failed}]}}]`)
 	root := treetest.Add(nodes, nil, tree.DAG, "", "main")
 	for i, phase := range []landfallv1.Phase{status.Succeeded, status.Succeeded, status.Failed, status.Omitted, status.Failed, status.Succeeded} {
-		task := root.Outline().Graph().Task(root.Template().DAG.Tasks[i].Name)
-		treetest.Settle(nodes.Add(root.PlaceTask(task), tree.Pod, int64(i+2)), phase)
+		task := root.IndexedTemplate().Graph().Task(root.Template().DAG.Tasks[i].Name)
+		treetest.Settle(nodes.Add(root.TaskPosition(task), tree.Pod, int64(i+2)), phase)
 	}
 	treetest.Settle(root, status.Failed)
 	if got := describe(retryplan.New(nodes, nil, false)); got != "remove [after-bad bad], reopen [wf]" {

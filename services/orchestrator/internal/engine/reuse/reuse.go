@@ -16,15 +16,13 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/fingerprint"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/variables"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/fingerprint"
 )
 
 // Results are what a memoized resubmission may take over from a run.
@@ -46,9 +44,9 @@ type result struct {
 }
 
 // Collect returns the steps that succeeded in pods. Daemons and hooks have to run again, and a cache is asked again.
-func Collect(run *orchestratorv1.RunRecord, scopes *variables.Scopes, nodes *tree.Tree) Results {
+func Collect(pods launch.Resolver, nodes *tree.Tree) Results {
 	results, keys := Results{map[string]json.RawMessage{}, largevalue.Texts{}}, map[string]string{}
-	all, history := nodes.InOrder(), newHistory(run.Workflow.Name)
+	all, history := nodes.InOrder(), newHistory(pods.Run.Workflow.Name, nodes)
 	shared := sharedKeys(all)
 	for _, n := range all {
 		if !Eligible(n) || n.Status() != status.Succeeded || n.Record.Passed || n.Memoization.GetHit() || !n.Template().Body().InPod() {
@@ -67,10 +65,10 @@ func Collect(run *orchestratorv1.RunRecord, scopes *variables.Scopes, nodes *tre
 		step := result{Outputs: values.Marshal(outputs), Upstream: history.before(n).digest, SharedKey: shared[n]}
 		known := fingerprint.Fingerprint(n.Record.Fingerprint)
 		if len(known) == 0 {
-			known = recoverFingerprint(run, scopes, n)
+			known = recoverFingerprint(pods, n)
 		}
 		if len(known) > 0 {
-			step.Fingerprint = known.With(suppliedInputs(n))
+			step.Fingerprint = known.With(supplied(n.Inputs))
 		}
 		results.Steps[history.path(n)] = json.RawMessage(values.JSON(step))
 	}
@@ -109,20 +107,21 @@ func sharedKeys(nodes []*tree.Node) map[*tree.Node]string {
 	return shared
 }
 
-func suppliedInputs(n *tree.Node) *landfallv1.Values {
-	return &landfallv1.Values{Parameters: n.Inputs.GetParameters(), Artifacts: slices.DeleteFunc(slices.Clone(n.Inputs.GetArtifacts()), values.IsAbsent)}
+// supplied leaves out the optional artifacts that were not passed.
+func supplied(inputs *landfallv1.Values) *landfallv1.Values {
+	return &landfallv1.Values{Parameters: inputs.GetParameters(), Artifacts: slices.DeleteFunc(slices.Clone(inputs.GetArtifacts()), values.IsAbsent)}
 }
 
 // recoverFingerprint is for a step that was stored without one. It gives none if the step's tags may
 // have had other values when it ran, or if the step was itself reused unchecked.
-func recoverFingerprint(run *orchestratorv1.RunRecord, scopes *variables.Scopes, n *tree.Node) fingerprint.Fingerprint {
+func recoverFingerprint(pods launch.Resolver, n *tree.Node) fingerprint.Fingerprint {
 	first := n
 	if n.Type == tree.Retry && len(n.Members) > 0 {
 		first = n.Members[0]
 	}
-	retriedSince := n.StartedAt.AsTime().Before(tree.TimeOf(run.RetriedAt))
+	retriedSince := n.StartedAt.AsTime().Before(tree.TimeOf(pods.Run.RetriedAt))
 	changeable := false
-	launch.Walk(run, n, func(_, text string) {
+	pods.Walk(n.Template(), func(_, text string) {
 		for _, tag := range expression.Tags(text) {
 			changeable = changeable || strings.Contains(tag.Body, "workflow.outputs") ||
 				(retriedSince && strings.Contains(tag.Body, "workflow.parameters")) || (tag.IsExpression && strings.Contains(tag.Body, "now"))
@@ -131,7 +130,7 @@ func recoverFingerprint(run *orchestratorv1.RunRecord, scopes *variables.Scopes,
 	if changeable || len(first.Attempts) == 0 {
 		return nil
 	}
-	pod, err := launch.Resolve(run, scopes, first, first.Attempts[0])
+	pod, err := pods.Resolve(first, first.Attempts[0])
 	if err != nil {
 		return nil
 	}
@@ -146,8 +145,8 @@ type Source struct {
 	keysRead library.Keys
 }
 
-func NewSource(workflow string, results Results) *Source {
-	return &Source{results: results, history: newHistory(workflow)}
+func NewSource(workflow string, nodes *tree.Tree, results Results) *Source {
+	return &Source{results: results, history: newHistory(workflow, nodes)}
 }
 
 // Decision is what becomes of a new node. The zero value means that it runs, with nothing to explain.
@@ -160,16 +159,16 @@ type Decision struct {
 }
 
 // Decide compares a new node with its step's earlier result. What a manual retry starts is meant to run.
-func (s *Source) Decide(run *orchestratorv1.RunRecord, scopes *variables.Scopes, n *tree.Node) Decision {
+func (s *Source) Decide(pods launch.Resolver, n *tree.Node) Decision {
 	if n.IsTry() && len(n.Parent.Members) == 1 {
 		return Decision{RerunReason: n.Parent.RerunReason}
 	}
-	document := s.results.Steps[s.history.path(n)]
-	if document == nil || !Eligible(n) || run.Workflow.Retries > 0 || !n.Template().Body().InPod() {
+	workflow, document := pods.Run.Workflow, s.results.Steps[s.history.path(n)]
+	if document == nil || !Eligible(n) || workflow.Retries > 0 || !n.Template().Body().InPod() {
 		return Decision{}
 	}
 	var earlier result
-	from := run.Workflow.Labels[spec.LabelResubmittedFrom]
+	from := workflow.Labels[spec.LabelResubmittedFrom]
 	err := json.Unmarshal(document, &earlier)
 	outputs, outputsErr := values.Unmarshal(earlier.Outputs)
 	if cmp.Or(err, outputsErr) != nil || len(earlier.Fingerprint) == 0 {
@@ -180,12 +179,12 @@ func (s *Source) Decide(run *orchestratorv1.RunRecord, scopes *variables.Scopes,
 	if n.Type == tree.Retry {
 		first = n.PreviewTry()
 	}
-	pod, err := launch.Resolve(run, scopes, first, &landfallv1.Attempt{PodName: n.Tree().PodName(first.Id, n.TemplateName, 0, 0)})
+	pod, err := pods.Resolve(first, &landfallv1.Attempt{PodName: tree.PodName(workflow, first.Id, n.TemplateName, 0)})
 	if err != nil {
 		return Decision{} // its launch will say what is wrong
 	}
 	own := pod.Fingerprint()
-	if parts := fingerprint.Differences(own.With(suppliedInputs(n)), earlier.Fingerprint); len(parts) > 0 {
+	if parts := fingerprint.Differences(own.With(supplied(n.Inputs)), earlier.Fingerprint); len(parts) > 0 {
 		return Decision{RerunReason: status.Shorten("it differs from " + from + " in " + strings.Join(parts, ", "))}
 	}
 	if reason := cmp.Or(whyStale(s.history.before(n), earlier), whyNotEnough(n, pod.Template, outputs)); reason != "" {
@@ -193,7 +192,7 @@ func (s *Source) Decide(run *orchestratorv1.RunRecord, scopes *variables.Scopes,
 	}
 	if folder, used := pod.DefaultFolder(); used {
 		if s.keysRead == nil {
-			s.keysRead = n.Tree().Library.OwnKeysRead(run.Workflow, scopes.Global())
+			s.keysRead = pods.Library.OwnKeysRead(workflow, pods.Scopes.Global())
 		}
 		if s.keysRead.Overlap(folder) {
 			return Decision{RerunReason: "a step may look for its outputs by key, under this workflow's name"}
@@ -246,11 +245,12 @@ func (u upstream) and(other upstream) upstream {
 // history works out the upstream of a run's nodes, once each.
 type history struct {
 	workflow     string
+	nodes        *tree.Tree
 	starts, ends map[*tree.Node]upstream
 }
 
-func newHistory(workflow string) history {
-	return history{workflow, map[*tree.Node]upstream{}, map[*tree.Node]upstream{}}
+func newHistory(workflow string, nodes *tree.Tree) history {
+	return history{workflow, nodes, map[*tree.Node]upstream{}, map[*tree.Node]upstream{}}
 }
 
 // before is what had ended when a node could start: what its parent follows, and its own predecessors.
@@ -260,7 +260,7 @@ func (h history) before(n *tree.Node) upstream {
 		return all
 	}
 	for _, id := range n.AfterIds {
-		all = all.and(h.after(n.Tree().Node(id)))
+		all = all.and(h.after(h.nodes.Node(id)))
 	}
 	if n.IsTry() && n != n.Parent.Members[0] {
 		all = all.and(h.after(n.Parent.Members[slices.Index(n.Parent.Members, n)-1]))

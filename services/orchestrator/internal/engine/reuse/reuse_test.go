@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/reuse"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
@@ -16,20 +16,21 @@ import (
 
 // chain is a run of a DAG in which b follows a.
 type chain struct {
-	run    *orchestratorv1.RunRecord
-	scopes *variables.Scopes
-	root   *tree.Node
+	pods  launch.Resolver
+	nodes *tree.Tree
+	root  *tree.Node
 }
 
 func newChain(t *testing.T, imageOfA string) chain {
 	run, nodes := treetest.New(t, `templates: [{name: main, dag: {tasks: [{name: a, template: a}, {name: b, template: b, depends: a}]}},
   {name: a, container: {image: `+imageOfA+`}}, {name: b, container: {image: sh}}]`)
 	run.Workflow.Labels = map[string]string{spec.LabelResubmittedFrom: "earlier"}
-	return chain{run, variables.New(run, nodes, treetest.Now, nil), treetest.Add(nodes, nil, tree.DAG, "", "main")}
+	pods := launch.Resolver{Run: run, Library: nodes.Library, Scopes: variables.New(run, nodes, treetest.Now, nil)}
+	return chain{pods, nodes, treetest.Add(nodes, nil, tree.DAG, "", "main")}
 }
 
 func (c chain) add(task string) *tree.Node {
-	n := c.root.Tree().Add(c.root.PlaceTask(c.root.Outline().Graph().Task(task)), tree.Pod, int64(len(c.root.Members)+2))
+	n := c.nodes.Add(c.root.TaskPosition(c.root.IndexedTemplate().Graph().Task(task)), tree.Pod, int64(len(c.root.Members)+2))
 	n.TemplateName = task
 	return n
 }
@@ -40,15 +41,16 @@ func TestAStepIsReusedOnlyIfItAndAllBeforeItAreTheSame(t *testing.T) {
 		n := treetest.Settle(earlier.add(task), status.Succeeded)
 		n.Attempts, n.Outputs = []*landfallv1.Attempt{{PodName: task}}, &landfallv1.Values{Result: &task}
 	}
-	results := reuse.Collect(earlier.run, earlier.scopes, earlier.root.Tree())
+	results := reuse.Collect(earlier.pods, earlier.nodes)
 	for image, want := range map[string][]string{
 		"v1": {"a", "b"},
 		"v2": {"it differs from earlier in the template", "it follows a, which was not carried over"},
 	} {
-		again, source := newChain(t, image), reuse.NewSource("wf", results)
+		again := newChain(t, image)
+		source := reuse.NewSource("wf", again.nodes, results)
 		for i, task := range []string{"a", "b"} {
 			n := again.add(task)
-			d := source.Decide(again.run, again.scopes, n)
+			d := source.Decide(again.pods, n)
 			if got := cmp.Or(d.RerunReason, d.Outputs.GetResult()); got != want[i] {
 				t.Errorf("with %s, %s gives %q, want %q", image, task, got, want[i])
 			}
@@ -58,8 +60,8 @@ func TestAStepIsReusedOnlyIfItAndAllBeforeItAreTheSame(t *testing.T) {
 		}
 	}
 	retried := newChain(t, "v1")
-	retried.run.Workflow.Retries = 1
-	if d := reuse.NewSource("wf", results).Decide(retried.run, retried.scopes, retried.add("a")); d.Outputs != nil {
+	retried.pods.Run.Workflow.Retries = 1
+	if d := reuse.NewSource("wf", retried.nodes, results).Decide(retried.pods, retried.add("a")); d.Outputs != nil {
 		t.Error("a manual retry reuses a result")
 	}
 }
@@ -72,7 +74,7 @@ func TestFailuresDaemonsAndCacheHitsAreNotCollected(t *testing.T) {
 	} {
 		c := newChain(t, "v1")
 		change(treetest.Settle(c.add("a"), status.Succeeded))
-		if results := reuse.Collect(c.run, c.scopes, c.root.Tree()); len(results.Steps) > 0 {
+		if results := reuse.Collect(c.pods, c.nodes); len(results.Steps) > 0 {
 			t.Errorf("%s was collected", name)
 		}
 	}

@@ -122,16 +122,9 @@ func Wait(awaited []*orchestratorv1.Lock) *landfallv1.Wait {
 	}
 }
 
-// Waiting returns the ticket of a node or, for nil, of the run, if it has a number and has not been granted.
-func Waiting(run *orchestratorv1.RunRecord, n *tree.Node, number int64) *orchestratorv1.Ticket {
-	ticket := run.Ticket
-	if n != nil {
-		ticket = n.Record.Ticket
-	}
-	if ticket == nil || ticket.Number != number || ticket.Granted {
-		return nil
-	}
-	return ticket
+// Waits reports whether a ticket, which may be nil, has a number and has not been granted.
+func Waits(ticket *orchestratorv1.Ticket, number int64) bool {
+	return ticket != nil && ticket.Number == number && !ticket.Granted
 }
 
 // DeferredRelease keeps a ticket's locks held, after its holder has gone, until an attempt has ended.

@@ -60,7 +60,7 @@ func TestWhatRunsUnderATicket(t *testing.T) {
 	}
 	root.Record.Ticket.Granted, runs.Attempts = true, []*landfallv1.Attempt{{Id: "attempt"}}
 	outer, inner := root.Record.Ticket.Number, waits.Record.Ticket.Number
-	if tickets.SequenceOf(inner) != waits.Sequence || tickets.Waiting(run, waits, inner) == nil || tickets.Waiting(run, waits, waits.Sequence) != nil {
+	if tickets.SequenceOf(inner) != waits.Sequence || !tickets.Waits(waits.Record.Ticket, inner) || tickets.Waits(waits.Record.Ticket, waits.Sequence) {
 		t.Errorf("the ticket %d is mistaken for another, or for one from before the retry", inner)
 	}
 	if got := tickets.Nesting(run, nodes, map[int64]bool{outer: true}); len(got) != 1 || !slices.Equal(got[inner], []int64{outer}) {

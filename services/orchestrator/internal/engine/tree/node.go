@@ -1,11 +1,7 @@
 package tree
 
 import (
-	"cmp"
-	"fmt"
-
 	"google.golang.org/protobuf/types/known/timestamppb"
-	"k8s.io/utils/ptr"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -37,10 +33,11 @@ type Node struct {
 	// Members are the nodes that it contains, less its Hooks.
 	Members []*Node
 	Hooks   map[string]*Node
+	// Steps is nil but for a Steps or DAG node.
+	Steps *StepState
 
 	tree    *Tree
 	open    int    // members that hold up what follows them
-	steps   *steps // for a Steps or DAG node
 	cursor  cursor // for a StepGroup or TaskGroup
 	counted contribution
 	woken   bool
@@ -66,8 +63,6 @@ func (n *Node) SetCallee(callee Callee) {
 	n.TemplateName, n.TemplateSource, n.ByReference = callee.Name, callee.Source, callee.ByReference
 }
 
-func (n *Node) Tree() *Tree { return n.tree }
-
 // Template returns the template that a node runs; nil for a group, or if it could not be found.
 func (n *Node) Template() *spec.Template {
 	switch {
@@ -83,7 +78,13 @@ func (n *Node) Template() *spec.Template {
 }
 
 // Step returns the step or task that made a node for which IsStep holds.
-func (n *Node) Step() *spec.Step { return n.Boundary.Outline().Steps[n.Record.Step] }
+func (n *Node) Step() *spec.Step { return n.Boundary.IndexedTemplate().Steps[n.Record.Step] }
+
+// DeclaredHook returns the hook that made a hook's node.
+func (n *Node) DeclaredHook() spec.Hook {
+	hook, _ := n.tree.Hooks(n.Parent).Get(n.Hook)
+	return hook
+}
 
 // IsCall reports whether the node is a step's or task's own call of a template: not a group of such
 // calls, a try or a hook.
@@ -161,13 +162,6 @@ func (n *Node) OpenAttempt() *landfallv1.Attempt {
 	return nil
 }
 
-// Dismissed reports whether a node is a daemon, or a try of one, that nothing needs any more. One that
-// is not a step is not needed once it is up.
-func (n *Node) Dismissed() bool {
-	n = n.CallNode()
-	return n.Record.Passed && (!n.IsCall() || n.Boundary.Record.Closing)
-}
-
 // Touch must follow every change to a node's record.
 func (n *Node) Touch() {
 	if !n.dirty {
@@ -204,15 +198,6 @@ func (n *Node) Close(how status.Outcome, at *timestamppb.Timestamp) {
 	}
 }
 
-// Reopen undoes the end of a node that holds others, for a manual retry. The caller touches it.
-func (n *Node) Reopen() {
-	n.Phase, n.Cause, n.Message, n.BlamedId, n.FinishedAt, n.Outputs, n.ResourceSeconds = status.Running, 0, "", "", nil, nil, nil
-	n.Tolerated, n.HandledIds, n.Wait = false, nil, membersWait()
-	n.Wait.Since = n.tree.now
-	record := n.Record
-	record.Cleared, record.Closing, record.RetryAt, record.RetryWindow = false, false, nil, nil
-}
-
 // AddUsage adds resource seconds to a sum, which may be nil, and returns it.
 func AddUsage(sum, more map[string]int64) map[string]int64 {
 	for name, amount := range more {
@@ -222,16 +207,6 @@ func AddUsage(sum, more map[string]int64) map[string]int64 {
 		sum[name] += amount
 	}
 	return sum
-}
-
-// Outcome is how a node ended, for what contains it to pass on.
-func (n *Node) Outcome() status.Outcome {
-	return status.Outcome{Phase: n.Phase, Cause: n.Cause, Message: n.Message, BlamedID: n.Id}
-}
-
-// Blame is the outcome of a node that fails because this one did.
-func (n *Node) Blame() status.Outcome {
-	return status.Outcome{Phase: status.Failed, Cause: landfallv1.Cause_CAUSE_CHILD_FAILED, Message: fmt.Sprintf("child '%s' failed", n.Id), BlamedID: n.Id}
 }
 
 // RootCause returns the innermost node whose bad ending decided this one's, which may be itself.
@@ -246,84 +221,3 @@ func (n *Node) RootCause() *Node {
 
 // Fails reports whether a step's node ended badly in a way that its continueOn does not cover.
 func (n *Node) Fails() bool { return n.EndedBadly() && !status.Tolerated(n.Phase, n.Step().ContinueOn) }
-
-// GroupOutcome is Failed for a StepGroup with a member that fails. A TaskGroup takes its last bad
-// member's phase, and leaves continueOn to its DAG.
-func (n *Node) GroupOutcome() status.Outcome {
-	how := status.Success
-	for _, member := range n.Members {
-		if n.Type == StepGroup && member.Fails() {
-			return member.Blame()
-		}
-		if n.Type == TaskGroup && member.EndedBadly() {
-			how = member.Blame().WithPhase(member.Phase)
-		}
-	}
-	return how
-}
-
-// DAGOutcome blames the first of a DAG's decisive tasks that fails or, if dag.failFast is false, the last.
-func (n *Node) DAGOutcome() status.Outcome {
-	how, failFast := status.Success, ptr.Deref(n.Template().DAG.FailFast, true)
-	for _, name := range n.Outline().Graph().Decisive(n.Record.Targets, n.TaskResult) {
-		if task := n.StepNode(name); task.Fails() && (how == status.Success || !failFast) {
-			how = task.Blame().WithPhase(task.Phase)
-		}
-	}
-	return how
-}
-
-// NoteTolerance records, in a node that has just ended, what lets a reader tell the failures that count
-// against the workflow from those that were tolerated or handled. The halt is the node's, or nil.
-func (n *Node) NoteTolerance(halt *orchestratorv1.Halt) {
-	if !n.EndedBadly() {
-		return
-	}
-	// A halt fails the workflow, whatever the continueOn of the steps that it ends.
-	if n.IsStep() && (halt == nil || halt.Cause != n.Cause) {
-		n.Tolerated = !n.Fails()
-	}
-	if n.Type != DAG || len(n.Members) == 0 {
-		return
-	}
-	decisive := map[string]bool{}
-	for _, name := range n.Outline().Graph().Decisive(n.Record.Targets, n.TaskResult) {
-		decisive[name] = true
-	}
-	n.HandledIds = nil
-	for _, task := range n.Members {
-		if task.EndedBadly() && !decisive[task.Record.Step] {
-			n.HandledIds = append(n.HandledIds, task.Id)
-		}
-	}
-}
-
-// EntrypointOutcome is how a run has gone, exit handler aside, once its root has ended or a halt has interrupted it.
-func (t *Tree) EntrypointOutcome(run *orchestratorv1.RunRecord) status.Outcome {
-	if run.Interrupted {
-		return status.Halted(run.Halt)
-	}
-	return t.Root.Outcome()
-}
-
-// FinalOutcome is how a run ends. An exit handler may spoil a success, but never mend a failure.
-func (t *Tree) FinalOutcome(run *orchestratorv1.RunRecord) status.Outcome {
-	main, handler := t.EntrypointOutcome(run), t.hooks[spec.ExitHook]
-	switch {
-	case status.EndedBadly(main.Phase):
-		return main
-	case handler != nil && handler.EndedBadly():
-		return handler.Outcome()
-	case run.HandlerHalt != nil || !run.Ready:
-		return status.Halted(cmp.Or(run.HandlerHalt, run.Halt))
-	}
-	return status.Success
-}
-
-// EntrypointEnded reports whether a run's entrypoint has ended, or will never start.
-func (t *Tree) EntrypointEnded(run *orchestratorv1.RunRecord) bool {
-	if t.Root == nil {
-		return run.Halt != nil
-	}
-	return t.Root.Ended()
-}

@@ -6,18 +6,19 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
 )
 
-// steps is what a Steps or DAG node knows about the steps that it has started.
-type steps struct {
-	byName map[string]*StepNodes
-	// active counts the calls that hold up what follows them.
-	active int
-	// daemons are the calls that have been up, and have not settled.
-	daemons map[*Node]bool
-	// failure is the earliest-created call that ended badly with no continueOn to cover it.
-	failure  *Node
+// StepState is what a Steps or DAG node knows about the steps that it has started. Only this package changes it.
+type StepState struct {
+	ByName map[string]*StepNodes
+	// Active counts the calls that count towards the template's parallelism.
+	Active int
+	// Daemons are the calls that have been up, and have not settled.
+	Daemons map[*Node]bool
+	// FirstFailure is the earliest-created of the settled calls for which Fails holds, or nil.
+	FirstFailure *Node
+
 	held     queue
-	frontier *dag.Frontier    // for a DAG, once it has been needed
-	outline  *library.Outline // if its steps' names hold tags, once it has been needed
+	frontier *dag.Frontier            // for a DAG, once it has been needed
+	renamed  *library.IndexedTemplate // if its steps' names hold tags, once it has been needed
 }
 
 // StepNodes are the nodes of one step or task.
@@ -28,11 +29,11 @@ type StepNodes struct {
 	Items []*Node
 }
 
-func (s *steps) add(n *Node) {
-	step := s.byName[n.Record.Step]
+func (s *StepState) add(n *Node) {
+	step := s.ByName[n.Record.Step]
 	if step == nil {
 		step = &StepNodes{}
-		s.byName[n.Record.Step] = step
+		s.ByName[n.Record.Step] = step
 	}
 	if n.Record.Item == nil {
 		step.Node = n
@@ -45,53 +46,41 @@ func (s *steps) add(n *Node) {
 }
 
 // IsBoundary reports whether the node is a Steps or DAG node.
-func (n *Node) IsBoundary() bool { return n.steps != nil }
+func (n *Node) IsBoundary() bool { return n.Steps != nil }
 
-// Outline returns a boundary's template, with its steps under the names that they have in this node.
-func (n *Node) Outline() *library.Outline {
+// IndexedTemplate returns a boundary's template, with its steps under the names that they have in this node.
+func (n *Node) IndexedTemplate() *library.IndexedTemplate {
 	if len(n.Record.StepNames) == 0 {
-		return n.tree.Library.Outline(n.Template())
+		return n.tree.Library.Index(n.Template())
 	}
-	if n.steps.outline == nil {
-		n.steps.outline = n.tree.Library.RenamedOutline(n.Template(), n.Record.StepNames)
+	if n.Steps.renamed == nil {
+		n.Steps.renamed = n.tree.Library.IndexRenamed(n.Template(), n.Record.StepNames)
 	}
-	return n.steps.outline
+	return n.Steps.renamed
 }
 
-// StartedSteps returns a boundary's steps by name. The caller must not change them.
-func (n *Node) StartedSteps() map[string]*StepNodes { return n.steps.byName }
-
-// StepNode returns the [StepNodes.Node] of one of a boundary's steps, or nil if it has not started.
-func (n *Node) StepNode(step string) *Node {
-	if nodes := n.steps.byName[step]; nodes != nil {
+// Node returns the [StepNodes.Node] of a step, or nil if it has not started.
+func (s *StepState) Node(step string) *Node {
+	if nodes := s.ByName[step]; nodes != nil {
 		return nodes.Node
 	}
 	return nil
 }
 
-// ActiveSteps counts the calls that count towards a boundary's parallelism.
-func (n *Node) ActiveSteps() int { return n.steps.active }
-
-// Daemons returns the calls of a boundary that have been up, and have not settled. The caller must not change them.
-func (n *Node) Daemons() map[*Node]bool { return n.steps.daemons }
-
-// FirstFailure returns the earliest-created of a boundary's settled calls for which Fails holds, or nil.
-func (n *Node) FirstFailure() *Node { return n.steps.failure }
-
 // Frontier returns how far a DAG node has come. Its targets must be in its record.
 func (n *Node) Frontier() *dag.Frontier {
-	if n.steps.frontier == nil {
-		n.steps.frontier = n.Outline().Graph().Frontier(n.Record.Targets, func(task string) bool {
-			started := n.StepNode(task)
+	if n.Steps.frontier == nil {
+		n.Steps.frontier = n.IndexedTemplate().Graph().Frontier(n.Record.Targets, func(task string) bool {
+			started := n.Steps.Node(task)
 			return started != nil && started.counted.done
 		})
 	}
-	return n.steps.frontier
+	return n.Steps.frontier
 }
 
 // TaskResult is the [dag.Results] of a DAG node.
-func (n *Node) TaskResult(name string) dag.Result {
-	task := n.StepNode(name)
+func (s *StepState) TaskResult(name string) dag.Result {
+	task := s.Node(name)
 	if task == nil {
 		return dag.Result{}
 	}
@@ -115,7 +104,7 @@ type cursor struct{ step, item int }
 func (n *Node) Unstarted() (step *orchestratorv1.StepPlan, item int) {
 	for at := &n.cursor; at.step < len(n.Record.Steps); at.step, at.item = at.step+1, 0 {
 		step = n.Record.Steps[at.step]
-		started := n.Boundary.steps.byName[step.Name]
+		started := n.Boundary.Steps.ByName[step.Name]
 		if started == nil || (len(step.Items) == 0 && started.Node == nil) {
 			return step, at.item
 		}

@@ -16,7 +16,6 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/api/largevalue"
-	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/library"
@@ -72,6 +71,14 @@ func (t *Tree) Restore(records []*orchestratorv1.NodeRecord) {
 	}
 }
 
+// Rebuild forgets all nodes, and restores the tree from some of their records. It keeps the time that Start gave.
+func (t *Tree) Rebuild(records []*orchestratorv1.NodeRecord) {
+	now := t.now
+	*t = *New(t.workflow, t.Library)
+	t.Start(now)
+	t.Restore(records)
+}
+
 // Start begins a reconciliation. All that the tree records in it shares the timestamp, which must not be changed.
 func (t *Tree) Start(now *timestamppb.Timestamp) {
 	t.now, t.added, t.addedBytes, t.woken, t.dirty = now, 0, 0, nil, nil
@@ -92,7 +99,7 @@ func (t *Tree) Flush() (records []*orchestratorv1.NodeRecord) {
 }
 
 // Add adds a pending node. The caller fills it in, and then advances or ends it.
-func (t *Tree) Add(at Placement, nodeType landfallv1.NodeType, sequence int64) *Node {
+func (t *Tree) Add(at Position, nodeType landfallv1.NodeType, sequence int64) *Node {
 	t.added++
 	created := &landfallv1.Node{
 		Id: t.FreeID(at.Name), Name: at.Name, DisplayName: at.displayName(), Type: nodeType,
@@ -116,7 +123,7 @@ func (t *Tree) attach(record *orchestratorv1.NodeRecord) *Node {
 	n.Parent, n.Boundary = t.nodes[n.ParentId], t.nodes[n.BoundaryId]
 	t.nodes[n.Id] = n
 	if n.Type == Steps || n.Type == DAG {
-		n.steps = &steps{byName: map[string]*StepNodes{}, daemons: map[*Node]bool{}}
+		n.Steps = &StepState{ByName: map[string]*StepNodes{}, Daemons: map[*Node]bool{}}
 	}
 	switch {
 	case n.Parent == nil && n.Hook == "":
@@ -131,7 +138,7 @@ func (t *Tree) attach(record *orchestratorv1.NodeRecord) *Node {
 		n.Parent.Hooks[n.Hook] = n
 	}
 	if n.IsStep() {
-		n.Boundary.steps.add(n)
+		n.Boundary.Steps.add(n)
 	}
 	return n
 }
@@ -156,11 +163,6 @@ func (t *Tree) Unsettled() (nodes []*Node) {
 	}
 	slices.SortFunc(nodes, bySequence)
 	return nodes
-}
-
-// Suspended returns the Suspend nodes that are waiting, and that a selector matches.
-func (t *Tree) Suspended(selector nodeselector.Selector) []*Node {
-	return slices.DeleteFunc(t.Unsettled(), func(n *Node) bool { return n.Type != Suspend || n.Phase != status.Running || !selector.Matches(n.Node) })
 }
 
 func bySequence(a, b *Node) int { return cmp.Compare(a.Sequence, b.Sequence) }
@@ -255,20 +257,20 @@ func (t *Tree) reindex(n *Node) {
 		heap.Push(&t.timers, timer{is.wakeAt, n})
 	}
 	if n.IsStep() {
-		n.Boundary.steps.reindex(n, was, is)
+		n.Boundary.Steps.reindex(n, was, is)
 	}
 	n.enqueue()
 }
 
-func (s *steps) reindex(n *Node, was, is contribution) {
-	s.active += count(is.active) - count(was.active)
+func (s *StepState) reindex(n *Node, was, is contribution) {
+	s.Active += count(is.active) - count(was.active)
 	if is.daemon {
-		s.daemons[n] = true
+		s.Daemons[n] = true
 	} else {
-		delete(s.daemons, n)
+		delete(s.Daemons, n)
 	}
-	if is.settled && !was.settled && n.IsCall() && n.Fails() && (s.failure == nil || n.Sequence < s.failure.Sequence) {
-		s.failure = n
+	if is.settled && !was.settled && n.IsCall() && n.Fails() && (s.FirstFailure == nil || n.Sequence < s.FirstFailure.Sequence) {
+		s.FirstFailure = n
 	}
 	if is.done && !was.done && s.frontier != nil && n.Parent == n.Boundary {
 		s.frontier.Done(n.Record.Step)

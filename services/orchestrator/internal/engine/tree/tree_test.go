@@ -39,23 +39,23 @@ func TestARestoredTreeHasTheSameIndexes(t *testing.T) {
 	_, restored := treetest.New(t, diamond)
 	restored.Restore(records)
 	for _, nodes := range []*tree.Tree{nodes, restored} {
-		got := fmt.Sprint(nodes.BusyPods(), nodes.Root.ActiveSteps(), nodes.Progress().Done, nodes.Progress().Total, nodes.WithAttempt("attempt").Id == a.Id)
+		got := fmt.Sprint(nodes.BusyPods(), nodes.Root.Steps.Active, nodes.Progress().Done, nodes.Progress().Total, nodes.WithAttempt("attempt").Id == a.Id)
 		if got != "1 1 1 2 true" || !nodes.NextTimer().Equal(treetest.Now) || len(nodes.Flush()) > 0 {
 			t.Errorf("got %s, and a timer at %v", got, nodes.NextTimer())
 		}
 	}
 }
 
-func TestSettlingMovesTheFrontierAndDecidesTheOutcome(t *testing.T) {
+func TestSettlingMovesTheFrontierAndKeepsTheFirstFailure(t *testing.T) {
 	_, root, a, b := newDAG(t)
 	frontier := root.Frontier()
 	treetest.Settle(b, status.Failed)
-	if len(frontier.Ready) != 2 || root.FirstFailure() != nil || !root.HasOpenMembers() {
-		t.Errorf("after a tolerated failure, %d tasks are ready, and %v has failed", len(frontier.Ready), root.FirstFailure())
+	if len(frontier.Ready) != 2 || root.Steps.FirstFailure != nil || !root.HasOpenMembers() {
+		t.Errorf("after a tolerated failure, %d tasks are ready, and %v has failed", len(frontier.Ready), root.Steps.FirstFailure)
 	}
 	treetest.Settle(a, status.Errored)
-	if how := root.DAGOutcome(); len(frontier.Ready) != 3 || root.FirstFailure() != a || how.BlamedID != a.Id || how.Phase != status.Errored {
-		t.Errorf("%d tasks are ready, and the outcome is %v", len(frontier.Ready), how)
+	if len(frontier.Ready) != 3 || root.Steps.FirstFailure != a {
+		t.Errorf("%d tasks are ready, and %v has failed", len(frontier.Ready), root.Steps.FirstFailure)
 	}
 }
 
@@ -101,10 +101,10 @@ func TestNames(t *testing.T) {
 	if id := nodes.FreeID(a.Name); id != a.Id+"-2" {
 		t.Errorf("the ID after %s is %s", a.Id, id)
 	}
-	if name := nodes.PodName("wf-123", "Build", 2, 1); name != "wf-build-123-m2-r1" {
+	if name := tree.PodName(&landfallv1.Workflow{Name: "wf", Retries: 2}, "wf-123", "Build", 1); name != "wf-build-123-m2-r1" {
 		t.Errorf("the pod is %s", name)
 	}
-	if at := nodes.Hooks(a).Place(spec.ExitHook); at.Name != "wf.a.onExit" || !at.InHandler || at.Boundary != nodes.Root {
+	if at := nodes.Hooks(a).Position(spec.ExitHook); at.Name != "wf.a.onExit" || !at.InHandler || at.Boundary != nodes.Root {
 		t.Errorf("the exit hook goes to %+v", at)
 	}
 }

@@ -43,7 +43,7 @@ func (n *Node) WakeWaiters() {
 	if !n.IsCall() {
 		return
 	}
-	n.Boundary.steps.held.wakeAll(TemplateLimit)
+	n.Boundary.Steps.held.wakeAll(TemplateLimit)
 	if n.Record.Passed {
 		n.Boundary.Wake() // a daemon outlives its group
 	}
@@ -74,12 +74,8 @@ func (n *Node) Hold(limit orchestratorv1.Limit, wait *landfallv1.Wait) {
 // WaitForMembers says that a node waits for those inside it.
 func (n *Node) WaitForMembers() {
 	if n.Wait.GetReason() != landfallv1.WaitReason_WAIT_REASON_CHILDREN {
-		n.WaitFor(membersWait())
+		n.WaitFor(&landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "the nodes inside it are running", Next: "it goes on as they end"})
 	}
-}
-
-func membersWait() *landfallv1.Wait {
-	return &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_CHILDREN, Message: "the nodes inside it are running", Next: "it goes on as they end"}
 }
 
 // Since keeps the start of an earlier wait for as long as the reason stays the same.
@@ -101,7 +97,7 @@ func (n *Node) enqueue() {
 	}
 	q := &n.tree.held
 	if limit == TemplateLimit {
-		q = &n.LimitedBy().steps.held
+		q = &n.LimitedBy().Steps.held
 	}
 	n.queued[limit] = true
 	*q = append(*q, n)
@@ -149,12 +145,12 @@ func (n *Node) Stranded() bool {
 	case n.Wait.GetReason() == landfallv1.WaitReason_WAIT_REASON_UNSPECIFIED:
 		return true
 	case n.Record.HeldBy == TemplateLimit:
-		return n.LimitedBy().steps.active == 0
+		return n.LimitedBy().Steps.Active == 0
 	case n.Record.Ticket != nil && !n.Record.Ticket.Granted, n.Type == Suspend:
 		return false
 	case n.Type == Container:
 		return n.Parent.Ended()
-	case n.Type == Retry && len(n.Members) > 0 && !n.LastMember().Record.Settled, n.Record.Closing && len(n.steps.daemons) > 0:
+	case n.Type == Retry && len(n.Members) > 0 && !n.LastMember().Record.Settled, n.Record.Closing && len(n.Steps.Daemons) > 0:
 		return false
 	default:
 		return n.open == 0 && n.OpenAttempt() == nil && n.Record.WakeAt == nil && n.Record.HeldBy != RunLimit

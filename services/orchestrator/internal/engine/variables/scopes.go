@@ -49,7 +49,7 @@ func (s *Scopes) Global() expression.Scope { return s.global }
 func (s *Scopes) Template(n *tree.Node) expression.Scope {
 	own, call := expression.Vars{"node": expression.Strings{"name": n.Name}}, n.CallNode()
 	if n.IsTry() {
-		maps.Copy(own, Try(call.Members[:max(slices.Index(call.Members, n), 0)])) // a previewed try is no member
+		maps.Copy(own, Try(call.Members[:max(slices.Index(call.Members, n), 0)])) // one from PreviewTry is not among the members
 	}
 	var outer, caller expression.Scope = s.global, nil
 	switch {
@@ -57,7 +57,7 @@ func (s *Scopes) Template(n *tree.Node) expression.Scope {
 		caller = s.Caller(call)
 		outer = caller
 	case call.IsCall():
-		own[siblingsName(call.Boundary)] = expression.Strings{"name": call.Record.Step}
+		own[siblingsName(call.Boundary.Type)] = expression.Strings{"name": call.Record.Step}
 	case !n.IsBoundary():
 		own["steps"] = expression.Strings{"name": ""} // to Argo, an entrypoint or a hook is a step with no name
 	}
@@ -66,15 +66,15 @@ func (s *Scopes) Template(n *tree.Node) expression.Scope {
 }
 
 // Own holds the variables of the node that has, or is about to have, an ID, as its template's inputs see them.
-func (s *Scopes) Own(at tree.Placement, id string, callee tree.Callee) expression.Vars {
+func (s *Scopes) Own(at tree.Position, id string, callee tree.Callee) expression.Vars {
 	own := expression.Vars{"node": expression.Strings{"name": at.Name}}
 	if at.Step != "" && callee.Name != "" { // an inline template has this from its caller
-		own[siblingsName(at.Boundary)] = expression.Strings{"name": at.Step}
+		own[siblingsName(at.Boundary.Type)] = expression.Strings{"name": at.Step}
 	} else if at.Step == "" {
 		own["steps"] = expression.Strings{"name": ""}
 	}
 	if callee.Template.Body().InPod() {
-		own["pod"] = expression.Strings{"name": s.nodes.PodName(id, callee.Name, s.run.Workflow.Retries, 0)}
+		own["pod"] = expression.Strings{"name": tree.PodName(s.run.Workflow, id, callee.Name, 0)}
 	}
 	return own
 }

@@ -22,7 +22,7 @@ import (
 
 // Steps is what the steps or tasks of a node see: its template's variables, and each other.
 func (s *Scopes) Steps(boundary *tree.Node) expression.Scope {
-	template, name := s.Template(boundary), siblingsName(boundary)
+	template, name := s.Template(boundary), siblingsName(boundary.Type)
 	var siblings expression.Scope = siblingScope{s, boundary}
 	if outer, found := template.Lookup(name); found {
 		siblings = expression.Layers{siblings, outer.(expression.Scope)} // made here, or in Template
@@ -30,8 +30,8 @@ func (s *Scopes) Steps(boundary *tree.Node) expression.Scope {
 	return expression.Layers{expression.Vars{name: siblings}, template}
 }
 
-func siblingsName(boundary *tree.Node) string {
-	if boundary.Type == tree.DAG {
+func siblingsName(boundary landfallv1.NodeType) string {
+	if boundary == tree.DAG {
 		return "tasks"
 	}
 	return "steps"
@@ -39,7 +39,7 @@ func siblingsName(boundary *tree.Node) string {
 
 // WithStepName lets `steps.name` or `tasks.name`, in a Steps scope, stand for a step that is being called,
 // unless its template was itself called as one and so has that variable already.
-func WithStepName(scope expression.Scope, boundary *tree.Node, step string) expression.Scope {
+func WithStepName(scope expression.Scope, boundary landfallv1.NodeType, step string) expression.Scope {
 	name := siblingsName(boundary)
 	siblings, _ := scope.Lookup(name)
 	named := expression.Layers{siblings.(expression.Scope), expression.Strings{"name": step}} // made in Steps
@@ -48,7 +48,7 @@ func WithStepName(scope expression.Scope, boundary *tree.Node, step string) expr
 
 // Caller is the scope in which a step's call was made.
 func (s *Scopes) Caller(call *tree.Node) expression.Scope {
-	scope := WithStepName(s.Steps(call.Boundary), call.Boundary, call.Record.Step)
+	scope := WithStepName(s.Steps(call.Boundary), call.Boundary.Type, call.Record.Step)
 	for _, planned := range call.Parent.Record.Steps {
 		if call.Record.Item != nil && planned.Name == call.Record.Step {
 			return loop.ParseItem(planned.Items[*call.Record.Item]).Over(scope)
@@ -81,7 +81,7 @@ func (s *Scopes) Lenient(call *tree.Node, hooks expression.Scope) expression.Sco
 
 // withStep replaces the variables of a call's step in the scope that it was made in.
 func withStep(scope expression.Scope, call *tree.Node, vars expression.Scope) expression.Scope {
-	name := siblingsName(call.Boundary)
+	name := siblingsName(call.Boundary.Type)
 	siblings, _ := scope.Lookup(name)
 	own := expression.Vars{call.Record.Step: vars}
 	return expression.Layers{expression.Vars{name: expression.Layers{own, siblings.(expression.Scope)}}, scope} // made in Steps
@@ -93,10 +93,10 @@ type siblingScope struct {
 	boundary *tree.Node
 }
 
-func (s siblingScope) Names() []string { return slices.Collect(maps.Keys(s.boundary.StartedSteps())) }
+func (s siblingScope) Names() []string { return slices.Collect(maps.Keys(s.boundary.Steps.ByName)) }
 
 func (s siblingScope) Lookup(name string) (any, bool) {
-	step := s.boundary.StartedSteps()[name]
+	step := s.boundary.Steps.ByName[name]
 	if step == nil {
 		return nil, false
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
@@ -73,7 +74,7 @@ func (s workflowScope) Lookup(name string) (any, bool) {
 	case "creationTimestamp":
 		return timestampVars(w.CreatedAt.AsTime()), true
 	case "status":
-		return status.Name(cmp.Or(s.phase, s.scopes.workflowStatus())), true
+		return status.Name(cmp.Or(s.phase, workflowStatus(run, s.scopes.nodes.Root))), true
 	case "failures":
 		return failures(s.scopes.nodes), true
 	}
@@ -148,12 +149,15 @@ func Anonymous(scope expression.Scope) expression.Scope {
 	return expression.Merged{expression.Vars{"workflow": workflow, "pod": named, "node": named}, scope}
 }
 
-// workflowStatus tells an exit handler how the entrypoint went.
-func (s *Scopes) workflowStatus() landfallv1.Phase {
-	if root := s.nodes.Root; !status.Ended(s.run.Workflow.Phase) && (s.run.Interrupted || (root != nil && root.Ended())) {
-		return s.nodes.EntrypointOutcome(s.run).Phase
+// workflowStatus tells an exit handler how the entrypoint went. The root may be nil.
+func workflowStatus(run *orchestratorv1.RunRecord, root *tree.Node) landfallv1.Phase {
+	switch open := !status.Ended(run.Workflow.Phase); {
+	case open && run.Interrupted:
+		return status.Failed
+	case open && root != nil && root.Ended():
+		return root.Phase
 	}
-	return s.run.Workflow.Phase
+	return run.Workflow.Phase
 }
 
 // failures is a JSON list inside a JSON string, which is the form that Argo's users parse.

@@ -37,7 +37,7 @@ func New(t testing.TB, workflowSpec string) (*orchestratorv1.RunRecord, *tree.Tr
 // Add adds the node of a step to a parent, or the root if that is nil. A group or a try has no step.
 func Add(nodes *tree.Tree, parent *tree.Node, nodeType landfallv1.NodeType, step, template string) *tree.Node {
 	count, _ := nodes.Size()
-	at := tree.Placement{Name: "wf"}
+	at := tree.Position{Name: "wf"}
 	if parent != nil {
 		at = parent.Inside(parent.Name + "." + cmp.Or(step, strconv.Itoa(len(parent.Members))))
 	}

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
-	"github.com/landfall-workflows/landfall/services/orchestrator/internal/fingerprint"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/fingerprint"
 )
 
 func step() fingerprint.Step {

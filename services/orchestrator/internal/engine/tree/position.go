@@ -15,8 +15,8 @@ import (
 // maxPodNamePrefix leaves room, in Kubernetes' 253 characters, for the hash and a suffix.
 const maxPodNamePrefix = 242
 
-// Placement is where a new node goes.
-type Placement struct {
+// Position is where a new node goes in the tree.
+type Position struct {
 	Name             string
 	Parent, Boundary *Node
 	// After holds the IDs of its predecessors.
@@ -27,27 +27,27 @@ type Placement struct {
 	InHandler bool
 }
 
-// Inside places a new member in a node.
-func (n *Node) Inside(name string) Placement {
+// Inside returns the position of a new member of a node.
+func (n *Node) Inside(name string) Position {
 	boundary := n.Boundary
 	if n.IsBoundary() {
 		boundary = n
 	}
-	return Placement{Name: name, Parent: n, Boundary: boundary, InHandler: n.Record.InHandler}
+	return Position{Name: name, Parent: n, Boundary: boundary, InHandler: n.Record.InHandler}
 }
 
-// PlaceTask places a task in a DAG node, after its dependencies.
-func (n *Node) PlaceTask(t *dag.Task) Placement {
+// TaskPosition returns the position of a task in a DAG node, after its dependencies.
+func (n *Node) TaskPosition(t *dag.Task) Position {
 	at := n.Inside(n.Name + "." + t.Name)
 	at.Step = t.Name
 	for _, need := range t.Needs {
-		at.After = append(at.After, n.StepNode(need.Name).Id)
+		at.After = append(at.After, n.Steps.Node(need.Name).Id)
 	}
 	return at
 }
 
 // displayName is the name less the boundary's, and less the step group's index.
-func (at Placement) displayName() string {
+func (at Position) displayName() string {
 	if at.Boundary == nil {
 		return at.Name
 	}
@@ -58,8 +58,8 @@ func (at Placement) displayName() string {
 	return name
 }
 
-// Depth counts the Steps and DAG nodes around the place.
-func (at Placement) Depth() (levels int) {
+// Depth counts the Steps and DAG nodes around the position.
+func (at Position) Depth() (levels int) {
 	for boundary := at.Boundary; boundary != nil; boundary = boundary.Boundary {
 		levels++
 	}
@@ -95,16 +95,16 @@ func (t *Tree) FreeID(name string) string {
 
 // PodName is Argo's name for the pod of the node with an ID. A replacement, and a pod of a workflow that
 // has been retried, has a suffix, since the pod that it replaces may still be terminating.
-func (t *Tree) PodName(id, template string, manualRetries int32, earlierAttempts int) string {
-	name := t.workflow
+func PodName(workflow *landfallv1.Workflow, id, template string, earlierAttempts int) string {
+	name := workflow.Name
 	if hash, found := strings.CutPrefix(id, name+"-"); found {
 		if template != "" {
 			name += "-" + strings.ToLower(template)
 		}
 		name = name[:min(len(name), maxPodNamePrefix)] + "-" + hash
 	}
-	if manualRetries > 0 {
-		name += "-m" + strconv.Itoa(int(manualRetries))
+	if workflow.Retries > 0 {
+		name += "-m" + strconv.Itoa(int(workflow.Retries))
 	}
 	if earlierAttempts > 0 {
 		name += "-r" + strconv.Itoa(earlierAttempts)
@@ -163,9 +163,9 @@ func (h Hooks) Settled() bool {
 	return true
 }
 
-// Place returns where a hook's node goes.
-func (h Hooks) Place(name string) Placement {
-	at := Placement{Name: h.tree.workflow, Parent: h.Owner, Hook: name}
+// Position returns where a hook's node goes.
+func (h Hooks) Position(name string) Position {
+	at := Position{Name: h.tree.workflow, Parent: h.Owner, Hook: name}
 	if h.Owner != nil {
 		at.Name, at.Boundary, at.InHandler = h.Owner.Name, h.Owner.Boundary, h.Owner.Record.InHandler
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
-// Outline is a Steps or DAG template, indexed.
-type Outline struct {
+// IndexedTemplate is a Steps or DAG template, with its steps by name and what else follows from its text.
+type IndexedTemplate struct {
 	Template *spec.Template
 	Steps    map[string]*spec.Step
 	// tagged is set if a step's name or dependencies hold a tag.
@@ -24,51 +24,51 @@ type Outline struct {
 	graph       *dag.Graph
 }
 
-// Outline returns the outline that all nodes of a template share.
-func (l *Library) Outline(template *spec.Template) *Outline {
-	if l.outlines[template] == nil {
-		l.outlines[template] = l.newOutline(template)
+// Index returns the IndexedTemplate that all nodes of a template share.
+func (l *Library) Index(template *spec.Template) *IndexedTemplate {
+	if l.indexed[template] == nil {
+		l.indexed[template] = l.newIndex(template)
 	}
-	return l.outlines[template]
+	return l.indexed[template]
 }
 
-// RenamedOutline makes the outline of one node, from what StepNames gave for it.
-func (l *Library) RenamedOutline(template *spec.Template, names map[string]string) *Outline {
-	return l.newOutline(renameSteps(template, func(text string) string { return names[text] }))
+// IndexRenamed makes the IndexedTemplate of one node, from what StepNames gave for it.
+func (l *Library) IndexRenamed(template *spec.Template, names map[string]string) *IndexedTemplate {
+	return l.newIndex(renameSteps(template, func(text string) string { return names[text] }))
 }
 
-func (l *Library) newOutline(template *spec.Template) *Outline {
-	o := &Outline{Template: template, Steps: map[string]*spec.Step{}, resultsUsed: map[string]bool{}}
+func (l *Library) newIndex(template *spec.Template) *IndexedTemplate {
+	t := &IndexedTemplate{Template: template, Steps: map[string]*spec.Step{}, resultsUsed: map[string]bool{}}
 	for step := range template.Calls() {
-		o.Steps[step.Name] = step
-		o.tagged = o.tagged || strings.Contains(step.Name, "{{")
+		t.Steps[step.Name] = step
+		t.tagged = t.tagged || strings.Contains(step.Name, "{{")
 	}
 	if template.DAG != nil {
 		for _, task := range template.DAG.Tasks {
-			o.tagged = o.tagged || strings.Contains(task.Depends+strings.Join(task.Dependencies, " "), "{{")
+			t.tagged = t.tagged || strings.Contains(task.Depends+strings.Join(task.Dependencies, " "), "{{")
 		}
 	}
-	o.findResultUses(l.Spec.Volumes)
-	return o
+	t.findResultUses(l.Spec.Volumes)
+	return t
 }
 
 // Graph is for a DAG whose names are final.
-func (o *Outline) Graph() *dag.Graph {
-	if o.graph == nil {
-		o.graph, _ = dag.New(o.Template.DAG) // package lint or StepNames has checked it
+func (t *IndexedTemplate) Graph() *dag.Graph {
+	if t.graph == nil {
+		t.graph, _ = dag.New(t.Template.DAG) // package lint or StepNames has checked it
 	}
-	return o.graph
+	return t.graph
 }
 
 // Targets works out the tasks that a DAG is to reach. It gives none if the DAG names none.
-func (o *Outline) Targets(scope expression.Scope) ([]string, error) {
-	text, err := expression.SubstituteAll(o.Template.DAG.Target, "dag.target", scope)
+func (t *IndexedTemplate) Targets(scope expression.Scope) ([]string, error) {
+	text, err := expression.SubstituteAll(t.Template.DAG.Target, "dag.target", scope)
 	if err != nil {
 		return nil, err
 	}
 	targets := strings.Fields(text)
 	for _, name := range targets {
-		if o.Steps[name] == nil {
+		if t.Steps[name] == nil {
 			return nil, fmt.Errorf("dag.target: there is no task %q", name)
 		}
 	}
@@ -76,13 +76,13 @@ func (o *Outline) Targets(scope expression.Scope) ([]string, error) {
 }
 
 // StepNames works out the steps' names and dependencies that hold tags, and returns what each text gave.
-func (o *Outline) StepNames(scope expression.Scope) (map[string]string, error) {
-	if !o.tagged {
+func (t *IndexedTemplate) StepNames(scope expression.Scope) (map[string]string, error) {
+	if !t.tagged {
 		return nil, nil
 	}
 	var failure error
 	names := map[string]string{}
-	named := renameSteps(o.Template, func(text string) string {
+	named := renameSteps(t.Template, func(text string) string {
 		if _, known := names[text]; !known && failure == nil {
 			names[text], failure = expression.SubstituteKnown(text, scope)
 		}
@@ -139,51 +139,53 @@ func renameSteps(template *spec.Template, replace func(text string) string) *spe
 }
 
 // ResultUsed reports whether the template, or a volume of the workflow, refers to a step's standard output.
-func (o *Outline) ResultUsed(step string) bool { return o.resultsUsed[""] || o.resultsUsed[step] }
+func (t *IndexedTemplate) ResultUsed(step string) bool {
+	return t.resultsUsed[""] || t.resultsUsed[step]
+}
 
-func (o *Outline) findResultUses(volumes []corev1.Volume) {
-	note := func(_, text string) { o.noteReferences(text) }
-	expression.Walk(o.Template, "", note)
+func (t *IndexedTemplate) findResultUses(volumes []corev1.Volume) {
+	note := func(_, text string) { t.noteReferences(text) }
+	expression.Walk(t.Template, "", note)
 	expression.Walk(volumes, "", note)
-	o.noteSources(o.Template.Outputs.Arguments)
-	for _, step := range o.Steps {
-		o.noteSources(step.Arguments)
+	t.noteSources(t.Template.Outputs.Arguments)
+	for _, step := range t.Steps {
+		t.noteSources(step.Arguments)
 		for _, item := range step.WithItems {
-			o.noteReferences(string(item))
+			t.noteReferences(string(item))
 		}
 		for _, hook := range step.Hooks {
-			o.noteExpression(hook.Expression)
-			o.noteSources(hook.Arguments)
+			t.noteExpression(hook.Expression)
+			t.noteSources(hook.Arguments)
 		}
 	}
 }
 
-func (o *Outline) noteSources(declared spec.Arguments) {
+func (t *IndexedTemplate) noteSources(declared spec.Arguments) {
 	for _, parameter := range declared.Parameters {
 		if parameter.ValueFrom != nil {
-			o.noteExpression(parameter.ValueFrom.Expression)
-			o.noteReferences(values.Braced(parameter.ValueFrom.Parameter))
+			t.noteExpression(parameter.ValueFrom.Expression)
+			t.noteReferences(values.Braced(parameter.ValueFrom.Parameter))
 		}
 	}
 	for _, artifact := range declared.Artifacts {
-		o.noteExpression(artifact.FromExpression)
+		t.noteExpression(artifact.FromExpression)
 	}
 }
 
-func (o *Outline) noteExpression(source string) {
+func (t *IndexedTemplate) noteExpression(source string) {
 	if source != "" {
-		o.noteReferences("{{=" + source + " }}")
+		t.noteReferences("{{=" + source + " }}")
 	}
 }
 
-func (o *Outline) noteReferences(text string) {
+func (t *IndexedTemplate) noteReferences(text string) {
 	for _, path := range expression.TextReferences(text) {
 		switch {
 		case len(path) > 0 && path[0] != "steps" && path[0] != "tasks":
 		case len(path) < 2:
-			o.resultsUsed[""] = true
+			t.resultsUsed[""] = true
 		case isPrefix(path[2:], "outputs", "result"):
-			o.resultsUsed[path[1]] = true
+			t.resultsUsed[path[1]] = true
 		}
 	}
 }
