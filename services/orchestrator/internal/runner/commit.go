@@ -123,11 +123,11 @@ func (r *Runner) collectGarbage(tx *database.Tx, uid string, deleted bool) error
 
 // collectExternalGarbage collects what a deletion would, except the artifacts in Landfall's own store.
 func (r *Runner) collectExternalGarbage(tx *database.Tx, uid string) error {
-	items, err := store.LateGarbage(tx.Reader, uid)
+	items, err := store.GarbageAwaitingDeletion(tx.Reader, uid)
 	if err != nil {
 		return err
 	}
-	if err := store.MakeGarbageEarly(tx, uid, slices.DeleteFunc(items, artifactgc.Item.InOwnStore)); err != nil {
+	if err := store.CollectGarbageNow(tx, uid, slices.DeleteFunc(items, artifactgc.Item.InOwnStore)); err != nil {
 		return err
 	}
 	return r.collectGarbage(tx, uid, false)

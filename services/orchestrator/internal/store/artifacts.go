@@ -101,16 +101,16 @@ func TakeGarbage(tx *database.Tx, uid string, all bool) ([]string, error) {
 		`UPDATE orchestrator_garbage SET taken = TRUE WHERE run_uid = $1 AND NOT taken AND (early OR $2) RETURNING definition`, uid, all)
 }
 
-// LateGarbage returns the items that wait for their run's deletion.
-func LateGarbage(r database.Reader, uid string) ([]artifactgc.Item, error) {
+// GarbageAwaitingDeletion returns the items that wait for their run's deletion.
+func GarbageAwaitingDeletion(r database.Reader, uid string) ([]artifactgc.Item, error) {
 	return database.All(r, func(row database.Row) (item artifactgc.Item, err error) {
 		err = row.Scan(&item.ID, &item.Definition)
 		return item, err
 	}, `SELECT id, definition FROM orchestrator_garbage WHERE run_uid = $1 AND NOT taken AND NOT early`, uid)
 }
 
-// MakeGarbageEarly has items collected now, without waiting for their run's deletion.
-func MakeGarbageEarly(tx *database.Tx, uid string, items []artifactgc.Item) error {
+// CollectGarbageNow has items collected now, without waiting for their run's deletion.
+func CollectGarbageNow(tx *database.Tx, uid string, items []artifactgc.Item) error {
 	for _, item := range items {
 		if err := tx.Exec(`UPDATE orchestrator_garbage SET early = TRUE WHERE run_uid = $1 AND id = $2`, uid, item.ID); err != nil {
 			return err

@@ -24,7 +24,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	if err != nil {
 		return m.cancel(ctx, launch, landfallv1.Cause_CAUSE_INVALID_SPEC, err.Error())
 	}
-	lookUpErr := m.complete(ctx, built.Pod)
+	lookUpErr := m.resolveEntrypoints(ctx, built.Pod)
 	if refusal, ok := errors.AsType[*podruntime.Refusal](lookUpErr); ok {
 		return m.cancel(ctx, launch, refusal.Cause, refusal.Message)
 	}
@@ -32,7 +32,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	// Opening it again later supplies the command.
 	request := openRequest(launch, built.Pod)
 	built.Action.Assign(request.GetTasks())
-	stage, err := m.stage(launch, built, request, lookUpErr == nil)
+	stage, err := m.planStaging(launch, built, request, lookUpErr == nil)
 	if err != nil {
 		return m.cancel(ctx, launch, landfallv1.Cause_CAUSE_INVALID_SPEC, err.Error())
 	}
@@ -47,7 +47,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	case opened.GetEnded():
 		return nil
 	case opened.GetInOtherPod():
-		recordHandOver(ctx, launch)
+		recordLaunchLatency(ctx, launch)
 		return nil
 	case opened.GetCreateIn() != nil:
 		return postponedError(opened.GetCreateIn().AsDuration())
@@ -60,7 +60,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 		}
 		return errors.Join(lookUpErr, m.observer.SendNoPod(ctx, launch.AttemptID, stage, cause, lookUpErr))
 	}
-	recordHandOver(ctx, launch)
+	recordLaunchLatency(ctx, launch)
 	return m.start(ctx, launch, podruntime.Launch{
 		AttemptID:        launch.AttemptID,
 		RunUID:           launch.RunUID,
@@ -79,7 +79,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 
 // start creates the pod and records it, or tells the collector why it could not.
 func (m *Manager) start(ctx context.Context, launch store.Launch, wanted podruntime.Launch) error {
-	if err := m.takeToken(ctx, launch); err != nil {
+	if err := m.checkRateLimit(ctx, launch); err != nil {
 		return err
 	}
 	if wanted.NeedsOwner {

@@ -26,8 +26,8 @@ import (
 
 var errNotPlaced = errors.New("the pod cannot be created yet")
 
-// complete looks up what a pod's spec leaves open: its kind of node, and then its images' entry points there.
-func (m *Manager) complete(ctx context.Context, pod *corev1.Pod) error {
+// resolveEntrypoints looks up what a pod's spec leaves open: its kind of node, and then its images' entry points there.
+func (m *Manager) resolveEntrypoints(ctx context.Context, pod *corev1.Pod) error {
 	if placer, ok := m.Runtime.(podruntime.Placer); ok {
 		ctx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 		defer cancel()
@@ -57,9 +57,9 @@ func openRequest(launch store.Launch, pod *corev1.Pod) *collectorv1.OpenAttemptR
 	}
 }
 
-// stage adds the launch's artifacts to a pod and its tasks. If the pod is complete and may be shared, it also
+// planStaging adds the launch's artifacts to a pod and its tasks. If the pod is complete and may be shared, it also
 // names its pool in the request.
-func (m *Manager) stage(launch store.Launch, built podspec.Built, request *collectorv1.OpenAttemptRequest, complete bool) (*staging.Stage, error) {
+func (m *Manager) planStaging(launch store.Launch, built podspec.Built, request *collectorv1.OpenAttemptRequest, complete bool) (*staging.Stage, error) {
 	_, hasNodes := m.Runtime.(podruntime.Placer)
 	windows := runtime.GOOS == "windows" // A runtime that places nothing has only this machine.
 	if hasNodes {

@@ -40,8 +40,8 @@ func (m *Manager) newRateLimiter() *rateLimiter {
 	return &rateLimiter{Limiter: ratelimit.New(bucket, m.RateLimit.Burst, m.attempts.Wake)}
 }
 
-// takeToken returns nil if a launch may ask for its pod now.
-func (m *Manager) takeToken(ctx context.Context, launch store.Launch) error {
+// checkRateLimit returns nil if a launch may create its pod now, and takes a token for that.
+func (m *Manager) checkRateLimit(ctx context.Context, launch store.Launch) error {
 	if m.limiter == nil || launch.UID != "" {
 		return nil
 	}

@@ -38,8 +38,8 @@ func (m *Manager) launchInSpan(ctx context.Context, launch store.Launch) error {
 	return err
 }
 
-// recordHandOver leaves out later tries, which have waited for the cluster and not for Landfall.
-func recordHandOver(ctx context.Context, launch store.Launch) {
+// recordLaunchLatency leaves out later tries, which have waited for the cluster and not for Landfall.
+func recordLaunchLatency(ctx context.Context, launch store.Launch) {
 	if ending := launch.Order.GetFollowsEndingAt(); ending != nil && launch.Failures == 0 {
 		handOver.Record(ctx, max(time.Since(ending.AsTime()), 0).Seconds())
 	}
