@@ -33,7 +33,7 @@ type Evaluator interface {
 
 // overBudget reports whether the reconciliation has reached one of its limits. It may always add one node.
 func (r *Run) overBudget() bool {
-	nodes, bytes := r.tree.Added()
+	nodes, bytes := r.tree.AddedNodes, r.tree.AddedBytes
 	return nodes > 0 && (nodes >= maxAddedNodes || bytes >= maxAddedBytes || (r.Evaluator != nil && r.Evaluator.Took() >= maxEvaluation))
 }
 
@@ -56,9 +56,9 @@ func (r *Run) mayLaunch(n *tree.Node) bool {
 	switch {
 	case r.paused():
 		n.Hold(tree.RunLimit, pausedWait())
-	case !below(r.tree.BusyPods(), r.spec.Parallelism):
+	case !below(r.tree.BusyPods, r.spec.Parallelism):
 		n.Hold(tree.RunLimit, roomWait(fmt.Sprintf("the workflow runs as many pods as its parallelism allows, %d", *r.spec.Parallelism)))
-	case r.tree.UnclaimedBytes() >= maxUnclaimedBytes:
+	case r.tree.UnclaimedBytes >= maxUnclaimedBytes:
 		n.Hold(tree.RunLimit, roomWait(fmt.Sprintf("steps whose templates take %d MiB together have yet to start", maxUnclaimedBytes>>20)))
 	default:
 		return true
@@ -77,7 +77,7 @@ func (r *Run) mayAdd(n *tree.Node) bool {
 
 // wakeHeld gives the run's spare room to one node at a time, so that a long queue costs nothing.
 func (r *Run) wakeHeld() bool {
-	room := !r.paused() && below(r.tree.BusyPods(), r.spec.Parallelism) && r.tree.UnclaimedBytes() < maxUnclaimedBytes
+	room := !r.paused() && below(r.tree.BusyPods, r.spec.Parallelism) && r.tree.UnclaimedBytes < maxUnclaimedBytes
 	return room && !r.overBudget() && r.tree.WakeFirstHeld()
 }
 

@@ -5,6 +5,7 @@ package dag
 import (
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func Check(declared *spec.DAG) error {
 	if err != nil {
 		return err
 	}
-	f := g.frontier(g.tasks, func(string) bool { return false })
+	f := g.Frontier(slices.Collect(maps.Keys(g.byName)), func(string) bool { return false })
 	for ; len(f.Ready) > 0; f.Ready = f.Ready[1:] {
 		f.Done(f.Ready[0].Name)
 	}
@@ -118,12 +119,8 @@ type Frontier struct {
 
 // Frontier returns that of a run towards some targets, in which some tasks may be done already.
 func (g *Graph) Frontier(targets []string, done func(task string) bool) *Frontier {
-	return g.frontier(g.targets(targets), done)
-}
-
-func (g *Graph) frontier(targets []*Task, done func(task string) bool) *Frontier {
 	f := &Frontier{graph: g, awaited: slices.Repeat([]int{-1}, len(g.tasks))}
-	g.visitUpstream(targets, func(t *Task) bool {
+	g.visitUpstream(g.targets(targets), func(t *Task) bool {
 		f.awaited[t.index] = 0
 		for _, need := range t.Needs {
 			if !done(need.Name) {

@@ -23,31 +23,33 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
 )
 
-// Tree is the nodes of one run. It is not safe for concurrent use.
+// Tree is the nodes of one run. Only this package changes its fields. It is not safe for concurrent use.
 type Tree struct {
 	Library *library.Library
 	// Root is the entrypoint's node, or nil.
 	Root *Node
+	// BusyPods counts the open attempts, less those of daemons that are up.
+	BusyPods int
+	// UnclaimedBytes is the size of the large launches that no executor has claimed.
+	UnclaimedBytes int64
+	// AddedNodes and AddedBytes, which are those of values, count what has been added since Start.
+	AddedNodes, AddedBytes int
 
 	workflow string
 	nodes    map[string]*Node
 	hooks    map[string]*Node // the workflow's
 	attempts map[string]*Node // by the ID of the node's open attempt
-	busyPods int
 	progress progress
 	held     queue
 	timers   timers
 	// largeValues are the nodes', once each, and ownBytes is the size of their other values.
-	largeValues    largevalue.Set
-	ownBytes       int
-	unclaimedBytes int64
+	largeValues largevalue.Set
+	ownBytes    int
 
 	// The rest is about the reconciliation that is under way.
-	now        *timestamppb.Timestamp
-	added      int // nodes
-	addedBytes int // of values
-	woken      []*Node
-	dirty      []*Node
+	now   *timestamppb.Timestamp
+	woken []*Node
+	dirty []*Node
 }
 
 func New(workflow string, templates *library.Library) *Tree {
@@ -81,11 +83,8 @@ func (t *Tree) Rebuild(records []*orchestratorv1.NodeRecord) {
 
 // Start begins a reconciliation. All that the tree records in it shares the timestamp, which must not be changed.
 func (t *Tree) Start(now *timestamppb.Timestamp) {
-	t.now, t.added, t.addedBytes, t.woken, t.dirty = now, 0, 0, nil, nil
+	t.now, t.AddedNodes, t.AddedBytes, t.woken, t.dirty = now, 0, 0, nil, nil
 }
-
-// Added returns how many nodes, and how many bytes of values, have been added since Start.
-func (t *Tree) Added() (nodes, bytes int) { return t.added, t.addedBytes }
 
 // Flush returns the records that have been touched, in the order of their first change.
 func (t *Tree) Flush() (records []*orchestratorv1.NodeRecord) {
@@ -100,7 +99,7 @@ func (t *Tree) Flush() (records []*orchestratorv1.NodeRecord) {
 
 // Add adds a pending node. The caller fills it in, and then advances or ends it.
 func (t *Tree) Add(at Position, nodeType landfallv1.NodeType, sequence int64) *Node {
-	t.added++
+	t.AddedNodes++
 	created := &landfallv1.Node{
 		Id: t.FreeID(at.Name), Name: at.Name, DisplayName: at.displayName(), Type: nodeType,
 		Sequence: sequence, AfterIds: at.After, Hook: at.Hook,
@@ -240,10 +239,10 @@ func (t *Tree) reindex(n *Node) {
 	n.counted = is
 	t.progress.total += is.progress.total - was.progress.total
 	t.progress.done += is.progress.done - was.progress.done
-	t.busyPods += count(is.busyPod) - count(was.busyPod)
+	t.BusyPods += count(is.busyPod) - count(was.busyPod)
 	t.ownBytes += is.ownBytes - was.ownBytes
-	t.addedBytes += max(0, is.ownBytes+is.largeBytes-was.ownBytes-was.largeBytes)
-	t.unclaimedBytes += is.unclaimedBytes - was.unclaimedBytes
+	t.AddedBytes += max(0, is.ownBytes+is.largeBytes-was.ownBytes-was.largeBytes)
+	t.UnclaimedBytes += is.unclaimedBytes - was.unclaimedBytes
 	if was.open != is.open {
 		n.Parent.open += count(is.open) - count(was.open)
 	}
@@ -286,12 +285,6 @@ func count(holds bool) int {
 
 // Size returns the number of nodes, and the bytes that their values and loop items take.
 func (t *Tree) Size() (nodes, bytes int) { return len(t.nodes), t.ownBytes + t.largeValues.Size() }
-
-// BusyPods counts the open attempts, less those of daemons that are up.
-func (t *Tree) BusyPods() int { return t.busyPods }
-
-// UnclaimedBytes is the size of the large launches that no executor has claimed.
-func (t *Tree) UnclaimedBytes() int64 { return t.unclaimedBytes }
 
 func (t *Tree) Progress() *landfallv1.Progress {
 	return &landfallv1.Progress{Done: t.progress.done, Total: t.progress.total}

@@ -39,7 +39,7 @@ func TestARestoredTreeHasTheSameIndexes(t *testing.T) {
 	_, restored := treetest.New(t, diamond)
 	restored.Restore(records)
 	for _, nodes := range []*tree.Tree{nodes, restored} {
-		got := fmt.Sprint(nodes.BusyPods(), nodes.Root.Steps.Active, nodes.Progress().Done, nodes.Progress().Total, nodes.WithAttempt("attempt").Id == a.Id)
+		got := fmt.Sprint(nodes.BusyPods, nodes.Root.Steps.Active, nodes.Progress().Done, nodes.Progress().Total, nodes.WithAttempt("attempt").Id == a.Id)
 		if got != "1 1 1 2 true" || !nodes.NextTimer().Equal(treetest.Now) || len(nodes.Flush()) > 0 {
 			t.Errorf("got %s, and a timer at %v", got, nodes.NextTimer())
 		}
