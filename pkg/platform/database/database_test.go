@@ -1,6 +1,7 @@
 package database_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -297,5 +298,15 @@ func TestAnUnknownKindOfDatabaseIsRefused(t *testing.T) {
 		if _, err := database.Open(t.Context(), database.Options{URL: url}); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v", url, err)
 		}
+	}
+}
+
+func TestGetFailsOnceItsContextHasEnded(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	reader := databasetest.New(t).Read(ctx)
+	must(t, reader.Get(`SELECT 1`).Scan(new(int)))
+	cancel()
+	if err := reader.Get(`SELECT 1`).Scan(new(int)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

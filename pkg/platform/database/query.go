@@ -71,7 +71,14 @@ func visitAll(result rows, visit func(Row) error) error {
 }
 
 // Get returns the row of a query that has at most one. The query runs when the row is scanned.
-func (r Reader) Get(query string, args ...any) Row { return singleRow{r, query, args} }
+// It must be quick, since on SQLite it cannot be cancelled once it has begun.
+func (r Reader) Get(query string, args ...any) Row {
+	// To make a query cancellable, database/sql and SQLite each start a goroutine, which costs more than one row does.
+	if _, isSQLite := r.querier.(*statementCache); isSQLite && r.ctx.Err() == nil {
+		r.ctx = context.WithoutCancel(r.ctx)
+	}
+	return singleRow{r, query, args}
+}
 
 // All returns what scan makes of each row.
 func All[T any](r Reader, scan func(Row) (T, error), query string, args ...any) ([]T, error) {

@@ -63,7 +63,8 @@ func List(r database.Reader, filter Filter) ([]*landfallv1.Workflow, error) {
 func Count(r database.Reader, filter Filter) (count int64, err error) {
 	q, err := newListQuery(filter)
 	if err == nil {
-		err = r.Get(`SELECT count(*) FROM `+q.from+` WHERE `+q.condition(), q.args...).Scan(&count)
+		// Not Get, because a count can take long and must end with its request.
+		err = r.Each(func(row database.Row) error { return row.Scan(&count) }, `SELECT count(*) FROM `+q.from+` WHERE `+q.condition(), q.args...)
 	}
 	return count, err
 }
