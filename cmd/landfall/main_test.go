@@ -36,6 +36,10 @@ func scriptsIn(t *testing.T, dir string, variables ...string) testscript.Params 
 		RequireExplicitExec: true,
 		Cmds:                scriptCommands,
 		Setup: func(env *testscript.Env) error {
+			// No script may find the machine's container engine or cluster.
+			env.Setenv("LANDFALL_RUNTIME", "process")
+			env.Setenv("DOCKER_HOST", "unix://"+filepath.Join(env.WorkDir, "no-engine"))
+			env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
 			env.Vars = append(env.Vars, variables...)
 			env.Setenv("EXAMPLES", examples)
 			env.Values[testKey{}] = t

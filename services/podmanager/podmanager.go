@@ -29,7 +29,7 @@ type Options struct {
 	DB        *database.DB
 	Collector collectorv1.CollectorServiceClient
 	Config    Config
-	// Runtime is RuntimeProcess or RuntimeKubernetes.
+	// Runtime is one of the constants whose names begin so.
 	Runtime string
 
 	// Address, for Kubernetes, stands for where this installation's executors report. It tells its pods
@@ -48,6 +48,9 @@ type Options struct {
 	// Secrets and ConfigMaps serve the process runtime's steps.
 	Secrets    []corev1.Secret
 	ConfigMaps []corev1.ConfigMap
+	// Env and KubeContext are all that steps on this machine get of the user's variables and clusters.
+	Env         map[string]string
+	KubeContext string
 }
 
 // Service is one replica of the pod-manager.
@@ -60,6 +63,9 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if err := options.Config.validate(); err != nil {
 		return nil, err
 	}
+	if err := options.grants().Check(); err != nil {
+		return nil, err
+	}
 	parts := launches.Options{
 		Collector:   options.Collector,
 		EntryPoints: entrypoint.Finder{Images: options.Config.Images},
@@ -69,7 +75,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	}
 	var err error
 	switch options.Runtime {
-	case RuntimeProcess:
+	case RuntimeProcess, RuntimeConfined, RuntimeAuto:
 		err = useProcess(options, &parts)
 	case RuntimeKubernetes:
 		err = useKubernetes(ctx, options, &parts)

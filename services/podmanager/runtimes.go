@@ -8,15 +8,21 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/grant"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
 )
 
 // The values of Options.Runtime. For each, a function here adds the runtime to the manager's parts.
 const (
+	RuntimeAuto       = "auto"
+	RuntimeDocker     = "docker"
+	RuntimeConfined   = "confined"
 	RuntimeProcess    = "process"
 	RuntimeKubernetes = "kubernetes"
 )
+
+func (o Options) grants() grant.Grants { return grant.Grants{Env: o.Env, Context: o.KubeContext} }
 
 func useProcess(options Options, parts *launches.Options) error {
 	runtime, err := process.New(process.Options{

@@ -95,7 +95,7 @@ func (o Options) advertisedAddress(listener net.Listener) (string, error) {
 	case host != "":
 	case !ip.IsUnspecified():
 		host = ip.String()
-	case o.Runtime == ProcessRuntime:
+	case o.Runtime != KubernetesRuntime:
 		host = "127.0.0.1"
 	default:
 		host, err = machineAddress()

@@ -32,7 +32,7 @@ func startArgo(t *testing.T) argo { return startArgoWith(t, "") }
 
 func startArgoWith(t *testing.T, config string) argo {
 	t.Parallel()
-	options := Options{Services: Services, Runtime: ProcessRuntime, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", Listen: rpctest.FreeAddress(t)}
+	options := Options{Services: Services, RuntimeOptions: asProcesses, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", Listen: rpctest.FreeAddress(t)}
 	options.ConfigFile = filepath.Join(t.TempDir(), "config.yaml")
 	check(t, os.WriteFile(options.ConfigFile, []byte(config), 0o600))
 	return argo{t, "http://" + options.Listen, "", client.New(start(t, options).api)}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/platform/rpc"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -52,11 +53,15 @@ func (s *Server) addOrchestrator(ctx context.Context) error {
 
 func (s *Server) addPodManager(ctx context.Context) error {
 	self, err := os.Executable()
-	if err != nil && s.options.Runtime == ProcessRuntime {
+	if err != nil && s.options.Runtime != KubernetesRuntime {
 		return fmt.Errorf("find this program, which is also the executor: %w", err)
 	}
+	env, err := s.options.passedEnv()
+	if err != nil {
+		return usage.Wrap(err)
+	}
 	address, exact := s.options.installationAddress()
-	if s.options.Runtime == ProcessRuntime {
+	if s.options.Runtime != KubernetesRuntime {
 		// It shares no pods with a copy of itself, but may share an artifact store.
 		if _, err := s.db.Installation(ctx, address, func() bool { return false }); err != nil {
 			return err
@@ -73,6 +78,8 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		ExecutorCommand: []string{self, "executor"},
 		ToolboxCommand:  []string{self, "toolbox"},
 		DataDir:         s.options.DataDir,
+		Env:             env,
+		KubeContext:     s.options.Context,
 		Secrets:         s.options.secrets,
 		ConfigMaps:      s.options.configMaps,
 	})

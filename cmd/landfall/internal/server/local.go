@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +13,15 @@ import (
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 // LocalOptions are the settings of [StartLocal].
 type LocalOptions struct {
+	RuntimeOptions
+
 	// Secrets and ConfigMaps serve the steps that refer to them.
 	Secrets    []corev1.Secret
 	ConfigMaps []corev1.ConfigMap
@@ -31,12 +35,16 @@ type LocalOptions struct {
 // shutdown terminates the workflows that still run, stops the services and removes their files. A
 // step that ignores SIGTERM is killed, whatever its grace period.
 func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, shutdown func() error, _ error) {
+	options.Runtime = cmp.Or(options.Runtime, defaultRuntime())
+	if err := options.validate(); err != nil {
+		return nil, nil, usage.Wrap(err)
+	}
 	dir, err := os.MkdirTemp("", "landfall-")
 	if err != nil {
 		return nil, nil, fmt.Errorf("make a temporary directory: %w", err)
 	}
 	s, err := New(ctx, Options{
-		Services: Services, Runtime: ProcessRuntime, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
+		Services: Services, RuntimeOptions: options.RuntimeOptions, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
 		temporary: true, secrets: options.Secrets, configMaps: options.ConfigMaps,
 	})
 	if err != nil {

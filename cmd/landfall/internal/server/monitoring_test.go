@@ -25,7 +25,7 @@ func probe(t *testing.T, url string) int {
 
 func TestServerIsAliveAtOnceAndReadyOnceItRuns(t *testing.T) {
 	address := rpctest.FreeAddress(t)
-	s, err := New(t.Context(), Options{Services: []Service{Scheduler}, Runtime: ProcessRuntime, DataDir: t.TempDir(), PeerListen: "127.0.0.1:0",
+	s, err := New(t.Context(), Options{Services: []Service{Scheduler}, RuntimeOptions: asProcesses, DataDir: t.TempDir(), PeerListen: "127.0.0.1:0",
 		PeerAddresses: map[Service]string{Orchestrator: rpctest.FreeAddress(t)}, HealthListen: address})
 	check(t, err)
 	if live, ready := probe(t, "http://"+address+"/livez"), probe(t, "http://"+address+"/readyz"); live != http.StatusOK || ready != http.StatusServiceUnavailable {
@@ -68,7 +68,7 @@ func TestServerStopsBeingReadyAndWorksOnForTheShutdownDelay(t *testing.T) {
 }
 
 func TestDatabaseOfANewerReleaseIsRefused(t *testing.T) {
-	options := Options{Services: []Service{Scheduler}, Runtime: ProcessRuntime, DataDir: t.TempDir()}
+	options := Options{Services: []Service{Scheduler}, RuntimeOptions: asProcesses, DataDir: t.TempDir()}
 	db, err := database.Open(t.Context(), database.Options{URL: filepath.Join(options.DataDir, "landfall.db")})
 	check(t, err)
 	check(t, db.Migrate(t.Context(), "scheduler", fstest.MapFS{"migrations/999_future.sql": {Data: []byte("-- +goose Up\nSELECT 1;")}}))

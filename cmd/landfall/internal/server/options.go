@@ -9,21 +9,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/landfall-workflows/landfall/services/podmanager"
-)
-
-// The runtimes, which decide what a step is.
-const (
-	ProcessRuntime    = podmanager.RuntimeProcess
-	KubernetesRuntime = podmanager.RuntimeKubernetes
 )
 
 // Options say what one process runs, and how. A service ignores those that are not for it, so the
 // processes of one installation can share most of their flags.
 type Options struct {
+	RuntimeOptions
+
 	Services      []Service
-	Runtime       string
 	ExecutorImage string
 	DataDir       string
 	// Database is a PostgreSQL URL or an SQLite file. See [Options.DatabaseURL].
@@ -67,9 +60,10 @@ type Options struct {
 
 // Validate finds the errors that show without touching a file or a port.
 func (o Options) Validate() error {
+	if err := o.validate(KubernetesRuntime); err != nil {
+		return err
+	}
 	switch {
-	case o.Runtime != ProcessRuntime && o.Runtime != KubernetesRuntime:
-		return fmt.Errorf("--runtime is %q, but must be %s or %s", o.Runtime, ProcessRuntime, KubernetesRuntime)
 	case o.DataDir == "" && o.stores():
 		return errors.New("--data-dir is needed, to name the directory in which Landfall keeps its state")
 	case o.TLSDir != "" && o.TLSSecrets != "":

@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+var asProcesses = RuntimeOptions{Runtime: ProcessRuntime}
+
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -38,7 +40,7 @@ func TestOptionsThatCannotWorkAreRefused(t *testing.T) {
 		want   string
 		change func(*Options)
 	}{
-		{`--runtime is "docker"`, func(o *Options) { o.Runtime = "docker" }},
+		{`--runtime is "podman"`, func(o *Options) { o.Runtime = "podman" }},
 		{"--data-dir", func(o *Options) { o.DataDir = "" }},
 		{"HOST:PORT", func(o *Options) { o.CollectorListen = "2750" }},
 		{"loopback address 127.0.0.1:0", func(o *Options) { o.CollectorListen = "127.0.0.1:0" }},
@@ -48,7 +50,7 @@ func TestOptionsThatCannotWorkAreRefused(t *testing.T) {
 		{"--collector-advertise", func(o *Options) { o.CollectorAdvertise = "http://collector:1" }},
 		{"--collector-advertise", func(o *Options) { o.CollectorAdvertise = "collector:0" }},
 	} {
-		options := Options{Services: Services, Runtime: KubernetesRuntime, DataDir: "data", CollectorListen: ":0"}
+		options := Options{Services: Services, RuntimeOptions: RuntimeOptions{Runtime: KubernetesRuntime}, DataDir: "data", CollectorListen: ":0"}
 		check(t, options.Validate())
 		c.change(&options)
 		wantError(t, options.Validate(), c.want)
@@ -106,7 +108,7 @@ func TestAdvertisedAddress(t *testing.T) {
 		{"::", "2001:db8::1", "[2001:db8::1]:7"},
 		{"192.0.2.1", "collector:8", "collector:8"},
 	} {
-		got, err := Options{Runtime: ProcessRuntime, CollectorAdvertise: c.advertise}.advertisedAddress(boundTo{ip: c.bound})
+		got, err := Options{RuntimeOptions: asProcesses, CollectorAdvertise: c.advertise}.advertisedAddress(boundTo{ip: c.bound})
 		if got != c.want || err != nil {
 			t.Errorf("%+v: got %s, %v", c, got, err)
 		}

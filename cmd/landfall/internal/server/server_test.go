@@ -49,7 +49,7 @@ func TestLocalOutlivesItsContextAndLeavesNothingBehind(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	ctx, cancel := context.WithCancel(t.Context())
-	conn, shutdown, err := StartLocal(ctx, LocalOptions{})
+	conn, shutdown, err := StartLocal(ctx, LocalOptions{RuntimeOptions: asProcesses})
 	check(t, err)
 	defer func() { _ = shutdown() }()
 	cancel()
@@ -85,7 +85,7 @@ func start(t *testing.T, options Options) *Server {
 }
 
 func TestSeparateServersRunAWorkflowTogether(t *testing.T) {
-	options := Options{Runtime: ProcessRuntime, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", PeerAddresses: map[Service]string{}}
+	options := Options{RuntimeOptions: asProcesses, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", PeerAddresses: map[Service]string{}}
 	for _, peer := range Peers {
 		options.PeerAddresses[peer.Service] = rpctest.FreeAddress(t)
 	}
@@ -106,7 +106,7 @@ func TestSeparateServersRunAWorkflowTogether(t *testing.T) {
 }
 
 func TestSecondReplicaOnSQLiteIsRefused(t *testing.T) {
-	options := Options{Services: Services, Runtime: ProcessRuntime, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", PeerListen: "127.0.0.1:0"}
+	options := Options{Services: Services, RuntimeOptions: asProcesses, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", PeerListen: "127.0.0.1:0"}
 	start(t, options)
 	for _, peer := range Peers {
 		options.Services = []Service{peer.Service}
@@ -119,7 +119,7 @@ func TestFailedStartReleasesWhatItTook(t *testing.T) {
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	defer taken.Close()
-	options := Options{Services: Services, Runtime: ProcessRuntime, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", Listen: taken.Addr().String()}
+	options := Options{Services: Services, RuntimeOptions: asProcesses, DataDir: t.TempDir(), CollectorListen: "127.0.0.1:0", Listen: taken.Addr().String()}
 	_, err = New(t.Context(), options)
 	wantError(t, err, "--listen", "in use")
 
@@ -130,7 +130,7 @@ func TestFailedStartReleasesWhatItTook(t *testing.T) {
 func BenchmarkLocalStartAndClose(b *testing.B) {
 	defer slog.SetLogLoggerLevel(slog.SetLogLoggerLevel(slog.LevelWarn))
 	for b.Loop() {
-		_, shutdown, err := StartLocal(b.Context(), LocalOptions{})
+		_, shutdown, err := StartLocal(b.Context(), LocalOptions{RuntimeOptions: asProcesses})
 		if err == nil {
 			err = shutdown()
 		}

@@ -45,7 +45,7 @@ func askHealth(t *testing.T, address string, transport credentials.TransportCred
 
 func TestPortsOffLoopbackSpeakOnlyTLSWithNoSetUp(t *testing.T) {
 	dir := t.TempDir()
-	options := Options{Services: Services, Runtime: ProcessRuntime, DataDir: dir, ConfigFile: filepath.Join(dir, "config.yaml")}
+	options := Options{Services: Services, RuntimeOptions: asProcesses, DataDir: dir, ConfigFile: filepath.Join(dir, "config.yaml")}
 	var api, executors, metrics string
 	options.Listen, api = exposed(t)
 	options.CollectorListen, executors = exposed(t)
@@ -93,7 +93,7 @@ func TestPortsOffLoopbackSpeakOnlyTLSWithNoSetUp(t *testing.T) {
 }
 
 func TestOpenAPIStaysOnLoopbackUnlessTheFlagSaysOtherwise(t *testing.T) {
-	options := Options{Services: []Service{Gateway}, Runtime: ProcessRuntime, DataDir: t.TempDir(), Listen: "0.0.0.0:0"}
+	options := Options{Services: []Service{Gateway}, RuntimeOptions: asProcesses, DataDir: t.TempDir(), Listen: "0.0.0.0:0"}
 	_, err := New(t.Context(), options)
 	wantError(t, err, "--listen", "auth", "--insecure-no-auth")
 
@@ -104,7 +104,7 @@ func TestOpenAPIStaysOnLoopbackUnlessTheFlagSaysOtherwise(t *testing.T) {
 }
 
 func TestPeerPortTakesOnlyPeersEvenOnLoopback(t *testing.T) {
-	options := Options{Services: []Service{Orchestrator}, Runtime: ProcessRuntime, DataDir: t.TempDir(), PeerListen: rpctest.FreeAddress(t)}
+	options := Options{Services: []Service{Orchestrator}, RuntimeOptions: asProcesses, DataDir: t.TempDir(), PeerListen: rpctest.FreeAddress(t)}
 	own := start(t, options).identity
 	stranger, err := trust.Generate(filepath.Join(t.TempDir(), "tls"), nil)
 	check(t, err)

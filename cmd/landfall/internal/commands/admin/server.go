@@ -51,7 +51,7 @@ SIGTERM or Ctrl-C stops the services; steps go on running, and report once the s
 
 func (c *serverCommand) addFlags(flags *pflag.FlagSet) {
 	o := &c.options
-	flags.StringVar(&o.Runtime, "runtime", server.ProcessRuntime, "what steps are: process (on this machine) or kubernetes (pods, in the cluster of $KUBECONFIG or the one around us)")
+	o.AddFlags(flags, server.KubernetesRuntime)
 	flags.StringVar(&o.ExecutorImage, "executor-image", "", "the `IMAGE` that brings the executor into pods (default landfall/executor:VERSION)")
 	addStateFlags(flags, o)
 	flags.DurationVar(&o.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving after SIGTERM, while /readyz fails")
