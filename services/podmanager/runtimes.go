@@ -26,7 +26,7 @@ func (o Options) grants() grant.Grants { return grant.Grants{Env: o.Env, Context
 
 func useProcess(options Options, parts *launches.Options) error {
 	runtime, err := process.New(process.Options{
-		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: kubelet.Objects{Secrets: options.Secrets, ConfigMaps: options.ConfigMaps},
+		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: kubelet.Given{Secrets: options.Secrets, ConfigMaps: options.ConfigMaps},
 	})
 	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
 	parts.Defaults.Toolbox = options.ToolboxCommand

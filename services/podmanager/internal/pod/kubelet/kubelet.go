@@ -11,32 +11,10 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // ErrNotFound says that a pod needs a Secret, a ConfigMap or a key that was not given.
 var ErrNotFound = errors.New("not found")
-
-// Objects stand in for the API server. Each serves the pods of its namespace, or all pods if it names none.
-// Of several by one name the last counts, as if they had been applied in order.
-type Objects struct {
-	Secrets    []corev1.Secret
-	ConfigMaps []corev1.ConfigMap
-}
-
-// ConfigMap returns nil if there is none by that name.
-func (o Objects) ConfigMap(namespace, name string) *corev1.ConfigMap {
-	for _, configMap := range slices.Backward(o.ConfigMaps) {
-		if matches(configMap.ObjectMeta, namespace, name) {
-			return &configMap
-		}
-	}
-	return nil
-}
-
-func matches(meta metav1.ObjectMeta, namespace, name string) bool {
-	return meta.Name == name && (meta.Namespace == "" || meta.Namespace == namespace)
-}
 
 // Resolver follows one pod's references. Its errors are for the user.
 type Resolver struct {
@@ -63,20 +41,25 @@ func (o object) get(key string) (value string, found bool, err error) {
 }
 
 func (r Resolver) secret(name string, optional *bool) (object, error) {
-	for _, secret := range slices.Backward(r.Secrets) {
-		if matches(secret.ObjectMeta, r.Pod.Namespace, name) {
-			return r.object("Secret", name, optional, content(secret.Data, secret.StringData))
-		}
+	var data map[string]string
+	switch found, err := r.Secret(r.Pod.Namespace, name); {
+	case err != nil:
+		return object{}, err
+	case found != nil:
+		data = content(found.Data, found.StringData)
 	}
-	return r.object("Secret", name, optional, nil)
+	return r.object("Secret", name, optional, data)
 }
 
 // configMap leaves out binaryData unless it is for files.
 func (r Resolver) configMap(name string, optional *bool, forFiles bool) (object, error) {
 	var data map[string]string
-	if found := r.ConfigMap(r.Pod.Namespace, name); found != nil && forFiles {
+	switch found, err := r.ConfigMap(r.Pod.Namespace, name); {
+	case err != nil:
+		return object{}, err
+	case found != nil && forFiles:
 		data = content(found.BinaryData, found.Data)
-	} else if found != nil {
+	case found != nil:
 		data = content(nil, found.Data)
 	}
 	return r.object("ConfigMap", name, optional, data)
@@ -86,7 +69,7 @@ func (r Resolver) configMap(name string, optional *bool, forFiles bool) (object,
 func (r Resolver) object(kind, name string, optional *bool, data map[string]string) (object, error) {
 	o := object{fmt.Sprintf("%s %q", kind, name), data, optional != nil && *optional}
 	if data == nil && !o.optional {
-		return o, fmt.Errorf("%s %w in namespace %q: pass its manifest to `landfall run` with the workflow", o.title, ErrNotFound, r.Pod.Namespace)
+		return o, fmt.Errorf("%s %w in namespace %q: %s", o.title, ErrNotFound, r.Pod.Namespace, r.HowToAdd())
 	}
 	return o, nil
 }

@@ -24,7 +24,7 @@ func parse[T any](t *testing.T, text string) *T {
 func newResolver(t *testing.T) Resolver {
 	return Resolver{
 		Pod: parse[corev1.Pod](t, "{metadata: {namespace: ns, labels: {team: blue}}, spec: {nodeName: node}, status: {podIP: 192.0.2.1}}"),
-		Objects: *parse[Objects](t, `
+		Objects: *parse[Given](t, `
 secrets:
 - {metadata: {name: s}, stringData: {k: replaced}}
 - {metadata: {name: s, namespace: ns}, data: {k: c2VjcmV0}}

@@ -22,6 +22,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
@@ -57,7 +58,7 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(server.Stop)
 	self, err := os.Executable()
 	must(t, err)
-	r.Runtime, err = New(Options{DataDir: t.TempDir(), Command: []string{self, "executor"}})
+	r.Runtime, err = New(Options{DataDir: t.TempDir(), Command: []string{self, "executor"}, Objects: kubelet.Given{}})
 	must(t, err)
 	t.Setenv("TMPDIR", t.TempDir())
 	return r

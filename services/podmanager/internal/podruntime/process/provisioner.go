@@ -28,7 +28,7 @@ func claimDir(root, namespace, name string) directory {
 
 // ConfigMap returns one of those in the options.
 func (r *Runtime) ConfigMap(_ context.Context, namespace, name string) (*corev1.ConfigMap, error) {
-	return r.options.Objects.ConfigMap(namespace, name), nil
+	return r.options.Objects.ConfigMap(namespace, name)
 }
 
 // Provision makes a directory for each claim. Nothing evicts a process, so a budget needs nothing.

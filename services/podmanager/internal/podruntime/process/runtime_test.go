@@ -11,17 +11,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
 const waitForGo = "until [ -e HERE/signals/go ]; do sleep 0.01; done; "
 
 func (r *rig) giveObjects() {
-	r.options.Objects.Secrets = []corev1.Secret{
+	secrets := []corev1.Secret{
 		{ObjectMeta: metav1.ObjectMeta{Name: "s"}, Data: map[string][]byte{"a": []byte("old"), "b": []byte("B")}, StringData: map[string]string{"a": "A"}},
 		{ObjectMeta: metav1.ObjectMeta{Name: "far", Namespace: "other"}},
 	}
-	r.options.Objects.ConfigMaps = []corev1.ConfigMap{{ObjectMeta: metav1.ObjectMeta{Name: "c", Namespace: "default"}, Data: map[string]string{"k": "K"}}}
+	configMaps := []corev1.ConfigMap{{ObjectMeta: metav1.ObjectMeta{Name: "c", Namespace: "default"}, Data: map[string]string{"k": "K"}}}
+	r.options.Objects = kubelet.Given{Secrets: secrets, ConfigMaps: configMaps}
 }
 
 func TestRestartedRuntimeFollowsALivePodToItsEnd(t *testing.T) {
