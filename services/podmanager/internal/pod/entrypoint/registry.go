@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/lru"
 
+	"github.com/landfall-workflows/landfall/pkg/platform/containers"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint/cloudlogin"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -119,7 +120,7 @@ func (r *Registry) fetch(ctx context.Context, pod *corev1.Pod, ref name.Referenc
 func (r *Registry) fetchFrom(ctx context.Context, source name.Reference, secrets []corev1.Secret, platform platform) (Image, error) {
 	var failures error
 	var refused bool
-	for _, auth := range credentialsFor(secrets, source.Context()) {
+	for _, auth := range containers.Logins(secrets, source.Context()) {
 		image, err := r.read(ctx, source, auth, platform)
 		if err == nil {
 			return image, nil

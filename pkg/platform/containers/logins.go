@@ -1,4 +1,4 @@
-package entrypoint
+package containers
 
 import (
 	"encoding/json"
@@ -12,9 +12,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// credentialsFor lists what to try on a repository, as the kubelet does: every login that matches,
+// Logins lists what to try on a repository, as the kubelet does: every login in the pull secrets that matches,
 // the most specific of each secret first, or else none at all.
-func credentialsFor(secrets []corev1.Secret, repository name.Repository) []authn.Authenticator {
+func Logins(secrets []corev1.Secret, repository name.Repository) []authn.Authenticator {
 	var matches []authn.Authenticator
 	for _, secret := range secrets {
 		logins := loginsIn(secret)
