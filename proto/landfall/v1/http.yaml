@@ -11,6 +11,8 @@ http:
       body: "*"
     - selector: landfall.v1.WorkflowService.GetWorkflow
       get: /v1/namespaces/{namespace}/workflows/{name}
+    - selector: landfall.v1.WorkflowService.GetStep
+      get: /v1/namespaces/{namespace}/workflows/{name}/steps/{node_id}
     - selector: landfall.v1.WorkflowService.ListWorkflows
       get: /v1/namespaces/{namespace}/workflows
       additional_bindings:

@@ -250,6 +250,10 @@ const (
 	WaitReason_WAIT_REASON_LOCK WaitReason = 11
 	// Something from outside the workflow: a ConfigMap's value, a volume claim, a memoized result.
 	WaitReason_WAIT_REASON_LOOKUP WaitReason = 12
+	// Someone to release it from ARGO_DEBUG_PAUSE_BEFORE or ARGO_DEBUG_PAUSE_AFTER.
+	WaitReason_WAIT_REASON_PAUSED WaitReason = 13
+	// Someone to leave the shell that `landfall run --debug` has opened after its command.
+	WaitReason_WAIT_REASON_SHELL WaitReason = 14
 )
 
 // Enum value maps for WaitReason.
@@ -268,6 +272,8 @@ var (
 		10: "WAIT_REASON_SUSPENDED",
 		11: "WAIT_REASON_LOCK",
 		12: "WAIT_REASON_LOOKUP",
+		13: "WAIT_REASON_PAUSED",
+		14: "WAIT_REASON_SHELL",
 	}
 	WaitReason_value = map[string]int32{
 		"WAIT_REASON_UNSPECIFIED":  0,
@@ -283,6 +289,8 @@ var (
 		"WAIT_REASON_SUSPENDED":    10,
 		"WAIT_REASON_LOCK":         11,
 		"WAIT_REASON_LOOKUP":       12,
+		"WAIT_REASON_PAUSED":       13,
+		"WAIT_REASON_SHELL":        14,
 	}
 )
 
@@ -492,7 +500,7 @@ const file_landfall_v1_status_proto_rawDesc = "" +
 	"\x12CAUSE_INVALID_SPEC\x10\x13\x12\x16\n" +
 	"\x12CAUSE_CHILD_FAILED\x10\x14\x12\x12\n" +
 	"\x0eCAUSE_INTERNAL\x10\x15\x12\x12\n" +
-	"\x0eCAUSE_DEADLOCK\x10\x16*\xe2\x02\n" +
+	"\x0eCAUSE_DEADLOCK\x10\x16*\x91\x03\n" +
 	"\n" +
 	"WaitReason\x12\x1b\n" +
 	"\x17WAIT_REASON_UNSPECIFIED\x10\x00\x12\x18\n" +
@@ -508,7 +516,9 @@ const file_landfall_v1_status_proto_rawDesc = "" +
 	"\x15WAIT_REASON_SUSPENDED\x10\n" +
 	"\x12\x14\n" +
 	"\x10WAIT_REASON_LOCK\x10\v\x12\x16\n" +
-	"\x12WAIT_REASON_LOOKUP\x10\fBEZCgithub.com/landfall-workflows/landfall/proto/landfall/v1;landfallv1b\x06proto3"
+	"\x12WAIT_REASON_LOOKUP\x10\f\x12\x16\n" +
+	"\x12WAIT_REASON_PAUSED\x10\r\x12\x15\n" +
+	"\x11WAIT_REASON_SHELL\x10\x0eBEZCgithub.com/landfall-workflows/landfall/proto/landfall/v1;landfallv1b\x06proto3"
 
 var (
 	file_landfall_v1_status_proto_rawDescOnce sync.Once

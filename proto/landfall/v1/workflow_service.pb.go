@@ -573,6 +573,119 @@ func (x *GetWorkflowResponse) GetLargeValues() map[string]string {
 	return nil
 }
 
+type GetStepRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	NodeId    string                 `protobuf:"bytes,3,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	// If set, only the workflow of that name with this UID is meant, which may be an archived one.
+	Uid           string `protobuf:"bytes,4,opt,name=uid,proto3" json:"uid,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStepRequest) Reset() {
+	*x = GetStepRequest{}
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStepRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStepRequest) ProtoMessage() {}
+
+func (x *GetStepRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStepRequest.ProtoReflect.Descriptor instead.
+func (*GetStepRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *GetStepRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *GetStepRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *GetStepRequest) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
+func (x *GetStepRequest) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+type GetStepResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Step          *Step                  `protobuf:"bytes,1,opt,name=step,proto3" json:"step,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStepResponse) Reset() {
+	*x = GetStepResponse{}
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStepResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStepResponse) ProtoMessage() {}
+
+func (x *GetStepResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStepResponse.ProtoReflect.Descriptor instead.
+func (*GetStepResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetStepResponse) GetStep() *Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
 // LockUse is a workflow's or a node's use of a mutex or a semaphore.
 type LockUse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -587,7 +700,7 @@ type LockUse struct {
 
 func (x *LockUse) Reset() {
 	*x = LockUse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[5]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -599,7 +712,7 @@ func (x *LockUse) String() string {
 func (*LockUse) ProtoMessage() {}
 
 func (x *LockUse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[5]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -612,7 +725,7 @@ func (x *LockUse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LockUse.ProtoReflect.Descriptor instead.
 func (*LockUse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{5}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LockUse) GetName() string {
@@ -664,7 +777,7 @@ type ListWorkflowsRequest struct {
 
 func (x *ListWorkflowsRequest) Reset() {
 	*x = ListWorkflowsRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[6]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -676,7 +789,7 @@ func (x *ListWorkflowsRequest) String() string {
 func (*ListWorkflowsRequest) ProtoMessage() {}
 
 func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[6]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -689,7 +802,7 @@ func (x *ListWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{6}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListWorkflowsRequest) GetNamespace() string {
@@ -792,7 +905,7 @@ type ListWorkflowsResponse struct {
 
 func (x *ListWorkflowsResponse) Reset() {
 	*x = ListWorkflowsResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[7]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +917,7 @@ func (x *ListWorkflowsResponse) String() string {
 func (*ListWorkflowsResponse) ProtoMessage() {}
 
 func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[7]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -817,7 +930,7 @@ func (x *ListWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{7}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListWorkflowsResponse) GetWorkflows() []*Workflow {
@@ -871,7 +984,7 @@ type WatchWorkflowsRequest struct {
 
 func (x *WatchWorkflowsRequest) Reset() {
 	*x = WatchWorkflowsRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[8]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -883,7 +996,7 @@ func (x *WatchWorkflowsRequest) String() string {
 func (*WatchWorkflowsRequest) ProtoMessage() {}
 
 func (x *WatchWorkflowsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[8]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -896,7 +1009,7 @@ func (x *WatchWorkflowsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchWorkflowsRequest.ProtoReflect.Descriptor instead.
 func (*WatchWorkflowsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{8}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchWorkflowsRequest) GetNamespace() string {
@@ -939,7 +1052,7 @@ type WatchWorkflowsResponse struct {
 
 func (x *WatchWorkflowsResponse) Reset() {
 	*x = WatchWorkflowsResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[9]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -951,7 +1064,7 @@ func (x *WatchWorkflowsResponse) String() string {
 func (*WatchWorkflowsResponse) ProtoMessage() {}
 
 func (x *WatchWorkflowsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[9]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -964,7 +1077,7 @@ func (x *WatchWorkflowsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchWorkflowsResponse.ProtoReflect.Descriptor instead.
 func (*WatchWorkflowsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{9}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *WatchWorkflowsResponse) GetChanges() []*WorkflowChange {
@@ -992,7 +1105,7 @@ type WorkflowChange struct {
 
 func (x *WorkflowChange) Reset() {
 	*x = WorkflowChange{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[10]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1004,7 +1117,7 @@ func (x *WorkflowChange) String() string {
 func (*WorkflowChange) ProtoMessage() {}
 
 func (x *WorkflowChange) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[10]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1017,7 +1130,7 @@ func (x *WorkflowChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkflowChange.ProtoReflect.Descriptor instead.
 func (*WorkflowChange) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{10}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *WorkflowChange) GetType() ChangeType {
@@ -1043,7 +1156,7 @@ type LocateWorkflowRequest struct {
 
 func (x *LocateWorkflowRequest) Reset() {
 	*x = LocateWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[11]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1055,7 +1168,7 @@ func (x *LocateWorkflowRequest) String() string {
 func (*LocateWorkflowRequest) ProtoMessage() {}
 
 func (x *LocateWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[11]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1068,7 +1181,7 @@ func (x *LocateWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LocateWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*LocateWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{11}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *LocateWorkflowRequest) GetUid() string {
@@ -1087,7 +1200,7 @@ type LocateWorkflowResponse struct {
 
 func (x *LocateWorkflowResponse) Reset() {
 	*x = LocateWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[12]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1099,7 +1212,7 @@ func (x *LocateWorkflowResponse) String() string {
 func (*LocateWorkflowResponse) ProtoMessage() {}
 
 func (x *LocateWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[12]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1112,7 +1225,7 @@ func (x *LocateWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LocateWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*LocateWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{12}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *LocateWorkflowResponse) GetNamespace() string {
@@ -1139,7 +1252,7 @@ type ListLabelsRequest struct {
 
 func (x *ListLabelsRequest) Reset() {
 	*x = ListLabelsRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[13]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1151,7 +1264,7 @@ func (x *ListLabelsRequest) String() string {
 func (*ListLabelsRequest) ProtoMessage() {}
 
 func (x *ListLabelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[13]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1164,7 +1277,7 @@ func (x *ListLabelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLabelsRequest.ProtoReflect.Descriptor instead.
 func (*ListLabelsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{13}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListLabelsRequest) GetNamespace() string {
@@ -1212,7 +1325,7 @@ type ListLabelsResponse struct {
 
 func (x *ListLabelsResponse) Reset() {
 	*x = ListLabelsResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[14]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1224,7 +1337,7 @@ func (x *ListLabelsResponse) String() string {
 func (*ListLabelsResponse) ProtoMessage() {}
 
 func (x *ListLabelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[14]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1237,7 +1350,7 @@ func (x *ListLabelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListLabelsResponse.ProtoReflect.Descriptor instead.
 func (*ListLabelsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{14}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListLabelsResponse) GetItems() []string {
@@ -1272,7 +1385,7 @@ type WatchWorkflowRequest struct {
 
 func (x *WatchWorkflowRequest) Reset() {
 	*x = WatchWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[15]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1397,7 @@ func (x *WatchWorkflowRequest) String() string {
 func (*WatchWorkflowRequest) ProtoMessage() {}
 
 func (x *WatchWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[15]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1410,7 @@ func (x *WatchWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*WatchWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{15}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WatchWorkflowRequest) GetNamespace() string {
@@ -1360,7 +1473,7 @@ type WatchWorkflowResponse struct {
 
 func (x *WatchWorkflowResponse) Reset() {
 	*x = WatchWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[16]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1372,7 +1485,7 @@ func (x *WatchWorkflowResponse) String() string {
 func (*WatchWorkflowResponse) ProtoMessage() {}
 
 func (x *WatchWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[16]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1385,7 +1498,7 @@ func (x *WatchWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*WatchWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{16}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WatchWorkflowResponse) GetWorkflow() *Workflow {
@@ -1446,7 +1559,7 @@ type StopWorkflowRequest struct {
 
 func (x *StopWorkflowRequest) Reset() {
 	*x = StopWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[17]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1458,7 +1571,7 @@ func (x *StopWorkflowRequest) String() string {
 func (*StopWorkflowRequest) ProtoMessage() {}
 
 func (x *StopWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[17]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1471,7 +1584,7 @@ func (x *StopWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*StopWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{17}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *StopWorkflowRequest) GetNamespace() string {
@@ -1518,7 +1631,7 @@ type StopWorkflowResponse struct {
 
 func (x *StopWorkflowResponse) Reset() {
 	*x = StopWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[18]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1643,7 @@ func (x *StopWorkflowResponse) String() string {
 func (*StopWorkflowResponse) ProtoMessage() {}
 
 func (x *StopWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[18]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1656,7 @@ func (x *StopWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*StopWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{18}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *StopWorkflowResponse) GetWorkflow() *Workflow {
@@ -1567,7 +1680,7 @@ type TerminateWorkflowRequest struct {
 
 func (x *TerminateWorkflowRequest) Reset() {
 	*x = TerminateWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[19]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1579,7 +1692,7 @@ func (x *TerminateWorkflowRequest) String() string {
 func (*TerminateWorkflowRequest) ProtoMessage() {}
 
 func (x *TerminateWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[19]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1592,7 +1705,7 @@ func (x *TerminateWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TerminateWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*TerminateWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{19}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TerminateWorkflowRequest) GetNamespace() string {
@@ -1632,7 +1745,7 @@ type TerminateWorkflowResponse struct {
 
 func (x *TerminateWorkflowResponse) Reset() {
 	*x = TerminateWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[20]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1644,7 +1757,7 @@ func (x *TerminateWorkflowResponse) String() string {
 func (*TerminateWorkflowResponse) ProtoMessage() {}
 
 func (x *TerminateWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[20]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1657,7 +1770,7 @@ func (x *TerminateWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TerminateWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*TerminateWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{20}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *TerminateWorkflowResponse) GetWorkflow() *Workflow {
@@ -1681,7 +1794,7 @@ type SuspendWorkflowRequest struct {
 
 func (x *SuspendWorkflowRequest) Reset() {
 	*x = SuspendWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[21]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1693,7 +1806,7 @@ func (x *SuspendWorkflowRequest) String() string {
 func (*SuspendWorkflowRequest) ProtoMessage() {}
 
 func (x *SuspendWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[21]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1706,7 +1819,7 @@ func (x *SuspendWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuspendWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*SuspendWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{21}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *SuspendWorkflowRequest) GetNamespace() string {
@@ -1746,7 +1859,7 @@ type SuspendWorkflowResponse struct {
 
 func (x *SuspendWorkflowResponse) Reset() {
 	*x = SuspendWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[22]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1758,7 +1871,7 @@ func (x *SuspendWorkflowResponse) String() string {
 func (*SuspendWorkflowResponse) ProtoMessage() {}
 
 func (x *SuspendWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[22]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1771,7 +1884,7 @@ func (x *SuspendWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuspendWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*SuspendWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{22}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *SuspendWorkflowResponse) GetWorkflow() *Workflow {
@@ -1800,7 +1913,7 @@ type ResumeWorkflowRequest struct {
 
 func (x *ResumeWorkflowRequest) Reset() {
 	*x = ResumeWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[23]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1812,7 +1925,7 @@ func (x *ResumeWorkflowRequest) String() string {
 func (*ResumeWorkflowRequest) ProtoMessage() {}
 
 func (x *ResumeWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[23]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1825,7 +1938,7 @@ func (x *ResumeWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*ResumeWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{23}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ResumeWorkflowRequest) GetNamespace() string {
@@ -1880,7 +1993,7 @@ type NodeIds struct {
 
 func (x *NodeIds) Reset() {
 	*x = NodeIds{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +2005,7 @@ func (x *NodeIds) String() string {
 func (*NodeIds) ProtoMessage() {}
 
 func (x *NodeIds) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[24]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +2018,7 @@ func (x *NodeIds) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeIds.ProtoReflect.Descriptor instead.
 func (*NodeIds) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{24}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *NodeIds) GetIds() []string {
@@ -1924,7 +2037,7 @@ type ResumeWorkflowResponse struct {
 
 func (x *ResumeWorkflowResponse) Reset() {
 	*x = ResumeWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1936,7 +2049,7 @@ func (x *ResumeWorkflowResponse) String() string {
 func (*ResumeWorkflowResponse) ProtoMessage() {}
 
 func (x *ResumeWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[25]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1949,7 +2062,7 @@ func (x *ResumeWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*ResumeWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{25}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ResumeWorkflowResponse) GetWorkflow() *Workflow {
@@ -1980,7 +2093,7 @@ type SetNodesRequest struct {
 
 func (x *SetNodesRequest) Reset() {
 	*x = SetNodesRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1992,7 +2105,7 @@ func (x *SetNodesRequest) String() string {
 func (*SetNodesRequest) ProtoMessage() {}
 
 func (x *SetNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[26]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2005,7 +2118,7 @@ func (x *SetNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNodesRequest.ProtoReflect.Descriptor instead.
 func (*SetNodesRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{26}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SetNodesRequest) GetNamespace() string {
@@ -2073,7 +2186,7 @@ type SetNodesResponse struct {
 
 func (x *SetNodesResponse) Reset() {
 	*x = SetNodesResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2085,7 +2198,7 @@ func (x *SetNodesResponse) String() string {
 func (*SetNodesResponse) ProtoMessage() {}
 
 func (x *SetNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[27]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2098,7 +2211,7 @@ func (x *SetNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNodesResponse.ProtoReflect.Descriptor instead.
 func (*SetNodesResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{27}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *SetNodesResponse) GetWorkflow() *Workflow {
@@ -2128,7 +2241,7 @@ type RetryWorkflowRequest struct {
 
 func (x *RetryWorkflowRequest) Reset() {
 	*x = RetryWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2140,7 +2253,7 @@ func (x *RetryWorkflowRequest) String() string {
 func (*RetryWorkflowRequest) ProtoMessage() {}
 
 func (x *RetryWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[28]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2153,7 +2266,7 @@ func (x *RetryWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*RetryWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{28}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *RetryWorkflowRequest) GetNamespace() string {
@@ -2214,7 +2327,7 @@ type RetryWorkflowResponse struct {
 
 func (x *RetryWorkflowResponse) Reset() {
 	*x = RetryWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2226,7 +2339,7 @@ func (x *RetryWorkflowResponse) String() string {
 func (*RetryWorkflowResponse) ProtoMessage() {}
 
 func (x *RetryWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[29]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2239,7 +2352,7 @@ func (x *RetryWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*RetryWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{29}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RetryWorkflowResponse) GetWorkflow() *Workflow {
@@ -2271,7 +2384,7 @@ type ResubmitWorkflowRequest struct {
 
 func (x *ResubmitWorkflowRequest) Reset() {
 	*x = ResubmitWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2283,7 +2396,7 @@ func (x *ResubmitWorkflowRequest) String() string {
 func (*ResubmitWorkflowRequest) ProtoMessage() {}
 
 func (x *ResubmitWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[30]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2296,7 +2409,7 @@ func (x *ResubmitWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResubmitWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*ResubmitWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{30}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ResubmitWorkflowRequest) GetNamespace() string {
@@ -2371,7 +2484,7 @@ type ResubmitWorkflowResponse struct {
 
 func (x *ResubmitWorkflowResponse) Reset() {
 	*x = ResubmitWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2383,7 +2496,7 @@ func (x *ResubmitWorkflowResponse) String() string {
 func (*ResubmitWorkflowResponse) ProtoMessage() {}
 
 func (x *ResubmitWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[31]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2396,7 +2509,7 @@ func (x *ResubmitWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResubmitWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*ResubmitWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{31}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ResubmitWorkflowResponse) GetWorkflow() *Workflow {
@@ -2422,7 +2535,7 @@ type DeleteWorkflowRequest struct {
 
 func (x *DeleteWorkflowRequest) Reset() {
 	*x = DeleteWorkflowRequest{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2434,7 +2547,7 @@ func (x *DeleteWorkflowRequest) String() string {
 func (*DeleteWorkflowRequest) ProtoMessage() {}
 
 func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[32]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2447,7 +2560,7 @@ func (x *DeleteWorkflowRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowRequest.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{32}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *DeleteWorkflowRequest) GetNamespace() string {
@@ -2493,7 +2606,7 @@ type DeleteWorkflowResponse struct {
 
 func (x *DeleteWorkflowResponse) Reset() {
 	*x = DeleteWorkflowResponse{}
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[33]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2505,7 +2618,7 @@ func (x *DeleteWorkflowResponse) String() string {
 func (*DeleteWorkflowResponse) ProtoMessage() {}
 
 func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_workflow_service_proto_msgTypes[33]
+	mi := &file_landfall_v1_workflow_service_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2518,14 +2631,14 @@ func (x *DeleteWorkflowResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteWorkflowResponse.ProtoReflect.Descriptor instead.
 func (*DeleteWorkflowResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{33}
+	return file_landfall_v1_workflow_service_proto_rawDescGZIP(), []int{35}
 }
 
 var File_landfall_v1_workflow_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\n" +
-	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"\x8f\x02\n" +
+	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x16landfall/v1/step.proto\x1a\x1alandfall/v1/workflow.proto\"\x8f\x02\n" +
 	"\x15SubmitWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x124\n" +
@@ -2584,7 +2697,14 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\flarge_values\x18\f \x03(\v21.landfall.v1.GetWorkflowResponse.LargeValuesEntryR\vlargeValues\x1a>\n" +
 	"\x10LargeValuesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"J\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"m\n" +
+	"\x0eGetStepRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x17\n" +
+	"\anode_id\x18\x03 \x01(\tR\x06nodeId\x12\x10\n" +
+	"\x03uid\x18\x04 \x01(\tR\x03uid\"8\n" +
+	"\x0fGetStepResponse\x12%\n" +
+	"\x04step\x18\x01 \x01(\v2\x11.landfall.v1.StepR\x04step\"J\n" +
 	"\aLockUse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x12\n" +
@@ -2758,11 +2878,11 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x17CHANGE_TYPE_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11CHANGE_TYPE_ADDED\x10\x01\x12\x17\n" +
 	"\x13CHANGE_TYPE_CHANGED\x10\x02\x12\x17\n" +
-	"\x13CHANGE_TYPE_REMOVED\x10\x032\xc6\n" +
-	"\n" +
+	"\x13CHANGE_TYPE_REMOVED\x10\x032\x8c\v\n" +
 	"\x0fWorkflowService\x12Y\n" +
 	"\x0eSubmitWorkflow\x12\".landfall.v1.SubmitWorkflowRequest\x1a#.landfall.v1.SubmitWorkflowResponse\x12P\n" +
-	"\vGetWorkflow\x12\x1f.landfall.v1.GetWorkflowRequest\x1a .landfall.v1.GetWorkflowResponse\x12V\n" +
+	"\vGetWorkflow\x12\x1f.landfall.v1.GetWorkflowRequest\x1a .landfall.v1.GetWorkflowResponse\x12D\n" +
+	"\aGetStep\x12\x1b.landfall.v1.GetStepRequest\x1a\x1c.landfall.v1.GetStepResponse\x12V\n" +
 	"\rListWorkflows\x12!.landfall.v1.ListWorkflowsRequest\x1a\".landfall.v1.ListWorkflowsResponse\x12X\n" +
 	"\rWatchWorkflow\x12!.landfall.v1.WatchWorkflowRequest\x1a\".landfall.v1.WatchWorkflowResponse0\x01\x12[\n" +
 	"\x0eWatchWorkflows\x12\".landfall.v1.WatchWorkflowsRequest\x1a#.landfall.v1.WatchWorkflowsResponse0\x01\x12Y\n" +
@@ -2791,7 +2911,7 @@ func file_landfall_v1_workflow_service_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_v1_workflow_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_v1_workflow_service_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
+var file_landfall_v1_workflow_service_proto_msgTypes = make([]protoimpl.MessageInfo, 41)
 var file_landfall_v1_workflow_service_proto_goTypes = []any{
 	(ChangeType)(0),                   // 0: landfall.v1.ChangeType
 	(*SubmitWorkflowRequest)(nil),     // 1: landfall.v1.SubmitWorkflowRequest
@@ -2799,123 +2919,129 @@ var file_landfall_v1_workflow_service_proto_goTypes = []any{
 	(*SubmitWorkflowResponse)(nil),    // 3: landfall.v1.SubmitWorkflowResponse
 	(*GetWorkflowRequest)(nil),        // 4: landfall.v1.GetWorkflowRequest
 	(*GetWorkflowResponse)(nil),       // 5: landfall.v1.GetWorkflowResponse
-	(*LockUse)(nil),                   // 6: landfall.v1.LockUse
-	(*ListWorkflowsRequest)(nil),      // 7: landfall.v1.ListWorkflowsRequest
-	(*ListWorkflowsResponse)(nil),     // 8: landfall.v1.ListWorkflowsResponse
-	(*WatchWorkflowsRequest)(nil),     // 9: landfall.v1.WatchWorkflowsRequest
-	(*WatchWorkflowsResponse)(nil),    // 10: landfall.v1.WatchWorkflowsResponse
-	(*WorkflowChange)(nil),            // 11: landfall.v1.WorkflowChange
-	(*LocateWorkflowRequest)(nil),     // 12: landfall.v1.LocateWorkflowRequest
-	(*LocateWorkflowResponse)(nil),    // 13: landfall.v1.LocateWorkflowResponse
-	(*ListLabelsRequest)(nil),         // 14: landfall.v1.ListLabelsRequest
-	(*ListLabelsResponse)(nil),        // 15: landfall.v1.ListLabelsResponse
-	(*WatchWorkflowRequest)(nil),      // 16: landfall.v1.WatchWorkflowRequest
-	(*WatchWorkflowResponse)(nil),     // 17: landfall.v1.WatchWorkflowResponse
-	(*StopWorkflowRequest)(nil),       // 18: landfall.v1.StopWorkflowRequest
-	(*StopWorkflowResponse)(nil),      // 19: landfall.v1.StopWorkflowResponse
-	(*TerminateWorkflowRequest)(nil),  // 20: landfall.v1.TerminateWorkflowRequest
-	(*TerminateWorkflowResponse)(nil), // 21: landfall.v1.TerminateWorkflowResponse
-	(*SuspendWorkflowRequest)(nil),    // 22: landfall.v1.SuspendWorkflowRequest
-	(*SuspendWorkflowResponse)(nil),   // 23: landfall.v1.SuspendWorkflowResponse
-	(*ResumeWorkflowRequest)(nil),     // 24: landfall.v1.ResumeWorkflowRequest
-	(*NodeIds)(nil),                   // 25: landfall.v1.NodeIds
-	(*ResumeWorkflowResponse)(nil),    // 26: landfall.v1.ResumeWorkflowResponse
-	(*SetNodesRequest)(nil),           // 27: landfall.v1.SetNodesRequest
-	(*SetNodesResponse)(nil),          // 28: landfall.v1.SetNodesResponse
-	(*RetryWorkflowRequest)(nil),      // 29: landfall.v1.RetryWorkflowRequest
-	(*RetryWorkflowResponse)(nil),     // 30: landfall.v1.RetryWorkflowResponse
-	(*ResubmitWorkflowRequest)(nil),   // 31: landfall.v1.ResubmitWorkflowRequest
-	(*ResubmitWorkflowResponse)(nil),  // 32: landfall.v1.ResubmitWorkflowResponse
-	(*DeleteWorkflowRequest)(nil),     // 33: landfall.v1.DeleteWorkflowRequest
-	(*DeleteWorkflowResponse)(nil),    // 34: landfall.v1.DeleteWorkflowResponse
-	nil,                               // 35: landfall.v1.SubmitOptions.LabelsEntry
-	nil,                               // 36: landfall.v1.SubmitOptions.AnnotationsEntry
-	nil,                               // 37: landfall.v1.GetWorkflowResponse.LargeValuesEntry
-	nil,                               // 38: landfall.v1.ListWorkflowsResponse.ManifestsEntry
-	nil,                               // 39: landfall.v1.WatchWorkflowResponse.LargeValuesEntry
-	(*Parameter)(nil),                 // 40: landfall.v1.Parameter
-	(*Workflow)(nil),                  // 41: landfall.v1.Workflow
-	(*Problem)(nil),                   // 42: landfall.v1.Problem
-	(*Node)(nil),                      // 43: landfall.v1.Node
-	(*Values)(nil),                    // 44: landfall.v1.Values
-	(*VolumeClaim)(nil),               // 45: landfall.v1.VolumeClaim
-	(*ArtifactRepository)(nil),        // 46: landfall.v1.ArtifactRepository
-	(*CalledTemplate)(nil),            // 47: landfall.v1.CalledTemplate
-	(*timestamppb.Timestamp)(nil),     // 48: google.protobuf.Timestamp
-	(Phase)(0),                        // 49: landfall.v1.Phase
+	(*GetStepRequest)(nil),            // 6: landfall.v1.GetStepRequest
+	(*GetStepResponse)(nil),           // 7: landfall.v1.GetStepResponse
+	(*LockUse)(nil),                   // 8: landfall.v1.LockUse
+	(*ListWorkflowsRequest)(nil),      // 9: landfall.v1.ListWorkflowsRequest
+	(*ListWorkflowsResponse)(nil),     // 10: landfall.v1.ListWorkflowsResponse
+	(*WatchWorkflowsRequest)(nil),     // 11: landfall.v1.WatchWorkflowsRequest
+	(*WatchWorkflowsResponse)(nil),    // 12: landfall.v1.WatchWorkflowsResponse
+	(*WorkflowChange)(nil),            // 13: landfall.v1.WorkflowChange
+	(*LocateWorkflowRequest)(nil),     // 14: landfall.v1.LocateWorkflowRequest
+	(*LocateWorkflowResponse)(nil),    // 15: landfall.v1.LocateWorkflowResponse
+	(*ListLabelsRequest)(nil),         // 16: landfall.v1.ListLabelsRequest
+	(*ListLabelsResponse)(nil),        // 17: landfall.v1.ListLabelsResponse
+	(*WatchWorkflowRequest)(nil),      // 18: landfall.v1.WatchWorkflowRequest
+	(*WatchWorkflowResponse)(nil),     // 19: landfall.v1.WatchWorkflowResponse
+	(*StopWorkflowRequest)(nil),       // 20: landfall.v1.StopWorkflowRequest
+	(*StopWorkflowResponse)(nil),      // 21: landfall.v1.StopWorkflowResponse
+	(*TerminateWorkflowRequest)(nil),  // 22: landfall.v1.TerminateWorkflowRequest
+	(*TerminateWorkflowResponse)(nil), // 23: landfall.v1.TerminateWorkflowResponse
+	(*SuspendWorkflowRequest)(nil),    // 24: landfall.v1.SuspendWorkflowRequest
+	(*SuspendWorkflowResponse)(nil),   // 25: landfall.v1.SuspendWorkflowResponse
+	(*ResumeWorkflowRequest)(nil),     // 26: landfall.v1.ResumeWorkflowRequest
+	(*NodeIds)(nil),                   // 27: landfall.v1.NodeIds
+	(*ResumeWorkflowResponse)(nil),    // 28: landfall.v1.ResumeWorkflowResponse
+	(*SetNodesRequest)(nil),           // 29: landfall.v1.SetNodesRequest
+	(*SetNodesResponse)(nil),          // 30: landfall.v1.SetNodesResponse
+	(*RetryWorkflowRequest)(nil),      // 31: landfall.v1.RetryWorkflowRequest
+	(*RetryWorkflowResponse)(nil),     // 32: landfall.v1.RetryWorkflowResponse
+	(*ResubmitWorkflowRequest)(nil),   // 33: landfall.v1.ResubmitWorkflowRequest
+	(*ResubmitWorkflowResponse)(nil),  // 34: landfall.v1.ResubmitWorkflowResponse
+	(*DeleteWorkflowRequest)(nil),     // 35: landfall.v1.DeleteWorkflowRequest
+	(*DeleteWorkflowResponse)(nil),    // 36: landfall.v1.DeleteWorkflowResponse
+	nil,                               // 37: landfall.v1.SubmitOptions.LabelsEntry
+	nil,                               // 38: landfall.v1.SubmitOptions.AnnotationsEntry
+	nil,                               // 39: landfall.v1.GetWorkflowResponse.LargeValuesEntry
+	nil,                               // 40: landfall.v1.ListWorkflowsResponse.ManifestsEntry
+	nil,                               // 41: landfall.v1.WatchWorkflowResponse.LargeValuesEntry
+	(*Parameter)(nil),                 // 42: landfall.v1.Parameter
+	(*Workflow)(nil),                  // 43: landfall.v1.Workflow
+	(*Problem)(nil),                   // 44: landfall.v1.Problem
+	(*Node)(nil),                      // 45: landfall.v1.Node
+	(*Values)(nil),                    // 46: landfall.v1.Values
+	(*VolumeClaim)(nil),               // 47: landfall.v1.VolumeClaim
+	(*ArtifactRepository)(nil),        // 48: landfall.v1.ArtifactRepository
+	(*CalledTemplate)(nil),            // 49: landfall.v1.CalledTemplate
+	(*Step)(nil),                      // 50: landfall.v1.Step
+	(*timestamppb.Timestamp)(nil),     // 51: google.protobuf.Timestamp
+	(Phase)(0),                        // 52: landfall.v1.Phase
 }
 var file_landfall_v1_workflow_service_proto_depIdxs = []int32{
 	2,  // 0: landfall.v1.SubmitWorkflowRequest.options:type_name -> landfall.v1.SubmitOptions
-	40, // 1: landfall.v1.SubmitOptions.parameters:type_name -> landfall.v1.Parameter
-	35, // 2: landfall.v1.SubmitOptions.labels:type_name -> landfall.v1.SubmitOptions.LabelsEntry
-	36, // 3: landfall.v1.SubmitOptions.annotations:type_name -> landfall.v1.SubmitOptions.AnnotationsEntry
-	41, // 4: landfall.v1.SubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	42, // 5: landfall.v1.SubmitWorkflowResponse.warnings:type_name -> landfall.v1.Problem
-	41, // 6: landfall.v1.GetWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	43, // 7: landfall.v1.GetWorkflowResponse.nodes:type_name -> landfall.v1.Node
-	44, // 8: landfall.v1.GetWorkflowResponse.outputs:type_name -> landfall.v1.Values
-	6,  // 9: landfall.v1.GetWorkflowResponse.locks:type_name -> landfall.v1.LockUse
-	45, // 10: landfall.v1.GetWorkflowResponse.volume_claims:type_name -> landfall.v1.VolumeClaim
-	46, // 11: landfall.v1.GetWorkflowResponse.artifact_repository:type_name -> landfall.v1.ArtifactRepository
-	47, // 12: landfall.v1.GetWorkflowResponse.called_templates:type_name -> landfall.v1.CalledTemplate
-	37, // 13: landfall.v1.GetWorkflowResponse.large_values:type_name -> landfall.v1.GetWorkflowResponse.LargeValuesEntry
-	48, // 14: landfall.v1.ListWorkflowsRequest.created_after:type_name -> google.protobuf.Timestamp
-	48, // 15: landfall.v1.ListWorkflowsRequest.finished_before:type_name -> google.protobuf.Timestamp
-	41, // 16: landfall.v1.ListWorkflowsResponse.workflows:type_name -> landfall.v1.Workflow
-	38, // 17: landfall.v1.ListWorkflowsResponse.manifests:type_name -> landfall.v1.ListWorkflowsResponse.ManifestsEntry
-	11, // 18: landfall.v1.WatchWorkflowsResponse.changes:type_name -> landfall.v1.WorkflowChange
-	0,  // 19: landfall.v1.WorkflowChange.type:type_name -> landfall.v1.ChangeType
-	41, // 20: landfall.v1.WorkflowChange.workflow:type_name -> landfall.v1.Workflow
-	41, // 21: landfall.v1.WatchWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	43, // 22: landfall.v1.WatchWorkflowResponse.nodes:type_name -> landfall.v1.Node
-	39, // 23: landfall.v1.WatchWorkflowResponse.large_values:type_name -> landfall.v1.WatchWorkflowResponse.LargeValuesEntry
-	41, // 24: landfall.v1.StopWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	41, // 25: landfall.v1.TerminateWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	41, // 26: landfall.v1.SuspendWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	25, // 27: landfall.v1.ResumeWorkflowRequest.if_waiting:type_name -> landfall.v1.NodeIds
-	41, // 28: landfall.v1.ResumeWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	49, // 29: landfall.v1.SetNodesRequest.phase:type_name -> landfall.v1.Phase
-	40, // 30: landfall.v1.SetNodesRequest.output_parameters:type_name -> landfall.v1.Parameter
-	41, // 31: landfall.v1.SetNodesResponse.workflow:type_name -> landfall.v1.Workflow
-	40, // 32: landfall.v1.RetryWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
-	41, // 33: landfall.v1.RetryWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	40, // 34: landfall.v1.ResubmitWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
-	41, // 35: landfall.v1.ResubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
-	1,  // 36: landfall.v1.WorkflowService.SubmitWorkflow:input_type -> landfall.v1.SubmitWorkflowRequest
-	4,  // 37: landfall.v1.WorkflowService.GetWorkflow:input_type -> landfall.v1.GetWorkflowRequest
-	7,  // 38: landfall.v1.WorkflowService.ListWorkflows:input_type -> landfall.v1.ListWorkflowsRequest
-	16, // 39: landfall.v1.WorkflowService.WatchWorkflow:input_type -> landfall.v1.WatchWorkflowRequest
-	9,  // 40: landfall.v1.WorkflowService.WatchWorkflows:input_type -> landfall.v1.WatchWorkflowsRequest
-	12, // 41: landfall.v1.WorkflowService.LocateWorkflow:input_type -> landfall.v1.LocateWorkflowRequest
-	14, // 42: landfall.v1.WorkflowService.ListLabels:input_type -> landfall.v1.ListLabelsRequest
-	18, // 43: landfall.v1.WorkflowService.StopWorkflow:input_type -> landfall.v1.StopWorkflowRequest
-	20, // 44: landfall.v1.WorkflowService.TerminateWorkflow:input_type -> landfall.v1.TerminateWorkflowRequest
-	22, // 45: landfall.v1.WorkflowService.SuspendWorkflow:input_type -> landfall.v1.SuspendWorkflowRequest
-	24, // 46: landfall.v1.WorkflowService.ResumeWorkflow:input_type -> landfall.v1.ResumeWorkflowRequest
-	27, // 47: landfall.v1.WorkflowService.SetNodes:input_type -> landfall.v1.SetNodesRequest
-	29, // 48: landfall.v1.WorkflowService.RetryWorkflow:input_type -> landfall.v1.RetryWorkflowRequest
-	31, // 49: landfall.v1.WorkflowService.ResubmitWorkflow:input_type -> landfall.v1.ResubmitWorkflowRequest
-	33, // 50: landfall.v1.WorkflowService.DeleteWorkflow:input_type -> landfall.v1.DeleteWorkflowRequest
-	3,  // 51: landfall.v1.WorkflowService.SubmitWorkflow:output_type -> landfall.v1.SubmitWorkflowResponse
-	5,  // 52: landfall.v1.WorkflowService.GetWorkflow:output_type -> landfall.v1.GetWorkflowResponse
-	8,  // 53: landfall.v1.WorkflowService.ListWorkflows:output_type -> landfall.v1.ListWorkflowsResponse
-	17, // 54: landfall.v1.WorkflowService.WatchWorkflow:output_type -> landfall.v1.WatchWorkflowResponse
-	10, // 55: landfall.v1.WorkflowService.WatchWorkflows:output_type -> landfall.v1.WatchWorkflowsResponse
-	13, // 56: landfall.v1.WorkflowService.LocateWorkflow:output_type -> landfall.v1.LocateWorkflowResponse
-	15, // 57: landfall.v1.WorkflowService.ListLabels:output_type -> landfall.v1.ListLabelsResponse
-	19, // 58: landfall.v1.WorkflowService.StopWorkflow:output_type -> landfall.v1.StopWorkflowResponse
-	21, // 59: landfall.v1.WorkflowService.TerminateWorkflow:output_type -> landfall.v1.TerminateWorkflowResponse
-	23, // 60: landfall.v1.WorkflowService.SuspendWorkflow:output_type -> landfall.v1.SuspendWorkflowResponse
-	26, // 61: landfall.v1.WorkflowService.ResumeWorkflow:output_type -> landfall.v1.ResumeWorkflowResponse
-	28, // 62: landfall.v1.WorkflowService.SetNodes:output_type -> landfall.v1.SetNodesResponse
-	30, // 63: landfall.v1.WorkflowService.RetryWorkflow:output_type -> landfall.v1.RetryWorkflowResponse
-	32, // 64: landfall.v1.WorkflowService.ResubmitWorkflow:output_type -> landfall.v1.ResubmitWorkflowResponse
-	34, // 65: landfall.v1.WorkflowService.DeleteWorkflow:output_type -> landfall.v1.DeleteWorkflowResponse
-	51, // [51:66] is the sub-list for method output_type
-	36, // [36:51] is the sub-list for method input_type
-	36, // [36:36] is the sub-list for extension type_name
-	36, // [36:36] is the sub-list for extension extendee
-	0,  // [0:36] is the sub-list for field type_name
+	42, // 1: landfall.v1.SubmitOptions.parameters:type_name -> landfall.v1.Parameter
+	37, // 2: landfall.v1.SubmitOptions.labels:type_name -> landfall.v1.SubmitOptions.LabelsEntry
+	38, // 3: landfall.v1.SubmitOptions.annotations:type_name -> landfall.v1.SubmitOptions.AnnotationsEntry
+	43, // 4: landfall.v1.SubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	44, // 5: landfall.v1.SubmitWorkflowResponse.warnings:type_name -> landfall.v1.Problem
+	43, // 6: landfall.v1.GetWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	45, // 7: landfall.v1.GetWorkflowResponse.nodes:type_name -> landfall.v1.Node
+	46, // 8: landfall.v1.GetWorkflowResponse.outputs:type_name -> landfall.v1.Values
+	8,  // 9: landfall.v1.GetWorkflowResponse.locks:type_name -> landfall.v1.LockUse
+	47, // 10: landfall.v1.GetWorkflowResponse.volume_claims:type_name -> landfall.v1.VolumeClaim
+	48, // 11: landfall.v1.GetWorkflowResponse.artifact_repository:type_name -> landfall.v1.ArtifactRepository
+	49, // 12: landfall.v1.GetWorkflowResponse.called_templates:type_name -> landfall.v1.CalledTemplate
+	39, // 13: landfall.v1.GetWorkflowResponse.large_values:type_name -> landfall.v1.GetWorkflowResponse.LargeValuesEntry
+	50, // 14: landfall.v1.GetStepResponse.step:type_name -> landfall.v1.Step
+	51, // 15: landfall.v1.ListWorkflowsRequest.created_after:type_name -> google.protobuf.Timestamp
+	51, // 16: landfall.v1.ListWorkflowsRequest.finished_before:type_name -> google.protobuf.Timestamp
+	43, // 17: landfall.v1.ListWorkflowsResponse.workflows:type_name -> landfall.v1.Workflow
+	40, // 18: landfall.v1.ListWorkflowsResponse.manifests:type_name -> landfall.v1.ListWorkflowsResponse.ManifestsEntry
+	13, // 19: landfall.v1.WatchWorkflowsResponse.changes:type_name -> landfall.v1.WorkflowChange
+	0,  // 20: landfall.v1.WorkflowChange.type:type_name -> landfall.v1.ChangeType
+	43, // 21: landfall.v1.WorkflowChange.workflow:type_name -> landfall.v1.Workflow
+	43, // 22: landfall.v1.WatchWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	45, // 23: landfall.v1.WatchWorkflowResponse.nodes:type_name -> landfall.v1.Node
+	41, // 24: landfall.v1.WatchWorkflowResponse.large_values:type_name -> landfall.v1.WatchWorkflowResponse.LargeValuesEntry
+	43, // 25: landfall.v1.StopWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	43, // 26: landfall.v1.TerminateWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	43, // 27: landfall.v1.SuspendWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	27, // 28: landfall.v1.ResumeWorkflowRequest.if_waiting:type_name -> landfall.v1.NodeIds
+	43, // 29: landfall.v1.ResumeWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	52, // 30: landfall.v1.SetNodesRequest.phase:type_name -> landfall.v1.Phase
+	42, // 31: landfall.v1.SetNodesRequest.output_parameters:type_name -> landfall.v1.Parameter
+	43, // 32: landfall.v1.SetNodesResponse.workflow:type_name -> landfall.v1.Workflow
+	42, // 33: landfall.v1.RetryWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
+	43, // 34: landfall.v1.RetryWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	42, // 35: landfall.v1.ResubmitWorkflowRequest.parameters:type_name -> landfall.v1.Parameter
+	43, // 36: landfall.v1.ResubmitWorkflowResponse.workflow:type_name -> landfall.v1.Workflow
+	1,  // 37: landfall.v1.WorkflowService.SubmitWorkflow:input_type -> landfall.v1.SubmitWorkflowRequest
+	4,  // 38: landfall.v1.WorkflowService.GetWorkflow:input_type -> landfall.v1.GetWorkflowRequest
+	6,  // 39: landfall.v1.WorkflowService.GetStep:input_type -> landfall.v1.GetStepRequest
+	9,  // 40: landfall.v1.WorkflowService.ListWorkflows:input_type -> landfall.v1.ListWorkflowsRequest
+	18, // 41: landfall.v1.WorkflowService.WatchWorkflow:input_type -> landfall.v1.WatchWorkflowRequest
+	11, // 42: landfall.v1.WorkflowService.WatchWorkflows:input_type -> landfall.v1.WatchWorkflowsRequest
+	14, // 43: landfall.v1.WorkflowService.LocateWorkflow:input_type -> landfall.v1.LocateWorkflowRequest
+	16, // 44: landfall.v1.WorkflowService.ListLabels:input_type -> landfall.v1.ListLabelsRequest
+	20, // 45: landfall.v1.WorkflowService.StopWorkflow:input_type -> landfall.v1.StopWorkflowRequest
+	22, // 46: landfall.v1.WorkflowService.TerminateWorkflow:input_type -> landfall.v1.TerminateWorkflowRequest
+	24, // 47: landfall.v1.WorkflowService.SuspendWorkflow:input_type -> landfall.v1.SuspendWorkflowRequest
+	26, // 48: landfall.v1.WorkflowService.ResumeWorkflow:input_type -> landfall.v1.ResumeWorkflowRequest
+	29, // 49: landfall.v1.WorkflowService.SetNodes:input_type -> landfall.v1.SetNodesRequest
+	31, // 50: landfall.v1.WorkflowService.RetryWorkflow:input_type -> landfall.v1.RetryWorkflowRequest
+	33, // 51: landfall.v1.WorkflowService.ResubmitWorkflow:input_type -> landfall.v1.ResubmitWorkflowRequest
+	35, // 52: landfall.v1.WorkflowService.DeleteWorkflow:input_type -> landfall.v1.DeleteWorkflowRequest
+	3,  // 53: landfall.v1.WorkflowService.SubmitWorkflow:output_type -> landfall.v1.SubmitWorkflowResponse
+	5,  // 54: landfall.v1.WorkflowService.GetWorkflow:output_type -> landfall.v1.GetWorkflowResponse
+	7,  // 55: landfall.v1.WorkflowService.GetStep:output_type -> landfall.v1.GetStepResponse
+	10, // 56: landfall.v1.WorkflowService.ListWorkflows:output_type -> landfall.v1.ListWorkflowsResponse
+	19, // 57: landfall.v1.WorkflowService.WatchWorkflow:output_type -> landfall.v1.WatchWorkflowResponse
+	12, // 58: landfall.v1.WorkflowService.WatchWorkflows:output_type -> landfall.v1.WatchWorkflowsResponse
+	15, // 59: landfall.v1.WorkflowService.LocateWorkflow:output_type -> landfall.v1.LocateWorkflowResponse
+	17, // 60: landfall.v1.WorkflowService.ListLabels:output_type -> landfall.v1.ListLabelsResponse
+	21, // 61: landfall.v1.WorkflowService.StopWorkflow:output_type -> landfall.v1.StopWorkflowResponse
+	23, // 62: landfall.v1.WorkflowService.TerminateWorkflow:output_type -> landfall.v1.TerminateWorkflowResponse
+	25, // 63: landfall.v1.WorkflowService.SuspendWorkflow:output_type -> landfall.v1.SuspendWorkflowResponse
+	28, // 64: landfall.v1.WorkflowService.ResumeWorkflow:output_type -> landfall.v1.ResumeWorkflowResponse
+	30, // 65: landfall.v1.WorkflowService.SetNodes:output_type -> landfall.v1.SetNodesResponse
+	32, // 66: landfall.v1.WorkflowService.RetryWorkflow:output_type -> landfall.v1.RetryWorkflowResponse
+	34, // 67: landfall.v1.WorkflowService.ResubmitWorkflow:output_type -> landfall.v1.ResubmitWorkflowResponse
+	36, // 68: landfall.v1.WorkflowService.DeleteWorkflow:output_type -> landfall.v1.DeleteWorkflowResponse
+	53, // [53:69] is the sub-list for method output_type
+	37, // [37:53] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_workflow_service_proto_init() }
@@ -2924,23 +3050,24 @@ func file_landfall_v1_workflow_service_proto_init() {
 		return
 	}
 	file_landfall_v1_status_proto_init()
+	file_landfall_v1_step_proto_init()
 	file_landfall_v1_workflow_proto_init()
 	file_landfall_v1_workflow_service_proto_msgTypes[1].OneofWrappers = []any{}
-	file_landfall_v1_workflow_service_proto_msgTypes[17].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[19].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[21].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[23].OneofWrappers = []any{}
-	file_landfall_v1_workflow_service_proto_msgTypes[26].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[25].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[28].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[30].OneofWrappers = []any{}
 	file_landfall_v1_workflow_service_proto_msgTypes[32].OneofWrappers = []any{}
+	file_landfall_v1_workflow_service_proto_msgTypes[34].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_v1_workflow_service_proto_rawDesc), len(file_landfall_v1_workflow_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   39,
+			NumMessages:   41,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	WorkflowService_SubmitWorkflow_FullMethodName    = "/landfall.v1.WorkflowService/SubmitWorkflow"
 	WorkflowService_GetWorkflow_FullMethodName       = "/landfall.v1.WorkflowService/GetWorkflow"
+	WorkflowService_GetStep_FullMethodName           = "/landfall.v1.WorkflowService/GetStep"
 	WorkflowService_ListWorkflows_FullMethodName     = "/landfall.v1.WorkflowService/ListWorkflows"
 	WorkflowService_WatchWorkflow_FullMethodName     = "/landfall.v1.WorkflowService/WatchWorkflow"
 	WorkflowService_WatchWorkflows_FullMethodName    = "/landfall.v1.WorkflowService/WatchWorkflows"
@@ -49,6 +50,9 @@ type WorkflowServiceClient interface {
 	SubmitWorkflow(ctx context.Context, in *SubmitWorkflowRequest, opts ...grpc.CallOption) (*SubmitWorkflowResponse, error)
 	// GetWorkflow returns a workflow and a page of its nodes.
 	GetWorkflow(ctx context.Context, in *GetWorkflowRequest, opts ...grpc.CallOption) (*GetWorkflowResponse, error)
+	// GetStep replaces the tags in the template of one node. It fails with FAILED_PRECONDITION unless
+	// the node has got its inputs, and runs a container, a script or a container set.
+	GetStep(ctx context.Context, in *GetStepRequest, opts ...grpc.CallOption) (*GetStepResponse, error)
 	// ListWorkflows returns summaries, newest first.
 	ListWorkflows(ctx context.Context, in *ListWorkflowsRequest, opts ...grpc.CallOption) (*ListWorkflowsResponse, error)
 	// WatchWorkflow sends a workflow's state and then its changes, until it has ended.
@@ -103,6 +107,16 @@ func (c *workflowServiceClient) GetWorkflow(ctx context.Context, in *GetWorkflow
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetWorkflowResponse)
 	err := c.cc.Invoke(ctx, WorkflowService_GetWorkflow_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *workflowServiceClient) GetStep(ctx context.Context, in *GetStepRequest, opts ...grpc.CallOption) (*GetStepResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetStepResponse)
+	err := c.cc.Invoke(ctx, WorkflowService_GetStep_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -270,6 +284,9 @@ type WorkflowServiceServer interface {
 	SubmitWorkflow(context.Context, *SubmitWorkflowRequest) (*SubmitWorkflowResponse, error)
 	// GetWorkflow returns a workflow and a page of its nodes.
 	GetWorkflow(context.Context, *GetWorkflowRequest) (*GetWorkflowResponse, error)
+	// GetStep replaces the tags in the template of one node. It fails with FAILED_PRECONDITION unless
+	// the node has got its inputs, and runs a container, a script or a container set.
+	GetStep(context.Context, *GetStepRequest) (*GetStepResponse, error)
 	// ListWorkflows returns summaries, newest first.
 	ListWorkflows(context.Context, *ListWorkflowsRequest) (*ListWorkflowsResponse, error)
 	// WatchWorkflow sends a workflow's state and then its changes, until it has ended.
@@ -315,6 +332,9 @@ func (UnimplementedWorkflowServiceServer) SubmitWorkflow(context.Context, *Submi
 }
 func (UnimplementedWorkflowServiceServer) GetWorkflow(context.Context, *GetWorkflowRequest) (*GetWorkflowResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetWorkflow not implemented")
+}
+func (UnimplementedWorkflowServiceServer) GetStep(context.Context, *GetStepRequest) (*GetStepResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetStep not implemented")
 }
 func (UnimplementedWorkflowServiceServer) ListWorkflows(context.Context, *ListWorkflowsRequest) (*ListWorkflowsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListWorkflows not implemented")
@@ -408,6 +428,24 @@ func _WorkflowService_GetWorkflow_Handler(srv interface{}, ctx context.Context, 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(WorkflowServiceServer).GetWorkflow(ctx, req.(*GetWorkflowRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _WorkflowService_GetStep_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetStepRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(WorkflowServiceServer).GetStep(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: WorkflowService_GetStep_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(WorkflowServiceServer).GetStep(ctx, req.(*GetStepRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -646,6 +684,10 @@ var WorkflowService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetWorkflow",
 			Handler:    _WorkflowService_GetWorkflow_Handler,
+		},
+		{
+			MethodName: "GetStep",
+			Handler:    _WorkflowService_GetStep_Handler,
 		},
 		{
 			MethodName: "ListWorkflows",

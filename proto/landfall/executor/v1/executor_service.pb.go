@@ -166,6 +166,9 @@ type ClaimResponse struct {
 	SealKey []byte `protobuf:"bytes,4,opt,name=seal_key,json=sealKey,proto3" json:"seal_key,omitempty"`
 	// Other main containers may write this one's outputs, so they are read only after AwaitOthers.
 	SharesOutputs bool `protobuf:"varint,5,opt,name=shares_outputs,json=sharesOutputs,proto3" json:"shares_outputs,omitempty"`
+	// The collector runs in a command that debugs, so a failure is offered to Debug before it is
+	// reported. A server has no debugger.
+	HasDebugger   bool `protobuf:"varint,6,opt,name=has_debugger,json=hasDebugger,proto3" json:"has_debugger,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -231,6 +234,13 @@ func (x *ClaimResponse) GetSealKey() []byte {
 func (x *ClaimResponse) GetSharesOutputs() bool {
 	if x != nil {
 		return x.SharesOutputs
+	}
+	return false
+}
+
+func (x *ClaimResponse) GetHasDebugger() bool {
+	if x != nil {
+		return x.HasDebugger
 	}
 	return false
 }
@@ -768,6 +778,387 @@ func (*SetProgressResponse) Descriptor() ([]byte, []int) {
 	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{13}
 }
 
+type SetPauseRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// Unset once it is over.
+	Pause         *Pause `protobuf:"bytes,2,opt,name=pause,proto3" json:"pause,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetPauseRequest) Reset() {
+	*x = SetPauseRequest{}
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPauseRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPauseRequest) ProtoMessage() {}
+
+func (x *SetPauseRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPauseRequest.ProtoReflect.Descriptor instead.
+func (*SetPauseRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *SetPauseRequest) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *SetPauseRequest) GetPause() *Pause {
+	if x != nil {
+		return x.Pause
+	}
+	return nil
+}
+
+type SetPauseResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetPauseResponse) Reset() {
+	*x = SetPauseResponse{}
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetPauseResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetPauseResponse) ProtoMessage() {}
+
+func (x *SetPauseResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetPauseResponse.ProtoReflect.Descriptor instead.
+func (*SetPauseResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{15}
+}
+
+// The first is an offer, and the last an exit code. One of no kind only checks the connection.
+type DebugRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*DebugRequest_Offer
+	//	*DebugRequest_Stdout
+	//	*DebugRequest_Stderr
+	//	*DebugRequest_ExitCode
+	Kind          isDebugRequest_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DebugRequest) Reset() {
+	*x = DebugRequest{}
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DebugRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DebugRequest) ProtoMessage() {}
+
+func (x *DebugRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DebugRequest.ProtoReflect.Descriptor instead.
+func (*DebugRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *DebugRequest) GetKind() isDebugRequest_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *DebugRequest) GetOffer() *Offer {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugRequest_Offer); ok {
+			return x.Offer
+		}
+	}
+	return nil
+}
+
+func (x *DebugRequest) GetStdout() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugRequest_Stdout); ok {
+			return x.Stdout
+		}
+	}
+	return nil
+}
+
+func (x *DebugRequest) GetStderr() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugRequest_Stderr); ok {
+			return x.Stderr
+		}
+	}
+	return nil
+}
+
+func (x *DebugRequest) GetExitCode() int32 {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugRequest_ExitCode); ok {
+			return x.ExitCode
+		}
+	}
+	return 0
+}
+
+type isDebugRequest_Kind interface {
+	isDebugRequest_Kind()
+}
+
+type DebugRequest_Offer struct {
+	Offer *Offer `protobuf:"bytes,1,opt,name=offer,proto3,oneof"`
+}
+
+type DebugRequest_Stdout struct {
+	Stdout []byte `protobuf:"bytes,2,opt,name=stdout,proto3,oneof"`
+}
+
+type DebugRequest_Stderr struct {
+	Stderr []byte `protobuf:"bytes,3,opt,name=stderr,proto3,oneof"`
+}
+
+type DebugRequest_ExitCode struct {
+	ExitCode int32 `protobuf:"varint,4,opt,name=exit_code,json=exitCode,proto3,oneof"`
+}
+
+func (*DebugRequest_Offer) isDebugRequest_Kind() {}
+
+func (*DebugRequest_Stdout) isDebugRequest_Kind() {}
+
+func (*DebugRequest_Stderr) isDebugRequest_Kind() {}
+
+func (*DebugRequest_ExitCode) isDebugRequest_Kind() {}
+
+// Offer is a container that waits for the debugger.
+type Offer struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// What went wrong, if anything has. Of its outputs, only the exit code is given.
+	Report        *Report       `protobuf:"bytes,2,opt,name=report,proto3" json:"report,omitempty"`
+	Surroundings  *Surroundings `protobuf:"bytes,3,opt,name=surroundings,proto3" json:"surroundings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Offer) Reset() {
+	*x = Offer{}
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Offer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Offer) ProtoMessage() {}
+
+func (x *Offer) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Offer.ProtoReflect.Descriptor instead.
+func (*Offer) Descriptor() ([]byte, []int) {
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Offer) GetSession() *Session {
+	if x != nil {
+		return x.Session
+	}
+	return nil
+}
+
+func (x *Offer) GetReport() *Report {
+	if x != nil {
+		return x.Report
+	}
+	return nil
+}
+
+func (x *Offer) GetSurroundings() *Surroundings {
+	if x != nil {
+		return x.Surroundings
+	}
+	return nil
+}
+
+// The first is a shell.
+type DebugResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*DebugResponse_Shell
+	//	*DebugResponse_Stdin
+	//	*DebugResponse_StdinEnded
+	//	*DebugResponse_Resize
+	Kind          isDebugResponse_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DebugResponse) Reset() {
+	*x = DebugResponse{}
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DebugResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DebugResponse) ProtoMessage() {}
+
+func (x *DebugResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DebugResponse.ProtoReflect.Descriptor instead.
+func (*DebugResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *DebugResponse) GetKind() isDebugResponse_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *DebugResponse) GetShell() *Shell {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugResponse_Shell); ok {
+			return x.Shell
+		}
+	}
+	return nil
+}
+
+func (x *DebugResponse) GetStdin() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugResponse_Stdin); ok {
+			return x.Stdin
+		}
+	}
+	return nil
+}
+
+func (x *DebugResponse) GetStdinEnded() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugResponse_StdinEnded); ok {
+			return x.StdinEnded
+		}
+	}
+	return false
+}
+
+func (x *DebugResponse) GetResize() *TerminalSize {
+	if x != nil {
+		if x, ok := x.Kind.(*DebugResponse_Resize); ok {
+			return x.Resize
+		}
+	}
+	return nil
+}
+
+type isDebugResponse_Kind interface {
+	isDebugResponse_Kind()
+}
+
+type DebugResponse_Shell struct {
+	Shell *Shell `protobuf:"bytes,1,opt,name=shell,proto3,oneof"`
+}
+
+type DebugResponse_Stdin struct {
+	Stdin []byte `protobuf:"bytes,2,opt,name=stdin,proto3,oneof"`
+}
+
+type DebugResponse_StdinEnded struct {
+	StdinEnded bool `protobuf:"varint,3,opt,name=stdin_ended,json=stdinEnded,proto3,oneof"`
+}
+
+type DebugResponse_Resize struct {
+	Resize *TerminalSize `protobuf:"bytes,4,opt,name=resize,proto3,oneof"`
+}
+
+func (*DebugResponse_Shell) isDebugResponse_Kind() {}
+
+func (*DebugResponse_Stdin) isDebugResponse_Kind() {}
+
+func (*DebugResponse_StdinEnded) isDebugResponse_Kind() {}
+
+func (*DebugResponse_Resize) isDebugResponse_Kind() {}
+
 type AppendLogsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Session       *Session               `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
@@ -778,7 +1169,7 @@ type AppendLogsRequest struct {
 
 func (x *AppendLogsRequest) Reset() {
 	*x = AppendLogsRequest{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[14]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -790,7 +1181,7 @@ func (x *AppendLogsRequest) String() string {
 func (*AppendLogsRequest) ProtoMessage() {}
 
 func (x *AppendLogsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[14]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -803,7 +1194,7 @@ func (x *AppendLogsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppendLogsRequest.ProtoReflect.Descriptor instead.
 func (*AppendLogsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{14}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AppendLogsRequest) GetSession() *Session {
@@ -835,7 +1226,7 @@ type LogChunk struct {
 
 func (x *LogChunk) Reset() {
 	*x = LogChunk{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[15]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -847,7 +1238,7 @@ func (x *LogChunk) String() string {
 func (*LogChunk) ProtoMessage() {}
 
 func (x *LogChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[15]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -860,7 +1251,7 @@ func (x *LogChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LogChunk.ProtoReflect.Descriptor instead.
 func (*LogChunk) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{15}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *LogChunk) GetOffset() int64 {
@@ -892,7 +1283,7 @@ type AppendLogsResponse struct {
 
 func (x *AppendLogsResponse) Reset() {
 	*x = AppendLogsResponse{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[16]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -904,7 +1295,7 @@ func (x *AppendLogsResponse) String() string {
 func (*AppendLogsResponse) ProtoMessage() {}
 
 func (x *AppendLogsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[16]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -917,7 +1308,7 @@ func (x *AppendLogsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AppendLogsResponse.ProtoReflect.Descriptor instead.
 func (*AppendLogsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{16}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{21}
 }
 
 type CompleteRequest struct {
@@ -934,7 +1325,7 @@ type CompleteRequest struct {
 
 func (x *CompleteRequest) Reset() {
 	*x = CompleteRequest{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[17]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +1337,7 @@ func (x *CompleteRequest) String() string {
 func (*CompleteRequest) ProtoMessage() {}
 
 func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[17]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1350,7 @@ func (x *CompleteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteRequest.ProtoReflect.Descriptor instead.
 func (*CompleteRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{17}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *CompleteRequest) GetSession() *Session {
@@ -1005,7 +1396,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[18]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1017,7 +1408,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[18]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1030,7 +1421,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{18}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Report) GetCause() v1.Cause {
@@ -1073,7 +1464,7 @@ type Timing struct {
 
 func (x *Timing) Reset() {
 	*x = Timing{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[19]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1085,7 +1476,7 @@ func (x *Timing) String() string {
 func (*Timing) ProtoMessage() {}
 
 func (x *Timing) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[19]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1098,7 +1489,7 @@ func (x *Timing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Timing.ProtoReflect.Descriptor instead.
 func (*Timing) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{19}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Timing) GetInputs() *Interval {
@@ -1133,7 +1524,7 @@ type Interval struct {
 
 func (x *Interval) Reset() {
 	*x = Interval{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[20]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1536,7 @@ func (x *Interval) String() string {
 func (*Interval) ProtoMessage() {}
 
 func (x *Interval) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[20]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1549,7 @@ func (x *Interval) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Interval.ProtoReflect.Descriptor instead.
 func (*Interval) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{20}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Interval) GetStart() *timestamppb.Timestamp {
@@ -1183,7 +1574,7 @@ type CompleteResponse struct {
 
 func (x *CompleteResponse) Reset() {
 	*x = CompleteResponse{}
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[21]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1195,7 +1586,7 @@ func (x *CompleteResponse) String() string {
 func (*CompleteResponse) ProtoMessage() {}
 
 func (x *CompleteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[21]
+	mi := &file_landfall_executor_v1_executor_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1208,14 +1599,14 @@ func (x *CompleteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CompleteResponse.ProtoReflect.Descriptor instead.
 func (*CompleteResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{21}
+	return file_landfall_executor_v1_executor_service_proto_rawDescGZIP(), []int{26}
 }
 
 var File_landfall_executor_v1_executor_service_proto protoreflect.FileDescriptor
 
 const file_landfall_executor_v1_executor_service_proto_rawDesc = "" +
 	"\n" +
-	"+landfall/executor/v1/executor_service.proto\x12\x14landfall.executor.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1flandfall/executor/v1/task.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"X\n" +
+	"+landfall/executor/v1/executor_service.proto\x12\x14landfall.executor.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a landfall/executor/v1/debug.proto\x1a\x1flandfall/executor/v1/task.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"X\n" +
 	"\aSession\x12\x1d\n" +
 	"\n" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12\x1c\n" +
@@ -1226,13 +1617,14 @@ const file_landfall_executor_v1_executor_service_proto_rawDesc = "" +
 	"attempt_id\x18\x01 \x01(\tR\tattemptId\x12\x1c\n" +
 	"\tcontainer\x18\x02 \x01(\tR\tcontainer\x12\x14\n" +
 	"\x05token\x18\x03 \x01(\tR\x05token\x12\x14\n" +
-	"\x05nonce\x18\x04 \x01(\fR\x05nonce\"\xeb\x01\n" +
+	"\x05nonce\x18\x04 \x01(\fR\x05nonce\"\x8e\x02\n" +
 	"\rClaimResponse\x127\n" +
 	"\asession\x18\x01 \x01(\v2\x1d.landfall.executor.v1.SessionR\asession\x12.\n" +
 	"\x04task\x18\x02 \x01(\v2\x1a.landfall.executor.v1.TaskR\x04task\x12/\n" +
 	"\x05lease\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x05lease\x12\x19\n" +
 	"\bseal_key\x18\x04 \x01(\fR\asealKey\x12%\n" +
-	"\x0eshares_outputs\x18\x05 \x01(\bR\rsharesOutputs\"H\n" +
+	"\x0eshares_outputs\x18\x05 \x01(\bR\rsharesOutputs\x12!\n" +
+	"\fhas_debugger\x18\x06 \x01(\bR\vhasDebugger\"H\n" +
 	"\x10ClaimNextRequest\x124\n" +
 	"\x03pod\x18\x01 \x01(\v2\".landfall.executor.v1.ClaimRequestR\x03pod\"d\n" +
 	"\x11ClaimNextResponse\x129\n" +
@@ -1259,7 +1651,28 @@ const file_landfall_executor_v1_executor_service_proto_rawDesc = "" +
 	"\x12SetProgressRequest\x127\n" +
 	"\asession\x18\x01 \x01(\v2\x1d.landfall.executor.v1.SessionR\asession\x121\n" +
 	"\bprogress\x18\x02 \x01(\v2\x15.landfall.v1.ProgressR\bprogress\"\x15\n" +
-	"\x13SetProgressResponse\"\x84\x01\n" +
+	"\x13SetProgressResponse\"}\n" +
+	"\x0fSetPauseRequest\x127\n" +
+	"\asession\x18\x01 \x01(\v2\x1d.landfall.executor.v1.SessionR\asession\x121\n" +
+	"\x05pause\x18\x02 \x01(\v2\x1b.landfall.executor.v1.PauseR\x05pause\"\x12\n" +
+	"\x10SetPauseResponse\"\x9e\x01\n" +
+	"\fDebugRequest\x123\n" +
+	"\x05offer\x18\x01 \x01(\v2\x1b.landfall.executor.v1.OfferH\x00R\x05offer\x12\x18\n" +
+	"\x06stdout\x18\x02 \x01(\fH\x00R\x06stdout\x12\x18\n" +
+	"\x06stderr\x18\x03 \x01(\fH\x00R\x06stderr\x12\x1d\n" +
+	"\texit_code\x18\x04 \x01(\x05H\x00R\bexitCodeB\x06\n" +
+	"\x04kind\"\xbe\x01\n" +
+	"\x05Offer\x127\n" +
+	"\asession\x18\x01 \x01(\v2\x1d.landfall.executor.v1.SessionR\asession\x124\n" +
+	"\x06report\x18\x02 \x01(\v2\x1c.landfall.executor.v1.ReportR\x06report\x12F\n" +
+	"\fsurroundings\x18\x03 \x01(\v2\".landfall.executor.v1.SurroundingsR\fsurroundings\"\xc5\x01\n" +
+	"\rDebugResponse\x123\n" +
+	"\x05shell\x18\x01 \x01(\v2\x1b.landfall.executor.v1.ShellH\x00R\x05shell\x12\x16\n" +
+	"\x05stdin\x18\x02 \x01(\fH\x00R\x05stdin\x12!\n" +
+	"\vstdin_ended\x18\x03 \x01(\bH\x00R\n" +
+	"stdinEnded\x12<\n" +
+	"\x06resize\x18\x04 \x01(\v2\".landfall.executor.v1.TerminalSizeH\x00R\x06resizeB\x06\n" +
+	"\x04kind\"\x84\x01\n" +
 	"\x11AppendLogsRequest\x127\n" +
 	"\asession\x18\x01 \x01(\v2\x1d.landfall.executor.v1.SessionR\asession\x126\n" +
 	"\x06chunks\x18\x02 \x03(\v2\x1e.landfall.executor.v1.LogChunkR\x06chunks\"f\n" +
@@ -1285,14 +1698,16 @@ const file_landfall_executor_v1_executor_service_proto_rawDesc = "" +
 	"\bInterval\x120\n" +
 	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12,\n" +
 	"\x03end\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x03end\"\x12\n" +
-	"\x10CompleteResponse2\x81\x06\n" +
+	"\x10CompleteResponse2\xb2\a\n" +
 	"\x0fExecutorService\x12P\n" +
 	"\x05Claim\x12\".landfall.executor.v1.ClaimRequest\x1a#.landfall.executor.v1.ClaimResponse\x12\\\n" +
 	"\tClaimNext\x12&.landfall.executor.v1.ClaimNextRequest\x1a'.landfall.executor.v1.ClaimNextResponse\x12\\\n" +
 	"\tHeartbeat\x12&.landfall.executor.v1.HeartbeatRequest\x1a'.landfall.executor.v1.HeartbeatResponse\x12\\\n" +
 	"\tAwaitTurn\x12&.landfall.executor.v1.AwaitTurnRequest\x1a'.landfall.executor.v1.AwaitTurnResponse\x12b\n" +
 	"\vAwaitOthers\x12(.landfall.executor.v1.AwaitOthersRequest\x1a).landfall.executor.v1.AwaitOthersResponse\x12b\n" +
-	"\vSetProgress\x12(.landfall.executor.v1.SetProgressRequest\x1a).landfall.executor.v1.SetProgressResponse\x12_\n" +
+	"\vSetProgress\x12(.landfall.executor.v1.SetProgressRequest\x1a).landfall.executor.v1.SetProgressResponse\x12Y\n" +
+	"\bSetPause\x12%.landfall.executor.v1.SetPauseRequest\x1a&.landfall.executor.v1.SetPauseResponse\x12T\n" +
+	"\x05Debug\x12\".landfall.executor.v1.DebugRequest\x1a#.landfall.executor.v1.DebugResponse(\x010\x01\x12_\n" +
 	"\n" +
 	"AppendLogs\x12'.landfall.executor.v1.AppendLogsRequest\x1a(.landfall.executor.v1.AppendLogsResponse\x12Y\n" +
 	"\bComplete\x12%.landfall.executor.v1.CompleteRequest\x1a&.landfall.executor.v1.CompleteResponseBNZLgithub.com/landfall-workflows/landfall/proto/landfall/executor/v1;executorv1b\x06proto3"
@@ -1309,7 +1724,7 @@ func file_landfall_executor_v1_executor_service_proto_rawDescGZIP() []byte {
 	return file_landfall_executor_v1_executor_service_proto_rawDescData
 }
 
-var file_landfall_executor_v1_executor_service_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_landfall_executor_v1_executor_service_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_landfall_executor_v1_executor_service_proto_goTypes = []any{
 	(*Session)(nil),               // 0: landfall.executor.v1.Session
 	(*ClaimRequest)(nil),          // 1: landfall.executor.v1.ClaimRequest
@@ -1325,69 +1740,90 @@ var file_landfall_executor_v1_executor_service_proto_goTypes = []any{
 	(*AwaitOthersResponse)(nil),   // 11: landfall.executor.v1.AwaitOthersResponse
 	(*SetProgressRequest)(nil),    // 12: landfall.executor.v1.SetProgressRequest
 	(*SetProgressResponse)(nil),   // 13: landfall.executor.v1.SetProgressResponse
-	(*AppendLogsRequest)(nil),     // 14: landfall.executor.v1.AppendLogsRequest
-	(*LogChunk)(nil),              // 15: landfall.executor.v1.LogChunk
-	(*AppendLogsResponse)(nil),    // 16: landfall.executor.v1.AppendLogsResponse
-	(*CompleteRequest)(nil),       // 17: landfall.executor.v1.CompleteRequest
-	(*Report)(nil),                // 18: landfall.executor.v1.Report
-	(*Timing)(nil),                // 19: landfall.executor.v1.Timing
-	(*Interval)(nil),              // 20: landfall.executor.v1.Interval
-	(*CompleteResponse)(nil),      // 21: landfall.executor.v1.CompleteResponse
-	(*Task)(nil),                  // 22: landfall.executor.v1.Task
-	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
-	(*v1.Progress)(nil),           // 24: landfall.v1.Progress
-	(*timestamppb.Timestamp)(nil), // 25: google.protobuf.Timestamp
-	(v1.Cause)(0),                 // 26: landfall.v1.Cause
-	(*v1.Values)(nil),             // 27: landfall.v1.Values
+	(*SetPauseRequest)(nil),       // 14: landfall.executor.v1.SetPauseRequest
+	(*SetPauseResponse)(nil),      // 15: landfall.executor.v1.SetPauseResponse
+	(*DebugRequest)(nil),          // 16: landfall.executor.v1.DebugRequest
+	(*Offer)(nil),                 // 17: landfall.executor.v1.Offer
+	(*DebugResponse)(nil),         // 18: landfall.executor.v1.DebugResponse
+	(*AppendLogsRequest)(nil),     // 19: landfall.executor.v1.AppendLogsRequest
+	(*LogChunk)(nil),              // 20: landfall.executor.v1.LogChunk
+	(*AppendLogsResponse)(nil),    // 21: landfall.executor.v1.AppendLogsResponse
+	(*CompleteRequest)(nil),       // 22: landfall.executor.v1.CompleteRequest
+	(*Report)(nil),                // 23: landfall.executor.v1.Report
+	(*Timing)(nil),                // 24: landfall.executor.v1.Timing
+	(*Interval)(nil),              // 25: landfall.executor.v1.Interval
+	(*CompleteResponse)(nil),      // 26: landfall.executor.v1.CompleteResponse
+	(*Task)(nil),                  // 27: landfall.executor.v1.Task
+	(*durationpb.Duration)(nil),   // 28: google.protobuf.Duration
+	(*v1.Progress)(nil),           // 29: landfall.v1.Progress
+	(*Pause)(nil),                 // 30: landfall.executor.v1.Pause
+	(*Surroundings)(nil),          // 31: landfall.executor.v1.Surroundings
+	(*Shell)(nil),                 // 32: landfall.executor.v1.Shell
+	(*TerminalSize)(nil),          // 33: landfall.executor.v1.TerminalSize
+	(*timestamppb.Timestamp)(nil), // 34: google.protobuf.Timestamp
+	(v1.Cause)(0),                 // 35: landfall.v1.Cause
+	(*v1.Values)(nil),             // 36: landfall.v1.Values
 }
 var file_landfall_executor_v1_executor_service_proto_depIdxs = []int32{
 	0,  // 0: landfall.executor.v1.ClaimResponse.session:type_name -> landfall.executor.v1.Session
-	22, // 1: landfall.executor.v1.ClaimResponse.task:type_name -> landfall.executor.v1.Task
-	23, // 2: landfall.executor.v1.ClaimResponse.lease:type_name -> google.protobuf.Duration
+	27, // 1: landfall.executor.v1.ClaimResponse.task:type_name -> landfall.executor.v1.Task
+	28, // 2: landfall.executor.v1.ClaimResponse.lease:type_name -> google.protobuf.Duration
 	1,  // 3: landfall.executor.v1.ClaimNextRequest.pod:type_name -> landfall.executor.v1.ClaimRequest
 	2,  // 4: landfall.executor.v1.ClaimNextResponse.claim:type_name -> landfall.executor.v1.ClaimResponse
 	0,  // 5: landfall.executor.v1.HeartbeatRequest.session:type_name -> landfall.executor.v1.Session
 	0,  // 6: landfall.executor.v1.AwaitTurnRequest.session:type_name -> landfall.executor.v1.Session
 	9,  // 7: landfall.executor.v1.AwaitTurnResponse.failed:type_name -> landfall.executor.v1.FailedDependency
 	0,  // 8: landfall.executor.v1.AwaitOthersRequest.session:type_name -> landfall.executor.v1.Session
-	18, // 9: landfall.executor.v1.AwaitOthersRequest.report:type_name -> landfall.executor.v1.Report
+	23, // 9: landfall.executor.v1.AwaitOthersRequest.report:type_name -> landfall.executor.v1.Report
 	0,  // 10: landfall.executor.v1.SetProgressRequest.session:type_name -> landfall.executor.v1.Session
-	24, // 11: landfall.executor.v1.SetProgressRequest.progress:type_name -> landfall.v1.Progress
-	0,  // 12: landfall.executor.v1.AppendLogsRequest.session:type_name -> landfall.executor.v1.Session
-	15, // 13: landfall.executor.v1.AppendLogsRequest.chunks:type_name -> landfall.executor.v1.LogChunk
-	25, // 14: landfall.executor.v1.LogChunk.time:type_name -> google.protobuf.Timestamp
-	0,  // 15: landfall.executor.v1.CompleteRequest.session:type_name -> landfall.executor.v1.Session
-	18, // 16: landfall.executor.v1.CompleteRequest.report:type_name -> landfall.executor.v1.Report
-	15, // 17: landfall.executor.v1.CompleteRequest.chunks:type_name -> landfall.executor.v1.LogChunk
-	26, // 18: landfall.executor.v1.Report.cause:type_name -> landfall.v1.Cause
-	27, // 19: landfall.executor.v1.Report.outputs:type_name -> landfall.v1.Values
-	19, // 20: landfall.executor.v1.Report.timing:type_name -> landfall.executor.v1.Timing
-	20, // 21: landfall.executor.v1.Timing.inputs:type_name -> landfall.executor.v1.Interval
-	20, // 22: landfall.executor.v1.Timing.command:type_name -> landfall.executor.v1.Interval
-	20, // 23: landfall.executor.v1.Timing.outputs:type_name -> landfall.executor.v1.Interval
-	25, // 24: landfall.executor.v1.Interval.start:type_name -> google.protobuf.Timestamp
-	25, // 25: landfall.executor.v1.Interval.end:type_name -> google.protobuf.Timestamp
-	1,  // 26: landfall.executor.v1.ExecutorService.Claim:input_type -> landfall.executor.v1.ClaimRequest
-	3,  // 27: landfall.executor.v1.ExecutorService.ClaimNext:input_type -> landfall.executor.v1.ClaimNextRequest
-	5,  // 28: landfall.executor.v1.ExecutorService.Heartbeat:input_type -> landfall.executor.v1.HeartbeatRequest
-	7,  // 29: landfall.executor.v1.ExecutorService.AwaitTurn:input_type -> landfall.executor.v1.AwaitTurnRequest
-	10, // 30: landfall.executor.v1.ExecutorService.AwaitOthers:input_type -> landfall.executor.v1.AwaitOthersRequest
-	12, // 31: landfall.executor.v1.ExecutorService.SetProgress:input_type -> landfall.executor.v1.SetProgressRequest
-	14, // 32: landfall.executor.v1.ExecutorService.AppendLogs:input_type -> landfall.executor.v1.AppendLogsRequest
-	17, // 33: landfall.executor.v1.ExecutorService.Complete:input_type -> landfall.executor.v1.CompleteRequest
-	2,  // 34: landfall.executor.v1.ExecutorService.Claim:output_type -> landfall.executor.v1.ClaimResponse
-	4,  // 35: landfall.executor.v1.ExecutorService.ClaimNext:output_type -> landfall.executor.v1.ClaimNextResponse
-	6,  // 36: landfall.executor.v1.ExecutorService.Heartbeat:output_type -> landfall.executor.v1.HeartbeatResponse
-	8,  // 37: landfall.executor.v1.ExecutorService.AwaitTurn:output_type -> landfall.executor.v1.AwaitTurnResponse
-	11, // 38: landfall.executor.v1.ExecutorService.AwaitOthers:output_type -> landfall.executor.v1.AwaitOthersResponse
-	13, // 39: landfall.executor.v1.ExecutorService.SetProgress:output_type -> landfall.executor.v1.SetProgressResponse
-	16, // 40: landfall.executor.v1.ExecutorService.AppendLogs:output_type -> landfall.executor.v1.AppendLogsResponse
-	21, // 41: landfall.executor.v1.ExecutorService.Complete:output_type -> landfall.executor.v1.CompleteResponse
-	34, // [34:42] is the sub-list for method output_type
-	26, // [26:34] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	29, // 11: landfall.executor.v1.SetProgressRequest.progress:type_name -> landfall.v1.Progress
+	0,  // 12: landfall.executor.v1.SetPauseRequest.session:type_name -> landfall.executor.v1.Session
+	30, // 13: landfall.executor.v1.SetPauseRequest.pause:type_name -> landfall.executor.v1.Pause
+	17, // 14: landfall.executor.v1.DebugRequest.offer:type_name -> landfall.executor.v1.Offer
+	0,  // 15: landfall.executor.v1.Offer.session:type_name -> landfall.executor.v1.Session
+	23, // 16: landfall.executor.v1.Offer.report:type_name -> landfall.executor.v1.Report
+	31, // 17: landfall.executor.v1.Offer.surroundings:type_name -> landfall.executor.v1.Surroundings
+	32, // 18: landfall.executor.v1.DebugResponse.shell:type_name -> landfall.executor.v1.Shell
+	33, // 19: landfall.executor.v1.DebugResponse.resize:type_name -> landfall.executor.v1.TerminalSize
+	0,  // 20: landfall.executor.v1.AppendLogsRequest.session:type_name -> landfall.executor.v1.Session
+	20, // 21: landfall.executor.v1.AppendLogsRequest.chunks:type_name -> landfall.executor.v1.LogChunk
+	34, // 22: landfall.executor.v1.LogChunk.time:type_name -> google.protobuf.Timestamp
+	0,  // 23: landfall.executor.v1.CompleteRequest.session:type_name -> landfall.executor.v1.Session
+	23, // 24: landfall.executor.v1.CompleteRequest.report:type_name -> landfall.executor.v1.Report
+	20, // 25: landfall.executor.v1.CompleteRequest.chunks:type_name -> landfall.executor.v1.LogChunk
+	35, // 26: landfall.executor.v1.Report.cause:type_name -> landfall.v1.Cause
+	36, // 27: landfall.executor.v1.Report.outputs:type_name -> landfall.v1.Values
+	24, // 28: landfall.executor.v1.Report.timing:type_name -> landfall.executor.v1.Timing
+	25, // 29: landfall.executor.v1.Timing.inputs:type_name -> landfall.executor.v1.Interval
+	25, // 30: landfall.executor.v1.Timing.command:type_name -> landfall.executor.v1.Interval
+	25, // 31: landfall.executor.v1.Timing.outputs:type_name -> landfall.executor.v1.Interval
+	34, // 32: landfall.executor.v1.Interval.start:type_name -> google.protobuf.Timestamp
+	34, // 33: landfall.executor.v1.Interval.end:type_name -> google.protobuf.Timestamp
+	1,  // 34: landfall.executor.v1.ExecutorService.Claim:input_type -> landfall.executor.v1.ClaimRequest
+	3,  // 35: landfall.executor.v1.ExecutorService.ClaimNext:input_type -> landfall.executor.v1.ClaimNextRequest
+	5,  // 36: landfall.executor.v1.ExecutorService.Heartbeat:input_type -> landfall.executor.v1.HeartbeatRequest
+	7,  // 37: landfall.executor.v1.ExecutorService.AwaitTurn:input_type -> landfall.executor.v1.AwaitTurnRequest
+	10, // 38: landfall.executor.v1.ExecutorService.AwaitOthers:input_type -> landfall.executor.v1.AwaitOthersRequest
+	12, // 39: landfall.executor.v1.ExecutorService.SetProgress:input_type -> landfall.executor.v1.SetProgressRequest
+	14, // 40: landfall.executor.v1.ExecutorService.SetPause:input_type -> landfall.executor.v1.SetPauseRequest
+	16, // 41: landfall.executor.v1.ExecutorService.Debug:input_type -> landfall.executor.v1.DebugRequest
+	19, // 42: landfall.executor.v1.ExecutorService.AppendLogs:input_type -> landfall.executor.v1.AppendLogsRequest
+	22, // 43: landfall.executor.v1.ExecutorService.Complete:input_type -> landfall.executor.v1.CompleteRequest
+	2,  // 44: landfall.executor.v1.ExecutorService.Claim:output_type -> landfall.executor.v1.ClaimResponse
+	4,  // 45: landfall.executor.v1.ExecutorService.ClaimNext:output_type -> landfall.executor.v1.ClaimNextResponse
+	6,  // 46: landfall.executor.v1.ExecutorService.Heartbeat:output_type -> landfall.executor.v1.HeartbeatResponse
+	8,  // 47: landfall.executor.v1.ExecutorService.AwaitTurn:output_type -> landfall.executor.v1.AwaitTurnResponse
+	11, // 48: landfall.executor.v1.ExecutorService.AwaitOthers:output_type -> landfall.executor.v1.AwaitOthersResponse
+	13, // 49: landfall.executor.v1.ExecutorService.SetProgress:output_type -> landfall.executor.v1.SetProgressResponse
+	15, // 50: landfall.executor.v1.ExecutorService.SetPause:output_type -> landfall.executor.v1.SetPauseResponse
+	18, // 51: landfall.executor.v1.ExecutorService.Debug:output_type -> landfall.executor.v1.DebugResponse
+	21, // 52: landfall.executor.v1.ExecutorService.AppendLogs:output_type -> landfall.executor.v1.AppendLogsResponse
+	26, // 53: landfall.executor.v1.ExecutorService.Complete:output_type -> landfall.executor.v1.CompleteResponse
+	44, // [44:54] is the sub-list for method output_type
+	34, // [34:44] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_landfall_executor_v1_executor_service_proto_init() }
@@ -1395,14 +1831,27 @@ func file_landfall_executor_v1_executor_service_proto_init() {
 	if File_landfall_executor_v1_executor_service_proto != nil {
 		return
 	}
+	file_landfall_executor_v1_debug_proto_init()
 	file_landfall_executor_v1_task_proto_init()
+	file_landfall_executor_v1_executor_service_proto_msgTypes[16].OneofWrappers = []any{
+		(*DebugRequest_Offer)(nil),
+		(*DebugRequest_Stdout)(nil),
+		(*DebugRequest_Stderr)(nil),
+		(*DebugRequest_ExitCode)(nil),
+	}
+	file_landfall_executor_v1_executor_service_proto_msgTypes[18].OneofWrappers = []any{
+		(*DebugResponse_Shell)(nil),
+		(*DebugResponse_Stdin)(nil),
+		(*DebugResponse_StdinEnded)(nil),
+		(*DebugResponse_Resize)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_executor_v1_executor_service_proto_rawDesc), len(file_landfall_executor_v1_executor_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

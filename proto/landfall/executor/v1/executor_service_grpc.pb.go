@@ -25,6 +25,8 @@ const (
 	ExecutorService_AwaitTurn_FullMethodName   = "/landfall.executor.v1.ExecutorService/AwaitTurn"
 	ExecutorService_AwaitOthers_FullMethodName = "/landfall.executor.v1.ExecutorService/AwaitOthers"
 	ExecutorService_SetProgress_FullMethodName = "/landfall.executor.v1.ExecutorService/SetProgress"
+	ExecutorService_SetPause_FullMethodName    = "/landfall.executor.v1.ExecutorService/SetPause"
+	ExecutorService_Debug_FullMethodName       = "/landfall.executor.v1.ExecutorService/Debug"
 	ExecutorService_AppendLogs_FullMethodName  = "/landfall.executor.v1.ExecutorService/AppendLogs"
 	ExecutorService_Complete_FullMethodName    = "/landfall.executor.v1.ExecutorService/Complete"
 )
@@ -57,6 +59,11 @@ type ExecutorServiceClient interface {
 	AwaitOthers(ctx context.Context, in *AwaitOthersRequest, opts ...grpc.CallOption) (*AwaitOthersResponse, error)
 	// SetProgress passes on what the command has said of its progress.
 	SetProgress(ctx context.Context, in *SetProgressRequest, opts ...grpc.CallOption) (*SetProgressResponse, error)
+	// SetPause says that the executor waits for a person, or no longer does.
+	SetPause(ctx context.Context, in *SetPauseRequest, opts ...grpc.CallOption) (*SetPauseResponse, error)
+	// Debug offers the debugger a shell in the container, and carries that shell's input and output. It
+	// is never repeated. If no shell is wanted, it ends with no response.
+	Debug(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DebugRequest, DebugResponse], error)
 	AppendLogs(ctx context.Context, in *AppendLogsRequest, opts ...grpc.CallOption) (*AppendLogsResponse, error)
 	// Complete reports how the container ended. Once it returns, the report is durable.
 	Complete(ctx context.Context, in *CompleteRequest, opts ...grpc.CallOption) (*CompleteResponse, error)
@@ -130,6 +137,29 @@ func (c *executorServiceClient) SetProgress(ctx context.Context, in *SetProgress
 	return out, nil
 }
 
+func (c *executorServiceClient) SetPause(ctx context.Context, in *SetPauseRequest, opts ...grpc.CallOption) (*SetPauseResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SetPauseResponse)
+	err := c.cc.Invoke(ctx, ExecutorService_SetPause_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *executorServiceClient) Debug(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DebugRequest, DebugResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &ExecutorService_ServiceDesc.Streams[0], ExecutorService_Debug_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[DebugRequest, DebugResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ExecutorService_DebugClient = grpc.BidiStreamingClient[DebugRequest, DebugResponse]
+
 func (c *executorServiceClient) AppendLogs(ctx context.Context, in *AppendLogsRequest, opts ...grpc.CallOption) (*AppendLogsResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(AppendLogsResponse)
@@ -178,6 +208,11 @@ type ExecutorServiceServer interface {
 	AwaitOthers(context.Context, *AwaitOthersRequest) (*AwaitOthersResponse, error)
 	// SetProgress passes on what the command has said of its progress.
 	SetProgress(context.Context, *SetProgressRequest) (*SetProgressResponse, error)
+	// SetPause says that the executor waits for a person, or no longer does.
+	SetPause(context.Context, *SetPauseRequest) (*SetPauseResponse, error)
+	// Debug offers the debugger a shell in the container, and carries that shell's input and output. It
+	// is never repeated. If no shell is wanted, it ends with no response.
+	Debug(grpc.BidiStreamingServer[DebugRequest, DebugResponse]) error
 	AppendLogs(context.Context, *AppendLogsRequest) (*AppendLogsResponse, error)
 	// Complete reports how the container ended. Once it returns, the report is durable.
 	Complete(context.Context, *CompleteRequest) (*CompleteResponse, error)
@@ -208,6 +243,12 @@ func (UnimplementedExecutorServiceServer) AwaitOthers(context.Context, *AwaitOth
 }
 func (UnimplementedExecutorServiceServer) SetProgress(context.Context, *SetProgressRequest) (*SetProgressResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SetProgress not implemented")
+}
+func (UnimplementedExecutorServiceServer) SetPause(context.Context, *SetPauseRequest) (*SetPauseResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SetPause not implemented")
+}
+func (UnimplementedExecutorServiceServer) Debug(grpc.BidiStreamingServer[DebugRequest, DebugResponse]) error {
+	return status.Error(codes.Unimplemented, "method Debug not implemented")
 }
 func (UnimplementedExecutorServiceServer) AppendLogs(context.Context, *AppendLogsRequest) (*AppendLogsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AppendLogs not implemented")
@@ -344,6 +385,31 @@ func _ExecutorService_SetProgress_Handler(srv interface{}, ctx context.Context, 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _ExecutorService_SetPause_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SetPauseRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ExecutorServiceServer).SetPause(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ExecutorService_SetPause_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ExecutorServiceServer).SetPause(ctx, req.(*SetPauseRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ExecutorService_Debug_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(ExecutorServiceServer).Debug(&grpc.GenericServerStream[DebugRequest, DebugResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type ExecutorService_DebugServer = grpc.BidiStreamingServer[DebugRequest, DebugResponse]
+
 func _ExecutorService_AppendLogs_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(AppendLogsRequest)
 	if err := dec(in); err != nil {
@@ -412,6 +478,10 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ExecutorService_SetProgress_Handler,
 		},
 		{
+			MethodName: "SetPause",
+			Handler:    _ExecutorService_SetPause_Handler,
+		},
+		{
 			MethodName: "AppendLogs",
 			Handler:    _ExecutorService_AppendLogs_Handler,
 		},
@@ -420,6 +490,13 @@ var ExecutorService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _ExecutorService_Complete_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "Debug",
+			Handler:       _ExecutorService_Debug_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+	},
 	Metadata: "landfall/executor/v1/executor_service.proto",
 }

@@ -106,6 +106,8 @@ type Task struct {
 	// In a shared pod to which a cluster may add volumes: its root, and the mounts in the spec that
 	// Landfall wrote. Nothing is cleared in any other mount, and a declared path there ends the pod's reuse.
 	KnownMounts []string `protobuf:"bytes,19,rep,name=known_mounts,json=knownMounts,proto3" json:"known_mounts,omitempty"`
+	// The container is offered to the debugger in place of running the command, and nothing is reported.
+	Debug bool `protobuf:"varint,20,opt,name=debug,proto3" json:"debug,omitempty"`
 	// The command's $TRACEPARENT. If it is set, the report has a timing.
 	Traceparent   string `protobuf:"bytes,30,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -254,6 +256,13 @@ func (x *Task) GetKnownMounts() []string {
 	return nil
 }
 
+func (x *Task) GetDebug() bool {
+	if x != nil {
+		return x.Debug
+	}
+	return false
+}
+
 func (x *Task) GetTraceparent() string {
 	if x != nil {
 		return x.Traceparent
@@ -380,7 +389,7 @@ var File_landfall_executor_v1_task_proto protoreflect.FileDescriptor
 
 const file_landfall_executor_v1_task_proto_rawDesc = "" +
 	"\n" +
-	"\x1flandfall/executor/v1/task.proto\x12\x14landfall.executor.v1\x1a\x1egoogle/protobuf/duration.proto\x1a$landfall/executor/v1/artifacts.proto\"\xbd\x05\n" +
+	"\x1flandfall/executor/v1/task.proto\x12\x14landfall.executor.v1\x1a\x1egoogle/protobuf/duration.proto\x1a$landfall/executor/v1/artifacts.proto\"\xd3\x05\n" +
 	"\x04Task\x12\x1c\n" +
 	"\tcontainer\x18\x01 \x01(\tR\tcontainer\x12.\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x1a.landfall.executor.v1.RoleR\x04role\x12\x18\n" +
@@ -399,7 +408,8 @@ const file_landfall_executor_v1_task_proto_rawDesc = "" +
 	"\x06action\x18\x10 \x01(\bR\x06action\x120\n" +
 	"\x03env\x18\x11 \x03(\v2\x1e.landfall.executor.v1.VariableR\x03env\x12#\n" +
 	"\rlasting_paths\x18\x12 \x03(\tR\flastingPaths\x12!\n" +
-	"\fknown_mounts\x18\x13 \x03(\tR\vknownMounts\x12 \n" +
+	"\fknown_mounts\x18\x13 \x03(\tR\vknownMounts\x12\x14\n" +
+	"\x05debug\x18\x14 \x01(\bR\x05debug\x12 \n" +
 	"\vtraceparent\x18\x1e \x01(\tR\vtraceparentB\t\n" +
 	"\a_script\"4\n" +
 	"\bVariable\x12\x12\n" +

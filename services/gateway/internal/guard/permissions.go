@@ -26,6 +26,7 @@ var rules = map[string]rule{
 
 	landfallv1.WorkflowService_SubmitWorkflow_FullMethodName:    onAny(access.Create, access.Workflows),
 	landfallv1.WorkflowService_GetWorkflow_FullMethodName:       on(access.Get, access.Workflows),
+	landfallv1.WorkflowService_GetStep_FullMethodName:           on(access.Get, access.Workflows),
 	landfallv1.WorkflowService_ListWorkflows_FullMethodName:     onAny(access.List, access.Workflows),
 	landfallv1.WorkflowService_WatchWorkflow_FullMethodName:     on(access.Watch, access.Workflows),
 	landfallv1.WorkflowService_WatchWorkflows_FullMethodName:    onAny(access.Watch, access.Workflows),

@@ -253,6 +253,9 @@ type Container struct {
 	StartedAt *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=started_at,json=startedAt,proto3" json:"started_at,omitempty"`
 	// How its command ended, if it said so ahead of its report.
 	CommandEnding *v11.Ending `protobuf:"bytes,11,opt,name=command_ending,json=commandEnding,proto3" json:"command_ending,omitempty"`
+	// Set while its executor waits for a person.
+	Pause         *v13.Pause             `protobuf:"bytes,12,opt,name=pause,proto3" json:"pause,omitempty"`
+	PausedAt      *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=paused_at,json=pausedAt,proto3" json:"paused_at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -371,6 +374,20 @@ func (x *Container) GetStartedAt() *timestamppb.Timestamp {
 func (x *Container) GetCommandEnding() *v11.Ending {
 	if x != nil {
 		return x.CommandEnding
+	}
+	return nil
+}
+
+func (x *Container) GetPause() *v13.Pause {
+	if x != nil {
+		return x.Pause
+	}
+	return nil
+}
+
+func (x *Container) GetPausedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.PausedAt
 	}
 	return nil
 }
@@ -519,7 +536,7 @@ var File_landfall_collector_record_v1_attempt_proto protoreflect.FileDescriptor
 
 const file_landfall_collector_record_v1_attempt_proto_rawDesc = "" +
 	"\n" +
-	"*landfall/collector/record/v1/attempt.proto\x12\x1clandfall.collector.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a-landfall/collector/v1/collector_service.proto\x1a+landfall/executor/v1/executor_service.proto\x1a\x1flandfall/executor/v1/task.proto\x1a3landfall/orchestrator/v1/orchestrator_service.proto\x1a\x18landfall/v1/status.proto\"\xaf\a\n" +
+	"*landfall/collector/record/v1/attempt.proto\x12\x1clandfall.collector.record.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a-landfall/collector/v1/collector_service.proto\x1a landfall/executor/v1/debug.proto\x1a+landfall/executor/v1/executor_service.proto\x1a\x1flandfall/executor/v1/task.proto\x1a3landfall/orchestrator/v1/orchestrator_service.proto\x1a\x18landfall/v1/status.proto\"\xaf\a\n" +
 	"\aAttempt\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
 	"\arun_uid\x18\x02 \x01(\tR\x06runUid\x12\x18\n" +
@@ -548,7 +565,7 @@ const file_landfall_collector_record_v1_attempt_proto_rawDesc = "" +
 	"\fpod_was_idle\x18\x16 \x01(\bR\n" +
 	"podWasIdle\x12 \n" +
 	"\vtraceparent\x18\x1e \x01(\tR\vtraceparent\x127\n" +
-	"\topened_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\bopenedAt\"\x95\x04\n" +
+	"\topened_at\x18\x1f \x01(\v2\x1a.google.protobuf.TimestampR\bopenedAt\"\x81\x05\n" +
 	"\tContainer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12.\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x1a.landfall.executor.v1.RoleR\x04role\x12<\n" +
@@ -563,7 +580,9 @@ const file_landfall_collector_record_v1_attempt_proto_rawDesc = "" +
 	"\n" +
 	"started_at\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\tstartedAt\x12G\n" +
-	"\x0ecommand_ending\x18\v \x01(\v2 .landfall.orchestrator.v1.EndingR\rcommandEndingB\x05\n" +
+	"\x0ecommand_ending\x18\v \x01(\v2 .landfall.orchestrator.v1.EndingR\rcommandEnding\x121\n" +
+	"\x05pause\x18\f \x01(\v2\x1b.landfall.executor.v1.PauseR\x05pause\x127\n" +
+	"\tpaused_at\x18\r \x01(\v2\x1a.google.protobuf.TimestampR\bpausedAtB\x05\n" +
 	"\x03end\"c\n" +
 	"\x05Block\x120\n" +
 	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12(\n" +
@@ -601,7 +620,8 @@ var file_landfall_collector_record_v1_attempt_proto_goTypes = []any{
 	(v13.Role)(0),                 // 9: landfall.executor.v1.Role
 	(*v13.Report)(nil),            // 10: landfall.executor.v1.Report
 	(*v1.ContainerExit)(nil),      // 11: landfall.collector.v1.ContainerExit
-	(v12.Cause)(0),                // 12: landfall.v1.Cause
+	(*v13.Pause)(nil),             // 12: landfall.executor.v1.Pause
+	(v12.Cause)(0),                // 13: landfall.v1.Cause
 }
 var file_landfall_collector_record_v1_attempt_proto_depIdxs = []int32{
 	4,  // 0: landfall.collector.record.v1.Attempt.lease:type_name -> google.protobuf.Duration
@@ -622,15 +642,17 @@ var file_landfall_collector_record_v1_attempt_proto_depIdxs = []int32{
 	6,  // 15: landfall.collector.record.v1.Container.ended_at:type_name -> google.protobuf.Timestamp
 	6,  // 16: landfall.collector.record.v1.Container.started_at:type_name -> google.protobuf.Timestamp
 	7,  // 17: landfall.collector.record.v1.Container.command_ending:type_name -> landfall.orchestrator.v1.Ending
-	6,  // 18: landfall.collector.record.v1.Block.since:type_name -> google.protobuf.Timestamp
-	12, // 19: landfall.collector.record.v1.Block.cause:type_name -> landfall.v1.Cause
-	6,  // 20: landfall.collector.record.v1.Cancellation.at:type_name -> google.protobuf.Timestamp
-	12, // 21: landfall.collector.record.v1.Cancellation.cause:type_name -> landfall.v1.Cause
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	12, // 18: landfall.collector.record.v1.Container.pause:type_name -> landfall.executor.v1.Pause
+	6,  // 19: landfall.collector.record.v1.Container.paused_at:type_name -> google.protobuf.Timestamp
+	6,  // 20: landfall.collector.record.v1.Block.since:type_name -> google.protobuf.Timestamp
+	13, // 21: landfall.collector.record.v1.Block.cause:type_name -> landfall.v1.Cause
+	6,  // 22: landfall.collector.record.v1.Cancellation.at:type_name -> google.protobuf.Timestamp
+	13, // 23: landfall.collector.record.v1.Cancellation.cause:type_name -> landfall.v1.Cause
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_landfall_collector_record_v1_attempt_proto_init() }
