@@ -14,20 +14,25 @@ const readyMessage = "Landfall is running"
 
 // Process is one `landfall server`, which keeps its flags and its log across restarts.
 type Process struct {
-	name       string
-	args       []string
-	kubeconfig string
-	log        *os.File
-	starts     int
-	command    *exec.Cmd
-	exited     chan struct{}
+	name    string
+	args    []string
+	env     []string
+	log     *os.File
+	starts  int
+	command *exec.Cmd
+	exited  chan struct{}
 }
 
 func startProcess(t testing.TB, name, kubeconfig string, args []string) *Process {
 	t.Helper()
+	return startProcessWith(t, name, []string{"KUBECONFIG=" + kubeconfig}, args)
+}
+
+func startProcessWith(t testing.TB, name string, env, args []string) *Process {
+	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), name+".log"))
 	Check(t, err)
-	p := &Process{name: name, args: append([]string{"server"}, args...), kubeconfig: kubeconfig, log: log}
+	p := &Process{name: name, args: append([]string{"server"}, args...), env: env, log: log}
 	t.Cleanup(func() {
 		defer log.Close()
 		p.cleanUp(t)
@@ -50,7 +55,7 @@ func (p *Process) Start(t testing.TB) {
 	t.Helper()
 	command, exited := exec.Command(Binary(t), p.args...), make(chan struct{})
 	command.Stdout, command.Stderr, command.SysProcAttr = p.log, p.log, dieWithParent()
-	command.Env = append(os.Environ(), "KUBECONFIG="+p.kubeconfig)
+	command.Env = append(os.Environ(), p.env...)
 	Check(t, command.Start())
 	p.command, p.exited = command, exited
 	p.starts++
