@@ -57,7 +57,15 @@ func Prepare(g *cli.Globals, document *spec.Document, options *landfallv1.Submit
 	}
 	problems := definition.Check(workflow, library.Templates, library.Mode, overrides.ParameterNames(options))
 	problems = append(problems, CheckNamespace(g, workflow.Namespace)...)
-	return &Submission{document, options, workflow, document.Locate(problems)}
+	return &Submission{document, options, workflow, locate(document, problems)}
+}
+
+// locate gives the problems of a document's workflow their places in the file.
+func locate(document *spec.Document, problems spec.Problems) spec.Problems {
+	if document.CronWorkflow != nil {
+		problems = lint.InCron(problems)
+	}
+	return document.Locate(problems)
 }
 
 // PrepareAll is [Prepare] for every document. It adds their problems to the input's.
@@ -121,7 +129,7 @@ func (sub *Submission) ReportReply(c cli.Console, problems spec.Problems, callEr
 	for i := range problems {
 		problems[i].Line = 0 // it counts in the JSON that was sent
 	}
-	problems = slices.DeleteFunc(sub.Document.Locate(problems), func(p spec.Problem) bool { return slices.Contains(sub.Problems, p) })
+	problems = slices.DeleteFunc(locate(sub.Document, problems), func(p spec.Problem) bool { return slices.Contains(sub.Problems, p) })
 	sub.Problems = append(sub.Problems, problems...)
 	if err := Report(c, problems); err != nil || callErr == nil {
 		return err

@@ -18,7 +18,6 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
 	"github.com/landfall-workflows/landfall/pkg/client"
-	"github.com/landfall-workflows/landfall/pkg/language/lint"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -28,15 +27,13 @@ type runCommand struct {
 
 	printer cli.Printer
 	local   server.LocalOptions
-	// templates are those in the files beside the workflow.
-	templates []*manifest.Submission
 }
 
 // Command gives `landfall run`.
 func Command(g *cli.Globals) *cobra.Command {
 	c := &runCommand{}
 	cmd := &cobra.Command{
-		Use:   "run FILE...",
+		Use:   "run PATH...",
 		Short: "Run a workflow on this machine, with no server",
 		Long: `Run the one Workflow in the files ("-" is standard input). Steps are processes on this machine,
 and images are ignored. Secrets, ConfigMaps, WorkflowTemplates and ClusterWorkflowTemplates in the
@@ -47,7 +44,7 @@ a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if
 		Example: `  landfall run hello.yaml
   landfall run report.yaml secrets.yaml -p day=monday
   landfall run hello.yaml -o json | jq .status.phase`,
-		Args: usage.Files,
+		Args: usage.Paths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			g.Local = true
 			return c.run(cmd.Context(), g.Console(cmd), paths)
@@ -60,7 +57,7 @@ a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if
 }
 
 func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (err error) {
-	sub, err := c.prepare(con, paths)
+	bundle, err := c.prepare(con, paths)
 	if err != nil {
 		return err
 	}
@@ -72,19 +69,17 @@ func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (
 		return err
 	}
 	defer func() { err = errors.Join(shutdown(), err) }()
-	return c.execute(cli.InheritTrace(ctx), cli.Session{Console: con, Client: client.New(conn)}, sub, interrupts)
+	return c.execute(cli.InheritTrace(ctx), cli.Session{Console: con, Client: client.New(conn)}, bundle, interrupts)
 }
 
-func (c *runCommand) execute(ctx context.Context, s cli.Session, sub *manifest.Submission, interrupts interrupts) error {
+func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifest.Bundle, interrupts interrupts) error {
 	if interrupts.pending() {
 		return errors.New("interrupted before the workflow started")
 	}
-	for _, template := range c.templates {
-		if _, err := template.SaveTemplate(ctx, s, landfallv1.SaveMode_SAVE_MODE_CREATE, c.templates); err != nil {
-			return err
-		}
+	if err := bundle.SaveTemplates(ctx, s); err != nil {
+		return err
 	}
-	run, err := sub.Submit(ctx, s, false)
+	run, err := bundle.Workflow.Submit(ctx, s, false)
 	if err != nil {
 		return err
 	}
@@ -123,59 +118,18 @@ func (c *runCommand) printFinal(ctx context.Context, s cli.Session, namespace, n
 	return c.printer.Print(s.Stdout, name, object, nil)
 }
 
-// prepare finds the one Workflow in the files, and keeps the objects that its steps may refer to.
-func (c *runCommand) prepare(con cli.Console, paths []string) (sub *manifest.Submission, _ error) {
+// prepare finds the one workflow in the files, and keeps the objects that its steps may refer to.
+func (c *runCommand) prepare(con cli.Console, paths []string) (*manifest.Bundle, error) {
 	options, err := c.Options(con)
 	if err != nil {
 		return nil, err
 	}
-	in := manifest.Load(con.Stdin, paths, c.Strict)
-	library := manifest.Library{Templates: manifest.Templates(in.Documents), Mode: lint.ServerSide}
-	if c.local.ConfigFile != "" {
-		library.Mode = lint.ClientSide
+	bundle, err := manifest.LoadBundle(con, paths, manifest.BundleOptions{Command: "run", Submit: options, Lenient: !c.Strict, HasDefaults: c.local.ConfigFile != ""})
+	if err != nil {
+		return nil, err
 	}
-	for _, document := range in.Documents {
-		if document.Kind == spec.KindWorkflow && sub == nil {
-			sub = manifest.Prepare(con.Globals, document, options, library)
-		} else {
-			in.Add(c.addObject(document))
-		}
-	}
-	if sub != nil {
-		in.Add(c.prepareTemplates(in.Documents, sub, library))
-	}
-	return sub, in.Require(con, spec.KindWorkflow)
-}
-
-// prepareTemplates puts those that name no namespace in the workflow's. It gives their problems and the workflow's.
-func (c *runCommand) prepareTemplates(documents []*spec.Document, sub *manifest.Submission, library manifest.Library) spec.Problems {
-	var found manifest.ProblemList
-	for _, document := range documents {
-		if manifest.IsTemplate(document) {
-			g := &cli.Globals{NamespaceFlag: cmp.Or(document.Workflow.Namespace, sub.Workflow.Namespace)}
-			template := manifest.Prepare(g, document, nil, library)
-			c.templates = append(c.templates, template)
-			found.AddTemplate(template.Workflow, template.Problems, true)
-		}
-	}
-	found.AddCaller(sub.Problems)
-	return append(found.Problems, manifest.CheckNames(c.templates)...)
-}
-
-// addObject keeps a Secret or a ConfigMap for the steps, and gives a problem for what run cannot use.
-func (c *runCommand) addObject(document *spec.Document) spec.Problems {
-	switch {
-	case document.Secret != nil:
-		c.local.Secrets = append(c.local.Secrets, *document.Secret)
-	case document.ConfigMap != nil:
-		c.local.ConfigMaps = append(c.local.ConfigMaps, *document.ConfigMap)
-	case document.Kind == spec.KindWorkflow:
-		return manifest.ProblemAt(document, spec.Problem{Field: "kind", Message: "run takes one Workflow, and this is another", Fix: "run each by itself"})
-	case document.Workflow == nil:
-		message := fmt.Sprintf("this %s is ignored: run has no use for it", document.Kind)
-		return manifest.ProblemAt(document, spec.Problem{Field: "kind", Message: message, Warning: true})
-	}
-	return nil
+	c.local.Secrets, c.local.ConfigMaps = bundle.Secrets, bundle.ConfigMaps
+	return bundle, nil
 }
 
 // awaitArtifactGC gives each deletion of the run's artifacts one try, since no server stays to retry it.
