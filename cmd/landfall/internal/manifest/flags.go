@@ -75,7 +75,7 @@ func (p *ParameterFlags) AddFlags(cmd *cobra.Command) {
 func (p *ParameterFlags) Parameters(c cli.Console) ([]*landfallv1.Parameter, error) {
 	var fromFile []spec.Parameter
 	if p.file != "" {
-		name, data, problems := read(c.Stdin, p.file)
+		name, data, problems := Read(c.Stdin, p.file)
 		if problems == nil {
 			fromFile, problems = spec.ParseParameters(name, data)
 		}

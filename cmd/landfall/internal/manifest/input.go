@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
@@ -30,6 +31,7 @@ type Input struct {
 }
 
 // Load reads every document of the files. Unless strict, an unknown field is only a warning.
+// It passes over tests, which a pattern such as *.yaml names too, unless there is nothing else.
 func Load(stdin io.Reader, paths []string, strict bool) *Input {
 	load := spec.LoadLenient
 	if strict {
@@ -37,8 +39,14 @@ func Load(stdin io.Reader, paths []string, strict bool) *Input {
 	}
 	in := &Input{}
 	for _, path := range paths {
+		if IsTest(path) {
+			if !slices.ContainsFunc(paths, func(other string) bool { return !IsTest(other) }) {
+				in.Loading = append(in.Loading, spec.Problem{File: path, Message: "this is a test, and no manifest", Fix: "give it to `landfall test`"})
+			}
+			continue
+		}
 		var documents []*spec.Document
-		name, data, problems := read(stdin, path)
+		name, data, problems := Read(stdin, path)
 		if problems == nil {
 			documents, problems = load(name, data)
 		}
@@ -95,8 +103,8 @@ func (in *Input) Problems() spec.Problems {
 	return problems
 }
 
-// read gives a file's name for messages, and its content up to one byte past the loader's limit.
-func read(stdin io.Reader, path string) (string, []byte, spec.Problems) {
+// Read gives a file's name for messages, and its content up to one byte past the loader's limit.
+func Read(stdin io.Reader, path string) (string, []byte, spec.Problems) {
 	name, source := stdinName, stdin
 	if path != "-" {
 		file, err := os.Open(path)
@@ -122,13 +130,25 @@ func unreadable(name string, err error) spec.Problems {
 
 // Expand replaces each directory among the paths by the manifests under it.
 func Expand(paths []string) (files []string, problems spec.Problems) {
+	return expand(paths, func(path string) bool { return HasExtension(path) && !IsTest(path) })
+}
+
+// ExpandTests replaces each directory among the paths by the tests under it.
+func ExpandTests(paths []string) (files []string, problems spec.Problems) { return expand(paths, IsTest) }
+
+// IsTest reports whether a file's name is that of a workflow's test.
+func IsTest(path string) bool {
+	return strings.HasSuffix(path, ".test.yaml") || strings.HasSuffix(path, ".test.yml")
+}
+
+func expand(paths []string, wanted func(path string) bool) (files []string, problems spec.Problems) {
 	for _, root := range paths {
 		if info, err := os.Stat(root); root == "-" || err != nil || !info.IsDir() {
 			files = append(files, root)
 			continue
 		}
 		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() && HasExtension(path) {
+			if err == nil && !entry.IsDir() && wanted(path) {
 				files = append(files, filepath.Join(root, path))
 			}
 			return err
