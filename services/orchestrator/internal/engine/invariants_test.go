@@ -106,7 +106,7 @@ func (s *simulation) checkEnd() {
 		s.require(n.Cause != landfallv1.Cause_CAUSE_CHILD_FAILED, "%s is a root cause, but blames a child", n.Name)
 	}
 	s.require(s.wakeAt.IsZero(), "a timer is left")
-	s.require(len(s.waiting)+len(s.holding) == 0, "a lock is left")
+	s.require(s.Tickets() == 0, "a lock is left")
 	if s.manifest.Spec.OnExit != "" && s.record.Ready && workflow.Shutdown != landfallv1.Shutdown_SHUTDOWN_TERMINATE {
 		s.require(s.results()["wf.onExit"] != "", "the exit handler did not run")
 	}

@@ -75,6 +75,14 @@ func Ended(phase landfallv1.Phase) bool { return status.Ended(phase) }
 // Record returns the run's record, which belongs to the Run.
 func (r *Run) Record() *orchestratorv1.RunRecord { return r.record }
 
+// Template returns the template of a node, or nil if it has none.
+func (r *Run) Template(nodeID string) *spec.Template {
+	if n := r.tree.Node(nodeID); n != nil {
+		return n.Template()
+	}
+	return nil
+}
+
 // Restore brings the run up to date with stored records: all of them, or those newer than its revision.
 func (r *Run) Restore(record *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord) {
 	r.record, r.workflow = record, record.GetWorkflow()

@@ -127,7 +127,7 @@ func (s *simulation) sometimes(n int) bool { return s.unreliable && s.IntN(n) ==
 
 func (s *simulation) step() {
 	live := slices.DeleteFunc(slices.Clone(s.attempts), func(a *attempt) bool { return a.ended || a.serving() })
-	idle := len(s.orders)+len(s.updates)+len(s.inbox)+len(live) == 0
+	idle := len(s.orders)+len(s.updates)+len(s.Inbox)+len(live) == 0
 	switch choice := s.IntN(4); {
 	case idle || (!s.wakeAt.IsZero() && s.sometimes(50)):
 		s.require(!s.wakeAt.IsZero(), "the workflow is open, but nothing will ever happen to it")
@@ -144,8 +144,8 @@ func (s *simulation) step() {
 		if update := take(s, &s.updates); update.GetEnding() != nil || update.Ready || !s.sometimes(4) {
 			s.reconcile(update)
 		}
-	case choice == 3 && len(s.inbox) > 0:
-		s.reconcile(take(s, &s.inbox))
+	case choice == 3 && len(s.Inbox) > 0:
+		s.reconcile(take(s, &s.Inbox))
 	case choice == 2 && len(live) > 0:
 		s.updates = append(s.updates, s.progress(live[s.IntN(len(live))]))
 	}

@@ -59,7 +59,7 @@ func TestNothingStandsInForAStoppedExpression(t *testing.T) {
 			run.Evaluator = stopper{}
 			for events, more := []engine.Event(nil), true; more; more = len(events) > 0 {
 				w.commit(run.Apply(w.now, events...))
-				events, w.inbox = w.inbox, nil
+				events, w.Inbox = w.Inbox, nil
 			}
 			for _, n := range w.sortedNodes() {
 				messages += n.Message + "\n"

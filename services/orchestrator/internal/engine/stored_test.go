@@ -32,8 +32,8 @@ func retriedPipeline(t *testing.T) *world {
 	finish := func(changes engine.Changes) {
 		w.commit(changes)
 		for !changes.Ended {
-			events := w.inbox
-			w.inbox = nil
+			events := w.Inbox
+			w.Inbox = nil
 			for _, order := range changes.Orders {
 				if order.GetLaunch() != nil {
 					events = append(events, w.finish(w.deliver(order)))

@@ -117,9 +117,9 @@ func (s *story) command(command func(*engine.Run, time.Time) (engine.Changes, er
 	}
 	s.commit(changes)
 	s.tellChanges(changes)
-	if len(s.inbox) > 0 {
-		event := s.inbox[0]
-		s.inbox = s.inbox[1:]
+	if len(s.Inbox) > 0 {
+		event := s.Inbox[0]
+		s.Inbox = s.Inbox[1:]
 		s.reconcile(event)
 	}
 }

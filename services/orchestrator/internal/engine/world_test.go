@@ -21,13 +21,19 @@ import (
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/standalone"
 )
 
 var epoch = time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 
 // world stands in for the runner: it holds what a database would, and the orders that were sent.
 type world struct {
-	*outside
+	standalone.Server
+
+	// configMaps holds values by "NAME/KEY".
+	configMaps map[string]string
+	// delay, if set, is the cluster's answer to everything. One that names a webhook is a block.
+	delay string
 
 	t        testing.TB
 	resolved *definition.Resolved
@@ -61,16 +67,29 @@ func (a *attempt) argv() []string {
 
 func newWorld(t testing.TB, manifest *spec.Workflow, stored ...*spec.Document) *world {
 	t.Helper()
-	w := &world{outside: newOutside(), t: t, manifest: manifest, now: epoch}
+	w := &world{configMaps: map[string]string{}, t: t, manifest: manifest, now: epoch}
+	w.Cluster = w.answer
 	for _, document := range stored {
-		w.stored[definition.Ref{Name: document.Workflow.Name, ClusterScope: document.Kind == spec.KindClusterWorkflowTemplate}] = &document.Workflow.Spec
+		w.Templates = append(w.Templates, document.Workflow)
 	}
 	var problems spec.Problems
-	if w.resolved, problems, _ = definition.Resolve(t.Context(), manifest, nil, w.source); problems.Refuse() {
+	if w.resolved, problems, _ = definition.Resolve(t.Context(), manifest, nil, w.Source); problems.Refuse() {
 		t.Fatal(problems)
 	}
 	w.reset()
 	return w
+}
+
+func (w *world) answer(question *podmanagerv1.Question) *podmanagerv1.Answer {
+	key := question.GetConfigMapKey()
+	switch value, found := w.configMaps[key.GetName()+"/"+key.GetKey()]; {
+	case w.delay != "":
+		return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Delayed{Delayed: w.delay}, Blocked: strings.Contains(w.delay, "webhook")}
+	case key != nil && !found:
+		return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Absent{Absent: "there is no such key"}}
+	default:
+		return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Value{Value: value}}
+	}
 }
 
 // reset leaves a run that has yet to have its first reconciliation.
@@ -105,7 +124,7 @@ func (w *world) commit(changes engine.Changes) {
 	if changes.Run != nil {
 		w.record = proto.CloneOf(changes.Run)
 	}
-	w.serve(changes)
+	w.Serve(w.t.Context(), w.resolved, changes, w.now)
 	for _, n := range changes.Removed {
 		delete(w.nodes, n.Id)
 	}

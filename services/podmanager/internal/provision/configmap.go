@@ -1,7 +1,6 @@
 package provision
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -13,7 +12,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-func (s Service) lookUp(ctx context.Context, namespace string, lookup *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
+// LookUp answers a question about a ConfigMap, which read returns, or nil if it does not exist.
+func LookUp(namespace string, lookup *podmanagerv1.ConfigMapKey, read func(name string) (*corev1.ConfigMap, error)) *podmanagerv1.Answer {
 	name := lookup.GetName()
 	selector, err := labels.Parse(lookup.GetSelector())
 	if err != nil {
@@ -22,7 +22,7 @@ func (s Service) lookUp(ctx context.Context, namespace string, lookup *podmanage
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return absent("%q is no valid name for a ConfigMap", name)
 	}
-	configMap, err := s.Provisioner.ConfigMap(ctx, namespace, name)
+	configMap, err := read(name)
 	switch {
 	case err != nil:
 		return failure(err)

@@ -33,7 +33,8 @@ func (s Service) Answer(ctx context.Context, request *podmanagerv1.AskRequest) *
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	if key := request.GetQuestion().GetConfigMapKey(); key != nil {
-		return s.lookUp(ctx, request.GetNamespace(), key)
+		namespace := request.GetNamespace()
+		return LookUp(namespace, key, func(name string) (*corev1.ConfigMap, error) { return s.Provisioner.ConfigMap(ctx, namespace, name) })
 	}
 	if err := s.provision(ctx, request); err != nil {
 		return failure(err)
