@@ -43,7 +43,7 @@ func isManifest(root, file string) bool {
 	if strings.Contains("/"+filepath.ToSlash(below), "/.") || strings.HasSuffix(strings.TrimSuffix(file, filepath.Ext(file)), ".test") {
 		return false
 	}
-	_, data, problems := read(nil, file)
+	_, data, problems := Read(nil, file)
 	text := bytes.ReplaceAll(data, []byte{0}, nil) // It may be UTF-16.
 	return problems != nil || bytes.Contains(text, []byte("apiVersion"))
 }
