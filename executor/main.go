@@ -12,6 +12,7 @@ import (
 	"os"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
+	"github.com/landfall-workflows/landfall/executor/internal/setup"
 	"github.com/landfall-workflows/landfall/executor/internal/supervisor"
 	"github.com/landfall-workflows/landfall/executor/internal/task"
 	"github.com/landfall-workflows/landfall/executor/startup"
@@ -27,6 +28,8 @@ const usage = `Landfall starts this program in a step's pod.
   keep          supervise a pod of local processes, described on standard input
   init          run an init container of such a pod
   probe         exit once a container of such a pod is ready
+  pause         hold the namespaces of a pod in a container engine
+  setup         prepare the volumes of such a pod
   interrupt PID ask a process to stop
 `
 
@@ -35,8 +38,9 @@ const usage = `Landfall starts this program in a step's pod.
 func Main(args []string) int {
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("program", startup.ExecutorName)
 	var code int
-	var err error
+	prepared, err := setup.Load()
 	switch {
+	case err != nil:
 	case len(args) == 2 && args[0] == startup.InstallCommand:
 		err = install(args[1])
 	case len(args) >= 4 && args[0] == startup.InstallCommand:
@@ -52,7 +56,11 @@ func Main(args []string) int {
 	case len(args) == 1 && args[0] == startup.InitCommand:
 		code, err = runInit()
 	case len(args) == 1 && args[0] == startup.ProbeCommand:
-		err = runProbes()
+		code, err = runProbes()
+	case len(args) == 1 && args[0] == startup.PauseCommand:
+		err = setup.Pause()
+	case len(args) == 1 && args[0] == startup.SetUpCommand:
+		code, err = setup.Run(prepared)
 	case len(args) == 2 && args[0] == proc.InterruptCommand:
 		err = proc.Interrupt(args[1])
 	default:

@@ -84,12 +84,14 @@ func runInit() (int, error) {
 }
 
 // runProbes is startup.ProbeCommand.
-func runProbes() error {
+func runProbes() (int, error) {
 	local, err := readLocalTask()
 	for _, p := range local.Probes {
-		probe.Await(p)
+		if !probe.Await(p) {
+			return startup.ExitProbeFailed, nil
+		}
 	}
-	return err
+	return 0, err
 }
 
 // readLocalTask also readies this process for starting the task's commands.

@@ -11,6 +11,9 @@ const (
 	ProbeCommand = "probe"
 )
 
+// ExitProbeFailed is ProbeCommand's exit code for a probe that has used up its Failures.
+const ExitProbeFailed = 3
+
 // EnvLocalTask holds a LocalTask as JSON.
 const EnvLocalTask = "LANDFALL_ERRAND"
 
@@ -27,6 +30,11 @@ type Probe struct {
 	Timeout time.Duration `json:"timeout"`
 	// Passes is the probe's successThreshold: how often in a row it must pass.
 	Passes int32 `json:"passes"`
+	// Failures, if it is set, is how many Periods in a row it may fail for.
+	Failures int32         `json:"failures,omitempty"`
+	Period   time.Duration `json:"period,omitempty"`
+	// Lasting makes it a liveness probe, which only a failure ends.
+	Lasting bool `json:"lasting,omitempty"`
 
 	Exec    []string            `json:"exec,omitempty"`
 	URL     string              `json:"url,omitempty"`

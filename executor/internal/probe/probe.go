@@ -1,4 +1,4 @@
-// Package probe runs a container's probes as the kubelet would, for the process runtime.
+// Package probe runs a container's probes as the kubelet would, for the runtimes that have none.
 package probe
 
 import (
@@ -22,13 +22,32 @@ import (
 // period takes the place of periodSeconds: on one's own machine, ten seconds would be a long wait.
 const period = 250 * time.Millisecond
 
-// Await returns once the probe has passed.
-func Await(p startup.Probe) {
+// Await returns once the probe has passed, or has failed for good.
+func Await(p startup.Probe) (passed bool) {
 	time.Sleep(p.Delay)
+	if p.Lasting {
+		follow(p)
+		return false
+	}
+	deadline := time.Now().Add(time.Duration(p.Failures) * p.Period)
 	for passes := int32(0); ; time.Sleep(period) {
 		if passes++; !check(p) {
 			passes = 0
 		} else if passes >= p.Passes {
+			return true
+		}
+		if passes == 0 && p.Failures > 0 && !time.Now().Before(deadline) {
+			return false
+		}
+	}
+}
+
+// follow returns once the probe has failed too often in a row.
+func follow(p startup.Probe) {
+	for failures := int32(0); ; time.Sleep(p.Period) {
+		if failures++; check(p) {
+			failures = 0
+		} else if failures >= p.Failures {
 			return
 		}
 	}

@@ -49,7 +49,7 @@ func (r Resolver) Env(c *corev1.Container) (Env, error) {
 		}
 	}
 	for _, variable := range c.Env {
-		value, found, err := r.value(variable, env)
+		value, found, err := r.value(variable, env, c.Name)
 		if err != nil {
 			return nil, fmt.Errorf("env %s: %w", variable.Name, err)
 		}
@@ -65,7 +65,7 @@ func (r Resolver) Env(c *corev1.Container) (Env, error) {
 	return env, nil
 }
 
-func (r Resolver) value(variable corev1.EnvVar, earlier Env) (value string, found bool, err error) {
+func (r Resolver) value(variable corev1.EnvVar, earlier Env, container string) (value string, found bool, err error) {
 	var o object
 	var key string
 	switch from := variable.ValueFrom; {
@@ -74,6 +74,9 @@ func (r Resolver) value(variable corev1.EnvVar, earlier Env) (value string, foun
 	case from.FieldRef != nil:
 		value, err = field(r.Pod, from.FieldRef.FieldPath)
 		return value, true, err
+	case from.ResourceFieldRef != nil:
+		value, err = r.resource(*from.ResourceFieldRef, container)
+		return value, true, err
 	case from.SecretKeyRef != nil:
 		key = from.SecretKeyRef.Key
 		o, err = r.secret(from.SecretKeyRef.Name, from.SecretKeyRef.Optional)
@@ -81,7 +84,7 @@ func (r Resolver) value(variable corev1.EnvVar, earlier Env) (value string, foun
 		key = from.ConfigMapKeyRef.Key
 		o, err = r.configMap(from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional, false)
 	default:
-		err = r.Unsupported("a valueFrom other than secretKeyRef, configMapKeyRef and fieldRef")
+		err = r.Unsupported("a valueFrom other than secretKeyRef, configMapKeyRef, fieldRef and resourceFieldRef")
 	}
 	if err != nil {
 		return "", false, err

@@ -21,6 +21,8 @@ type Resolver struct {
 	Objects
 	// Pod has its UID, its node's name and its IP, which is also the node's.
 	Pod *corev1.Pod
+	// Capacity stands in for the limits that a container lacks. It is nil for a runtime that sets no limits.
+	Capacity corev1.ResourceList
 	// Unsupported makes the error for a feature that needs Kubernetes.
 	Unsupported func(feature string) error
 }

@@ -26,7 +26,7 @@ func (r Resolver) Probes(c *corev1.Container) (*startup.LocalTask, error) {
 		if declared.spec == nil {
 			continue
 		}
-		p, err := r.probe(declared.spec, c.Ports)
+		p, err := r.Probe(declared.spec, c.Ports)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", declared.field, err)
 		}
@@ -38,7 +38,8 @@ func (r Resolver) Probes(c *corev1.Container) (*startup.LocalTask, error) {
 	return &startup.LocalTask{Probes: all}, nil
 }
 
-func (r Resolver) probe(spec *corev1.Probe, ports []corev1.ContainerPort) (p startup.Probe, err error) {
+// Probe works out one probe, which is tried until it passes.
+func (r Resolver) Probe(spec *corev1.Probe, ports []corev1.ContainerPort) (p startup.Probe, err error) {
 	p.Delay = time.Duration(spec.InitialDelaySeconds) * time.Second
 	p.Timeout = time.Duration(max(spec.TimeoutSeconds, 1)) * time.Second
 	p.Passes = max(spec.SuccessThreshold, 1)

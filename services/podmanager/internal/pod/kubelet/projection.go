@@ -2,12 +2,15 @@ package kubelet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // projectedFile is a file of a volume whose content comes from the API.
@@ -37,21 +40,33 @@ func AsProjected(source corev1.VolumeSource) *corev1.ProjectedVolumeSource {
 	return &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{one}, DefaultMode: mode}
 }
 
-// Project writes a volume's files into a directory.
-func (r Resolver) Project(volume *corev1.ProjectedVolumeSource, dir string) error {
+// Files returns a volume's files.
+func (r Resolver) Files(volume *corev1.ProjectedVolumeSource) (all []startup.File, _ error) {
 	for _, source := range volume.Sources {
 		files, err := r.files(source)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, file := range files {
-			file.mode = cmp.Or(file.mode, volume.DefaultMode, new(corev1.ProjectedVolumeSourceDefaultMode))
-			if err := file.write(dir); err != nil {
-				return err
+			if !filepath.IsLocal(file.path) {
+				return nil, fmt.Errorf("path %q leads out of the volume", file.path)
 			}
+			mode := cmp.Or(file.mode, volume.DefaultMode, new(corev1.ProjectedVolumeSourceDefaultMode))
+			all = append(all, startup.File{Path: file.path, Content: file.content, Mode: fs.FileMode(*mode).Perm()})
 		}
 	}
-	return nil
+	return all, nil
+}
+
+// Project writes a volume's files into a directory.
+func (r Resolver) Project(volume *corev1.ProjectedVolumeSource, dir string) error {
+	files, err := r.Files(volume)
+	for _, file := range files {
+		if err := write(file, dir); err != nil {
+			return err
+		}
+	}
+	return err
 }
 
 func (r Resolver) files(source corev1.VolumeProjection) ([]projectedFile, error) {
@@ -99,10 +114,12 @@ func (o object) files(items []corev1.KeyToPath) ([]projectedFile, error) {
 func (r Resolver) downwardFiles(items []corev1.DownwardAPIVolumeFile) ([]projectedFile, error) {
 	var files []projectedFile
 	for _, item := range items {
-		if item.FieldRef == nil {
-			return nil, r.Unsupported("resourceFieldRef")
+		content, err := "", errors.New("it has neither a fieldRef nor a resourceFieldRef")
+		if item.FieldRef != nil {
+			content, err = field(r.Pod, item.FieldRef.FieldPath)
+		} else if item.ResourceFieldRef != nil {
+			content, err = r.resource(*item.ResourceFieldRef, "")
 		}
-		content, err := field(r.Pod, item.FieldRef.FieldPath)
 		if err != nil {
 			return nil, err
 		}
@@ -111,16 +128,13 @@ func (r Resolver) downwardFiles(items []corev1.DownwardAPIVolumeFile) ([]project
 	return files, nil
 }
 
-func (f projectedFile) write(dir string) error {
-	if !filepath.IsLocal(f.path) {
-		return fmt.Errorf("path %q leads out of the volume", f.path)
-	}
-	path := filepath.Join(dir, f.path)
+func write(f startup.File, dir string) error {
+	path := filepath.Join(dir, f.Path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(f.content), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(f.Content), 0o600); err != nil {
 		return err
 	}
-	return os.Chmod(path, fs.FileMode(*f.mode).Perm())
+	return os.Chmod(path, f.Mode)
 }
