@@ -9,10 +9,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/landfall-workflows/landfall/executor/internal/archive"
 	"github.com/landfall-workflows/landfall/executor/internal/collector"
 	"github.com/landfall-workflows/landfall/executor/internal/files"
 	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/artifact/archive"
 	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
 )
@@ -46,7 +46,7 @@ func (m *Mover) loadTo(ctx context.Context, input *executorv1.Transfer, target s
 	if parent == target {
 		target = files.Resolve(target)
 	}
-	if err := merge(content, target); err != nil {
+	if err := archive.Merge(content, target); err != nil {
 		return err
 	}
 	return setMode(input, target)
@@ -127,42 +127,6 @@ func (d download) unpack(file io.Reader, onDisk bool) (path string, err error) {
 		return d.stored, err
 	}
 	return archive.Unzip(d.stored, d.unpacked)
-}
-
-// merge moves from to `to`. It follows no link there, and removes no directory.
-func merge(from, to string) error {
-	source, err := os.Lstat(from)
-	if err != nil {
-		return err
-	}
-	existing, err := os.Lstat(to)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
-		return err
-	case existing.IsDir() && source.IsDir():
-		return mergeEntries(from, to)
-	case existing.IsDir():
-		return fmt.Errorf("it has a file for %s, which is a directory: give it a path inside that directory", to)
-	case source.IsDir():
-		if err := os.Remove(to); err != nil {
-			return err
-		}
-	}
-	return os.Rename(from, to)
-}
-
-func mergeEntries(from, to string) error {
-	entries, err := os.ReadDir(from)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if err := merge(filepath.Join(from, entry.Name()), filepath.Join(to, entry.Name())); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func setMode(input *executorv1.Transfer, path string) error {
