@@ -688,6 +688,8 @@ type Node struct {
 	ResourceSeconds map[string]int64 `protobuf:"bytes,26,rep,name=resource_seconds,json=resourceSeconds,proto3" json:"resource_seconds,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// In a memoized resubmission: why the step runs again, although it succeeded in the earlier workflow.
 	RerunReason string `protobuf:"bytes,40,opt,name=rerun_reason,json=rerunReason,proto3" json:"rerun_reason,omitempty"`
+	// Under `landfall run --resume`: which run's result the step reuses, or why it reuses none.
+	ResumeNote string `protobuf:"bytes,45,opt,name=resume_note,json=resumeNote,proto3" json:"resume_note,omitempty"`
 	// It ended badly in a way that its `continueOn` covers.
 	Tolerated bool `protobuf:"varint,27,opt,name=tolerated,proto3" json:"tolerated,omitempty"`
 	// For a DAG that ended badly: the tasks that ended badly too but do not count against it, because
@@ -912,6 +914,13 @@ func (x *Node) GetResourceSeconds() map[string]int64 {
 func (x *Node) GetRerunReason() string {
 	if x != nil {
 		return x.RerunReason
+	}
+	return ""
+}
+
+func (x *Node) GetResumeNote() string {
+	if x != nil {
+		return x.ResumeNote
 	}
 	return ""
 }
@@ -1503,7 +1512,7 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x12\x1e\n" +
 	"\n" +
 	"definition\x18\x03 \x01(\tR\n" +
-	"definition\"\xcf\t\n" +
+	"definition\"\xf0\t\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12!\n" +
@@ -1535,7 +1544,9 @@ const file_landfall_v1_workflow_proto_rawDesc = "" +
 	"\vmemoization\x18\x18 \x01(\v2\x18.landfall.v1.MemoizationR\vmemoization\x121\n" +
 	"\bprogress\x18\x19 \x01(\v2\x15.landfall.v1.ProgressR\bprogress\x12Q\n" +
 	"\x10resource_seconds\x18\x1a \x03(\v2&.landfall.v1.Node.ResourceSecondsEntryR\x0fresourceSeconds\x12!\n" +
-	"\frerun_reason\x18( \x01(\tR\vrerunReason\x12\x1c\n" +
+	"\frerun_reason\x18( \x01(\tR\vrerunReason\x12\x1f\n" +
+	"\vresume_note\x18- \x01(\tR\n" +
+	"resumeNote\x12\x1c\n" +
 	"\ttolerated\x18\x1b \x01(\bR\ttolerated\x12\x1f\n" +
 	"\vhandled_ids\x18\x1c \x03(\tR\n" +
 	"handledIds\x1aB\n" +

@@ -831,6 +831,8 @@ type Question struct {
 	//	*Question_Memo
 	//	*Question_Template
 	//	*Question_Limit
+	//	*Question_StepStart
+	//	*Question_StepEnd
 	Kind          isQuestion_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -909,6 +911,24 @@ func (x *Question) GetLimit() string {
 	return ""
 }
 
+func (x *Question) GetStepStart() *StepStart {
+	if x != nil {
+		if x, ok := x.Kind.(*Question_StepStart); ok {
+			return x.StepStart
+		}
+	}
+	return nil
+}
+
+func (x *Question) GetStepEnd() *StepEnd {
+	if x != nil {
+		if x, ok := x.Kind.(*Question_StepEnd); ok {
+			return x.StepEnd
+		}
+	}
+	return nil
+}
+
 type isQuestion_Kind interface {
 	isQuestion_Kind()
 }
@@ -932,6 +952,16 @@ type Question_Limit struct {
 	Limit string `protobuf:"bytes,4,opt,name=limit,proto3,oneof"`
 }
 
+type Question_StepStart struct {
+	// The value is the step's Work, as JSON.
+	StepStart *StepStart `protobuf:"bytes,5,opt,name=step_start,json=stepStart,proto3,oneof"`
+}
+
+type Question_StepEnd struct {
+	// The value is empty.
+	StepEnd *StepEnd `protobuf:"bytes,6,opt,name=step_end,json=stepEnd,proto3,oneof"`
+}
+
 func (*Question_Cluster) isQuestion_Kind() {}
 
 func (*Question_Memo) isQuestion_Kind() {}
@@ -939,6 +969,356 @@ func (*Question_Memo) isQuestion_Kind() {}
 func (*Question_Template) isQuestion_Kind() {}
 
 func (*Question_Limit) isQuestion_Kind() {}
+
+func (*Question_StepStart) isQuestion_Kind() {}
+
+func (*Question_StepEnd) isQuestion_Kind() {}
+
+// StepStart tells a run's journal of a step that is about to be launched, and asks for an earlier result.
+type StepStart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same for the same step in any run, wherever it stands among the steps and items.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// Less the input artifacts, whose content counts.
+	Fingerprint map[string]string `protobuf:"bytes,2,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Only its pod, patches, input artifacts and the containers of its tasks.
+	Launch *v11.Launch `protobuf:"bytes,3,opt,name=launch,proto3" json:"launch,omitempty"`
+	// Something refers to its standard output.
+	NeedsResult bool `protobuf:"varint,4,opt,name=needs_result,json=needsResult,proto3" json:"needs_result,omitempty"`
+	// Why no result will do, if the engine knows that.
+	MustRun string `protobuf:"bytes,5,opt,name=must_run,json=mustRun,proto3" json:"must_run,omitempty"`
+	// What came before it and passed it nothing that the manifest shows.
+	Followed *Upstream `protobuf:"bytes,6,opt,name=followed,proto3" json:"followed,omitempty"`
+	// What came before it and mounted a path of the machine or a claim, by that path or the claim's name.
+	Sharing       map[string]*Upstream   `protobuf:"bytes,7,rep,name=sharing,proto3" json:"sharing,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	At            *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepStart) Reset() {
+	*x = StepStart{}
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepStart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepStart) ProtoMessage() {}
+
+func (x *StepStart) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepStart.ProtoReflect.Descriptor instead.
+func (*StepStart) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *StepStart) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *StepStart) GetFingerprint() map[string]string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return nil
+}
+
+func (x *StepStart) GetLaunch() *v11.Launch {
+	if x != nil {
+		return x.Launch
+	}
+	return nil
+}
+
+func (x *StepStart) GetNeedsResult() bool {
+	if x != nil {
+		return x.NeedsResult
+	}
+	return false
+}
+
+func (x *StepStart) GetMustRun() string {
+	if x != nil {
+		return x.MustRun
+	}
+	return ""
+}
+
+func (x *StepStart) GetFollowed() *Upstream {
+	if x != nil {
+		return x.Followed
+	}
+	return nil
+}
+
+func (x *StepStart) GetSharing() map[string]*Upstream {
+	if x != nil {
+		return x.Sharing
+	}
+	return nil
+}
+
+func (x *StepStart) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+// Upstream sums up some steps that have ended.
+type Upstream struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A bit for each earlier run that lacks the result of one of them.
+	Lacking uint64 `protobuf:"varint,1,opt,name=lacking,proto3" json:"lacking,omitempty"`
+	// When the last of those results was made, and the name of its step.
+	MadeAt        *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=made_at,json=madeAt,proto3" json:"made_at,omitempty"`
+	Last          string                 `protobuf:"bytes,3,opt,name=last,proto3" json:"last,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Upstream) Reset() {
+	*x = Upstream{}
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Upstream) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Upstream) ProtoMessage() {}
+
+func (x *Upstream) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Upstream.ProtoReflect.Descriptor instead.
+func (*Upstream) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Upstream) GetLacking() uint64 {
+	if x != nil {
+		return x.Lacking
+	}
+	return 0
+}
+
+func (x *Upstream) GetMadeAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.MadeAt
+	}
+	return nil
+}
+
+func (x *Upstream) GetLast() string {
+	if x != nil {
+		return x.Last
+	}
+	return ""
+}
+
+// StepEnd tells a run's journal how a step has ended.
+type StepEnd struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// As in StepStart, but of what was launched.
+	Fingerprint   map[string]string      `protobuf:"bytes,2,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Cause         v1.Cause               `protobuf:"varint,3,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
+	Succeeded     bool                   `protobuf:"varint,4,opt,name=succeeded,proto3" json:"succeeded,omitempty"`
+	Outputs       *v1.Values             `protobuf:"bytes,5,opt,name=outputs,proto3" json:"outputs,omitempty"`
+	At            *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StepEnd) Reset() {
+	*x = StepEnd{}
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StepEnd) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StepEnd) ProtoMessage() {}
+
+func (x *StepEnd) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StepEnd.ProtoReflect.Descriptor instead.
+func (*StepEnd) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *StepEnd) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *StepEnd) GetFingerprint() map[string]string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return nil
+}
+
+func (x *StepEnd) GetCause() v1.Cause {
+	if x != nil {
+		return x.Cause
+	}
+	return v1.Cause(0)
+}
+
+func (x *StepEnd) GetSucceeded() bool {
+	if x != nil {
+		return x.Succeeded
+	}
+	return false
+}
+
+func (x *StepEnd) GetOutputs() *v1.Values {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+func (x *StepEnd) GetAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.At
+	}
+	return nil
+}
+
+// Work is what a run's journal has said of a step.
+type Work struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It ends with an earlier result, and with these outputs, which its node then takes over.
+	Reused  bool       `protobuf:"varint,1,opt,name=reused,proto3" json:"reused,omitempty"`
+	Outputs *v1.Values `protobuf:"bytes,2,opt,name=outputs,proto3" json:"outputs,omitempty"`
+	// For the node's `resume_note`.
+	Note string `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	// A bit for each earlier run that has the very result which it reuses, and when that was made.
+	Runs   uint64                 `protobuf:"varint,4,opt,name=runs,proto3" json:"runs,omitempty"`
+	MadeAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=made_at,json=madeAt,proto3" json:"made_at,omitempty"`
+	// The paths of the machine and the claims that it mounts.
+	Mounts        []string `protobuf:"bytes,6,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Work) Reset() {
+	*x = Work{}
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Work) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Work) ProtoMessage() {}
+
+func (x *Work) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Work.ProtoReflect.Descriptor instead.
+func (*Work) Descriptor() ([]byte, []int) {
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Work) GetReused() bool {
+	if x != nil {
+		return x.Reused
+	}
+	return false
+}
+
+func (x *Work) GetOutputs() *v1.Values {
+	if x != nil {
+		return x.Outputs
+	}
+	return nil
+}
+
+func (x *Work) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *Work) GetRuns() uint64 {
+	if x != nil {
+		return x.Runs
+	}
+	return 0
+}
+
+func (x *Work) GetMadeAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.MadeAt
+	}
+	return nil
+}
+
+func (x *Work) GetMounts() []string {
+	if x != nil {
+		return x.Mounts
+	}
+	return nil
+}
 
 // MemoKey names a memoized result.
 type MemoKey struct {
@@ -952,7 +1332,7 @@ type MemoKey struct {
 
 func (x *MemoKey) Reset() {
 	*x = MemoKey{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1344,7 @@ func (x *MemoKey) String() string {
 func (*MemoKey) ProtoMessage() {}
 
 func (x *MemoKey) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[10]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1357,7 @@ func (x *MemoKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MemoKey.ProtoReflect.Descriptor instead.
 func (*MemoKey) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{10}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *MemoKey) GetCache() string {
@@ -1015,7 +1395,7 @@ type LookupRequest struct {
 
 func (x *LookupRequest) Reset() {
 	*x = LookupRequest{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1407,7 @@ func (x *LookupRequest) String() string {
 func (*LookupRequest) ProtoMessage() {}
 
 func (x *LookupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[11]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1420,7 @@ func (x *LookupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LookupRequest.ProtoReflect.Descriptor instead.
 func (*LookupRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{11}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *LookupRequest) GetRunUid() string {
@@ -1084,7 +1464,7 @@ type Halt struct {
 
 func (x *Halt) Reset() {
 	*x = Halt{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1096,7 +1476,7 @@ func (x *Halt) String() string {
 func (*Halt) ProtoMessage() {}
 
 func (x *Halt) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[12]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1109,7 +1489,7 @@ func (x *Halt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Halt.ProtoReflect.Descriptor instead.
 func (*Halt) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{12}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Halt) GetCause() v1.Cause {
@@ -1177,14 +1557,18 @@ type NodeRecord struct {
 	// For a step's Pod node, or one that stands for it: a digest of each part of what it was launched with.
 	Fingerprint map[string]string `protobuf:"bytes,40,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// For a Steps or DAG node: its steps' names and dependencies that hold tags, each with what it gave.
-	StepNames     map[string]string `protobuf:"bytes,42,rep,name=step_names,json=stepNames,proto3" json:"step_names,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	StepNames map[string]string `protobuf:"bytes,42,rep,name=step_names,json=stepNames,proto3" json:"step_names,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// For a step that runs in a pod, if the run keeps a journal.
+	Work *Work `protobuf:"bytes,50,opt,name=work,proto3" json:"work,omitempty"`
+	// The journal has heard how it ended.
+	Journaled     bool `protobuf:"varint,51,opt,name=journaled,proto3" json:"journaled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *NodeRecord) Reset() {
 	*x = NodeRecord{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1196,7 +1580,7 @@ func (x *NodeRecord) String() string {
 func (*NodeRecord) ProtoMessage() {}
 
 func (x *NodeRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[13]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1209,7 +1593,7 @@ func (x *NodeRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeRecord.ProtoReflect.Descriptor instead.
 func (*NodeRecord) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{13}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *NodeRecord) GetNode() *v1.Node {
@@ -1373,6 +1757,20 @@ func (x *NodeRecord) GetStepNames() map[string]string {
 	return nil
 }
 
+func (x *NodeRecord) GetWork() *Work {
+	if x != nil {
+		return x.Work
+	}
+	return nil
+}
+
+func (x *NodeRecord) GetJournaled() bool {
+	if x != nil {
+		return x.Journaled
+	}
+	return false
+}
+
 // StepPlan is a step with its loop worked out, once, since what a loop reads may change.
 type StepPlan struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1386,7 +1784,7 @@ type StepPlan struct {
 
 func (x *StepPlan) Reset() {
 	*x = StepPlan{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1398,7 +1796,7 @@ func (x *StepPlan) String() string {
 func (*StepPlan) ProtoMessage() {}
 
 func (x *StepPlan) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[14]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1411,7 +1809,7 @@ func (x *StepPlan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StepPlan.ProtoReflect.Descriptor instead.
 func (*StepPlan) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{14}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *StepPlan) GetName() string {
@@ -1454,14 +1852,16 @@ type PodRecord struct {
 	// For an HTTP node: its timeoutSeconds.
 	RequestTimeout *durationpb.Duration `protobuf:"bytes,12,opt,name=request_timeout,json=requestTimeout,proto3" json:"request_timeout,omitempty"`
 	// The size of the last attempt's launch, if that is a large one.
-	LaunchBytes   int64 `protobuf:"varint,13,opt,name=launch_bytes,json=launchBytes,proto3" json:"launch_bytes,omitempty"`
+	LaunchBytes int64 `protobuf:"varint,13,opt,name=launch_bytes,json=launchBytes,proto3" json:"launch_bytes,omitempty"`
+	// It has room for its pod, and only waits for the answer to its StepStart.
+	Asking        bool `protobuf:"varint,20,opt,name=asking,proto3" json:"asking,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PodRecord) Reset() {
 	*x = PodRecord{}
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[15]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1873,7 @@ func (x *PodRecord) String() string {
 func (*PodRecord) ProtoMessage() {}
 
 func (x *PodRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[15]
+	mi := &file_landfall_orchestrator_v1_records_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1886,7 @@ func (x *PodRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodRecord.ProtoReflect.Descriptor instead.
 func (*PodRecord) Descriptor() ([]byte, []int) {
-	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{15}
+	return file_landfall_orchestrator_v1_records_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PodRecord) GetSnapshotVersion() int64 {
@@ -1559,6 +1959,13 @@ func (x *PodRecord) GetLaunchBytes() int64 {
 	return 0
 }
 
+func (x *PodRecord) GetAsking() bool {
+	if x != nil {
+		return x.Asking
+	}
+	return false
+}
+
 var File_landfall_orchestrator_v1_records_proto protoreflect.FileDescriptor
 
 const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
@@ -1625,13 +2032,52 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\bquestion\x18\x01 \x01(\v2\".landfall.orchestrator.v1.QuestionR\bquestion\x126\n" +
 	"\x06answer\x18\x02 \x01(\v2\x1e.landfall.podmanager.v1.AnswerR\x06answer\x125\n" +
 	"\basked_at\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aaskedAt\x125\n" +
-	"\bagain_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aagainAt\"\xde\x01\n" +
+	"\bagain_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aagainAt\"\xe4\x02\n" +
 	"\bQuestion\x12<\n" +
 	"\acluster\x18\x01 \x01(\v2 .landfall.podmanager.v1.QuestionH\x00R\acluster\x127\n" +
 	"\x04memo\x18\x02 \x01(\v2!.landfall.orchestrator.v1.MemoKeyH\x00R\x04memo\x12;\n" +
 	"\btemplate\x18\x03 \x01(\v2\x1d.landfall.v1.TemplateRevisionH\x00R\btemplate\x12\x16\n" +
-	"\x05limit\x18\x04 \x01(\tH\x00R\x05limitB\x06\n" +
-	"\x04kind\"e\n" +
+	"\x05limit\x18\x04 \x01(\tH\x00R\x05limit\x12D\n" +
+	"\n" +
+	"step_start\x18\x05 \x01(\v2#.landfall.orchestrator.v1.StepStartH\x00R\tstepStart\x12>\n" +
+	"\bstep_end\x18\x06 \x01(\v2!.landfall.orchestrator.v1.StepEndH\x00R\astepEndB\x06\n" +
+	"\x04kind\"\xc3\x04\n" +
+	"\tStepStart\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12V\n" +
+	"\vfingerprint\x18\x02 \x03(\v24.landfall.orchestrator.v1.StepStart.FingerprintEntryR\vfingerprint\x126\n" +
+	"\x06launch\x18\x03 \x01(\v2\x1e.landfall.podmanager.v1.LaunchR\x06launch\x12!\n" +
+	"\fneeds_result\x18\x04 \x01(\bR\vneedsResult\x12\x19\n" +
+	"\bmust_run\x18\x05 \x01(\tR\amustRun\x12>\n" +
+	"\bfollowed\x18\x06 \x01(\v2\".landfall.orchestrator.v1.UpstreamR\bfollowed\x12J\n" +
+	"\asharing\x18\a \x03(\v20.landfall.orchestrator.v1.StepStart.SharingEntryR\asharing\x12*\n" +
+	"\x02at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x1a>\n" +
+	"\x10FingerprintEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a^\n" +
+	"\fSharingEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x128\n" +
+	"\x05value\x18\x02 \x01(\v2\".landfall.orchestrator.v1.UpstreamR\x05value:\x028\x01\"m\n" +
+	"\bUpstream\x12\x18\n" +
+	"\alacking\x18\x01 \x01(\x04R\alacking\x123\n" +
+	"\amade_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x06madeAt\x12\x12\n" +
+	"\x04last\x18\x03 \x01(\tR\x04last\"\xd4\x02\n" +
+	"\aStepEnd\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12T\n" +
+	"\vfingerprint\x18\x02 \x03(\v22.landfall.orchestrator.v1.StepEnd.FingerprintEntryR\vfingerprint\x12(\n" +
+	"\x05cause\x18\x03 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x1c\n" +
+	"\tsucceeded\x18\x04 \x01(\bR\tsucceeded\x12-\n" +
+	"\aoutputs\x18\x05 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12*\n" +
+	"\x02at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x1a>\n" +
+	"\x10FingerprintEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc2\x01\n" +
+	"\x04Work\x12\x16\n" +
+	"\x06reused\x18\x01 \x01(\bR\x06reused\x12-\n" +
+	"\aoutputs\x18\x02 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12\x12\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\x12\x12\n" +
+	"\x04runs\x18\x04 \x01(\x04R\x04runs\x123\n" +
+	"\amade_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x06madeAt\x12\x16\n" +
+	"\x06mounts\x18\x06 \x03(\tR\x06mounts\"e\n" +
 	"\aMemoKey\x12\x14\n" +
 	"\x05cache\x18\x01 \x01(\tR\x05cache\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x122\n" +
@@ -1644,7 +2090,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x04Halt\x12(\n" +
 	"\x05cause\x18\x01 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12!\n" +
-	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\xf5\b\n" +
+	"\fif_unclaimed\x18\x03 \x01(\bR\vifUnclaimed\"\xc7\t\n" +
 	"\n" +
 	"NodeRecord\x12%\n" +
 	"\x04node\x18\x01 \x01(\v2\x11.landfall.v1.NodeR\x04node\x12\x1a\n" +
@@ -1673,7 +2119,9 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\breopened\x18\x15 \x01(\bR\breopened\x12W\n" +
 	"\vfingerprint\x18( \x03(\v25.landfall.orchestrator.v1.NodeRecord.FingerprintEntryR\vfingerprint\x12R\n" +
 	"\n" +
-	"step_names\x18* \x03(\v23.landfall.orchestrator.v1.NodeRecord.StepNamesEntryR\tstepNames\x1a>\n" +
+	"step_names\x18* \x03(\v23.landfall.orchestrator.v1.NodeRecord.StepNamesEntryR\tstepNames\x122\n" +
+	"\x04work\x182 \x01(\v2\x1e.landfall.orchestrator.v1.WorkR\x04work\x12\x1c\n" +
+	"\tjournaled\x183 \x01(\bR\tjournaled\x1a>\n" +
 	"\x10FingerprintEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
@@ -1684,7 +2132,7 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\bStepPlan\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05loops\x18\x02 \x01(\bR\x05loops\x12\x14\n" +
-	"\x05items\x18\x03 \x03(\tR\x05items\"\xa3\x04\n" +
+	"\x05items\x18\x03 \x03(\tR\x05items\"\xbb\x04\n" +
 	"\tPodRecord\x12)\n" +
 	"\x10snapshot_version\x18\x01 \x01(\x03R\x0fsnapshotVersion\x124\n" +
 	"\fattempt_wait\x18\x02 \x01(\v2\x11.landfall.v1.WaitR\vattemptWait\x12:\n" +
@@ -1695,7 +2143,8 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\x0factive_deadline\x18\a \x01(\v2\x19.google.protobuf.DurationR\x0eactiveDeadline\x12\x1c\n" +
 	"\tdismissed\x18\b \x01(\bR\tdismissed\x12B\n" +
 	"\x0frequest_timeout\x18\f \x01(\v2\x19.google.protobuf.DurationR\x0erequestTimeout\x12!\n" +
-	"\flaunch_bytes\x18\r \x01(\x03R\vlaunchBytes*A\n" +
+	"\flaunch_bytes\x18\r \x01(\x03R\vlaunchBytes\x12\x16\n" +
+	"\x06asking\x18\x14 \x01(\bR\x06asking*A\n" +
 	"\x05Limit\x12\x15\n" +
 	"\x11LIMIT_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tLIMIT_RUN\x10\x01\x12\x12\n" +
@@ -1714,7 +2163,7 @@ func file_landfall_orchestrator_v1_records_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_orchestrator_v1_records_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(Limit)(0),                    // 0: landfall.orchestrator.v1.Limit
 	(*RunRecord)(nil),             // 1: landfall.orchestrator.v1.RunRecord
@@ -1727,82 +2176,106 @@ var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(*LookupList)(nil),            // 8: landfall.orchestrator.v1.LookupList
 	(*Lookup)(nil),                // 9: landfall.orchestrator.v1.Lookup
 	(*Question)(nil),              // 10: landfall.orchestrator.v1.Question
-	(*MemoKey)(nil),               // 11: landfall.orchestrator.v1.MemoKey
-	(*LookupRequest)(nil),         // 12: landfall.orchestrator.v1.LookupRequest
-	(*Halt)(nil),                  // 13: landfall.orchestrator.v1.Halt
-	(*NodeRecord)(nil),            // 14: landfall.orchestrator.v1.NodeRecord
-	(*StepPlan)(nil),              // 15: landfall.orchestrator.v1.StepPlan
-	(*PodRecord)(nil),             // 16: landfall.orchestrator.v1.PodRecord
-	nil,                           // 17: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	nil,                           // 18: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	(*v1.Workflow)(nil),           // 19: landfall.v1.Workflow
-	(*v1.Values)(nil),             // 20: landfall.v1.Values
-	(*SlotKey)(nil),               // 21: landfall.orchestrator.v1.SlotKey
-	(*v11.ConfigMapKey)(nil),      // 22: landfall.podmanager.v1.ConfigMapKey
-	(*v1.VolumeClaim)(nil),        // 23: landfall.v1.VolumeClaim
-	(*timestamppb.Timestamp)(nil), // 24: google.protobuf.Timestamp
-	(*AttemptSnapshot)(nil),       // 25: landfall.orchestrator.v1.AttemptSnapshot
-	(*v11.Answer)(nil),            // 26: landfall.podmanager.v1.Answer
-	(*v11.Question)(nil),          // 27: landfall.podmanager.v1.Question
-	(*v1.TemplateRevision)(nil),   // 28: landfall.v1.TemplateRevision
-	(*durationpb.Duration)(nil),   // 29: google.protobuf.Duration
-	(v1.Cause)(0),                 // 30: landfall.v1.Cause
-	(*v1.Node)(nil),               // 31: landfall.v1.Node
-	(*v1.Wait)(nil),               // 32: landfall.v1.Wait
+	(*StepStart)(nil),             // 11: landfall.orchestrator.v1.StepStart
+	(*Upstream)(nil),              // 12: landfall.orchestrator.v1.Upstream
+	(*StepEnd)(nil),               // 13: landfall.orchestrator.v1.StepEnd
+	(*Work)(nil),                  // 14: landfall.orchestrator.v1.Work
+	(*MemoKey)(nil),               // 15: landfall.orchestrator.v1.MemoKey
+	(*LookupRequest)(nil),         // 16: landfall.orchestrator.v1.LookupRequest
+	(*Halt)(nil),                  // 17: landfall.orchestrator.v1.Halt
+	(*NodeRecord)(nil),            // 18: landfall.orchestrator.v1.NodeRecord
+	(*StepPlan)(nil),              // 19: landfall.orchestrator.v1.StepPlan
+	(*PodRecord)(nil),             // 20: landfall.orchestrator.v1.PodRecord
+	nil,                           // 21: landfall.orchestrator.v1.StepStart.FingerprintEntry
+	nil,                           // 22: landfall.orchestrator.v1.StepStart.SharingEntry
+	nil,                           // 23: landfall.orchestrator.v1.StepEnd.FingerprintEntry
+	nil,                           // 24: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	nil,                           // 25: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	(*v1.Workflow)(nil),           // 26: landfall.v1.Workflow
+	(*v1.Values)(nil),             // 27: landfall.v1.Values
+	(*SlotKey)(nil),               // 28: landfall.orchestrator.v1.SlotKey
+	(*v11.ConfigMapKey)(nil),      // 29: landfall.podmanager.v1.ConfigMapKey
+	(*v1.VolumeClaim)(nil),        // 30: landfall.v1.VolumeClaim
+	(*timestamppb.Timestamp)(nil), // 31: google.protobuf.Timestamp
+	(*AttemptSnapshot)(nil),       // 32: landfall.orchestrator.v1.AttemptSnapshot
+	(*v11.Answer)(nil),            // 33: landfall.podmanager.v1.Answer
+	(*v11.Question)(nil),          // 34: landfall.podmanager.v1.Question
+	(*v1.TemplateRevision)(nil),   // 35: landfall.v1.TemplateRevision
+	(*v11.Launch)(nil),            // 36: landfall.podmanager.v1.Launch
+	(v1.Cause)(0),                 // 37: landfall.v1.Cause
+	(*durationpb.Duration)(nil),   // 38: google.protobuf.Duration
+	(*v1.Node)(nil),               // 39: landfall.v1.Node
+	(*v1.Wait)(nil),               // 40: landfall.v1.Wait
 }
 var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
-	19, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
-	20, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
-	13, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
-	13, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
-	21, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
+	26, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
+	27, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
+	17, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
+	17, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
+	28, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
 	8,  // 5: landfall.orchestrator.v1.RunRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
 	6,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	20, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
-	22, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
-	23, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
-	24, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
+	27, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
+	29, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
+	30, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
+	31, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
 	5,  // 11: landfall.orchestrator.v1.InboxEvent.grant:type_name -> landfall.orchestrator.v1.Grant
 	4,  // 12: landfall.orchestrator.v1.InboxEvent.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
-	25, // 13: landfall.orchestrator.v1.InboxEvent.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
+	32, // 13: landfall.orchestrator.v1.InboxEvent.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
 	3,  // 14: landfall.orchestrator.v1.InboxEvent.lookup_result:type_name -> landfall.orchestrator.v1.LookupResult
-	12, // 15: landfall.orchestrator.v1.LookupResult.request:type_name -> landfall.orchestrator.v1.LookupRequest
-	26, // 16: landfall.orchestrator.v1.LookupResult.answer:type_name -> landfall.podmanager.v1.Answer
+	16, // 15: landfall.orchestrator.v1.LookupResult.request:type_name -> landfall.orchestrator.v1.LookupRequest
+	33, // 16: landfall.orchestrator.v1.LookupResult.answer:type_name -> landfall.podmanager.v1.Answer
 	7,  // 17: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
 	9,  // 18: landfall.orchestrator.v1.LookupList.lookups:type_name -> landfall.orchestrator.v1.Lookup
 	10, // 19: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
-	26, // 20: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
-	24, // 21: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
-	24, // 22: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
-	27, // 23: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
-	11, // 24: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
-	28, // 25: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
-	29, // 26: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
-	10, // 27: landfall.orchestrator.v1.LookupRequest.question:type_name -> landfall.orchestrator.v1.Question
-	30, // 28: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
-	31, // 29: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
-	0,  // 30: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
-	24, // 31: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
-	15, // 32: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
-	24, // 33: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
-	29, // 34: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
-	16, // 35: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
-	8,  // 36: landfall.orchestrator.v1.NodeRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
-	6,  // 37: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	17, // 38: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	18, // 39: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	32, // 40: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
-	13, // 41: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
-	24, // 42: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
-	29, // 43: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
-	29, // 44: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
-	29, // 45: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
-	29, // 46: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	33, // 20: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
+	31, // 21: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
+	31, // 22: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
+	34, // 23: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
+	15, // 24: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
+	35, // 25: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
+	11, // 26: landfall.orchestrator.v1.Question.step_start:type_name -> landfall.orchestrator.v1.StepStart
+	13, // 27: landfall.orchestrator.v1.Question.step_end:type_name -> landfall.orchestrator.v1.StepEnd
+	21, // 28: landfall.orchestrator.v1.StepStart.fingerprint:type_name -> landfall.orchestrator.v1.StepStart.FingerprintEntry
+	36, // 29: landfall.orchestrator.v1.StepStart.launch:type_name -> landfall.podmanager.v1.Launch
+	12, // 30: landfall.orchestrator.v1.StepStart.followed:type_name -> landfall.orchestrator.v1.Upstream
+	22, // 31: landfall.orchestrator.v1.StepStart.sharing:type_name -> landfall.orchestrator.v1.StepStart.SharingEntry
+	31, // 32: landfall.orchestrator.v1.StepStart.at:type_name -> google.protobuf.Timestamp
+	31, // 33: landfall.orchestrator.v1.Upstream.made_at:type_name -> google.protobuf.Timestamp
+	23, // 34: landfall.orchestrator.v1.StepEnd.fingerprint:type_name -> landfall.orchestrator.v1.StepEnd.FingerprintEntry
+	37, // 35: landfall.orchestrator.v1.StepEnd.cause:type_name -> landfall.v1.Cause
+	27, // 36: landfall.orchestrator.v1.StepEnd.outputs:type_name -> landfall.v1.Values
+	31, // 37: landfall.orchestrator.v1.StepEnd.at:type_name -> google.protobuf.Timestamp
+	27, // 38: landfall.orchestrator.v1.Work.outputs:type_name -> landfall.v1.Values
+	31, // 39: landfall.orchestrator.v1.Work.made_at:type_name -> google.protobuf.Timestamp
+	38, // 40: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
+	10, // 41: landfall.orchestrator.v1.LookupRequest.question:type_name -> landfall.orchestrator.v1.Question
+	37, // 42: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
+	39, // 43: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
+	0,  // 44: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
+	31, // 45: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
+	19, // 46: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
+	31, // 47: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
+	38, // 48: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
+	20, // 49: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
+	8,  // 50: landfall.orchestrator.v1.NodeRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
+	6,  // 51: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
+	24, // 52: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	25, // 53: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	14, // 54: landfall.orchestrator.v1.NodeRecord.work:type_name -> landfall.orchestrator.v1.Work
+	40, // 55: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
+	17, // 56: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
+	31, // 57: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
+	38, // 58: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
+	38, // 59: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
+	38, // 60: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
+	38, // 61: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
+	12, // 62: landfall.orchestrator.v1.StepStart.SharingEntry.value:type_name -> landfall.orchestrator.v1.Upstream
+	63, // [63:63] is the sub-list for method output_type
+	63, // [63:63] is the sub-list for method input_type
+	63, // [63:63] is the sub-list for extension type_name
+	63, // [63:63] is the sub-list for extension extendee
+	0,  // [0:63] is the sub-list for field type_name
 }
 
 func init() { file_landfall_orchestrator_v1_records_proto_init() }
@@ -1825,15 +2298,17 @@ func file_landfall_orchestrator_v1_records_proto_init() {
 		(*Question_Memo)(nil),
 		(*Question_Template)(nil),
 		(*Question_Limit)(nil),
+		(*Question_StepStart)(nil),
+		(*Question_StepEnd)(nil),
 	}
-	file_landfall_orchestrator_v1_records_proto_msgTypes[13].OneofWrappers = []any{}
+	file_landfall_orchestrator_v1_records_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_orchestrator_v1_records_proto_rawDesc), len(file_landfall_orchestrator_v1_records_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

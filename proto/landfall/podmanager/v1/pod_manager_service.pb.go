@@ -25,6 +25,193 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type SurveyRequest struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// Only its pod, its patches and the containers of its tasks count.
+	Launch *Launch `protobuf:"bytes,2,opt,name=launch,proto3" json:"launch,omitempty"`
+	// Pull the images whose policy is Always, as the launch would.
+	Pull          bool `protobuf:"varint,3,opt,name=pull,proto3" json:"pull,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SurveyRequest) Reset() {
+	*x = SurveyRequest{}
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SurveyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SurveyRequest) ProtoMessage() {}
+
+func (x *SurveyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SurveyRequest.ProtoReflect.Descriptor instead.
+func (*SurveyRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *SurveyRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *SurveyRequest) GetLaunch() *Launch {
+	if x != nil {
+		return x.Launch
+	}
+	return nil
+}
+
+func (x *SurveyRequest) GetPull() bool {
+	if x != nil {
+		return x.Pull
+	}
+	return false
+}
+
+type SurveyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A digest of each thing that the pod is given, under the words that name it to a user. Those of Secrets
+	// and passed variables are keyed. That of an image which has yet to be pulled is empty.
+	Parts     map[string]string `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	HostPaths []*HostPath       `protobuf:"bytes,2,rep,name=host_paths,json=hostPaths,proto3" json:"host_paths,omitempty"`
+	// The names of the volume claims that it mounts.
+	Claims        []string `protobuf:"bytes,3,rep,name=claims,proto3" json:"claims,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SurveyResponse) Reset() {
+	*x = SurveyResponse{}
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SurveyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SurveyResponse) ProtoMessage() {}
+
+func (x *SurveyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SurveyResponse.ProtoReflect.Descriptor instead.
+func (*SurveyResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SurveyResponse) GetParts() map[string]string {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *SurveyResponse) GetHostPaths() []*HostPath {
+	if x != nil {
+		return x.HostPaths
+	}
+	return nil
+}
+
+func (x *SurveyResponse) GetClaims() []string {
+	if x != nil {
+		return x.Claims
+	}
+	return nil
+}
+
+// HostPath is a path of the machine that a pod mounts.
+type HostPath struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Path     string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Writable bool                   `protobuf:"varint,2,opt,name=writable,proto3" json:"writable,omitempty"`
+	// A digest of the names, sizes and times of its files. Empty if there are too many, or they cannot be read.
+	State         string `protobuf:"bytes,3,opt,name=state,proto3" json:"state,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *HostPath) Reset() {
+	*x = HostPath{}
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *HostPath) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*HostPath) ProtoMessage() {}
+
+func (x *HostPath) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use HostPath.ProtoReflect.Descriptor instead.
+func (*HostPath) Descriptor() ([]byte, []int) {
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *HostPath) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *HostPath) GetWritable() bool {
+	if x != nil {
+		return x.Writable
+	}
+	return false
+}
+
+func (x *HostPath) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
 type InspectRequest struct {
 	state         protoimpl.MessageState      `protogen:"open.v1"`
 	Subject       *v1.InspectNamespaceRequest `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
@@ -34,7 +221,7 @@ type InspectRequest struct {
 
 func (x *InspectRequest) Reset() {
 	*x = InspectRequest{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[0]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -46,7 +233,7 @@ func (x *InspectRequest) String() string {
 func (*InspectRequest) ProtoMessage() {}
 
 func (x *InspectRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[0]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -59,7 +246,7 @@ func (x *InspectRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectRequest.ProtoReflect.Descriptor instead.
 func (*InspectRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{0}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *InspectRequest) GetSubject() *v1.InspectNamespaceRequest {
@@ -78,7 +265,7 @@ type InspectResponse struct {
 
 func (x *InspectResponse) Reset() {
 	*x = InspectResponse{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[1]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -90,7 +277,7 @@ func (x *InspectResponse) String() string {
 func (*InspectResponse) ProtoMessage() {}
 
 func (x *InspectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[1]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -103,7 +290,7 @@ func (x *InspectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectResponse.ProtoReflect.Descriptor instead.
 func (*InspectResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{1}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *InspectResponse) GetConditions() []*v1.Condition {
@@ -121,7 +308,7 @@ type ListNamespaceLimitsRequest struct {
 
 func (x *ListNamespaceLimitsRequest) Reset() {
 	*x = ListNamespaceLimitsRequest{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[2]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -133,7 +320,7 @@ func (x *ListNamespaceLimitsRequest) String() string {
 func (*ListNamespaceLimitsRequest) ProtoMessage() {}
 
 func (x *ListNamespaceLimitsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[2]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -146,7 +333,7 @@ func (x *ListNamespaceLimitsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamespaceLimitsRequest.ProtoReflect.Descriptor instead.
 func (*ListNamespaceLimitsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{2}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{5}
 }
 
 type ListNamespaceLimitsResponse struct {
@@ -161,7 +348,7 @@ type ListNamespaceLimitsResponse struct {
 
 func (x *ListNamespaceLimitsResponse) Reset() {
 	*x = ListNamespaceLimitsResponse{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[3]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -173,7 +360,7 @@ func (x *ListNamespaceLimitsResponse) String() string {
 func (*ListNamespaceLimitsResponse) ProtoMessage() {}
 
 func (x *ListNamespaceLimitsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[3]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -186,7 +373,7 @@ func (x *ListNamespaceLimitsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNamespaceLimitsResponse.ProtoReflect.Descriptor instead.
 func (*ListNamespaceLimitsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{3}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListNamespaceLimitsResponse) GetLimits() map[string]int32 {
@@ -212,7 +399,7 @@ type AcceptRequest struct {
 
 func (x *AcceptRequest) Reset() {
 	*x = AcceptRequest{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[4]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -224,7 +411,7 @@ func (x *AcceptRequest) String() string {
 func (*AcceptRequest) ProtoMessage() {}
 
 func (x *AcceptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[4]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -237,7 +424,7 @@ func (x *AcceptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcceptRequest.ProtoReflect.Descriptor instead.
 func (*AcceptRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{4}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AcceptRequest) GetOrders() []*Order {
@@ -255,7 +442,7 @@ type AcceptResponse struct {
 
 func (x *AcceptResponse) Reset() {
 	*x = AcceptResponse{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[5]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -267,7 +454,7 @@ func (x *AcceptResponse) String() string {
 func (*AcceptResponse) ProtoMessage() {}
 
 func (x *AcceptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[5]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -280,7 +467,7 @@ func (x *AcceptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcceptResponse.ProtoReflect.Descriptor instead.
 func (*AcceptResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{5}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{8}
 }
 
 // Order is one thing that the orchestrator wants done for a run.
@@ -302,7 +489,7 @@ type Order struct {
 
 func (x *Order) Reset() {
 	*x = Order{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[6]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -314,7 +501,7 @@ func (x *Order) String() string {
 func (*Order) ProtoMessage() {}
 
 func (x *Order) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[6]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -327,7 +514,7 @@ func (x *Order) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Order.ProtoReflect.Descriptor instead.
 func (*Order) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{6}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Order) GetRunUid() string {
@@ -470,7 +657,7 @@ type Launch struct {
 
 func (x *Launch) Reset() {
 	*x = Launch{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[7]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -482,7 +669,7 @@ func (x *Launch) String() string {
 func (*Launch) ProtoMessage() {}
 
 func (x *Launch) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[7]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -495,7 +682,7 @@ func (x *Launch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Launch.ProtoReflect.Descriptor instead.
 func (*Launch) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{7}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Launch) GetAttemptId() string {
@@ -619,7 +806,7 @@ type Stop struct {
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[8]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +818,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[8]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +831,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{8}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Stop) GetAttemptId() string {
@@ -698,7 +885,7 @@ type Release struct {
 
 func (x *Release) Reset() {
 	*x = Release{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[9]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -710,7 +897,7 @@ func (x *Release) String() string {
 func (*Release) ProtoMessage() {}
 
 func (x *Release) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[9]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -723,7 +910,7 @@ func (x *Release) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Release.ProtoReflect.Descriptor instead.
 func (*Release) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{9}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Release) GetAttemptId() string {
@@ -760,7 +947,7 @@ type PodDeletion struct {
 
 func (x *PodDeletion) Reset() {
 	*x = PodDeletion{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[10]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +959,7 @@ func (x *PodDeletion) String() string {
 func (*PodDeletion) ProtoMessage() {}
 
 func (x *PodDeletion) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[10]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +972,7 @@ func (x *PodDeletion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PodDeletion.ProtoReflect.Descriptor instead.
 func (*PodDeletion) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{10}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PodDeletion) GetSelector() string {
@@ -821,7 +1008,7 @@ type EndRun struct {
 
 func (x *EndRun) Reset() {
 	*x = EndRun{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[11]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -833,7 +1020,7 @@ func (x *EndRun) String() string {
 func (*EndRun) ProtoMessage() {}
 
 func (x *EndRun) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[11]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -846,7 +1033,7 @@ func (x *EndRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EndRun.ProtoReflect.Descriptor instead.
 func (*EndRun) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{11}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *EndRun) GetRetries() int32 {
@@ -896,7 +1083,7 @@ type DeleteRun struct {
 
 func (x *DeleteRun) Reset() {
 	*x = DeleteRun{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[12]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1095,7 @@ func (x *DeleteRun) String() string {
 func (*DeleteRun) ProtoMessage() {}
 
 func (x *DeleteRun) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[12]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1108,7 @@ func (x *DeleteRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRun.ProtoReflect.Descriptor instead.
 func (*DeleteRun) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{12}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *DeleteRun) GetAwaitedAttemptIds() []string {
@@ -942,7 +1129,7 @@ type AskRequest struct {
 
 func (x *AskRequest) Reset() {
 	*x = AskRequest{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[13]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -954,7 +1141,7 @@ func (x *AskRequest) String() string {
 func (*AskRequest) ProtoMessage() {}
 
 func (x *AskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[13]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -967,7 +1154,7 @@ func (x *AskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskRequest.ProtoReflect.Descriptor instead.
 func (*AskRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{13}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AskRequest) GetRunUid() string {
@@ -1000,7 +1187,7 @@ type AskResponse struct {
 
 func (x *AskResponse) Reset() {
 	*x = AskResponse{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[14]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1012,7 +1199,7 @@ func (x *AskResponse) String() string {
 func (*AskResponse) ProtoMessage() {}
 
 func (x *AskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[14]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1025,7 +1212,7 @@ func (x *AskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskResponse.ProtoReflect.Descriptor instead.
 func (*AskResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{14}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *AskResponse) GetAnswer() *Answer {
@@ -1049,7 +1236,7 @@ type Question struct {
 
 func (x *Question) Reset() {
 	*x = Question{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[15]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1061,7 +1248,7 @@ func (x *Question) String() string {
 func (*Question) ProtoMessage() {}
 
 func (x *Question) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[15]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1074,7 +1261,7 @@ func (x *Question) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Question.ProtoReflect.Descriptor instead.
 func (*Question) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{15}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Question) GetKind() isQuestion_Kind {
@@ -1133,7 +1320,7 @@ type ConfigMapKey struct {
 
 func (x *ConfigMapKey) Reset() {
 	*x = ConfigMapKey{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[16]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1332,7 @@ func (x *ConfigMapKey) String() string {
 func (*ConfigMapKey) ProtoMessage() {}
 
 func (x *ConfigMapKey) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[16]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1345,7 @@ func (x *ConfigMapKey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigMapKey.ProtoReflect.Descriptor instead.
 func (*ConfigMapKey) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{16}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ConfigMapKey) GetName() string {
@@ -1204,7 +1391,7 @@ type Provision struct {
 
 func (x *Provision) Reset() {
 	*x = Provision{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[17]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1216,7 +1403,7 @@ func (x *Provision) String() string {
 func (*Provision) ProtoMessage() {}
 
 func (x *Provision) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[17]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1229,7 +1416,7 @@ func (x *Provision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Provision.ProtoReflect.Descriptor instead.
 func (*Provision) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{17}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Provision) GetRetries() int32 {
@@ -1271,7 +1458,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[18]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1283,7 +1470,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[18]
+	mi := &file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1296,7 +1483,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{18}
+	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Answer) GetKind() isAnswer_Kind {
@@ -1383,7 +1570,24 @@ var File_landfall_podmanager_v1_pod_manager_service_proto protoreflect.FileDescr
 
 const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\n" +
-	"0landfall/podmanager/v1/pod_manager_service.proto\x12\x16landfall.podmanager.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1flandfall/executor/v1/task.proto\x1a landfall/v1/doctor_service.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"P\n" +
+	"0landfall/podmanager/v1/pod_manager_service.proto\x12\x16landfall.podmanager.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1flandfall/executor/v1/task.proto\x1a landfall/v1/doctor_service.proto\x1a\x18landfall/v1/status.proto\x1a\x1alandfall/v1/workflow.proto\"y\n" +
+	"\rSurveyRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x126\n" +
+	"\x06launch\x18\x02 \x01(\v2\x1e.landfall.podmanager.v1.LaunchR\x06launch\x12\x12\n" +
+	"\x04pull\x18\x03 \x01(\bR\x04pull\"\xec\x01\n" +
+	"\x0eSurveyResponse\x12G\n" +
+	"\x05parts\x18\x01 \x03(\v21.landfall.podmanager.v1.SurveyResponse.PartsEntryR\x05parts\x12?\n" +
+	"\n" +
+	"host_paths\x18\x02 \x03(\v2 .landfall.podmanager.v1.HostPathR\thostPaths\x12\x16\n" +
+	"\x06claims\x18\x03 \x03(\tR\x06claims\x1a8\n" +
+	"\n" +
+	"PartsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"P\n" +
+	"\bHostPath\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1a\n" +
+	"\bwritable\x18\x02 \x01(\bR\bwritable\x12\x14\n" +
+	"\x05state\x18\x03 \x01(\tR\x05state\"P\n" +
 	"\x0eInspectRequest\x12>\n" +
 	"\asubject\x18\x01 \x01(\v2$.landfall.v1.InspectNamespaceRequestR\asubject\"I\n" +
 	"\x0fInspectResponse\x126\n" +
@@ -1484,12 +1688,13 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\arefused\x18\x03 \x01(\tH\x00R\arefused\x12\x1a\n" +
 	"\adelayed\x18\x04 \x01(\tH\x00R\adelayed\x12\x18\n" +
 	"\ablocked\x18\x05 \x01(\bR\ablockedB\x06\n" +
-	"\x04kind2\x98\x03\n" +
+	"\x04kind2\xf1\x03\n" +
 	"\x11PodManagerService\x12W\n" +
 	"\x06Accept\x12%.landfall.podmanager.v1.AcceptRequest\x1a&.landfall.podmanager.v1.AcceptResponse\x12N\n" +
 	"\x03Ask\x12\".landfall.podmanager.v1.AskRequest\x1a#.landfall.podmanager.v1.AskResponse\x12~\n" +
 	"\x13ListNamespaceLimits\x122.landfall.podmanager.v1.ListNamespaceLimitsRequest\x1a3.landfall.podmanager.v1.ListNamespaceLimitsResponse\x12Z\n" +
-	"\aInspect\x12&.landfall.podmanager.v1.InspectRequest\x1a'.landfall.podmanager.v1.InspectResponseBRZPgithub.com/landfall-workflows/landfall/proto/landfall/podmanager/v1;podmanagerv1b\x06proto3"
+	"\aInspect\x12&.landfall.podmanager.v1.InspectRequest\x1a'.landfall.podmanager.v1.InspectResponse\x12W\n" +
+	"\x06Survey\x12%.landfall.podmanager.v1.SurveyRequest\x1a&.landfall.podmanager.v1.SurveyResponseBRZPgithub.com/landfall-workflows/landfall/proto/landfall/podmanager/v1;podmanagerv1b\x06proto3"
 
 var (
 	file_landfall_podmanager_v1_pod_manager_service_proto_rawDescOnce sync.Once
@@ -1503,75 +1708,84 @@ func file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP() []byte 
 	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescData
 }
 
-var file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_landfall_podmanager_v1_pod_manager_service_proto_goTypes = []any{
-	(*InspectRequest)(nil),              // 0: landfall.podmanager.v1.InspectRequest
-	(*InspectResponse)(nil),             // 1: landfall.podmanager.v1.InspectResponse
-	(*ListNamespaceLimitsRequest)(nil),  // 2: landfall.podmanager.v1.ListNamespaceLimitsRequest
-	(*ListNamespaceLimitsResponse)(nil), // 3: landfall.podmanager.v1.ListNamespaceLimitsResponse
-	(*AcceptRequest)(nil),               // 4: landfall.podmanager.v1.AcceptRequest
-	(*AcceptResponse)(nil),              // 5: landfall.podmanager.v1.AcceptResponse
-	(*Order)(nil),                       // 6: landfall.podmanager.v1.Order
-	(*Launch)(nil),                      // 7: landfall.podmanager.v1.Launch
-	(*Stop)(nil),                        // 8: landfall.podmanager.v1.Stop
-	(*Release)(nil),                     // 9: landfall.podmanager.v1.Release
-	(*PodDeletion)(nil),                 // 10: landfall.podmanager.v1.PodDeletion
-	(*EndRun)(nil),                      // 11: landfall.podmanager.v1.EndRun
-	(*DeleteRun)(nil),                   // 12: landfall.podmanager.v1.DeleteRun
-	(*AskRequest)(nil),                  // 13: landfall.podmanager.v1.AskRequest
-	(*AskResponse)(nil),                 // 14: landfall.podmanager.v1.AskResponse
-	(*Question)(nil),                    // 15: landfall.podmanager.v1.Question
-	(*ConfigMapKey)(nil),                // 16: landfall.podmanager.v1.ConfigMapKey
-	(*Provision)(nil),                   // 17: landfall.podmanager.v1.Provision
-	(*Answer)(nil),                      // 18: landfall.podmanager.v1.Answer
-	nil,                                 // 19: landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
-	nil,                                 // 20: landfall.podmanager.v1.Launch.LogArtifactsEntry
-	(*v1.InspectNamespaceRequest)(nil),  // 21: landfall.v1.InspectNamespaceRequest
-	(*v1.Condition)(nil),                // 22: landfall.v1.Condition
-	(*v11.Task)(nil),                    // 23: landfall.executor.v1.Task
-	(*durationpb.Duration)(nil),         // 24: google.protobuf.Duration
-	(*v1.Artifact)(nil),                 // 25: landfall.v1.Artifact
-	(*timestamppb.Timestamp)(nil),       // 26: google.protobuf.Timestamp
-	(v1.Cause)(0),                       // 27: landfall.v1.Cause
+	(*SurveyRequest)(nil),               // 0: landfall.podmanager.v1.SurveyRequest
+	(*SurveyResponse)(nil),              // 1: landfall.podmanager.v1.SurveyResponse
+	(*HostPath)(nil),                    // 2: landfall.podmanager.v1.HostPath
+	(*InspectRequest)(nil),              // 3: landfall.podmanager.v1.InspectRequest
+	(*InspectResponse)(nil),             // 4: landfall.podmanager.v1.InspectResponse
+	(*ListNamespaceLimitsRequest)(nil),  // 5: landfall.podmanager.v1.ListNamespaceLimitsRequest
+	(*ListNamespaceLimitsResponse)(nil), // 6: landfall.podmanager.v1.ListNamespaceLimitsResponse
+	(*AcceptRequest)(nil),               // 7: landfall.podmanager.v1.AcceptRequest
+	(*AcceptResponse)(nil),              // 8: landfall.podmanager.v1.AcceptResponse
+	(*Order)(nil),                       // 9: landfall.podmanager.v1.Order
+	(*Launch)(nil),                      // 10: landfall.podmanager.v1.Launch
+	(*Stop)(nil),                        // 11: landfall.podmanager.v1.Stop
+	(*Release)(nil),                     // 12: landfall.podmanager.v1.Release
+	(*PodDeletion)(nil),                 // 13: landfall.podmanager.v1.PodDeletion
+	(*EndRun)(nil),                      // 14: landfall.podmanager.v1.EndRun
+	(*DeleteRun)(nil),                   // 15: landfall.podmanager.v1.DeleteRun
+	(*AskRequest)(nil),                  // 16: landfall.podmanager.v1.AskRequest
+	(*AskResponse)(nil),                 // 17: landfall.podmanager.v1.AskResponse
+	(*Question)(nil),                    // 18: landfall.podmanager.v1.Question
+	(*ConfigMapKey)(nil),                // 19: landfall.podmanager.v1.ConfigMapKey
+	(*Provision)(nil),                   // 20: landfall.podmanager.v1.Provision
+	(*Answer)(nil),                      // 21: landfall.podmanager.v1.Answer
+	nil,                                 // 22: landfall.podmanager.v1.SurveyResponse.PartsEntry
+	nil,                                 // 23: landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
+	nil,                                 // 24: landfall.podmanager.v1.Launch.LogArtifactsEntry
+	(*v1.InspectNamespaceRequest)(nil),  // 25: landfall.v1.InspectNamespaceRequest
+	(*v1.Condition)(nil),                // 26: landfall.v1.Condition
+	(*v11.Task)(nil),                    // 27: landfall.executor.v1.Task
+	(*durationpb.Duration)(nil),         // 28: google.protobuf.Duration
+	(*v1.Artifact)(nil),                 // 29: landfall.v1.Artifact
+	(*timestamppb.Timestamp)(nil),       // 30: google.protobuf.Timestamp
+	(v1.Cause)(0),                       // 31: landfall.v1.Cause
 }
 var file_landfall_podmanager_v1_pod_manager_service_proto_depIdxs = []int32{
-	21, // 0: landfall.podmanager.v1.InspectRequest.subject:type_name -> landfall.v1.InspectNamespaceRequest
-	22, // 1: landfall.podmanager.v1.InspectResponse.conditions:type_name -> landfall.v1.Condition
-	19, // 2: landfall.podmanager.v1.ListNamespaceLimitsResponse.limits:type_name -> landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
-	6,  // 3: landfall.podmanager.v1.AcceptRequest.orders:type_name -> landfall.podmanager.v1.Order
-	7,  // 4: landfall.podmanager.v1.Order.launch:type_name -> landfall.podmanager.v1.Launch
-	8,  // 5: landfall.podmanager.v1.Order.stop:type_name -> landfall.podmanager.v1.Stop
-	9,  // 6: landfall.podmanager.v1.Order.release:type_name -> landfall.podmanager.v1.Release
-	12, // 7: landfall.podmanager.v1.Order.delete_run:type_name -> landfall.podmanager.v1.DeleteRun
-	11, // 8: landfall.podmanager.v1.Order.end_run:type_name -> landfall.podmanager.v1.EndRun
-	23, // 9: landfall.podmanager.v1.Launch.tasks:type_name -> landfall.executor.v1.Task
-	24, // 10: landfall.podmanager.v1.Launch.lease:type_name -> google.protobuf.Duration
-	25, // 11: landfall.podmanager.v1.Launch.input_artifacts:type_name -> landfall.v1.Artifact
-	25, // 12: landfall.podmanager.v1.Launch.output_artifacts:type_name -> landfall.v1.Artifact
-	20, // 13: landfall.podmanager.v1.Launch.log_artifacts:type_name -> landfall.podmanager.v1.Launch.LogArtifactsEntry
-	26, // 14: landfall.podmanager.v1.Launch.follows_ending_at:type_name -> google.protobuf.Timestamp
-	27, // 15: landfall.podmanager.v1.Stop.cause:type_name -> landfall.v1.Cause
-	10, // 16: landfall.podmanager.v1.Release.deletion:type_name -> landfall.podmanager.v1.PodDeletion
-	24, // 17: landfall.podmanager.v1.PodDeletion.delay:type_name -> google.protobuf.Duration
-	10, // 18: landfall.podmanager.v1.EndRun.deletion:type_name -> landfall.podmanager.v1.PodDeletion
-	15, // 19: landfall.podmanager.v1.AskRequest.question:type_name -> landfall.podmanager.v1.Question
-	18, // 20: landfall.podmanager.v1.AskResponse.answer:type_name -> landfall.podmanager.v1.Answer
-	16, // 21: landfall.podmanager.v1.Question.config_map_key:type_name -> landfall.podmanager.v1.ConfigMapKey
-	17, // 22: landfall.podmanager.v1.Question.provision:type_name -> landfall.podmanager.v1.Provision
-	25, // 23: landfall.podmanager.v1.Launch.LogArtifactsEntry.value:type_name -> landfall.v1.Artifact
-	4,  // 24: landfall.podmanager.v1.PodManagerService.Accept:input_type -> landfall.podmanager.v1.AcceptRequest
-	13, // 25: landfall.podmanager.v1.PodManagerService.Ask:input_type -> landfall.podmanager.v1.AskRequest
-	2,  // 26: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:input_type -> landfall.podmanager.v1.ListNamespaceLimitsRequest
-	0,  // 27: landfall.podmanager.v1.PodManagerService.Inspect:input_type -> landfall.podmanager.v1.InspectRequest
-	5,  // 28: landfall.podmanager.v1.PodManagerService.Accept:output_type -> landfall.podmanager.v1.AcceptResponse
-	14, // 29: landfall.podmanager.v1.PodManagerService.Ask:output_type -> landfall.podmanager.v1.AskResponse
-	3,  // 30: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:output_type -> landfall.podmanager.v1.ListNamespaceLimitsResponse
-	1,  // 31: landfall.podmanager.v1.PodManagerService.Inspect:output_type -> landfall.podmanager.v1.InspectResponse
-	28, // [28:32] is the sub-list for method output_type
-	24, // [24:28] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	10, // 0: landfall.podmanager.v1.SurveyRequest.launch:type_name -> landfall.podmanager.v1.Launch
+	22, // 1: landfall.podmanager.v1.SurveyResponse.parts:type_name -> landfall.podmanager.v1.SurveyResponse.PartsEntry
+	2,  // 2: landfall.podmanager.v1.SurveyResponse.host_paths:type_name -> landfall.podmanager.v1.HostPath
+	25, // 3: landfall.podmanager.v1.InspectRequest.subject:type_name -> landfall.v1.InspectNamespaceRequest
+	26, // 4: landfall.podmanager.v1.InspectResponse.conditions:type_name -> landfall.v1.Condition
+	23, // 5: landfall.podmanager.v1.ListNamespaceLimitsResponse.limits:type_name -> landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
+	9,  // 6: landfall.podmanager.v1.AcceptRequest.orders:type_name -> landfall.podmanager.v1.Order
+	10, // 7: landfall.podmanager.v1.Order.launch:type_name -> landfall.podmanager.v1.Launch
+	11, // 8: landfall.podmanager.v1.Order.stop:type_name -> landfall.podmanager.v1.Stop
+	12, // 9: landfall.podmanager.v1.Order.release:type_name -> landfall.podmanager.v1.Release
+	15, // 10: landfall.podmanager.v1.Order.delete_run:type_name -> landfall.podmanager.v1.DeleteRun
+	14, // 11: landfall.podmanager.v1.Order.end_run:type_name -> landfall.podmanager.v1.EndRun
+	27, // 12: landfall.podmanager.v1.Launch.tasks:type_name -> landfall.executor.v1.Task
+	28, // 13: landfall.podmanager.v1.Launch.lease:type_name -> google.protobuf.Duration
+	29, // 14: landfall.podmanager.v1.Launch.input_artifacts:type_name -> landfall.v1.Artifact
+	29, // 15: landfall.podmanager.v1.Launch.output_artifacts:type_name -> landfall.v1.Artifact
+	24, // 16: landfall.podmanager.v1.Launch.log_artifacts:type_name -> landfall.podmanager.v1.Launch.LogArtifactsEntry
+	30, // 17: landfall.podmanager.v1.Launch.follows_ending_at:type_name -> google.protobuf.Timestamp
+	31, // 18: landfall.podmanager.v1.Stop.cause:type_name -> landfall.v1.Cause
+	13, // 19: landfall.podmanager.v1.Release.deletion:type_name -> landfall.podmanager.v1.PodDeletion
+	28, // 20: landfall.podmanager.v1.PodDeletion.delay:type_name -> google.protobuf.Duration
+	13, // 21: landfall.podmanager.v1.EndRun.deletion:type_name -> landfall.podmanager.v1.PodDeletion
+	18, // 22: landfall.podmanager.v1.AskRequest.question:type_name -> landfall.podmanager.v1.Question
+	21, // 23: landfall.podmanager.v1.AskResponse.answer:type_name -> landfall.podmanager.v1.Answer
+	19, // 24: landfall.podmanager.v1.Question.config_map_key:type_name -> landfall.podmanager.v1.ConfigMapKey
+	20, // 25: landfall.podmanager.v1.Question.provision:type_name -> landfall.podmanager.v1.Provision
+	29, // 26: landfall.podmanager.v1.Launch.LogArtifactsEntry.value:type_name -> landfall.v1.Artifact
+	7,  // 27: landfall.podmanager.v1.PodManagerService.Accept:input_type -> landfall.podmanager.v1.AcceptRequest
+	16, // 28: landfall.podmanager.v1.PodManagerService.Ask:input_type -> landfall.podmanager.v1.AskRequest
+	5,  // 29: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:input_type -> landfall.podmanager.v1.ListNamespaceLimitsRequest
+	3,  // 30: landfall.podmanager.v1.PodManagerService.Inspect:input_type -> landfall.podmanager.v1.InspectRequest
+	0,  // 31: landfall.podmanager.v1.PodManagerService.Survey:input_type -> landfall.podmanager.v1.SurveyRequest
+	8,  // 32: landfall.podmanager.v1.PodManagerService.Accept:output_type -> landfall.podmanager.v1.AcceptResponse
+	17, // 33: landfall.podmanager.v1.PodManagerService.Ask:output_type -> landfall.podmanager.v1.AskResponse
+	6,  // 34: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:output_type -> landfall.podmanager.v1.ListNamespaceLimitsResponse
+	4,  // 35: landfall.podmanager.v1.PodManagerService.Inspect:output_type -> landfall.podmanager.v1.InspectResponse
+	1,  // 36: landfall.podmanager.v1.PodManagerService.Survey:output_type -> landfall.podmanager.v1.SurveyResponse
+	32, // [32:37] is the sub-list for method output_type
+	27, // [27:32] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_landfall_podmanager_v1_pod_manager_service_proto_init() }
@@ -1579,18 +1793,18 @@ func file_landfall_podmanager_v1_pod_manager_service_proto_init() {
 	if File_landfall_podmanager_v1_pod_manager_service_proto != nil {
 		return
 	}
-	file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[6].OneofWrappers = []any{
+	file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[9].OneofWrappers = []any{
 		(*Order_Launch)(nil),
 		(*Order_Stop)(nil),
 		(*Order_Release)(nil),
 		(*Order_DeleteRun)(nil),
 		(*Order_EndRun)(nil),
 	}
-	file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[15].OneofWrappers = []any{
+	file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[18].OneofWrappers = []any{
 		(*Question_ConfigMapKey)(nil),
 		(*Question_Provision)(nil),
 	}
-	file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[18].OneofWrappers = []any{
+	file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes[21].OneofWrappers = []any{
 		(*Answer_Value)(nil),
 		(*Answer_Absent)(nil),
 		(*Answer_Refused)(nil),
@@ -1602,7 +1816,7 @@ func file_landfall_podmanager_v1_pod_manager_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc), len(file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	PodManagerService_Ask_FullMethodName                 = "/landfall.podmanager.v1.PodManagerService/Ask"
 	PodManagerService_ListNamespaceLimits_FullMethodName = "/landfall.podmanager.v1.PodManagerService/ListNamespaceLimits"
 	PodManagerService_Inspect_FullMethodName             = "/landfall.podmanager.v1.PodManagerService/Inspect"
+	PodManagerService_Survey_FullMethodName              = "/landfall.podmanager.v1.PodManagerService/Survey"
 )
 
 // PodManagerServiceClient is the client API for PodManagerService service.
@@ -41,6 +42,8 @@ type PodManagerServiceClient interface {
 	ListNamespaceLimits(ctx context.Context, in *ListNamespaceLimitsRequest, opts ...grpc.CallOption) (*ListNamespaceLimitsResponse, error)
 	// Inspect says what the cluster shows of a namespace.
 	Inspect(ctx context.Context, in *InspectRequest, opts ...grpc.CallOption) (*InspectResponse, error)
+	// Survey says what lies behind the names in a launch's pod now. Only the runtimes of this machine can.
+	Survey(ctx context.Context, in *SurveyRequest, opts ...grpc.CallOption) (*SurveyResponse, error)
 }
 
 type podManagerServiceClient struct {
@@ -91,6 +94,16 @@ func (c *podManagerServiceClient) Inspect(ctx context.Context, in *InspectReques
 	return out, nil
 }
 
+func (c *podManagerServiceClient) Survey(ctx context.Context, in *SurveyRequest, opts ...grpc.CallOption) (*SurveyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SurveyResponse)
+	err := c.cc.Invoke(ctx, PodManagerService_Survey_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // PodManagerServiceServer is the server API for PodManagerService service.
 // All implementations must embed UnimplementedPodManagerServiceServer
 // for forward compatibility.
@@ -107,6 +120,8 @@ type PodManagerServiceServer interface {
 	ListNamespaceLimits(context.Context, *ListNamespaceLimitsRequest) (*ListNamespaceLimitsResponse, error)
 	// Inspect says what the cluster shows of a namespace.
 	Inspect(context.Context, *InspectRequest) (*InspectResponse, error)
+	// Survey says what lies behind the names in a launch's pod now. Only the runtimes of this machine can.
+	Survey(context.Context, *SurveyRequest) (*SurveyResponse, error)
 	mustEmbedUnimplementedPodManagerServiceServer()
 }
 
@@ -128,6 +143,9 @@ func (UnimplementedPodManagerServiceServer) ListNamespaceLimits(context.Context,
 }
 func (UnimplementedPodManagerServiceServer) Inspect(context.Context, *InspectRequest) (*InspectResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Inspect not implemented")
+}
+func (UnimplementedPodManagerServiceServer) Survey(context.Context, *SurveyRequest) (*SurveyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Survey not implemented")
 }
 func (UnimplementedPodManagerServiceServer) mustEmbedUnimplementedPodManagerServiceServer() {}
 func (UnimplementedPodManagerServiceServer) testEmbeddedByValue()                           {}
@@ -222,6 +240,24 @@ func _PodManagerService_Inspect_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PodManagerService_Survey_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SurveyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PodManagerServiceServer).Survey(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PodManagerService_Survey_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PodManagerServiceServer).Survey(ctx, req.(*SurveyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // PodManagerService_ServiceDesc is the grpc.ServiceDesc for PodManagerService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -244,6 +280,10 @@ var PodManagerService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Inspect",
 			Handler:    _PodManagerService_Inspect_Handler,
+		},
+		{
+			MethodName: "Survey",
+			Handler:    _PodManagerService_Survey_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},
