@@ -43,6 +43,8 @@ type rig struct {
 	artifacts flakyStore
 	// queue holds the tasks of a shared pod.
 	queue []*executorv1.Task
+	// debugger, if set, gets each offer.
+	debugger func(*executorv1.Offer, executorv1.ExecutorService_DebugServer)
 
 	mu sync.Mutex
 	// claimErrors and completeErrors are the answers to the first calls.
@@ -52,6 +54,7 @@ type rig struct {
 	logEnd                      int64
 	reports                     []*executorv1.Report
 	reusable                    []bool
+	pauses                      []*executorv1.Pause
 }
 
 func shell(script string) *executorv1.Task {
@@ -157,7 +160,7 @@ func (r *rig) Claim(_ context.Context, req *executorv1.ClaimRequest) (*executorv
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.nonces = append(r.nonces, string(req.GetNonce()))
-	return &executorv1.ClaimResponse{Session: &executorv1.Session{}, Task: r.task, Lease: durationpb.New(time.Hour)}, next(&r.claimErrors)
+	return &executorv1.ClaimResponse{Session: &executorv1.Session{}, Task: r.task, Lease: durationpb.New(time.Hour), HasDebugger: r.debugger != nil}, next(&r.claimErrors)
 }
 
 func (r *rig) Heartbeat(ctx context.Context, _ *executorv1.HeartbeatRequest) (*executorv1.HeartbeatResponse, error) {

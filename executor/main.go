@@ -30,6 +30,7 @@ const usage = `Landfall starts this program in a step's pod.
   probe         exit once a container of such a pod is ready
   pause         hold the namespaces of a pod in a container engine
   setup         prepare the volumes of such a pod
+  touch FILE    create a file, such as the one that releases a paused step
   interrupt PID ask a process to stop
 `
 
@@ -61,6 +62,8 @@ func Main(args []string) int {
 		err = setup.Pause()
 	case len(args) == 1 && args[0] == startup.SetUpCommand:
 		code, err = setup.Run(prepared)
+	case len(args) == 2 && args[0] == startup.TouchCommand:
+		err = touch(args[1])
 	case len(args) == 2 && args[0] == proc.InterruptCommand:
 		err = proc.Interrupt(args[1])
 	default:

@@ -25,10 +25,12 @@ import (
 // run is startup.RunCommand. It returns the command's exit code.
 func run(log *slog.Logger) (int, error) {
 	options := task.Options{
-		Scratch:   cmp.Or(os.Getenv(startup.EnvScratch), defaultScratch),
-		SharedPod: os.Getenv(startup.EnvSharedPod) != "",
-		Signals:   proc.Interrupts(),
-		Log:       log,
+		Scratch:     cmp.Or(os.Getenv(startup.EnvScratch), defaultScratch),
+		SharedPod:   os.Getenv(startup.EnvSharedPod) != "",
+		Exec:        os.Getenv(startup.EnvExec),
+		HostScratch: os.Getenv(startup.EnvHostScratch),
+		Signals:     proc.Interrupts(),
+		Log:         log,
 	}
 	options.ToolsDir = cmp.Or(os.Getenv(startup.EnvToolsDir), filepath.Join(options.Scratch, startup.ToolsDirName))
 	err := proc.Init()
@@ -92,6 +94,15 @@ func runProbes() (int, error) {
 		}
 	}
 	return 0, err
+}
+
+// touch is startup.TouchCommand.
+func touch(path string) error {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 // readLocalTask also readies this process for starting the task's commands.

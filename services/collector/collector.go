@@ -48,7 +48,12 @@ type Options struct {
 	// DataDir holds the artifacts, unless the config names another place.
 	DataDir string
 	Config  Config
+	// Debugger, if set, is offered a shell in each container that fails.
+	Debugger Debugger
 }
+
+// Debugger takes an offer, and uses its stream until it returns.
+type Debugger = executorapi.Debugger
 
 // Service is one replica of the collector.
 type Service struct {
@@ -91,7 +96,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 			Store: tables, Writer: writer, Pods: pods, Stopped: stopped,
 			Address: options.Address, Replica: options.Replica, Identity: options.Identity,
 		},
-		executors:  &executorapi.Server{Store: tables, Writer: writer, Pods: pods, Leases: renewer, Stopped: stopped},
+		executors:  &executorapi.Server{Store: tables, Writer: writer, Pods: pods, Leases: renewer, Debugger: options.Debugger, Stopped: stopped},
 		users:      &artifactapi.UserServer{DB: db, Artifacts: files, Uploads: uploads, UploadAge: config.uploadAge()},
 		transfers:  &artifactapi.TransferServer{Store: tables, Writer: writer, Artifacts: files},
 		logCleaner: &retention.LogCleaner{Store: tables, Orchestrator: options.Retention, Age: config.LogAge.Duration},

@@ -24,6 +24,8 @@ type Session struct {
 	SealKey []byte
 	// SharesOutputs says that outputs are to be read only after AwaitOthers.
 	SharesOutputs bool
+	// HasDebugger says that a failure is to be offered to Debug.
+	HasDebugger bool
 
 	client      *Client
 	credentials *executorv1.Session
@@ -54,7 +56,7 @@ func (c *Client) ClaimNext(ctx context.Context, pod *executorv1.ClaimRequest) (*
 
 func (c *Client) session(reply *executorv1.ClaimResponse) *Session {
 	return &Session{
-		Task: reply.GetTask(), SealKey: reply.GetSealKey(), SharesOutputs: reply.GetSharesOutputs(),
+		Task: reply.GetTask(), SealKey: reply.GetSealKey(), SharesOutputs: reply.GetSharesOutputs(), HasDebugger: reply.GetHasDebugger(),
 		client: c, credentials: reply.GetSession(), lease: max(reply.GetLease().AsDuration(), minLease),
 	}
 }
@@ -103,6 +105,29 @@ func (s *Session) SetProgress(ctx context.Context, progress *landfallv1.Progress
 	request := &executorv1.SetProgressRequest{Session: s.credentials, Progress: progress}
 	_, err := call(ctx, s.client, policy{"progress", awaitTimeout, maxPause}, service.SetProgress, request)
 	return err
+}
+
+// SendPauses passes on each change in order, until ctx ends. Nil is the end of a pause.
+func (s *Session) SendPauses(ctx context.Context, changes <-chan *executorv1.Pause) {
+	for {
+		select {
+		case pause := <-changes:
+			// If the attempt is lost, KeepAlive says so.
+			_, _ = call(ctx, s.client, policy{"pause", awaitTimeout, maxPause}, service.SetPause, &executorv1.SetPauseRequest{Session: s.credentials, Pause: pause})
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Debug makes an offer to the debugger. Unlike the other calls it is not retried, since a debugger never comes back.
+func (s *Session) Debug(ctx context.Context, report *executorv1.Report, surroundings *executorv1.Surroundings) (executorv1.ExecutorService_DebugClient, error) {
+	stream, err := executorv1.NewExecutorServiceClient(s.client.conn.Load()).Debug(ctx)
+	if err != nil {
+		return nil, err
+	}
+	offer := &executorv1.Offer{Session: s.credentials, Report: report, Surroundings: surroundings}
+	return stream, stream.Send(&executorv1.DebugRequest{Kind: &executorv1.DebugRequest_Offer{Offer: offer}})
 }
 
 // AppendLogs returns once the chunks are stored.

@@ -68,7 +68,7 @@ func check(p startup.Probe) bool {
 }
 
 func execute(ctx context.Context, line argv.Line) bool {
-	tree, err := proc.Start(line, io.Discard, io.Discard)
+	tree, err := proc.Start(line, os.Stdin, io.Discard, io.Discard)
 	if err != nil {
 		return false
 	}

@@ -20,8 +20,8 @@ import (
 // ErrTooLong is the error of a command line that is too large to run.
 var ErrTooLong error = unix.E2BIG
 
-// defaultPath is what container runtimes give an image that sets none.
-const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+// DefaultPath is what container runtimes give an image that sets none.
+const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // Tree is a command and its descendants.
 type Tree struct {
@@ -31,25 +31,29 @@ type Tree struct {
 	pipes  []*pipe
 }
 
-// Start runs a command in a process group of its own, with this process's environment, directory and
-// standard input. The writers' errors are ignored.
-func Start(line argv.Line, stdout, stderr io.Writer) (*Tree, error) {
-	program, err := lookPath(line[0].Text)
-	if err != nil {
-		return nil, err
-	}
-	t := &Tree{exited: make(chan int64, 1), closed: make(chan struct{})}
-	files := []uintptr{os.Stdin.Fd()}
+// Start runs a command in a process group of its own, with this process's environment and directory.
+// The writers' errors are ignored.
+func Start(line argv.Line, stdin *os.File, stdout, stderr io.Writer) (*Tree, error) {
+	var pipes []*pipe
+	files := []uintptr{stdin.Fd()}
 	for _, to := range []io.Writer{stdout, stderr} {
 		read, write, err := os.Pipe()
 		if err != nil {
 			return nil, err
 		}
 		defer write.Close()
-		t.pipes = append(t.pipes, startPipe(read, to))
+		pipes = append(pipes, startPipe(read, to))
 		files = append(files, write.Fd())
 	}
-	sys := &syscall.SysProcAttr{Setpgid: true, Foreground: ownsTerminal()}
+	return start(line, files, pipes, &syscall.SysProcAttr{Setpgid: true, Foreground: stdin == os.Stdin && ownsTerminal()})
+}
+
+func start(line argv.Line, files []uintptr, pipes []*pipe, sys *syscall.SysProcAttr) (*Tree, error) {
+	program, err := lookPath(line[0].Text)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{exited: make(chan int64, 1), closed: make(chan struct{}), pipes: pipes}
 	SignalWhenOrphaned(sys, unix.SIGKILL)
 	if t.pid, err = syscall.ForkExec(program, line.Strings(), &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: sys}); err != nil {
 		return nil, execError(program, err)
@@ -103,7 +107,7 @@ func lookPath(name string) (string, error) {
 	}
 	dirs := os.Getenv("PATH")
 	if dirs == "" {
-		dirs = defaultPath
+		dirs = DefaultPath
 	}
 	for _, dir := range filepath.SplitList(dirs) {
 		if dir == "" {

@@ -29,16 +29,16 @@ type Tree struct {
 	pipes   []*pipe
 }
 
-// Start runs a command in a job of its own, with this process's environment, directory and standard
-// input. The writers' errors are ignored.
-func Start(line argv.Line, stdout, stderr io.Writer) (*Tree, error) {
+// Start runs a command in a job of its own, with this process's environment and directory.
+// The writers' errors are ignored.
+func Start(line argv.Line, stdin *os.File, stdout, stderr io.Writer) (*Tree, error) {
 	c, err := commandFor(line)
 	if err != nil {
 		return nil, err
 	}
 	t := &Tree{exited: make(chan int64, 1)}
-	c.Streams[0] = os.Stdin
-	if _, err := os.Stdin.Stat(); err != nil { // A container may be given none.
+	c.Streams[0] = stdin
+	if _, err := stdin.Stat(); err != nil { // A container may be given none.
 		if c.Streams[0], err = os.Open(os.DevNull); err != nil {
 			return nil, err
 		}

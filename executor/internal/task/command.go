@@ -80,23 +80,31 @@ func (c *command) run(s stops, archivedLog io.Writer) termination {
 	return end
 }
 
-func (c *command) start(stdout, stderr io.Writer) (*proc.Tree, error) {
+// line returns the command line. The first call writes the script, if there is one.
+func (c *command) line() (argv.Line, error) {
 	line := argv.Build(c.task.GetCommand(), c.task.GetArgs(), os.LookupEnv)
-	if c.task.Script != nil {
+	if c.script != "" {
+		line = line.WithScript(c.script)
+	} else if c.task.Script != nil {
 		path, err := writeScript(c.scratch, line.ScriptName(), c.task.GetScript())
 		if err != nil {
 			return nil, fmt.Errorf("write the script: %w", err)
 		}
 		line, c.script = line.WithScript(path), path
 	}
-	if err := line.Check(); err != nil {
+	return line, line.Check()
+}
+
+func (c *command) start(stdout, stderr io.Writer) (*proc.Tree, error) {
+	line, err := c.line()
+	if err != nil {
 		return nil, err
 	}
 	if c.task.GetCaptureResult() {
 		stdout = io.MultiWriter(stdout, &c.result)
 	}
 	// The container's own streams come last, so that a broken one does not keep output from the others.
-	tree, err := proc.Start(line, io.MultiWriter(stdout, os.Stdout), io.MultiWriter(stderr, os.Stderr))
+	tree, err := proc.Start(line, os.Stdin, io.MultiWriter(stdout, os.Stdout), io.MultiWriter(stderr, os.Stderr))
 	if errors.Is(err, proc.ErrTooLong) {
 		return nil, line.TooLong()
 	}
@@ -133,7 +141,7 @@ func RunInit(local startup.LocalTask, signals <-chan os.Signal) (int, error) {
 	if err := line.Check(); err != nil {
 		return 0, err
 	}
-	tree, err := proc.Start(line, os.Stderr, os.Stderr)
+	tree, err := proc.Start(line, os.Stdin, os.Stderr, os.Stderr)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return int(notStarted(err).code), nil

@@ -28,6 +28,7 @@ import (
 	"github.com/landfall-workflows/landfall/executor/internal/collector"
 	"github.com/landfall-workflows/landfall/executor/internal/logs"
 	"github.com/landfall-workflows/landfall/executor/internal/outputs"
+	"github.com/landfall-workflows/landfall/executor/internal/pause"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
 	"github.com/landfall-workflows/landfall/executor/internal/progress"
 	"github.com/landfall-workflows/landfall/executor/internal/workspace"
@@ -45,6 +46,8 @@ type Options struct {
 	Claim             *executorv1.ClaimRequest
 	Scratch, ToolsDir string
 	SharedPod         bool
+	// Exec and HostScratch are the values of startup's variables.
+	Exec, HostScratch string
 	// Supervisor is nil unless this is an isolated container of the process runtime.
 	Supervisor net.Conn
 	Signals    <-chan os.Signal
@@ -98,6 +101,8 @@ type attempt struct {
 	logs    *logs.Buffer
 	command command
 	timing  executorv1.Timing
+	// pauses are for the collector to hear of.
+	pauses chan *executorv1.Pause
 
 	// saved are the output artifacts that were stored, and saveErr is why some were not.
 	saved   []*landfallv1.Artifact
@@ -117,6 +122,8 @@ func (a *attempt) run() (code int, reusable bool, err error) {
 		return 0, false, err
 	}
 	go progress.Follow(ctx, progressFile, a.session.SetProgress)
+	a.pauses = make(chan *executorv1.Pause, maxPauseChanges)
+	go a.session.SendPauses(ctx, a.pauses)
 
 	sending, stopSending := context.WithCancel(ctx)
 	go a.logs.Send(sending, a.session.AppendLogs)
@@ -126,7 +133,11 @@ func (a *attempt) run() (code int, reusable bool, err error) {
 		return 0, false, fmt.Errorf("killed the command, since its attempt is over: %w", end.lost)
 	}
 
+	if a.task.GetDebug() {
+		return 0, false, a.offer(a.commandReport(end))
+	}
 	report := a.report(end)
+	a.offerFailure(end, report)
 	wroteBack := a.writeBack(report)
 	fault.Crash(fault.BeforeReport)
 	reusable = a.SharedPod && !wroteBack && a.cleanUp(report)
@@ -157,9 +168,17 @@ func (a *attempt) execute() termination {
 	if end := a.awaitDependencies(); end != nil {
 		return *end
 	}
+	if a.task.GetDebug() {
+		return termination{}
+	}
+	before, after := pause.Container{Name: a.task.GetContainer(), Scratch: a.Scratch, Exec: a.Exec, HostScratch: a.HostScratch}.Markers()
+	if stopped := a.pause(before); stopped != nil {
+		return *stopped
+	}
 	began := time.Now()
 	end := a.command.runWithRetries(a.stops, mover.Log())
 	a.timing.Command = since(began)
+	a.pauseAfter(&end, after)
 	if a.session.SharesOutputs && !end.stopped() {
 		a.awaitOthers(&end)
 	}
@@ -207,8 +226,7 @@ func (a *attempt) awaitDependencies() *termination {
 // awaitOthers lets the rest of a container set finish, since any of it may write the outputs. A signal
 // leaves those unfinished, so it counts as an interruption.
 func (a *attempt) awaitOthers(end *termination) {
-	cause, message := end.cause(nil)
-	report := &executorv1.Report{Cause: cause, Message: a.message(message), Outputs: &landfallv1.Values{ExitCode: new(end.code)}, Timing: a.tracedTiming()}
+	report := a.commandReport(*end)
 	if stopped := a.stops.during(func(ctx context.Context) { end.lost = a.session.AwaitOthers(ctx, report) }); stopped != nil {
 		end.lost, end.interruptedBy = stopped.lost, stopped.interruptedBy
 	}
@@ -232,6 +250,12 @@ func (a *attempt) report(end termination) *executorv1.Report {
 		message += ": " + failure
 	}
 	return &executorv1.Report{Cause: cause, Message: a.message(message), Outputs: values, Timing: a.tracedTiming()}
+}
+
+// commandReport says how the command ended, and has none of its outputs.
+func (a *attempt) commandReport(end termination) *executorv1.Report {
+	cause, message := end.cause(nil)
+	return &executorv1.Report{Cause: cause, Message: a.message(message), Outputs: &landfallv1.Values{ExitCode: &end.code}, Timing: a.tracedTiming()}
 }
 
 // message puts the container's name before a report's text, if there is any.

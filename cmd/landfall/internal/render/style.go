@@ -41,7 +41,7 @@ var icons = map[landfallv1.Phase]icon{
 }
 
 func iconOf(node *landfallv1.Node) icon {
-	if node.GetWait().GetReason() == landfallv1.WaitReason_WAIT_REASON_SUSPENDED {
+	if reason := node.GetWait().GetReason(); reason == landfallv1.WaitReason_WAIT_REASON_SUSPENDED || reason == landfallv1.WaitReason_WAIT_REASON_PAUSED {
 		return icon{"‖", "=", yellow}
 	}
 	return icons[node.GetPhase()]

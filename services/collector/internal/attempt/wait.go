@@ -41,6 +41,8 @@ func (s State) wait() wait {
 		return s.extended(s.waitForIdlePod())
 	case s.has(isUnclaimedMain):
 		return s.extended(s.waitForPod())
+	case s.has(isPaused):
+		return s.waitForPerson()
 	}
 	return wait{
 		reason: landfallv1.WaitReason_WAIT_REASON_COMMAND,

@@ -30,6 +30,8 @@ type Server struct {
 	Writer *lifecycle.Writer
 	Pods   *podreuse.Pods
 	Leases *leases.Renewer
+	// Debugger is nil in a server.
+	Debugger Debugger
 	// Stopped ends the calls that are held.
 	Stopped <-chan struct{}
 }
@@ -42,6 +44,7 @@ func (s *Server) Claim(ctx context.Context, req *executorv1.ClaimRequest) (respo
 		response, err = tx.Claim(attempt.Claim{ClaimRequest: req})
 		return err
 	})
+	s.announceDebugger(response)
 	return response, rpcerror.From(err)
 }
 
@@ -65,6 +68,7 @@ func (s *Server) ClaimNext(ctx context.Context, req *executorv1.ClaimNextRequest
 			response, err = s.Pods.ClaimNext(tx, caller)
 			return err
 		})
+		s.announceDebugger(response.GetClaim())
 		return response, rpcerror.From(err)
 	}
 	select {

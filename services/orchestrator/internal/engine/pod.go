@@ -192,7 +192,8 @@ func showAttemptWait(n *tree.Node, wait *landfallv1.Wait) {
 	if n.OpenAttempt().ClaimedAt != nil {
 		n.Phase = status.Running
 	}
-	if reason := wait.GetReason(); reason == landfallv1.WaitReason_WAIT_REASON_CAPACITY || reason == landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED {
+	switch wait.GetReason() {
+	case landfallv1.WaitReason_WAIT_REASON_CAPACITY, landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED, landfallv1.WaitReason_WAIT_REASON_PAUSED:
 		n.Message = wait.Message
 	}
 }

@@ -117,7 +117,7 @@ func (p Pod) Launch() (_ *podmanagerv1.Launch, generatedKeys []string, err error
 		AttemptId:           p.attempt.Id,
 		Retries:             p.run.Workflow.Retries,
 		PodSpecPatches:      slices.DeleteFunc([]string{p.shared.PodSpecPatch, p.Template.PodSpecPatch}, func(patch string) bool { return patch == "" }),
-		HasPendingTimeout:   p.node.Record.Pod.PendingTimeout != nil,
+		HasPendingTimeout:   p.node.Record.Pod.GetPendingTimeout() != nil,
 		MirroringContainers: mirroring(p.Template),
 	}
 	folder, err := p.folder(p.scope)
@@ -262,6 +262,9 @@ func NextDeadline(n *tree.Node) (next Deadline) {
 		}
 	}
 	pod := n.Record.Pod
+	if n.OpenAttempt() != nil && pod.AttemptWait.GetReason() == landfallv1.WaitReason_WAIT_REASON_SHELL {
+		return next // Its command has ended in time.
+	}
 	consider("timeout", n.StartedAt, pod.Timeout)
 	if n.OpenAttempt() != nil {
 		consider("activeDeadlineSeconds", pod.PlacedAt, pod.ActiveDeadline)

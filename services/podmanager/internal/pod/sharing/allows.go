@@ -13,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/pause"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/placement"
 )
 
@@ -21,7 +22,7 @@ func Allows(launch *podmanagerv1.Launch, pod *corev1.PodSpec) bool {
 	if !launch.GetReusePod() || len(launch.GetAction()) > 0 || len(pod.Containers) != 1 || len(pod.InitContainers) > 0 {
 		return false
 	}
-	return !countsOnItsLifetime(pod) && !readsItsStep(pod) && !placement.IsHostProcess(pod) &&
+	return !countsOnItsLifetime(pod) && !readsItsStep(pod) && !placement.IsHostProcess(pod) && !pause.Asked(pod.Containers[0]) &&
 		!slices.ContainsFunc(launch.GetInputArtifacts(), func(input *landfallv1.Artifact) bool { return !mayWrite(pod, input) })
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/inject"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/pause"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube/admission"
 )
@@ -25,6 +26,9 @@ const (
 // manifest returns the pod to create: the launch's, with the executor and our labels.
 func manifest(launch podruntime.Launch, options Options) *corev1.Pod {
 	pod := inject.Executor(launch, options.Executor)
+	pause.Prepare(&pod.Spec, func(container string) []string {
+		return []string{"kubectl", "exec", "-n", pod.Namespace, pod.Name, "-c", container, "--"}
+	})
 	admission.SetDefaults(&pod.Spec, launch)
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{
 		spec.LabelInstanceID: cmp.Or(options.InstanceID, spec.DefaultInstanceID),

@@ -13,7 +13,7 @@ export const statusOfPhase = (phase) => phase.slice('PHASE_'.length).toLowerCase
 export function statusOf(subject) {
   if (!hasEnded(subject)) {
     if (subject.suspended || subject.wait?.reason === 'WAIT_REASON_SUSPENDED') return 'suspended';
-    if (subject.wait?.reason === 'WAIT_REASON_POD_BLOCKED') return 'blocked';
+    if (['WAIT_REASON_POD_BLOCKED', 'WAIT_REASON_PAUSED'].includes(subject.wait?.reason)) return 'blocked';
   }
   return statusOfPhase(subject.phase);
 }
