@@ -13,6 +13,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	"github.com/landfall-workflows/landfall/pkg/platform/outbox"
 	"github.com/landfall-workflows/landfall/pkg/platform/trust"
@@ -21,6 +22,7 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector/internal/artifactapi"
+	"github.com/landfall-workflows/landfall/services/collector/internal/artifacts"
 	"github.com/landfall-workflows/landfall/services/collector/internal/executorapi"
 	"github.com/landfall-workflows/landfall/services/collector/internal/leases"
 	"github.com/landfall-workflows/landfall/services/collector/internal/lifecycle"
@@ -133,6 +135,15 @@ func (s *Service) Register(peers grpc.ServiceRegistrar) {
 func (s *Service) RegisterForExecutors(executors grpc.ServiceRegistrar) {
 	executorv1.RegisterExecutorServiceServer(executors, s.executors)
 	executorv1.RegisterTransferServiceServer(executors, s.transfers)
+}
+
+// PutArtifact stores files at a key, which nothing records, and so nothing ever deletes. It is for a temporary store.
+func (s *Service) PutArtifact(ctx context.Context, namespace, key string, files *filestream.Reader) error {
+	parsed, err := artifacts.ParseKey(namespace, key)
+	if err != nil {
+		return err
+	}
+	return s.users.Artifacts.Put(ctx, parsed, files)
 }
 
 // FreeArtifacts deletes the artifacts that nothing refers to any more. Run does so every few seconds.

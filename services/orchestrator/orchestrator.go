@@ -118,6 +118,11 @@ func (s *Service) Run(ctx context.Context) error {
 	return nil
 }
 
+// Absorbs reports whether a retry or a continueOn would take up an open attempt's ending. It changes nothing.
+func (s *Service) Absorbs(ctx context.Context, runUID, attemptID string, ending *orchestratorv1.Ending) (bool, error) {
+	return s.runner.Absorbs(ctx, runUID, attemptID, ending)
+}
+
 // maxConcurrentRuns is how many runs of one batch are reconciled at once, and so may share a commit.
 const maxConcurrentRuns = 64
 

@@ -46,6 +46,7 @@ func (s *Server) addOrchestrator(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.orchestrator = service
 	service.Register(s.internal)
 	s.workers = append(s.workers, service.Run)
 	return nil
@@ -109,7 +110,7 @@ func (s *Server) addCollector(ctx context.Context) error {
 		return err
 	}
 	installationAddress, _ := s.options.installationAddress()
-	service, err := collector.New(ctx, collector.Options{
+	service, err := collector.New(ctx, s.withLocalHooks(collector.Options{
 		DB:                  s.db,
 		Config:              s.config.CollectorConfig,
 		Orchestrator:        orchestratorv1.NewOrchestratorServiceClient(s.peers[Orchestrator]),
@@ -119,7 +120,7 @@ func (s *Server) addCollector(ctx context.Context) error {
 		InstallationAddress: installationAddress,
 		Identity:            identity,
 		DataDir:             s.options.DataDir,
-	})
+	}))
 	if err != nil {
 		return err
 	}

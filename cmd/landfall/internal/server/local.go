@@ -15,6 +15,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/client"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -26,6 +27,11 @@ type LocalOptions struct {
 	Secrets    []corev1.Secret
 	ConfigMaps []corev1.ConfigMap
 	ConfigFile string
+	// Debugger, if set, is offered the containers that fail, and those whose tasks ask for it.
+	Debugger Debugger
+
+	// Only [StartPods] sets this.
+	snapshots func(*orchestratorv1.AttemptSnapshot)
 }
 
 // StartLocal starts all the services in this process, with steps as processes and state in a temporary directory.
@@ -35,6 +41,14 @@ type LocalOptions struct {
 // shutdown terminates the workflows that still run, stops the services and removes their files. A
 // step that ignores SIGTERM is killed, whatever its grace period.
 func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, shutdown func() error, _ error) {
+	s, shutdown, err := startLocal(ctx, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s.api, shutdown, nil
+}
+
+func startLocal(ctx context.Context, options LocalOptions) (_ *Server, shutdown func() error, _ error) {
 	options.Runtime = cmp.Or(options.Runtime, defaultRuntime())
 	if err := options.validate(); err != nil {
 		return nil, nil, usage.Wrap(err)
@@ -45,7 +59,7 @@ func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, 
 	}
 	s, err := New(ctx, Options{
 		Services: Services, RuntimeOptions: options.RuntimeOptions, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
-		temporary: true, secrets: options.Secrets, configMaps: options.ConfigMaps,
+		temporary: true, secrets: options.Secrets, configMaps: options.ConfigMaps, debugger: options.Debugger, snapshots: options.snapshots,
 	})
 	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(dir))
@@ -53,7 +67,7 @@ func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, 
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan error, 1)
 	go func() { stopped <- s.Run(ctx) }()
-	return s.api, sync.OnceValue(func() error {
+	return s, sync.OnceValue(func() error {
 		terminateAll(ctx, s.api)
 		// The config may name a store that outlasts the temporary directory, and no server stays to collect from it.
 		if err := s.collector.FreeArtifacts(ctx); err != nil {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 
 // Options say what one process runs, and how. A service ignores those that are not for it, so the
@@ -56,6 +58,8 @@ type Options struct {
 	temporary  bool
 	secrets    []corev1.Secret
 	configMaps []corev1.ConfigMap
+	debugger   Debugger
+	snapshots  func(*orchestratorv1.AttemptSnapshot)
 }
 
 // Validate finds the errors that show without touching a file or a port.

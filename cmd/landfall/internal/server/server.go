@@ -31,6 +31,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 	"github.com/landfall-workflows/landfall/pkg/platform/version"
 	"github.com/landfall-workflows/landfall/services/collector"
+	"github.com/landfall-workflows/landfall/services/orchestrator"
 	"github.com/landfall-workflows/landfall/services/podmanager"
 )
 
@@ -50,9 +51,10 @@ type Server struct {
 	peers    map[Service]*grpc.ClientConn
 	// api is the gateway's in-memory connection, if it runs here.
 	api *grpc.ClientConn
-	// podManager and collector are nil if they run elsewhere.
-	podManager *podmanager.Service
-	collector  *collector.Service
+	// These are nil if they run elsewhere.
+	orchestrator *orchestrator.Service
+	podManager   *podmanager.Service
+	collector    *collector.Service
 
 	// A shutdown stops these in order: what takes new work, what does the work, and what that work calls.
 	frontends, workers, backends []task

@@ -43,6 +43,19 @@ func (s *Server) GetWorkflow(ctx context.Context, request *landfallv1.GetWorkflo
 	return response, toStatus(s.fillPage(ctx, response, run, cursor, request.SeparateLargeValues), request)
 }
 
+// GetStep implements landfall.v1.WorkflowService.
+func (s *Server) GetStep(ctx context.Context, request *landfallv1.GetStepRequest) (*landfallv1.GetStepResponse, error) {
+	run, err := s.find(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	step, err := s.Runner.Step(ctx, run.RunRecord, request.NodeId)
+	if err == nil && step == nil {
+		return nil, status.Errorf(codes.NotFound, "workflow %q has no node with the ID %.300q", run.Workflow.Name, request.NodeId)
+	}
+	return &landfallv1.GetStepResponse{Step: step}, toStatus(err, request)
+}
+
 // LocateWorkflow implements landfall.v1.WorkflowService.
 func (s *Server) LocateWorkflow(ctx context.Context, request *landfallv1.LocateWorkflowRequest) (*landfallv1.LocateWorkflowResponse, error) {
 	run, err := s.findUID(ctx, request.Uid, func(*landfallv1.Workflow) bool { return true })
