@@ -36,19 +36,30 @@ type CronWorkflow struct {
 
 // CronWorkflowSpec says what to run, when, and what to do if the last run has not ended.
 type CronWorkflowSpec struct {
-	Schedules               []string `json:"schedules,omitempty"`
-	Timezone                string   `json:"timezone,omitempty"`
-	When                    string   `json:"when,omitempty"`
-	Suspend                 bool     `json:"suspend,omitempty"`
-	ConcurrencyPolicy       string   `json:"concurrencyPolicy,omitempty"`
-	StartingDeadlineSeconds *int64   `json:"startingDeadlineSeconds,omitempty"`
+	// Schedules are cron expressions, such as "0 6 * * 1-5".
+	Schedules []string `json:"schedules,omitempty"`
+	// Timezone is the zone that the schedules are read in, such as Europe/Paris.
+	Timezone string `json:"timezone,omitempty"`
+	// When is a condition that a slot must meet to start a workflow.
+	When string `json:"when,omitempty"`
+	// Suspend keeps slots from starting workflows.
+	Suspend bool `json:"suspend,omitempty"`
+	// ConcurrencyPolicy says what a slot does while an earlier run has not ended. The default is Allow.
+	ConcurrencyPolicy string `json:"concurrencyPolicy,omitempty"`
+	// StartingDeadlineSeconds is how late a run may still start. The default is 15 minutes.
+	StartingDeadlineSeconds *int64 `json:"startingDeadlineSeconds,omitempty"`
 
-	SuccessfulJobsHistoryLimit *int32    `json:"successfulJobsHistoryLimit,omitempty"`
-	FailedJobsHistoryLimit     *int32    `json:"failedJobsHistoryLimit,omitempty"`
-	StopStrategy               *Computed `json:"stopStrategy,omitempty"`
+	// SuccessfulJobsHistoryLimit is how many successful runs are kept.
+	SuccessfulJobsHistoryLimit *int32 `json:"successfulJobsHistoryLimit,omitempty"`
+	// FailedJobsHistoryLimit is how many failed runs are kept.
+	FailedJobsHistoryLimit *int32 `json:"failedJobsHistoryLimit,omitempty"`
+	// StopStrategy stops the schedule for good once its expression is true, such as "cronworkflow.succeeded >= 1".
+	StopStrategy *Computed `json:"stopStrategy,omitempty"`
 
+	// WorkflowMetadata is put on each run.
 	WorkflowMetadata *metav1.ObjectMeta `json:"workflowMetadata,omitempty"`
-	WorkflowSpec     WorkflowSpec       `json:"workflowSpec"`
+	// WorkflowSpec is the workflow that each slot starts.
+	WorkflowSpec WorkflowSpec `json:"workflowSpec"`
 }
 
 // CatchUp gives the number of overdue slots that the annotation asks for, or 0 for Argo's behaviour.
