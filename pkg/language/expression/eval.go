@@ -32,9 +32,12 @@ func EvalText(source string, scope Scope) (string, error) {
 	return result.Text, err
 }
 
-// EvalBool evaluates an expression that must give true or false.
+// EvalBool evaluates an expression that must give true or false. In a plan, one that is not known yet holds.
 func EvalBool(source string, scope Scope) (bool, error) {
 	result, err := evaluate(source, scope)
+	if Undecided(result.Text, scope) {
+		return true, nil
+	}
 	if err == nil && !result.IsBool {
 		return false, fmt.Errorf("%#q gives %.40q, which is neither true nor false", source, result.Text)
 	}
@@ -42,6 +45,9 @@ func EvalBool(source string, scope Scope) (bool, error) {
 }
 
 func evaluate(source string, scope Scope) (Result, error) {
+	if Undecided(source, scope) { // A tag in it may give anything, even operators.
+		return Result{Text: Unknown(source)}, nil
+	}
 	job, err := newJob(source, scope)
 	if err != nil {
 		return Result{}, err

@@ -158,6 +158,8 @@ func (t Tag) resolve(text string, scope Scope, strict bool) (string, error) {
 		_, found = value.(Printed)
 	}
 	switch {
+	case !found && Undecided(body, scope):
+		return Unknown(body), nil
 	case !found && t.Reserved():
 		return "", fmt.Errorf("{{%s}} is not known here", body)
 	case !found:

@@ -12,8 +12,10 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
@@ -46,6 +48,8 @@ type Options struct {
 	Config orchestrator.Config
 	// Start is when the workflow is created.
 	Start time.Time
+	// Planner is for package plan. With one, a generated name and the UID are known only at run time.
+	Planner engine.Planner
 }
 
 // Run is one workflow. It is not safe for concurrent use.
@@ -81,10 +85,13 @@ func New(ctx context.Context, options Options) (*Run, spec.Problems) {
 	if problems.Refuse() {
 		return nil, problems
 	}
-	m := def.Workflow
+	m, suffix := def.Workflow, NameSuffix
+	if options.Planner != nil {
+		suffix, m.UID = expression.Unknown(NameSuffix), types.UID(expression.Unknown("workflow.uid"))
+	}
 	if m.Name == "" {
 		generated := admission.GenerateName(m.GenerateName)
-		m.Name = generated[:len(generated)-len(NameSuffix)] + NameSuffix
+		m.Name = generated[:len(generated)-len(NameSuffix)] + suffix
 	}
 	m.UID, m.CreationTimestamp = cmp.Or(m.UID, UID), metav1.NewTime(options.Start)
 	workflow := &landfallv1.Workflow{
@@ -93,7 +100,15 @@ func New(ctx context.Context, options Options) (*Run, spec.Problems) {
 	}
 	r.definition = def
 	r.engine = engine.New(def, &orchestratorv1.RunRecord{Workflow: workflow}, engine.Settings{Repository: options.Config.ArtifactRepository})
+	r.engine.Planner = options.Planner
 	return r, problems
+}
+
+// Answers gives what the run's lookups would be answered with, for a Planner.
+func (r *Run) Answers(ctx context.Context) func(*orchestratorv1.Question) *podmanagerv1.Answer {
+	return func(question *orchestratorv1.Question) *podmanagerv1.Answer {
+		return r.server.Answer(ctx, r.definition, question, r.now)
+	}
 }
 
 func (o Options) cluster(question *podmanagerv1.Question) *podmanagerv1.Answer {

@@ -37,6 +37,9 @@ func (r *Run) advance(n *tree.Node) {
 
 // work returns an error that ends the node only while no work inside the node is under way.
 func (r *Run) work(n *tree.Node) error {
+	if r.planned(n) {
+		return nil
+	}
 	switch n.Type {
 	case tree.Pod, tree.HTTP:
 		return r.advancePod(n)
@@ -86,6 +89,9 @@ func (r *Run) mayRun(n *tree.Node) (bool, error) {
 
 // end gives a node its final phase, publishes and memoizes the outputs that it has, and emits its metrics.
 func (r *Run) end(n *tree.Node, how status.Outcome) {
+	if r.Planner != nil {
+		how = r.endAsPlanned(n, how)
+	}
 	n.Close(how, r.stamp)
 	r.changes.returnTicket(&n.Record.Ticket)
 	outcome.MarkIgnoredFailures(n, r.haltOf(n.Record.InHandler))

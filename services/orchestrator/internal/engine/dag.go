@@ -46,7 +46,7 @@ func (r *Run) takeTask(n *tree.Node, t *dag.Task) (bool, error) {
 		return true, nil
 	}
 	_, cut := r.cutShort(n)
-	switch met := t.Met(n.Steps.TaskResult); {
+	switch met := r.met(n, t); {
 	case !met && r.mayAdd(n):
 		r.skip(n.TaskPosition(t), call.Step(&t.Step, r.scopes.Steps(n)), status.Outcome{Phase: status.Omitted, Message: t.WhyOmitted(n.Steps.TaskResult)})
 	case met && cut:

@@ -27,7 +27,8 @@
 //
 // Until a node has ended, it says what it waits for. A halt (halt.go) ends work early, for a shutdown, a
 // deadline or a limit. A manual retry (manual_retry.go) opens an ended run again. The workflow around the
-// nodes is advanced in workflow.go.
+// nodes is advanced in workflow.go. A run that is only planned (plan.go) takes the same path, with a
+// [Planner] in place of steps 3 to 5.
 //
 // # Stored names
 //

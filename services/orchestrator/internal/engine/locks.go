@@ -37,6 +37,9 @@ func (r *Run) acquire(n *tree.Node) (bool, error) {
 // admit reports whether the workflow holds its locks, and its place among those that may run at once.
 // If not, it waits for them.
 func (r *Run) admit() (bool, error) {
+	if r.Planner != nil {
+		return true, r.Planner.Admit(r.scopes.Global())
+	}
 	quotas := tickets.Quotas{Namespace: r.workflow.Namespace, InAll: r.settings.Parallelism, InNamespace: r.settings.NamespaceParallelism}
 	if r.record.Ticket == nil {
 		wanted, err := tickets.Resolve(r.spec.Synchronization, r.workflow.Namespace, r.scopes.Global(), r.lookUpFor(nil))

@@ -17,6 +17,9 @@ func lookupList(run *orchestratorv1.RunRecord, n *tree.Node) **orchestratorv1.Lo
 
 // lookUpFor makes the lookups of a node or, for nil, of the workflow. An answer wakes whichever asked.
 func (r *Run) lookUpFor(n *tree.Node) lookup.Func {
+	if r.Planner != nil {
+		return r.Planner.LookUp
+	}
 	return func(question *orchestratorv1.Question) (string, error) {
 		value, added, err := lookup.Get(lookupList(r.record, n), question, r.now)
 		if added {

@@ -115,7 +115,7 @@ func (r *Run) rebind(n *tree.Node) (bool, error) {
 		return true, nil
 	}
 	if memo := n.Memoization; memo != nil {
-		if key, _ := memoKey(n.Template().Memoize, r.scopes.Template(n)); key.GetKey() != memo.Key || key.GetCache() != memo.Cache {
+		if key, _ := MemoKeyOf(n.Template().Memoize, r.scopes.Template(n)); key.GetKey() != memo.Key || key.GetCache() != memo.Cache {
 			n.Memoization = nil // its outputs will be those of neither key
 		}
 	}

@@ -32,7 +32,7 @@ func (r *Run) useMemoized(n *tree.Node) (hit bool, err error) {
 		key = cmp.Or(key, asked.Question.GetMemo())
 	}
 	if key == nil {
-		if key, err = memoKey(declared, r.scopes.Template(n)); err != nil {
+		if key, err = MemoKeyOf(declared, r.scopes.Template(n)); err != nil {
 			return false, err
 		}
 	}
@@ -54,7 +54,8 @@ func (r *Run) useMemoized(n *tree.Node) (hit bool, err error) {
 
 var validMemoKey = regexp.MustCompile(`^[a-zA-Z0-9][-a-zA-Z0-9]{0,252}$`)
 
-func memoKey(declared *spec.Memoize, scope expression.Scope) (*orchestratorv1.MemoKey, error) {
+// MemoKeyOf works out and checks the key under which a template is memoized.
+func MemoKeyOf(declared *spec.Memoize, scope expression.Scope) (*orchestratorv1.MemoKey, error) {
 	memoize, err := expression.SubstituteAll(declared, "memoize", scope)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/landfall-workflows/landfall/pkg/language/definition"
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -35,6 +36,8 @@ type Settings struct {
 type Run struct {
 	// Evaluator is for the next reconciliation. With none, expressions run in this process and have no time limit.
 	Evaluator Evaluator
+	// Planner is set for a run that is only planned.
+	Planner Planner
 
 	record   *orchestratorv1.RunRecord
 	workflow *landfallv1.Workflow
@@ -126,7 +129,11 @@ func (r *Run) Postpone(now time.Time) Changes {
 
 // reset starts a reconciliation. Every exported method that works out tags begins with it.
 func (r *Run) reset(now time.Time) {
-	scopes := variables.New(r.record, r.tree, now, r.Evaluator)
+	var evaluator expression.Evaluator = r.Evaluator
+	if r.Planner != nil {
+		evaluator = expression.Partial{Evaluator: r.Evaluator}
+	}
+	scopes := variables.New(r.record, r.tree, now, evaluator)
 	r.reconciliation = reconciliation{now: now, stamp: timestamppb.New(now), scopes: scopes}
 	r.calls = call.Resolver{Library: r.tree.Library, Scopes: scopes}
 	r.pods = launch.Resolver{Run: r.record, Library: r.tree.Library, Scopes: scopes}

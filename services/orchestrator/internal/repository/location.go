@@ -33,7 +33,7 @@ func Complete(l, dir spec.ArtifactLocation) spec.ArtifactLocation {
 	if Whole(l) {
 		return l
 	}
-	completed := withKey(dir, key(l))
+	completed := WithKey(dir, key(l))
 	if l.S3 != nil && completed.S3 != nil {
 		completed.S3.Bucket = cmp.Or(l.S3.Bucket, completed.S3.Bucket)
 	}
@@ -48,7 +48,7 @@ func Below(l spec.ArtifactLocation, name string) (spec.ArtifactLocation, error) 
 	if slices.Contains(strings.Split(name, "/"), "..") {
 		return l, fmt.Errorf("%q leads out of the artifact", name)
 	}
-	return withKey(l, path.Join(key(l), name)), nil
+	return WithKey(l, path.Join(key(l), name)), nil
 }
 
 func key(l spec.ArtifactLocation) string {
@@ -69,8 +69,8 @@ func key(l spec.ArtifactLocation) string {
 	return ""
 }
 
-// withKey returns a copy that holds only the driver.
-func withKey(l spec.ArtifactLocation, key string) (changed spec.ArtifactLocation) {
+// WithKey returns a copy of a location that holds only its driver, with another key.
+func WithKey(l spec.ArtifactLocation, key string) (changed spec.ArtifactLocation) {
 	switch {
 	case l.S3 != nil:
 		changed.S3 = new(*l.S3)

@@ -70,11 +70,11 @@ func (r Repository) Folder() spec.ArtifactLocation {
 		address := strings.TrimSuffix(r.Artifactory.RepoURL, "/") + "/" + cmp.Or(r.Artifactory.KeyFormat, defaultKey)
 		return spec.ArtifactLocation{Artifactory: &spec.ArtifactoryArtifact{URL: address, BasicAuth: r.Artifactory.BasicAuth}}
 	case r.Azure != nil:
-		return withKey(spec.ArtifactLocation{Azure: &r.Azure.AzureArtifact}, cmp.Or(r.Azure.BlobNameFormat, defaultKey))
+		return WithKey(spec.ArtifactLocation{Azure: &r.Azure.AzureArtifact}, cmp.Or(r.Azure.BlobNameFormat, defaultKey))
 	case r.GCS != nil:
-		return withKey(spec.ArtifactLocation{GCS: &r.GCS.GCSArtifact}, cmp.Or(r.GCS.KeyFormat, defaultKey))
+		return WithKey(spec.ArtifactLocation{GCS: &r.GCS.GCSArtifact}, cmp.Or(r.GCS.KeyFormat, defaultKey))
 	case r.S3 != nil:
-		return withKey(spec.ArtifactLocation{S3: &r.S3.S3Artifact}, cmp.Or(r.S3.KeyFormat, path.Join(r.S3.KeyPrefix, defaultKey)))
+		return WithKey(spec.ArtifactLocation{S3: &r.S3.S3Artifact}, cmp.Or(r.S3.KeyFormat, path.Join(r.S3.KeyPrefix, defaultKey)))
 	}
 	// By UID, so that a later workflow of the same name cannot overwrite what a memoized result refers to.
 	return spec.ArtifactLocation{Stored: &spec.StoredArtifact{Key: "{{workflow.uid}}/{{pod.name}}"}}

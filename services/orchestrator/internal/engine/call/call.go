@@ -95,7 +95,7 @@ func (r Resolver) Resolve(c Call, at tree.Position, id string, lookUp lookup.Fun
 	}
 	own, scope := r.Scopes.Own(at, id, callee), c.scope
 	if r.Library.RetryStrategy(callee.Template) != nil {
-		try := variables.Try(nil)
+		try := r.Scopes.Try(nil)
 		maps.Copy(try, c.try)
 		maps.Copy(own, try)
 		scope = expression.Layers{scope, try} // a caller that has tries of its own means those
@@ -169,7 +169,7 @@ func (r Resolver) TryInputs(n *tree.Node, earlier int, id string, lookUp lookup.
 	if !varies {
 		return n.Inputs, nil
 	}
-	c.try = variables.Try(n.Members[:earlier])
+	c.try = r.Scopes.Try(n.Members[:earlier])
 	_, inputs, err := r.Resolve(c, tree.Position{Name: n.TryName(earlier), Boundary: n.Boundary, Step: n.Record.Step}, id, lookUp)
 	return inputs, err
 }

@@ -59,15 +59,21 @@ func Get(list **orchestratorv1.LookupList, question *orchestratorv1.Question, no
 		l = &orchestratorv1.Lookup{Question: question, AskedAt: timestamppb.New(now), AgainAt: timestamppb.New(now.Add(repeatAfter))}
 		*list, added = &orchestratorv1.LookupList{Lookups: append((*list).GetLookups(), l)}, true
 	}
-	switch answer := l.Answer.GetKind().(type) {
+	value, err = Read(l.Answer)
+	return value, added, err
+}
+
+// Read gives an answer, which may be nil, as a Func does.
+func Read(answer *podmanagerv1.Answer) (string, error) {
+	switch answer := answer.GetKind().(type) {
 	case *podmanagerv1.Answer_Value:
-		return answer.Value, false, nil
+		return answer.Value, nil
 	case *podmanagerv1.Answer_Absent:
-		return "", false, fmt.Errorf("%w: %s", ErrAbsent, answer.Absent)
+		return "", fmt.Errorf("%w: %s", ErrAbsent, answer.Absent)
 	case *podmanagerv1.Answer_Refused:
-		return "", false, errors.New(answer.Refused)
+		return "", errors.New(answer.Refused)
 	}
-	return "", added, ErrPending
+	return "", ErrPending
 }
 
 func find(list *orchestratorv1.LookupList, question *orchestratorv1.Question) *orchestratorv1.Lookup {

@@ -41,6 +41,17 @@ func Expand(step *spec.Step, scope expression.Scope) (*orchestratorv1.StepPlan, 
 	return planned, err
 }
 
+// anyItemOf starts the one item that stands, in a plan, for all those of a list that is known only at run time. No JSON starts so.
+const anyItemOf = "?"
+
+// Undecided returns the list of a loop that is known only at run time, as far as it could be worked out.
+func Undecided(planned *orchestratorv1.StepPlan) (list string, undecided bool) {
+	if len(planned.Items) != 1 {
+		return "", false
+	}
+	return strings.CutPrefix(planned.Items[0], anyItemOf)
+}
+
 func usesItem(text string) bool {
 	return slices.ContainsFunc(expression.TextReferences(text), func(path []string) bool {
 		return len(path) == 0 || path[0] == "item"
@@ -58,6 +69,9 @@ func paramItems(param string, scope expression.Scope) ([]string, error) {
 	text, err := expression.SubstituteAll(param, "withParam", scope)
 	if err != nil {
 		return nil, err
+	}
+	if expression.Undecided(text, scope) {
+		return []string{anyItemOf + text}, nil
 	}
 	var list []spec.Item
 	if err := json.Unmarshal([]byte(text), &list); err != nil {
@@ -108,6 +122,9 @@ func sequenceItems(declared *spec.Sequence, scope expression.Scope) ([]string, e
 	sequence, err := expression.SubstituteAll(declared, "withSequence", scope)
 	if err != nil {
 		return nil, err
+	}
+	if text := values.JSON(sequence); expression.Undecided(text, scope) {
+		return []string{anyItemOf + "the sequence " + text}, nil
 	}
 	start, step, width, err := sequenceRange(sequence)
 	if err != nil {
@@ -166,10 +183,15 @@ type Item struct {
 	fields expression.Strings
 	// label is how the item shows in its node's name.
 	label string
+	// unknown is set for the item of an Undecided loop.
+	unknown bool
 }
 
 // ParseItem reads one of the items that Expand gave.
 func ParseItem(document string) Item {
+	if strings.HasPrefix(document, anyItemOf) {
+		return Item{unknown: true}
+	}
 	parsed := Item{text: jsonText(document)}
 	parsed.label = parsed.text
 	switch document[0] {
@@ -200,6 +222,9 @@ var dropParentheses = strings.NewReplacer("(", "", ")", "")
 
 // Suffix is what the item adds to its step's name.
 func (i Item) Suffix(index int) string {
+	if i.unknown {
+		return "(" + expression.Unknown("item") + ")"
+	}
 	label := dropParentheses.Replace(i.label)
 	if len(label) > maxLabel {
 		label = strings.ToValidUTF8(label[:maxLabel], "") + "…"
@@ -210,7 +235,9 @@ func (i Item) Suffix(index int) string {
 // Over adds `item` to a scope.
 func (i Item) Over(scope expression.Scope) expression.Scope {
 	vars := expression.Vars{"item": i.text}
-	if i.fields != nil {
+	if i.unknown {
+		vars["item"] = expression.UnknownGroup("item", nil)
+	} else if i.fields != nil {
 		vars["item"] = expression.Printed{Scope: i.fields, Text: func() (string, error) { return i.text, nil }}
 	}
 	return expression.Layers{vars, scope}

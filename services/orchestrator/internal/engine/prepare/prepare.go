@@ -86,20 +86,20 @@ func setMetadata(workflow *landfallv1.Workflow, declared *spec.WorkflowMetadata,
 	}
 	workflow.Annotations = labels.Merge(workflow.Annotations, metadata.Annotations)
 	for _, key := range slices.Sorted(maps.Keys(metadata.Labels)) {
-		err = cmp.Or(err, setLabel(workflow, "labels", key, metadata.Labels[key]))
+		err = cmp.Or(err, setLabel(workflow, "labels", key, metadata.Labels[key], global))
 	}
 	for _, key := range slices.Sorted(maps.Keys(metadata.LabelsFrom)) {
 		value, evalErr := expression.EvalText(metadata.LabelsFrom[key].Expression, global)
 		if evalErr != nil {
 			return fmt.Errorf("spec.workflowMetadata.labelsFrom.%s: %w", key, evalErr)
 		}
-		err = cmp.Or(err, setLabel(workflow, "labelsFrom", key, value))
+		err = cmp.Or(err, setLabel(workflow, "labelsFrom", key, value, global))
 	}
 	return err
 }
 
-func setLabel(workflow *landfallv1.Workflow, field, key, value string) error {
-	if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); len(problems) > 0 {
+func setLabel(workflow *landfallv1.Workflow, field, key, value string, global expression.Scope) error {
+	if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); len(problems) > 0 && !expression.Undecided(key+value, global) {
 		return fmt.Errorf("spec.workflowMetadata.%s.%.100s: %.100q cannot be set: %s", field, key, value, problems[0])
 	}
 	if !spec.IsIdentityLabel(key) {

@@ -207,7 +207,11 @@ func artifactSource(from, fromExpression string, scope expression.Scope) (spec.A
 	if err != nil {
 		return spec.Artifact{}, err
 	}
-	return ParseArtifact(definition)
+	source, err := ParseArtifact(definition)
+	if err != nil && expression.Undecided(definition, scope) {
+		return spec.Artifact{ArtifactLocation: spec.ArtifactLocation{Stored: &spec.StoredArtifact{Key: definition}}}, nil
+	}
+	return source, err
 }
 
 // MeansAbsent reports whether an error of [Artifact] says only that the artifact is not there.

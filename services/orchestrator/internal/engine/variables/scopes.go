@@ -47,9 +47,9 @@ func (s *Scopes) Global() expression.Scope { return s.global }
 // Template is what the template of a node sees: its inputs, the workflow's variables and, if it is
 // written inline, its caller's.
 func (s *Scopes) Template(n *tree.Node) expression.Scope {
-	own, call := expression.Vars{"node": expression.Strings{"name": n.Name}}, n.CallNode()
+	own, call := expression.Vars{"node": s.named("node", n.Name)}, n.CallNode()
 	if n.IsTry() {
-		maps.Copy(own, Try(call.Members[:max(slices.Index(call.Members, n), 0)])) // one from PreviewTry is not among the members
+		maps.Copy(own, s.Try(call.Members[:max(slices.Index(call.Members, n), 0)])) // one from PreviewTry is not among the members
 	}
 	var outer, caller expression.Scope = s.global, nil
 	switch {
@@ -67,14 +67,14 @@ func (s *Scopes) Template(n *tree.Node) expression.Scope {
 
 // Own holds the variables of the node that has, or is about to have, an ID, as its template's inputs see them.
 func (s *Scopes) Own(at tree.Position, id string, callee tree.Callee) expression.Vars {
-	own := expression.Vars{"node": expression.Strings{"name": at.Name}}
+	own := expression.Vars{"node": s.named("node", at.Name)}
 	if at.Step != "" && callee.Name != "" { // an inline template has this from its caller
 		own[siblingsName(at.Boundary.Type)] = expression.Strings{"name": at.Step}
 	} else if at.Step == "" {
 		own["steps"] = expression.Strings{"name": ""}
 	}
 	if callee.Template.Body().InPod() {
-		own["pod"] = expression.Strings{"name": tree.PodName(s.run.Workflow, id, callee.Name, 0)}
+		own["pod"] = s.named("pod", tree.PodName(s.run.Workflow, id, callee.Name, 0))
 	}
 	return own
 }
@@ -125,7 +125,7 @@ func artifactVars(all *landfallv1.Values, declared []spec.Artifact) expression.V
 
 // Pod adds, to a node's Template scope, the variables that exist only in a pod.
 func (s *Scopes) Pod(n *tree.Node, podName string) expression.Scope {
-	scope := expression.Layers{expression.Vars{"pod": expression.Strings{"name": podName}}, s.Template(n)}
+	scope := expression.Layers{expression.Vars{"pod": s.named("pod", podName)}, s.Template(n)}
 	template, declared := n.Template(), s.DeclaredOutputs(n)
 	pathOf := func(text string) expression.Scope {
 		path, _ := expression.SubstituteKnown(text, scope)
@@ -162,7 +162,10 @@ func (s *Scopes) Volumes(n *tree.Node, pod expression.Scope) expression.Scope {
 }
 
 // Try holds the variables of a try that follows some others.
-func Try(earlier []*tree.Node) expression.Vars {
+func (s *Scopes) Try(earlier []*tree.Node) expression.Vars {
+	if s.planned() {
+		return plannedTry()
+	}
 	lastRetry := expression.Strings{"exitCode": "0", "status": "", "duration": "0", "message": ""}
 	if len(earlier) > 0 {
 		last := earlier[len(earlier)-1]
@@ -176,8 +179,10 @@ func Try(earlier []*tree.Node) expression.Vars {
 
 // RetryStrategy is what that of a Retry node sees after a try. There, `retries` is the last try's.
 func (s *Scopes) RetryStrategy(n *tree.Node) expression.Scope {
-	vars := Try(n.Members)
-	vars["retries"] = strconv.Itoa(len(n.Members) - 1)
+	vars := s.Try(n.Members)
+	if !s.planned() {
+		vars["retries"] = strconv.Itoa(len(n.Members) - 1)
+	}
 	return expression.Layers{vars, s.Template(n)}
 }
 

@@ -64,6 +64,9 @@ func (s *Scopes) Hooks(call *tree.Node, phase landfallv1.Phase) expression.Scope
 	if call == nil {
 		return workflowScope{scopes: s, phase: phase}.global()
 	}
+	if s.planned() {
+		return s.Caller(call) // Nothing is known of the step, there or here.
+	}
 	vars := s.nodeVars(call)
 	vars["status"] = status.Name(cmp.Or(phase, call.Phase))
 	if last := call.LastTry(); call.Ended() && last.RunsPod() && last.Ran() {
@@ -96,6 +99,9 @@ type siblingScope struct {
 func (s siblingScope) Names() []string { return slices.Collect(maps.Keys(s.boundary.Steps.ByName)) }
 
 func (s siblingScope) Lookup(name string) (any, bool) {
+	if s.scopes.planned() {
+		return s.plannedStep(name)
+	}
 	step := s.boundary.Steps.ByName[name]
 	if step == nil {
 		return nil, false

@@ -42,6 +42,11 @@ func (workflowScope) Names() []string {
 }
 
 func (s workflowScope) Lookup(name string) (any, bool) {
+	if s.scopes.planned() {
+		if value, found := s.plannedVariable(name); found {
+			return value, true
+		}
+	}
 	run, w, declared := s.scopes.run, s.scopes.run.Workflow, s.scopes.spec
 	switch name {
 	case "name":
