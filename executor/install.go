@@ -43,13 +43,13 @@ func installTools(dir string, secrets startup.Secrets, sealKey []byte) error {
 	return artifacts.Seal(dir, secrets, sealKey)
 }
 
-// copyToolbox copies nothing in the process runtime, whose one program is the toolbox too.
+// copyToolbox copies nothing in the local runtimes, where every container finds it with the executor.
 func copyToolbox(dir string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil || filepath.Base(self) != installedName {
+	if err := os.MkdirAll(dir, 0o755); err != nil || filepath.Base(self) != installedName || filepath.Dir(self) == startup.ProgramsDir {
 		return err
 	}
 	name := artifacts.ToolboxName()

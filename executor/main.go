@@ -12,6 +12,7 @@ import (
 	"os"
 
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
+	"github.com/landfall-workflows/landfall/executor/internal/relay"
 	"github.com/landfall-workflows/landfall/executor/internal/setup"
 	"github.com/landfall-workflows/landfall/executor/internal/supervisor"
 	"github.com/landfall-workflows/landfall/executor/internal/task"
@@ -31,6 +32,8 @@ const usage = `Landfall starts this program in a step's pod.
   pause         hold the namespaces of a pod in a container engine
   setup         prepare the volumes of such a pod
   touch FILE    create a file, such as the one that releases a paused step
+  publish DIR   make DIR the programs of a container engine's volume
+  relay         carry executors' connections over standard input and output
   interrupt PID ask a process to stop
 `
 
@@ -64,6 +67,11 @@ func Main(args []string) int {
 		code, err = setup.Run(prepared)
 	case len(args) == 2 && args[0] == startup.TouchCommand:
 		err = touch(args[1])
+		err = runProbes()
+	case len(args) == 2 && args[0] == startup.PublishCommand:
+		err = relay.Publish(args[1], startup.ProgramsDir)
+	case len(args) == 1 && args[0] == startup.RelayCommand:
+		err = relay.Run(startup.RelaySocket, os.Stdin, os.Stdout)
 	case len(args) == 2 && args[0] == proc.InterruptCommand:
 		err = proc.Interrupt(args[1])
 	default:

@@ -3,7 +3,6 @@ package main
 import (
 	"archive/tar"
 	"bytes"
-	"encoding/pem"
 	"io"
 	"strings"
 
@@ -12,7 +11,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-	"golang.org/x/crypto/x509roots/fallback/bundle"
+
+	"github.com/landfall-workflows/landfall/pkg/platform/trust"
 )
 
 // user is numeric, since the kubelet cannot check `runAsNonRoot` against a name.
@@ -31,7 +31,7 @@ func assemble(platform v1.Platform, programs ...entry) (v1.Image, error) {
 		entry{path: "etc/", mode: 0o755},
 		entry{path: "etc/ssl/", mode: 0o755},
 		entry{path: "etc/ssl/certs/", mode: 0o755},
-		entry{path: "etc/ssl/certs/ca-certificates.crt", mode: 0o644, data: rootCertificates()},
+		entry{path: "etc/ssl/certs/ca-certificates.crt", mode: 0o644, data: trust.PublicRoots()},
 		entry{path: "tmp/", mode: 0o1777},
 	)
 	if err != nil {
@@ -85,15 +85,4 @@ func newLayer(adapt func(*tar.Header), entries ...entry) (v1.Layer, error) {
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
 	return tarball.LayerFromOpener(open, tarball.WithMediaType(types.OCILayer), tarball.WithCompressedCaching)
-}
-
-// rootCertificates is Mozilla's trust store, less the roots whose limits a PEM file cannot express.
-func rootCertificates() []byte {
-	var certificates []byte
-	for root := range bundle.Roots() {
-		if root.Constraint == nil {
-			certificates = append(certificates, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
-		}
-	}
-	return certificates
 }

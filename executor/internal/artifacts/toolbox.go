@@ -37,21 +37,33 @@ func ToolboxName() string {
 }
 
 func (t toolbox) command(ctx context.Context) (*exec.Cmd, error) {
-	if installed := filepath.Join(t.dir, ToolboxName()); t.dir != "" && files.Exists(installed) {
-		cmd := exec.CommandContext(ctx, installed, startup.TransferCommand)
-		if bundle := filepath.Join(t.dir, startup.CABundleName); files.Exists(bundle) {
-			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // If the container sets it too, that value wins.
-		}
-		return cmd, nil
-	}
-	self, err := os.Executable()
+	words, err := t.program()
 	if err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(filepath.Base(self), startup.ExecutorName) {
-		return exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), ToolboxName()), startup.TransferCommand), nil
+	cmd := exec.CommandContext(ctx, words[0], append(words[1:], startup.TransferCommand)...)
+	if dir := filepath.Dir(words[0]); dir == filepath.Clean(t.dir) || dir == startup.ProgramsDir {
+		if bundle := filepath.Join(dir, startup.CABundleName); files.Exists(bundle) {
+			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // If the container sets it too, that value wins.
+		}
 	}
-	return exec.CommandContext(ctx, self, "toolbox", startup.TransferCommand), nil // `landfall` is both.
+	return cmd, nil
+}
+
+func (t toolbox) program() ([]string, error) {
+	if installed := filepath.Join(t.dir, ToolboxName()); t.dir != "" && files.Exists(installed) {
+		return []string{installed}, nil
+	}
+	self, err := os.Executable()
+	switch dir, name := filepath.Dir(self), filepath.Base(self); {
+	case err != nil:
+		return nil, err
+	case strings.HasPrefix(name, startup.ExecutorName):
+		return []string{filepath.Join(dir, ToolboxName())}, nil
+	case name == startup.LoaderName:
+		return append(startup.ThroughLoader(dir), "toolbox"), nil
+	}
+	return []string{self, "toolbox"}, nil // `landfall` is both.
 }
 
 func (t toolbox) transfer(ctx context.Context, operation startup.Operation, artifact *executorv1.Transfer, path string) error {

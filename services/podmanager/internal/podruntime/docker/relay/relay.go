@@ -1,0 +1,156 @@
+// Package relay gives an engine's containers the executor, and a way to the collector.
+//
+// A container may have no route to this machine. So executors connect to a socket in a named volume, whatever network
+// they are in. The relay container listens there, and its attached input and output carry their connections here. It exits and
+// is removed when those end, as after a kill of Landfall. The next relay listens at the same address.
+package relay
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"sync"
+	"time"
+
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/containers"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/keyed"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/docker/programs"
+)
+
+const (
+	// Address is the collector's, as executors know it.
+	Address = "unix://" + startup.RelaySocket
+	// CABundle is for the toolbox's SSL_CERT_FILE.
+	CABundle = startup.ProgramsDir + "/" + startup.CABundleName
+	// Label has the installation's ID, on the containers of this package and on the socket's volume.
+	Label = "landfall.io/relay"
+
+	cleanUpTimeout = 10 * time.Second
+)
+
+// retry never pauses for long, since leases run while there is no relay.
+var retry = keyed.Backoff{First: 50 * time.Millisecond, Limit: 2 * time.Second}
+
+// Relay is one replica's relay container.
+type Relay struct {
+	engine    *containers.Engine
+	programs  *programs.Programs
+	collector func() string
+	labels    map[string]string
+
+	executorVolume, socketVolume string
+
+	mu sync.Mutex
+	// settled is closed while outcome is what Ready has to say.
+	settled chan struct{}
+	outcome error
+}
+
+// New calls nothing. collector gives the address that this process dials for each connection. The labels go
+// on all that the relay makes for this installation alone.
+func New(engine *containers.Engine, installationID string, collector func() string, labels map[string]string) (*Relay, error) {
+	found, err := programs.Find(engine.Arch)
+	if err != nil {
+		return nil, err
+	}
+	digest, err := found.Digest()
+	if err != nil {
+		return nil, err
+	}
+	r := &Relay{
+		engine: engine, programs: found, collector: collector, labels: map[string]string{Label: installationID},
+		executorVolume: executorVolumePrefix + digest, socketVolume: "landfall-relay-" + installationID, settled: make(chan struct{}),
+	}
+	maps.Copy(r.labels, labels)
+	return r, nil
+}
+
+// Image is one that has nothing but an empty /tmp, for containers that run only Landfall's programs.
+func (*Relay) Image() string { return emptyImage }
+
+// Executor is the executor's command, without a subcommand, in a container that has Mounts.
+func (r *Relay) Executor() []string { return r.programs.Executor(startup.ProgramsDir) }
+
+// Toolbox is likewise the toolbox's.
+func (r *Relay) Toolbox() []string { return r.programs.Toolbox(startup.ProgramsDir) }
+
+// Mounts are read-only, so that no step can change the programs or the socket for others.
+func (r *Relay) Mounts() []mount.Mount {
+	return []mount.Mount{volumeAt(r.executorVolume, startup.ExecutorVolume, true), volumeAt(r.socketVolume, startup.RelayVolume, true)}
+}
+
+func volumeAt(name, target string, readOnly bool) mount.Mount {
+	return mount.Mount{Type: mount.TypeVolume, Source: name, Target: target, ReadOnly: readOnly, VolumeOptions: &mount.VolumeOptions{NoCopy: true}}
+}
+
+// Ready returns once containers can be made with Mounts and Image, or with the reason why the last try has failed.
+func (r *Relay) Ready(ctx context.Context) error {
+	r.mu.Lock()
+	settled := r.settled
+	r.mu.Unlock()
+	select {
+	case <-settled:
+	case <-ctx.Done():
+		return fmt.Errorf("the relay container is still starting: %w", ctx.Err())
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.outcome
+}
+
+func (r *Relay) settle(outcome error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outcome = outcome
+	select {
+	case <-r.settled:
+	default:
+		close(r.settled)
+	}
+}
+
+// unsettle makes Ready wait for the next try.
+func (r *Relay) unsettle() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.settled = make(chan struct{})
+}
+
+// Run keeps a relay container running until ctx ends. It then removes that, and the socket's volume unless steps still use it.
+func (r *Relay) Run(ctx context.Context) {
+	for failures := 0; ctx.Err() == nil; {
+		began := time.Now()
+		err := r.serve(ctx, failures == 0)
+		if time.Since(began) > retry.Limit && err == nil {
+			failures = 0
+		}
+		if err != nil && ctx.Err() == nil {
+			r.settle(fmt.Errorf("the relay container, through which steps reach Landfall, cannot start: %w", err))
+			if failures&(failures-1) == 0 {
+				slog.WarnContext(ctx, "cannot start the relay container, and will try again", "engine", r.engine.Host, "error", err)
+			}
+		}
+		select {
+		case <-time.After(retry.After(failures)):
+		case <-ctx.Done():
+		}
+		failures++
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	_ = r.Remove(ctx) // It fails if steps are to outlive this process.
+}
+
+// Remove removes the socket's volume, once no container has it.
+func (r *Relay) Remove(ctx context.Context) error {
+	if _, err := r.engine.VolumeRemove(ctx, r.socketVolume, client.VolumeRemoveOptions{}); err != nil && !cerrdefs.IsNotFound(err) {
+		return fmt.Errorf("remove the relay's volume: %w", err)
+	}
+	return nil
+}
