@@ -67,7 +67,6 @@ func Main(args []string) int {
 		code, err = setup.Run(prepared)
 	case len(args) == 2 && args[0] == startup.TouchCommand:
 		err = touch(args[1])
-		err = runProbes()
 	case len(args) == 2 && args[0] == startup.PublishCommand:
 		err = relay.Publish(args[1], startup.ProgramsDir)
 	case len(args) == 1 && args[0] == startup.RelayCommand:

@@ -20,6 +20,8 @@ import (
 // silenceLimit ends a pull of which Docker has stopped telling. Podman says nothing while a layer arrives.
 const silenceLimit = 10 * time.Minute
 
+const maxTries = 3
+
 // refusedError is a registry's answer that it lacks an image or wants another login. Most do not say which.
 type refusedError struct{ error }
 
@@ -34,7 +36,7 @@ func (e *Engine) pull(ctx context.Context, request ImageRequest) error {
 	request.Progress(progress{}.describe(request.Name))
 	logins := slices.DeleteFunc(Logins(request.Secrets, ref.Context()), func(a authn.Authenticator) bool { return a == authn.Anonymous })
 	for _, login := range logins {
-		if err := e.pullAs(ctx, request, ref, login); !errors.As(err, new(refusedError)) {
+		if err := e.pullWithRetries(ctx, request, ref, login); !errors.As(err, new(refusedError)) {
 			return e.explainPull(ctx, ref, err, nil)
 		}
 	}
@@ -43,7 +45,22 @@ func (e *Engine) pull(ctx context.Context, request ImageRequest) error {
 	if loginErr != nil {
 		own = authn.Anonymous
 	}
-	return e.explainPull(ctx, ref, e.pullAs(ctx, request, ref, own), loginErr)
+	return e.explainPull(ctx, ref, e.pullWithRetries(ctx, request, ref, own), loginErr)
+}
+
+// pullWithRetries gets over a hiccup, and still tells someone who is offline within seconds.
+func (e *Engine) pullWithRetries(ctx context.Context, request ImageRequest, ref name.Reference, login authn.Authenticator) error {
+	for tries := 1; ; tries++ {
+		err := e.pullAs(ctx, request, ref, login)
+		if err == nil || tries == maxTries || errors.As(err, new(refusedError)) {
+			return err
+		}
+		select {
+		case <-time.After(time.Duration(tries) * time.Second):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func (e *Engine) explainPull(ctx context.Context, ref name.Reference, err, loginErr error) error {
@@ -55,6 +72,8 @@ func (e *Engine) explainPull(ctx context.Context, ref name.Reference, err, login
 	}
 	advice := "Check its name, and that the engine can reach its registry"
 	switch registry := strings.TrimPrefix(ref.Context().RegistryStr(), "index."); {
+	case strings.Contains(err.Error(), "no matching manifest") || strings.Contains(err.Error(), "no image found in"):
+		advice = fmt.Sprintf("It has no build for linux/%s. If the engine can emulate another, run `docker pull --platform linux/amd64 %s`", e.Arch, ref)
 	case !errors.As(err, new(refusedError)):
 	case loginErr != nil:
 		advice = fmt.Sprintf("Your login for %s could not be read: %v", registry, loginErr)

@@ -24,7 +24,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	if err != nil {
 		return m.cancel(ctx, launch, landfallv1.Cause_CAUSE_INVALID_SPEC, err.Error())
 	}
-	lookUpErr := m.resolveEntrypoints(ctx, built.Pod)
+	lookUpErr := m.resolveEntrypoints(ctx, launch, built)
 	if refusal, ok := errors.AsType[*podruntime.Refusal](lookUpErr); ok {
 		return m.cancel(ctx, launch, refusal.Cause, refusal.Message)
 	}
@@ -54,11 +54,7 @@ func (m *Manager) launch(ctx context.Context, launch store.Launch) error {
 	case opened.GetClaimed():
 		return m.observer.Recover(ctx, launch)
 	case lookUpErr != nil:
-		stage, cause := collectorv1.PodStage_POD_STAGE_BLOCKED, landfallv1.Cause_CAUSE_IMAGE
-		if errors.Is(lookUpErr, errNotPlaced) {
-			stage, cause = collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED
-		}
-		return errors.Join(lookUpErr, m.observer.SendNoPod(ctx, launch.AttemptID, stage, cause, lookUpErr))
+		return m.reportLookUp(ctx, launch, lookUpErr)
 	}
 	recordLaunchLatency(ctx, launch)
 	return m.start(ctx, launch, podruntime.Launch{

@@ -83,6 +83,8 @@ type Options struct {
 	EntryPoints entrypoint.Finder
 	Defaults    podspec.Defaults
 	Timing      Timing
+	// Images is nil unless the pod-manager has to get images itself.
+	Images podruntime.Images
 	// RateLimit is nil if pods may be created at any rate.
 	RateLimit *store.RateLimit
 }

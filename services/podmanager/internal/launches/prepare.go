@@ -27,7 +27,11 @@ import (
 var errNotPlaced = errors.New("the pod cannot be created yet")
 
 // resolveEntrypoints looks up what a pod's spec leaves open: its kind of node, and then its images' entry points there.
-func (m *Manager) resolveEntrypoints(ctx context.Context, pod *corev1.Pod) error {
+func (m *Manager) resolveEntrypoints(ctx context.Context, launch store.Launch, built podspec.Built) error {
+	if m.Images != nil {
+		return m.ensureImages(ctx, launch, built)
+	}
+	pod := built.Pod
 	if placer, ok := m.Runtime.(podruntime.Placer); ok {
 		ctx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
 		defer cancel()

@@ -83,7 +83,7 @@ func (m *Manager) act(ctx context.Context, launch store.Launch) (again time.Dura
 	return 0, nil
 }
 
-// postponedError says how long a launch has to wait: for a token of the rate limit, or for an earlier pod to take its attempt.
+// postponedError says how long a launch has to wait: for a token of the rate limit, for a pull, or for an earlier pod to take its attempt.
 type postponedError time.Duration
 
 func (e postponedError) Error() string {
