@@ -86,14 +86,6 @@ func (e *Engine) Restart(t testing.TB) {
 	e.Start(t)
 }
 
-// Inside prepares a command that runs in the engine's network, and dies with the tests.
-func (e *Engine) Inside(t testing.TB, args ...string) *exec.Cmd {
-	t.Helper()
-	command := e.script(t, "exec", args...)
-	command.SysProcAttr = dieWithParent()
-	return command
-}
-
 // Env leads a program to this engine, and keeps it from the user's logins, clusters and cache.
 func (e *Engine) Env(t testing.TB) []string {
 	home := t.TempDir()

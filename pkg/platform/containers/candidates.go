@@ -6,12 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/docker/cli/cli/config"
 	dockercontext "github.com/docker/cli/cli/context"
 	"github.com/docker/cli/cli/context/docker"
 	"github.com/docker/cli/cli/context/store"
+	"github.com/docker/cli/opts"
 	"github.com/moby/moby/client"
 )
 
@@ -57,13 +57,12 @@ func candidates(m machine) []candidate {
 	if name := m.getenv("DOCKER_CONTEXT"); name != "" {
 		return []candidate{m.inContext(name)}
 	}
-	var current candidate
-	if file, err := config.Load(m.configDir()); err != nil {
-		current = candidate{origin: "Docker's config", err: err}
-	} else {
-		current = m.inContext(cmp.Or(file.CurrentContext, defaultContext))
+	var all []candidate
+	file, err := config.Load(m.configDir())
+	if err != nil { // The docker command, too, goes on without it.
+		all = append(all, candidate{origin: "Docker's config", err: fmt.Errorf("it must be JSON, in UTF-8 with no byte-order mark: %w", err)})
 	}
-	all := []candidate{current}
+	all = append(all, m.inContext(cmp.Or(file.CurrentContext, defaultContext)))
 	for _, host := range m.podmanHosts() {
 		all = append(all, at("Podman", host))
 	}
@@ -76,11 +75,11 @@ func at(origin, host string) candidate {
 
 // withTLS reads the variables that take the place of a context's TLS settings.
 func (m machine) withTLS(origin, host string) candidate {
-	if host = strings.TrimSpace(host); !strings.Contains(host, "://") {
-		host = "tcp://" + host
-	}
-	c, verify := at(origin, host), m.getenv(client.EnvTLSVerify) != ""
-	if !verify && m.getenv("DOCKER_TLS") == "" {
+	verify := m.getenv(client.EnvTLSVerify) != ""
+	secure := verify || m.getenv("DOCKER_TLS") != ""
+	host, err := opts.ParseHost(secure, host)
+	c := at(origin, host)
+	if c.err = err; err != nil || !secure {
 		return c
 	}
 	dir := cmp.Or(m.getenv(client.EnvOverrideCertPath), m.configDir())

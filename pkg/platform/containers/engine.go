@@ -16,12 +16,11 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 )
 
-const (
-	// pingTimeout is what an engine that hangs costs. It leaves systemd time to start one that sleeps behind its socket.
-	pingTimeout = 5 * time.Second
-	// versionTimeout is longer, because the engine is then known to live, and Podman asks the package manager.
-	versionTimeout = 30 * time.Second
-)
+// pingTimeout is what an engine that hangs costs. It leaves systemd time to start one that sleeps behind its socket.
+var pingTimeout = 5 * time.Second
+
+// versionTimeout is longer, because the engine is then known to live, and Podman asks the package manager.
+const versionTimeout = 30 * time.Second
 
 // ErrNoEngine says that no engine was there at all, not even one that cannot be used.
 var ErrNoEngine = errors.New("no container engine was found")

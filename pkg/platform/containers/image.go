@@ -36,9 +36,9 @@ type ImageRequest struct {
 }
 
 // ImageError says why an image cannot be had, when the engine itself is not at fault.
-type ImageError struct{ error }
+type ImageError struct{ Err error }
 
-func (e ImageError) Unwrap() error { return e.error }
+func (e ImageError) Error() string { return e.Err.Error() }
 
 // Image never pulls. If the engine lacks the image, the error satisfies errdefs.IsNotFound.
 func (e *Engine) Image(ctx context.Context, name string) (Image, error) {
