@@ -64,10 +64,10 @@ func openRequest(launch store.Launch, pod *corev1.Pod) *collectorv1.OpenAttemptR
 // planStaging adds the launch's artifacts to a pod and its tasks. If the pod is complete and may be shared, it also
 // names its pool in the request.
 func (m *Manager) planStaging(launch store.Launch, built podspec.Built, request *collectorv1.OpenAttemptRequest, complete bool) (*staging.Stage, error) {
-	_, hasNodes := m.Runtime.(podruntime.Placer)
-	windows := runtime.GOOS == "windows" // A runtime that places nothing has only this machine.
-	if hasNodes {
-		windows = placement.IsWindows(&built.Pod.Spec)
+	_, onHost := m.Runtime.(podruntime.Host)
+	windows := placement.IsWindows(&built.Pod.Spec)
+	if onHost {
+		windows = runtime.GOOS == "windows"
 	}
 	if !complete || !sharing.Allows(launch.Order, &built.Pod.Spec) || m.exposesOutput(launch.Order, built.Pod.Spec.Containers[0].WorkingDir) {
 		return staging.Add(launch.Order, built.Pod, request.GetTasks(), windows)
@@ -79,11 +79,11 @@ func (m *Manager) planStaging(launch store.Launch, built podspec.Built, request 
 		return nil, err
 	}
 	traits := sharing.Traits{Toolbox: stage != nil}
-	if hasNodes {
-		task.KnownMounts = sharing.KnownMounts(built.Pod)
-	} else {
+	if onHost {
 		// On this machine a step has to itself only the paths that its pod was started with.
 		traits.Paths = startup.DeclaredPaths(task)
+	} else {
+		task.KnownMounts = sharing.KnownMounts(built.Pod)
 	}
 	request.Stagger = durationpb.New(m.Timing.Stagger)
 	request.Pool, err = sharing.Pool(built, traits)

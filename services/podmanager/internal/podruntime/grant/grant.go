@@ -16,11 +16,12 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
 
-// Grants are the values of --env and --context.
+// Grants are the values of --env, --context and --allow.
 type Grants struct {
 	// Env goes to every container, Landfall's own too. What a container declares wins over it.
 	Env     map[string]string
 	Context string
+	Allowed Allowed
 }
 
 var errNoContext = errors.New("a resource step acts on a cluster, and none was chosen: start Landfall with --context NAME, which names a context of your kubeconfig")

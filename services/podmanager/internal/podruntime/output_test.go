@@ -1,4 +1,4 @@
-package kube
+package podruntime
 
 import (
 	"strings"
@@ -16,9 +16,9 @@ func TestAContainersLogIsReadAsAnExecutorWouldSendIt(t *testing.T) {
 		"the executor's": {log: stamp + "time=1 level=WARN program=landfall-executor call=logs\n" + stamp + "time=2\n", want: "time=2\n"},
 		"no log":         {log: "unable to retrieve container logs for containerd://1"},
 		"too many bytes": {log: stamp + long + "\n" + stamp + "last\n", want: "last\n", cut: true},
-		"all it may ask": {log: strings.Repeat(stamp+"a\n", lastLines), want: strings.Repeat("a\n", lastLines), cut: true},
+		"all it may ask": {log: strings.Repeat(stamp+"a\n", LastLines), want: strings.Repeat("a\n", LastLines), cut: true},
 	} {
-		output, err := readOutput("main", strings.NewReader(c.log))
+		output, err := ReadOutput("main", strings.NewReader(c.log))
 		var got []byte
 		for _, line := range output.GetLines() {
 			got = append(got, line.GetData()...)
