@@ -21,11 +21,11 @@ func Asked(c corev1.Container) bool {
 	})
 }
 
-// Prepare gives all the containers of a pod that may pause one directory for the marker files, which any
-// user may write to under a read-only root. exec gives the start of a command line that enters a container.
-func Prepare(pod *corev1.PodSpec, exec func(container string) []string) {
+// AddVolume gives all the containers of a pod that may pause one directory for the marker files, which any
+// user may write to under a read-only root. It reports whether the pod is such a one.
+func AddVolume(pod *corev1.PodSpec) bool {
 	if !slices.ContainsFunc(pod.Containers, Asked) {
-		return
+		return false
 	}
 	mount := corev1.VolumeMount{Name: volume, MountPath: startup.ArgoDir}
 	if placement.IsWindows(pod) {
@@ -34,9 +34,9 @@ func Prepare(pod *corev1.PodSpec, exec func(container string) []string) {
 	pod.Volumes = append(pod.Volumes, corev1.Volume{Name: volume, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 	for i := range pod.Containers {
 		c := &pod.Containers[i]
-		c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvExec, Value: startup.ShellLine(exec(c.Name)...)})
 		if !slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return path.Clean(m.MountPath) == mount.MountPath }) {
 			c.VolumeMounts = append(c.VolumeMounts, mount)
 		}
 	}
+	return true
 }

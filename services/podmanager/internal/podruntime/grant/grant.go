@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -49,6 +50,15 @@ func (g Grants) Kubeconfig(launch podruntime.Launch) ([]byte, error) {
 		return nil, err
 	}
 	return clientcmd.Write(*config)
+}
+
+// Connection leads to the granted context's cluster, as the user.
+func (g Grants) Connection() (*rest.Config, error) {
+	config, err := g.context()
+	if err != nil {
+		return nil, err
+	}
+	return clientcmd.NewDefaultClientConfig(*config, nil).ClientConfig()
 }
 
 // context reads the kubeconfig each time, since tools renew the credentials in it.

@@ -2,11 +2,13 @@ package kube
 
 import (
 	"cmp"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/inject"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/pause"
@@ -26,9 +28,12 @@ const (
 // manifest returns the pod to create: the launch's, with the executor and our labels.
 func manifest(launch podruntime.Launch, options Options) *corev1.Pod {
 	pod := inject.Executor(launch, options.Executor)
-	pause.Prepare(&pod.Spec, func(container string) []string {
-		return []string{"kubectl", "exec", "-n", pod.Namespace, pod.Name, "-c", container, "--"}
-	})
+	if pause.AddVolume(&pod.Spec) {
+		for i := range pod.Spec.Containers {
+			c := &pod.Spec.Containers[i]
+			c.Env = append(c.Env, corev1.EnvVar{Name: startup.EnvExec, Value: fmt.Sprintf("kubectl exec -n %s %s -c %s --", pod.Namespace, pod.Name, c.Name)})
+		}
+	}
 	admission.SetDefaults(&pod.Spec, launch)
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{
 		spec.LabelInstanceID: cmp.Or(options.InstanceID, spec.DefaultInstanceID),

@@ -212,6 +212,9 @@ func (b Builder) act(d *draft) (err error) {
 func (b Builder) claim(d *draft, c Container) {
 	d.Cmd = []string{startup.RunCommand}
 	b.callCollector(d, c.Name)
+	if d.env[startup.EnvExec] = "docker exec " + b.NameOf(c.Name); b.Node.Podman {
+		d.env[startup.EnvExec] = "podman exec " + b.NameOf(c.Name)
+	}
 	if b.Shared {
 		d.env[startup.EnvSharedPod] = "true"
 	}

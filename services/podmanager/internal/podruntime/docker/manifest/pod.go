@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/pause"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/podspec"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 )
@@ -67,7 +68,8 @@ func NewPod(launch podruntime.Launch, uid string) Pod {
 			}
 		}
 	}
-	launch.Tasks = tasks
+	launch.Tasks, launch.Pod = tasks, launch.Pod.DeepCopy()
+	pause.AddVolume(&launch.Pod.Spec)
 	return Pod{launch, uid, hasDrivers}
 }
 
