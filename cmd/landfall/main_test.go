@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"net"
 	"os"
 	"os/signal"
@@ -14,7 +15,19 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"landfall": main})
+	testscript.Main(apart{m}, map[string]func(){"landfall": main})
+}
+
+// apart keeps the tests' runs out of the user's directories.
+type apart struct{ *testing.M }
+
+func (a apart) Run() int {
+	dir, err := os.MkdirTemp("", "landfall-test-")
+	if err = errors.Join(err, os.Setenv("LANDFALL_CACHE_DIR", dir), os.Setenv("XDG_CONFIG_HOME", dir)); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	return a.M.Run()
 }
 
 // TestScripts runs testdata/*.txtar against the real program. script_test.go has their own commands.
@@ -40,6 +53,8 @@ func scriptsIn(t *testing.T, dir string, variables ...string) testscript.Params 
 			env.Setenv("LANDFALL_RUNTIME", "process")
 			env.Setenv("DOCKER_HOST", "unix://"+filepath.Join(env.WorkDir, "no-engine"))
 			env.Setenv("KUBECONFIG", filepath.Join(env.WorkDir, "kubeconfig"))
+			env.Setenv("LANDFALL_CACHE_DIR", filepath.Join(env.WorkDir, ".cache"))
+			env.Setenv("XDG_CONFIG_HOME", filepath.Join(env.WorkDir, ".config"))
 			env.Vars = append(env.Vars, variables...)
 			env.Setenv("EXAMPLES", examples)
 			env.Values[testKey{}] = t

@@ -65,7 +65,7 @@ func start(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	defer log.Close()
 	p := &process{exec.Command("landfall", args[1:]...), make(chan struct{})}
-	for _, name := range []string{"PATH", "HOME", "TMPDIR", "LANDFALL_SERVER", "LANDFALL_RUNTIME", "DOCKER_HOST", "KUBECONFIG"} {
+	for _, name := range []string{"PATH", "HOME", "TMPDIR", "LANDFALL_SERVER", "LANDFALL_RUNTIME", "DOCKER_HOST", "KUBECONFIG", "LANDFALL_CACHE_DIR", "XDG_CONFIG_HOME"} {
 		p.Env = append(p.Env, name+"="+ts.Getenv(name))
 	}
 	p.Dir, p.Stdout, p.Stderr, p.SysProcAttr = ts.MkAbs("."), log, log, &syscall.SysProcAttr{Setpgid: true}

@@ -43,6 +43,10 @@ func Main(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(buildDir)
+	// The tests' runs stay out of the user's cache.
+	if err := os.Setenv("LANDFALL_CACHE_DIR", buildDir); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
 

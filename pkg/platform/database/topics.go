@@ -1,8 +1,10 @@
 package database
 
 import (
+	"context"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Subscribe returns a channel that is signalled after a transaction has notified the topic.
@@ -10,6 +12,19 @@ import (
 // read, and read again after a while in any case.
 func (db *DB) Subscribe(topic string) (signals <-chan struct{}, unsubscribe func()) {
 	return db.topics.subscribe(topic)
+}
+
+// SignalEvery signals all subscribers at an interval, until ctx ends. It is for following what another process
+// writes to an SQLite file, of which no notification tells.
+func (db *DB) SignalEvery(ctx context.Context, interval time.Duration) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(interval):
+			db.topics.publishAll()
+		}
+	}
 }
 
 // topics signals the subscribers in this process.

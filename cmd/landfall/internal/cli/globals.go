@@ -48,6 +48,9 @@ func (g *Globals) Namespace() string {
 	return cmp.Or(g.NamespaceFlag, os.Getenv("LANDFALL_NAMESPACE"), "default")
 }
 
+// NamesServer reports whether the flag or the variable names a server.
+func (g *Globals) NamesServer() bool { return cmp.Or(g.server, os.Getenv("LANDFALL_SERVER")) != "" }
+
 func (g *Globals) address() string {
 	return cmp.Or(g.server, os.Getenv("LANDFALL_SERVER"), client.DefaultAddress)
 }

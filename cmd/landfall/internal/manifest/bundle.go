@@ -23,6 +23,8 @@ type Bundle struct {
 	Templates  []*Submission
 	Secrets    []corev1.Secret
 	ConfigMaps []corev1.ConfigMap
+	// Artifacts are among the workflow's arguments.
+	Artifacts []LocalArtifact
 }
 
 // BundleOptions say how to read a bundle.
@@ -31,6 +33,8 @@ type BundleOptions struct {
 	Command string
 	// Submit may be nil.
 	Submit *landfallv1.SubmitOptions
+	// Artifacts are the values of --artifact, as NAME=PATH.
+	Artifacts []string
 	// Lenient makes an unknown field only a warning.
 	Lenient bool
 	// HasDefaults says that a config may add workflowDefaults, so that some checks must wait for those.
@@ -72,7 +76,11 @@ func ReadBundle(c cli.Console, paths []string, options BundleOptions) (*Bundle, 
 	if options.HasDefaults {
 		library.Mode = lint.ClientSide
 	}
-	b.Workflow = Prepare(c.Globals, asWorkflow(chosen), options.Submit, library)
+	chosen = asWorkflow(chosen)
+	if b.Artifacts, problems = bindArtifacts(chosen.Workflow, library.Templates, options); problems != nil {
+		return nil, append(in.Problems(), problems...)
+	}
+	b.Workflow = Prepare(c.Globals, chosen, options.Submit, library)
 	in.Add(b.prepareTemplates(in.Documents, library))
 	return b, in.Problems()
 }

@@ -144,6 +144,28 @@ func (w *Workflows) Find(ctx context.Context, s cli.Session) ([]*landfallv1.Work
 	return workflows, nil
 }
 
+// Among gives those of some workflows that are selected. An empty namespace means any.
+func (w *Workflows) Among(workflows []*landfallv1.Workflow, namespace string) ([]*landfallv1.Workflow, error) {
+	byField, err := w.fieldSelector()
+	if err != nil {
+		return nil, err
+	}
+	text, err := w.labelSelector()
+	if err != nil {
+		return nil, err
+	}
+	byLabel, err := labels.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(workflows, func(one *landfallv1.Workflow) bool {
+		return !w.AllNamespaces && namespace != "" && namespace != one.GetNamespace() || !strings.HasPrefix(one.GetName(), w.prefix) ||
+			!byField.Matches(workflowFields(one)) || !byLabel.Matches(labels.Set(one.GetLabels())) ||
+			w.Since.Time != nil && one.GetCreatedAt().AsTime().Before(w.Since.Time.AsTime()) ||
+			w.older.Time != nil && (one.GetFinishedAt() == nil || one.GetFinishedAt().AsTime().After(w.older.Time.AsTime()))
+	}), nil
+}
+
 // CheckArgs requires either names or flags that select workflows.
 func (w *Workflows) CheckArgs(_ *cobra.Command, names []string) error {
 	switch selectors := w.given(); {

@@ -27,6 +27,8 @@ type LocalOptions struct {
 	Secrets    []corev1.Secret
 	ConfigMaps []corev1.ConfigMap
 	ConfigFile string
+	// StateDir, if set, gets the database and the artifacts, which then outlast the shutdown. See [ReadLocal].
+	StateDir string
 	// Debugger, if set, is offered the containers that fail, and those whose tasks ask for it.
 	Debugger Debugger
 
@@ -59,7 +61,7 @@ func startLocal(ctx context.Context, options LocalOptions) (_ *Server, shutdown 
 	}
 	s, err := New(ctx, Options{
 		Services: Services, RuntimeOptions: options.RuntimeOptions, DataDir: dir, ConfigFile: options.ConfigFile, CollectorListen: "127.0.0.1:0",
-		temporary: true, secrets: options.Secrets, configMaps: options.ConfigMaps, debugger: options.Debugger, snapshots: options.snapshots,
+		temporary: true, keptIn: options.StateDir, secrets: options.Secrets, configMaps: options.ConfigMaps, debugger: options.Debugger, snapshots: options.snapshots,
 	})
 	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(dir))

@@ -13,6 +13,8 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 )
 
+const databaseFile = "landfall.db"
+
 // Options say what one process runs, and how. A service ignores those that are not for it, so the
 // processes of one installation can share most of their flags.
 type Options struct {
@@ -55,6 +57,7 @@ type Options struct {
 	hasIntake bool
 
 	// Only [StartLocal] sets these.
+	keptIn     string
 	temporary  bool
 	secrets    []corev1.Secret
 	configMaps []corev1.ConfigMap
@@ -82,8 +85,11 @@ func (o Options) Validate() error {
 
 // DatabaseURL is Database, or else a file in DataDir.
 func (o Options) DatabaseURL() string {
-	return cmp.Or(o.Database, filepath.Join(o.DataDir, "landfall.db"))
+	return cmp.Or(o.Database, filepath.Join(o.stateDir(), databaseFile))
 }
+
+// stateDir holds the database and the artifacts.
+func (o Options) stateDir() string { return cmp.Or(o.keptIn, o.DataDir) }
 
 func (o Options) runs(service Service) bool { return slices.Contains(o.Services, service) }
 

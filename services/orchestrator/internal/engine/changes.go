@@ -141,7 +141,12 @@ func (c *Changes) finish(run *orchestratorv1.RunRecord) {
 // records alone, with no template and no link between nodes, and waits for no attempt.
 // Its locks stay held until its attempts have ended.
 func Abandon(run *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord, now time.Time, message string) Changes {
-	how, at := status.Because(landfallv1.Cause_CAUSE_INTERNAL, status.Shorten(message)), timestamppb.New(now)
+	return AbandonFor(landfallv1.Cause_CAUSE_INTERNAL, run, nodes, now, message)
+}
+
+// AbandonFor is [Abandon] with another cause.
+func AbandonFor(cause landfallv1.Cause, run *orchestratorv1.RunRecord, nodes []*orchestratorv1.NodeRecord, now time.Time, message string) Changes {
+	how, at := status.Because(cause, status.Shorten(message)), timestamppb.New(now)
 	nodes = slices.DeleteFunc(nodes, func(stored *orchestratorv1.NodeRecord) bool { return stored.Settled || stored.Node == nil })
 	slices.SortFunc(nodes, func(a, b *orchestratorv1.NodeRecord) int { return cmp.Compare(a.Node.Sequence, b.Node.Sequence) })
 	c := Changes{Nodes: nodes, DeferredReleases: tickets.DeferredReleases(run, nodes)}

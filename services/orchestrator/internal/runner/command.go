@@ -15,6 +15,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/language/expression/worker"
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/store"
 )
@@ -61,7 +62,7 @@ func (r *Runner) deciderFor(command Command) decider {
 			return err
 		})
 		if errors.Is(err, ErrPanic) || errors.Is(err, store.ErrDamaged) {
-			return r.abandon(in.reader, uid, err)
+			return r.abandon(in.reader, uid, landfallv1.Cause_CAUSE_INTERNAL, time.Now(), err.Error())
 		} else if err != nil {
 			return decision{}, err
 		}
@@ -78,9 +79,21 @@ func (r *Runner) deciderFor(command Command) decider {
 	}
 }
 
+// EndAll ends the open runs in Error, as of a time, and waits for none of their steps.
+func (r *Runner) EndAll(ctx context.Context, at time.Time, message string) error {
+	open, err := store.OpenRevisions(r.DB.Read(ctx))
+	for uid := range open {
+		_, failure := r.reconcile(ctx, uid, func(in input) (decision, error) {
+			return r.abandon(in.reader, uid, landfallv1.Cause_CAUSE_INTERRUPTED, at, message)
+		})
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
 // abandon ends a run in Error. It reads the run again, since the reconciliation that failed
 // may have changed its records halfway.
-func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decision, error) {
+func (r *Runner) abandon(reader database.Reader, uid string, cause landfallv1.Cause, at time.Time, message string) (decision, error) {
 	stored, err := store.RunByUID(reader, uid)
 	if err != nil {
 		return decision{}, err
@@ -98,7 +111,7 @@ func (r *Runner) abandon(reader database.Reader, uid string, cause error) (decis
 		return decision{}, err
 	}
 	was := baseline(stored.RunRecord)
-	changes := engine.Abandon(stored.RunRecord, nodes, time.Now(), cause.Error())
+	changes := engine.AbandonFor(cause, stored.RunRecord, nodes, at, message)
 	d.change = func(tx *database.Tx) error { return r.commit(tx, was, changes) }
 	return d, nil
 }

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,8 +28,11 @@ import (
 type runCommand struct {
 	manifest.OverrideFlags
 
-	printer cli.Printer
-	local   server.LocalOptions
+	printer   cli.Printer
+	local     server.LocalOptions
+	artifacts []string
+	outputDir string
+	keeping   *keeping
 }
 
 // Command gives `landfall run`.
@@ -52,7 +58,11 @@ a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if
 	}
 	c.AddFlags(cmd)
 	cli.AddOutputFlag(cmd, &c.printer.Format, "print only the final Workflow on standard output, and the rest on standard error", "json", "yaml")
-	cmd.Flags().StringVar(&c.local.ConfigFile, "config", "", "take the server's settings from this `FILE`")
+	flags := cmd.Flags()
+	c.local.AddFlags(flags)
+	flags.StringVar(&c.local.ConfigFile, "config", "", "take the server's settings from this `FILE`")
+	flags.StringArrayVar(&c.artifacts, "artifact", nil, "give a file or directory as an input artifact, as `NAME=PATH`; may be repeated")
+	flags.StringVar(&c.outputDir, "output-dir", "", "unpack the outputs into this `DIR`")
 	return cmd
 }
 
@@ -64,6 +74,10 @@ func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (
 	interrupts := catchInterrupts()
 	defer interrupts.release()
 	slog.SetDefault(slog.New(render.NewLogHandler(con.Notices)))
+	if c.keeping, err = keep(con, paths, bundle, &c.local); err != nil {
+		return err
+	}
+	defer c.keeping.end()
 	conn, shutdown, err := server.StartLocal(ctx, c.local)
 	if err != nil {
 		return err
@@ -73,16 +87,11 @@ func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (
 }
 
 func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifest.Bundle, interrupts interrupts) error {
-	if interrupts.pending() {
-		return errors.New("interrupted before the workflow started")
-	}
-	if err := bundle.SaveTemplates(ctx, s); err != nil {
-		return err
-	}
-	run, err := bundle.Workflow.Submit(ctx, s, false)
+	run, err := submit(ctx, s, bundle, interrupts)
 	if err != nil {
 		return err
 	}
+	c.keeping.started(run.Workflow)
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go interrupts.escalate(ctx, s, run.Workflow, cancel)
@@ -93,29 +102,51 @@ func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifes
 	}
 	prompt := resumePrompt{s, run.Workflow, make(chan struct{}, 1)}
 	go prompt.run(ctx)
-	run, err = follow.Watch(ctx, progress, namespace, name, render.Tree{}, true, prompt.observe)
+	run, err = follow.Watch(ctx, progress, namespace, name, render.Tree{}, true, prompt.observe, c.keeping.observe)
 	if err == nil {
 		err = awaitArtifactGC(ctx, s, run.Workflow)
-	}
-	if err == nil && c.printer.ForPrograms() {
-		err = c.printFinal(ctx, s, namespace, name)
 	}
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	return follow.Failure(run)
+	return errors.Join(c.handOver(ctx, s, namespace, name), follow.Failure(run))
 }
 
-func (c *runCommand) printFinal(ctx context.Context, s cli.Session, namespace, name string) error {
+func submit(ctx context.Context, s cli.Session, bundle *manifest.Bundle, interrupts interrupts) (*client.Run, error) {
+	preparing, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM) // An artifact may be large.
+	defer stop()
+	err := bundle.SaveTemplates(preparing, s)
+	if err == nil {
+		err = bundle.UploadArtifacts(preparing, s)
+	}
+	if interrupts.pending() || preparing.Err() != nil {
+		return nil, errors.New("interrupted before the workflow started")
+	} else if err != nil {
+		return nil, err
+	}
+	return bundle.Workflow.Submit(ctx, s, false)
+}
+
+// handOver gives what --output and --output-dir ask for of a workflow that has ended, however it did.
+func (c *runCommand) handOver(ctx context.Context, s cli.Session, namespace, name string) error {
+	if !c.printer.ForPrograms() && c.outputDir == "" {
+		return nil
+	}
 	run, err := s.Client.Get(ctx, namespace, name)
 	if err != nil {
 		return err
 	}
-	object, err := argojson.New(run.Whole())
-	if err != nil {
+	if c.outputDir != "" {
+		err = saveOutputs(ctx, s, run, c.outputDir)
+	}
+	if !c.printer.ForPrograms() {
 		return err
 	}
-	return c.printer.Print(s.Stdout, name, object, nil)
+	object, failure := argojson.New(run.Whole())
+	if failure == nil {
+		failure = c.printer.Print(s.Stdout, name, object, nil)
+	}
+	return errors.Join(err, failure)
 }
 
 // prepare finds the one workflow in the files, and keeps the objects that its steps may refer to.
@@ -124,9 +155,16 @@ func (c *runCommand) prepare(con cli.Console, paths []string) (*manifest.Bundle,
 	if err != nil {
 		return nil, err
 	}
-	bundle, err := manifest.LoadBundle(con, paths, manifest.BundleOptions{Command: "run", Submit: options, Lenient: !c.Strict, HasDefaults: c.local.ConfigFile != ""})
+	bundle, err := manifest.LoadBundle(con, paths, manifest.BundleOptions{
+		Command: "run", Submit: options, Artifacts: c.artifacts, Lenient: !c.Strict, HasDefaults: c.local.ConfigFile != "",
+	})
 	if err != nil {
 		return nil, err
+	}
+	if c.outputDir != "" {
+		if err := os.MkdirAll(c.outputDir, 0o755); err != nil {
+			return nil, usage.Errorf("--output-dir: %w", err)
+		}
 	}
 	c.local.Secrets, c.local.ConfigMaps = bundle.Secrets, bundle.ConfigMaps
 	return bundle, nil

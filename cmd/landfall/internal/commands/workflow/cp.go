@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/kept"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/selector"
 	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
@@ -44,8 +45,8 @@ func newCpCommand(g *cli.Globals) *cobra.Command {
 			}
 			return nil
 		},
-		RunE: g.Connected(c.run),
 	}
+	kept.Reading(g, cmd, c.run)
 	flags := cmd.Flags()
 	flags.StringVar(&c.nodeID, "node-id", "", "only the artifacts of the node with this `ID`")
 	flags.StringVar(&c.templateName, "template-name", "", "only those of the template with this `NAME`")

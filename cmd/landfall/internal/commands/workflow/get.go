@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/kept"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/selector"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
@@ -24,25 +25,28 @@ func newGetCommand(g *cli.Globals, archive bool) *cobra.Command {
   landfall get nightly-x7k2p --status Failed
   landfall get nightly-x7k2p -o json`,
 		Args: usage.Args(selector.WorkflowArg, usage.Many),
-		RunE: g.Connected(func(ctx context.Context, s cli.Session, names []string) error {
-			if err := p.Validate(); err != nil {
+	}
+	get := func(ctx context.Context, s cli.Session, names []string) error {
+		if err := p.Validate(); err != nil {
+			return err
+		}
+		for _, name := range names {
+			request, err := scope.Request(ctx, s, name)
+			if err != nil {
 				return err
 			}
-			for _, name := range names {
-				request, err := scope.Request(ctx, s, name)
-				if err != nil {
-					return err
-				}
-				run, err := s.Client.GetRun(ctx, request)
-				if err != nil {
-					return err
-				}
-				if err := p.print(s.Console, run); err != nil {
-					return err
-				}
+			run, err := s.Client.GetRun(ctx, request)
+			if err != nil {
+				return err
 			}
-			return nil
-		}),
+			if err := p.print(s.Console, run); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	if cmd.RunE = g.Connected(get); !archive {
+		kept.ReadingEach(g, cmd, get)
 	}
 	cli.AddOutputFlag(cmd, &p.Format, "print the workflow in this format", "name", "json", "yaml", "wide", "short")
 	p.AddTreeFlags(cmd)

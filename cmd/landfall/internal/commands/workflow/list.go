@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/kept"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/selector"
 	"github.com/landfall-workflows/landfall/pkg/argo/argojson"
@@ -32,6 +33,10 @@ func newListCommand(g *cli.Globals, archive bool) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: g.Connected(c.run),
 	}
+	if !archive {
+		kept.AddFlag(cmd)
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return c.runAnywhere(cmd, g) }
+	}
 	c.AddSelectorFlags(cmd)
 	c.AddFilterFlags(cmd)
 	cli.AddOutputFlag(cmd, &c.format, "print the list in this format", "name", "json", "yaml", "wide")
@@ -44,15 +49,34 @@ func newListCommand(g *cli.Globals, archive bool) *cobra.Command {
 	return cmd
 }
 
+// runAnywhere lists the kept runs or the server's workflows, and never both.
+func (c *listCommand) runAnywhere(cmd *cobra.Command, g *cli.Globals) error {
+	workflows, local, err := kept.Listed(cmd, g)
+	if err == nil && !local {
+		return g.Connected(c.run)(cmd, nil)
+	}
+	if err == nil {
+		workflows, err = c.Among(workflows, g.NamespaceFlag)
+	}
+	if err != nil {
+		return err
+	}
+	return c.print(g.Console(cmd), workflows)
+}
+
 func (c *listCommand) run(ctx context.Context, s cli.Session, _ []string) error {
 	workflows, err := c.Find(ctx, s)
 	if err != nil {
 		return err
 	}
+	return c.print(s.Console, workflows)
+}
+
+func (c *listCommand) print(con cli.Console, workflows []*landfallv1.Workflow) error {
 	return cli.List[*landfallv1.Workflow]{
 		Name:   (*landfallv1.Workflow).GetName,
 		Object: func(workflow *landfallv1.Workflow) any { return argojson.Summary(workflow) },
 		Table:  render.Listing{Namespaces: c.AllNamespaces, NoHeaders: c.noHeaders, Wide: c.format == "wide" || c.Scope.Archive}.Workflows,
 		Empty:  selector.NoneFound,
-	}.Print(s.Console, c.format, workflows)
+	}.Print(con, c.format, workflows)
 }

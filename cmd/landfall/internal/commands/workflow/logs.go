@@ -9,6 +9,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/follow"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/kept"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/selector"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -34,6 +35,9 @@ func newLogsCommand(g *cli.Globals, archive bool) *cobra.Command {
   landfall logs nightly-x7k2p nightly-x7k2p-load-2166136261 --tail 20`,
 		Args: usage.Args(selector.WorkflowArg, 2),
 		RunE: g.Connected(c.run),
+	}
+	if !archive {
+		kept.Reading(g, cmd, c.run)
 	}
 	c.scope.AddFlags(cmd)
 	flags := cmd.Flags()
