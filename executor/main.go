@@ -41,6 +41,7 @@ const usage = `Landfall starts this program in a step's pod.
 // It takes over the process's signals and children, so the process should do nothing else.
 func Main(args []string) int {
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("program", startup.ExecutorName)
+	endWithRelay(log)
 	var code int
 	prepared, err := setup.Load()
 	switch {
@@ -82,4 +83,16 @@ func Main(args []string) int {
 		return task.ExitFailure
 	}
 	return code
+}
+
+// endWithRelay keeps the containers of a temporary Landfall that was killed from running on. Their processes end with this one.
+func endWithRelay(log *slog.Logger) {
+	const exitKilled = 137
+	if os.Getenv(startup.EnvTemporary) != "" {
+		go func() {
+			relay.AwaitAbsence(startup.RelaySocket)
+			log.Error("the Landfall that started this container is gone")
+			os.Exit(exitKilled)
+		}()
+	}
 }

@@ -24,7 +24,7 @@ type LocalTask struct {
 	Probes  []Probe  `json:"probes,omitempty"`
 }
 
-// Probe is one of four kinds of check: Exec, URL, TCP or GRPC.
+// Probe is one of four kinds of check: Exec, URL, TCP or GRPC. With none of them, it passes after its Delay.
 type Probe struct {
 	Delay   time.Duration `json:"delay,omitempty"`
 	Timeout time.Duration `json:"timeout"`

@@ -10,6 +10,9 @@ const (
 	SetUpCommand = "setup"
 )
 
+// EnvTemporary, if it is set, says that the container's Landfall will not be back. The executor then ends once the relay has.
+const EnvTemporary = "LANDFALL_TEMPORARY"
+
 // EnvSetup names a file that has a Setup, encoded with gob. Every subcommand takes its variables from there.
 const EnvSetup = "LANDFALL_SETUP"
 

@@ -63,6 +63,8 @@ func check(p startup.Probe) bool {
 		return connect(ctx, p.TCP)
 	case p.GRPC != "":
 		return isServing(ctx, p.GRPC, p.Service)
+	case len(p.Exec) == 0:
+		return true
 	}
 	return execute(ctx, argv.Build(p.Exec, nil, os.LookupEnv))
 }

@@ -4,6 +4,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,4 +45,30 @@ func TestNetworkProbesPassOnlyOnAHealthyAnswer(t *testing.T) {
 	expect(true, startup.Probe{TCP: address})
 	server.Stop()
 	expect(false, startup.Probe{TCP: address})
+}
+
+func TestAProbeGivesUpOnlyOnceItHasUsedUpItsFailures(t *testing.T) {
+	for name, c := range map[string]struct {
+		probe startup.Probe
+		// answers has a + for each check that passes, and must be used up.
+		answers string
+		want    bool
+	}{
+		"readiness":    {startup.Probe{Passes: 1}, "-+", true},
+		"slow startup": {startup.Probe{Passes: 1, Failures: 1, Period: time.Hour}, "-+", true},
+		"one try":      {startup.Probe{Passes: 1, Failures: 1}, "-", false},
+		"liveness":     {startup.Probe{Failures: 2, Lasting: true}, "+-+--", false},
+	} {
+		var asked atomic.Int32
+		web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if n := int(asked.Add(1)); n > len(c.answers) || c.answers[n-1] == '-' {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		}))
+		c.probe.URL, c.probe.Timeout = web.URL, time.Minute
+		if got := Await(c.probe); got != c.want || int(asked.Load()) != len(c.answers) {
+			t.Errorf("%s: got %v after %d checks", name, got, asked.Load())
+		}
+		web.Close()
+	}
 }

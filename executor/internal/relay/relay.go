@@ -43,7 +43,7 @@ func Run(socket string, in io.Reader, out io.Writer) error {
 
 // serve waits its turn behind any other relay: that of another replica, or one that has yet to notice that its Landfall is gone.
 func serve(socket string, entrance *tunnel.Tunnel) error {
-	lock := flock.New(socket + ".lock")
+	lock := flock.New(socket+".lock", flock.SetPermissions(0o644)) // AwaitAbsence runs as any user.
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("lock the relay's socket: %w", err)
 	}

@@ -54,6 +54,7 @@ func TestEndings(t *testing.T) {
 		"leaving for ever":                      {[]Event{main, pod(leaving, causePodDeleted), 39 * second, second}, causePodDeleted, "pod said"},
 		"interrupted, then evicted":             {[]Event{main, interrupt, after(9 * time.Second), pod(leaving, causeEvicted)}, causeEvicted, "pod said"},
 		"interrupted from outside":              {[]Event{main, interrupt, after(9 * time.Second), second}, causeInterrupted, "main reported"},
+		"interrupted, and the pod says why":     {[]Event{main, pod(leaving, causeInterrupted), interrupt}, causeInterrupted, "pod said"},
 		"interrupted, and the pod ends":         {[]Event{main, interrupt, pod(dead, causeExecutorLost)}, causeInterrupted, "main reported"},
 		"cancelled before the claim":            {[]Event{cancel}, causeLate, "too slow"},
 		"cancelled work never succeeds":         {[]Event{main, cancel, Cancel{}, succeed}, causeLate, "too slow"},

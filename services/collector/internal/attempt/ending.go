@@ -127,7 +127,7 @@ func (s State) containerOutcome(c *container) outcome {
 		text := cmp.Or(exit.GetMessage(), fmt.Sprintf("exited with code %d and made no report", exit.GetExitCode()))
 		o = outcome{cmp.Or(exit.GetCause(), causeExecutorLost), c.Name + ": " + strings.TrimPrefix(text, c.Name+": ")}
 	}
-	if pod := s.podOutcome(); (isUnspecific(o.cause) || wasKilled(c)) && pod.failed() && pod.cause != causeExitCode && !isUnspecific(pod.cause) {
+	if pod := s.podOutcome(); (isUnspecific(o.cause) || wasKilled(c)) && pod.failed() && pod.cause != causeExitCode && pod.cause != causeExecutorLost {
 		return pod
 	}
 	return o

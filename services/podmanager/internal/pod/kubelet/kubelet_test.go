@@ -61,6 +61,26 @@ func TestEnv(t *testing.T) {
 	}
 }
 
+func TestResourceFieldsRoundUpAndFallBackOnTheNode(t *testing.T) {
+	r := newResolver(t)
+	r.Capacity = *parse[corev1.ResourceList](t, "{cpu: 8, memory: 1Gi}")
+	r.Pod.Spec = *parse[corev1.PodSpec](t, `
+containers:
+- name: main
+  resources: {limits: {cpu: 1500m}, requests: {memory: 3Mi}}
+  env:
+  - {name: A, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}
+  - {name: B, valueFrom: {resourceFieldRef: {resource: requests.cpu, divisor: 1m}}}
+  - {name: C, valueFrom: {resourceFieldRef: {resource: limits.memory}}}
+  - {name: D, valueFrom: {resourceFieldRef: {resource: requests.memory, divisor: 1Mi}}}
+  - {name: E, valueFrom: {resourceFieldRef: {resource: requests.cpu, containerName: side}}}
+- {name: side}`)
+	env, err := r.Env(&r.Pod.Spec.Containers[0])
+	if got := strings.Join(env.List(), " "); got != "A=2 B=1500 C=1073741824 D=3 E=0" {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestProjectWritesBinaryDataToo(t *testing.T) {
 	dir := t.TempDir()
 	if err := newResolver(t).Project(AsProjected(*parse[corev1.VolumeSource](t, "configMap: {name: c}")), dir); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"maps"
 	"strings"
 	"sync"
@@ -41,12 +42,14 @@ type node struct {
 	slots, starting, removing chan struct{}
 	// background has the goroutines that Watch waits for.
 	background sync.WaitGroup
-	warnings   rate.Sometimes
+	// outages spaces out the warnings about the engine, and warned has those of the engine that have been passed on.
+	outages rate.Sometimes
+	warned  sync.Map
 }
 
 func newNode(options Options, dir, lock string) *node {
 	n := &node{
-		Options: options, dir: dir, labels: map[string]string{labelInstallation: options.InstallationID}, warnings: rate.Sometimes{Interval: time.Minute},
+		Options: options, dir: dir, labels: map[string]string{labelInstallation: options.InstallationID}, outages: rate.Sometimes{Interval: time.Minute},
 		slots: make(chan struct{}, maxPods), starting: make(chan struct{}, maxCalls), removing: make(chan struct{}, maxCalls),
 	}
 	if options.Temporary {
@@ -63,7 +66,7 @@ func (n *node) labelsWith(key, value string) map[string]string {
 
 func (n *node) builder(p manifest.Pod) manifest.Builder {
 	return manifest.Builder{
-		Pod: p, Objects: n.Objects, Grants: n.Grants, Labels: n.labelsWith(labelPod, p.UID),
+		Pod: p, Objects: n.Objects, Grants: n.Grants, Labels: n.labelsWith(labelPod, p.UID), Temporary: n.Temporary,
 		Executor: manifest.Executor{Command: n.relay.Executor(), Mounts: n.relay.Mounts(), Image: n.relay.Image(), CABundle: relay.CABundle, Collector: relay.Address},
 		Node: manifest.Node{
 			Name: hostName(), Podman: n.Engine.Podman, Capacity: corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}},
@@ -115,7 +118,13 @@ func (n *node) request(ctx context.Context, b manifest.Builder, c manifest.Conta
 
 // run creates and starts a container. One that exists is started only if it never was.
 func (n *node) run(ctx context.Context, name string, request manifest.Request) error {
-	if _, err := n.Engine.ContainerCreate(ctx, client.ContainerCreateOptions{Name: name, Config: request.Config, HostConfig: request.HostConfig}); err != nil {
+	created, err := n.Engine.ContainerCreate(ctx, client.ContainerCreateOptions{Name: name, Config: request.Config, HostConfig: request.HostConfig})
+	for _, warning := range created.Warnings { // Such as a limit that the engine's kernel cannot enforce.
+		if _, repeated := n.warned.LoadOrStore(warning, nil); !repeated {
+			slog.WarnContext(ctx, "the container engine has a warning about a step", "container", name, "warning", warning)
+		}
+	}
+	if err != nil {
 		found, inspectErr := n.Engine.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
 		if inspectErr != nil {
 			return err
@@ -129,7 +138,7 @@ func (n *node) run(ctx context.Context, name string, request manifest.Request) e
 			return err
 		}
 	}
-	_, err := n.Engine.ContainerStart(ctx, name, client.ContainerStartOptions{})
+	_, err = n.Engine.ContainerStart(ctx, name, client.ContainerStartOptions{})
 	return err
 }
 

@@ -127,7 +127,7 @@ func (j job) blocked(ctx context.Context, err error) {
 		state.Message = strings.ToValidUTF8(err.Error(), "\uFFFD")
 	}
 	j.tell(state)
-	j.node.warnings.Do(func() {
+	j.node.outages.Do(func() {
 		slog.WarnContext(ctx, "cannot attend to a pod, and will try again", "pod", j.ref.Name, "error", err)
 	})
 }

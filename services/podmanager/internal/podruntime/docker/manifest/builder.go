@@ -61,6 +61,8 @@ type Builder struct {
 	Objects  kubelet.Objects
 	Grants   grant.Grants
 	Labels   map[string]string
+	// Temporary says that the containers are to end when this Landfall does.
+	Temporary bool
 	// IP is the pod's, once that is known.
 	IP string
 	// Volumes has each of the pod's volumes that is not a hostPath, by its name in the pod.
@@ -109,6 +111,9 @@ func (b Builder) Build(c Container, imageUser string) (Request, error) {
 	d := &draft{env: kubelet.Env{}}
 	d.Image, d.Labels, d.Healthcheck = b.Executor.Image, b.Labels, &container.HealthConfig{Test: []string{"NONE"}}
 	d.host.Mounts, d.host.Tmpfs = slices.Clone(b.Executor.Mounts), map[string]string{}
+	if b.Temporary {
+		d.env[startup.EnvTemporary] = "true"
+	}
 	var err error
 	switch c.Role {
 	case Pause:

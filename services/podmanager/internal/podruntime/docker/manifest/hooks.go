@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -16,48 +17,45 @@ type Hooks struct {
 }
 
 // Hooks works out a container's probes and lifecycle handlers.
-func (b Builder) Hooks(c Container) (h Hooks, _ error) {
-	lifecycle := cmp.Or(c.Lifecycle, &corev1.Lifecycle{})
-	if sleeps(lifecycle.PostStart) || sleeps(lifecycle.PreStop) {
-		return h, fmt.Errorf("container %q: %w", c.Name, unsupported("a lifecycle handler that is a `sleep`"))
-	}
-	for _, hook := range []struct {
-		field string
-		to    **startup.Probe
-		spec  *corev1.Probe
-	}{
-		{"lifecycle.postStart", &h.PostStart, asProbe(lifecycle.PostStart)},
-		{"startupProbe", &h.Startup, c.StartupProbe},
-		{"readinessProbe", &h.Readiness, c.ReadinessProbe},
-		{"livenessProbe", &h.Liveness, c.LivenessProbe},
-		{"lifecycle.preStop", &h.PreStop, asProbe(lifecycle.PreStop)},
-	} {
-		if hook.spec == nil {
-			continue
+func (b Builder) Hooks(c Container) (Hooks, error) {
+	var problems error
+	probe := func(field string, spec *corev1.Probe) *startup.Probe {
+		if spec == nil {
+			return nil
 		}
-		probe, err := b.resolver().Probe(hook.spec, c.Ports)
+		p, err := b.resolver().Probe(spec, c.Ports)
 		if err != nil {
-			return h, fmt.Errorf("container %q: %s: %w", c.Name, hook.field, err)
+			problems = errors.Join(problems, fmt.Errorf("container %q: %s: %w", c.Name, field, err))
 		}
-		switch hook.to {
-		case &h.PostStart, &h.PreStop:
-			probe.Failures = 1
-		case &h.Startup, &h.Liveness:
-			probe.Failures, probe.Period = cmp.Or(hook.spec.FailureThreshold, 3), time.Duration(cmp.Or(hook.spec.PeriodSeconds, 10))*time.Second
-			probe.Lasting = hook.to == &h.Liveness
+		p.Failures, p.Period = cmp.Or(spec.FailureThreshold, 3), time.Duration(cmp.Or(spec.PeriodSeconds, 10))*time.Second
+		return &p
+	}
+	// A handler is a probe that has one try, and all the time it needs.
+	handler := func(field string, spec *corev1.LifecycleHandler) *startup.Probe {
+		const day = 24 * 60 * 60
+		switch {
+		case spec == nil:
+			return nil
+		case spec.Sleep != nil:
+			return &startup.Probe{Delay: time.Duration(min(spec.Sleep.Seconds, day)) * time.Second}
 		}
-		*hook.to = &probe
+		p := probe(field, &corev1.Probe{TimeoutSeconds: day, ProbeHandler: corev1.ProbeHandler{Exec: spec.Exec, HTTPGet: spec.HTTPGet}})
+		p.Failures, p.Period = 1, 0
+		return p
 	}
-	return h, nil
-}
-
-// asProbe spells a handler as a probe that has all the time it needs.
-func asProbe(handler *corev1.LifecycleHandler) *corev1.Probe {
-	const day = 24 * 60 * 60
-	if handler == nil {
-		return nil
+	lifecycle := cmp.Or(c.Lifecycle, &corev1.Lifecycle{})
+	h := Hooks{
+		PostStart: handler("lifecycle.postStart", lifecycle.PostStart),
+		Startup:   probe("startupProbe", c.StartupProbe),
+		Readiness: probe("readinessProbe", c.ReadinessProbe),
+		Liveness:  probe("livenessProbe", c.LivenessProbe),
+		PreStop:   handler("lifecycle.preStop", lifecycle.PreStop),
 	}
-	return &corev1.Probe{TimeoutSeconds: day, ProbeHandler: corev1.ProbeHandler{Exec: handler.Exec, HTTPGet: handler.HTTPGet}}
+	if h.Readiness != nil {
+		h.Readiness.Failures = 0
+	}
+	if h.Liveness != nil {
+		h.Liveness.Lasting = true
+	}
+	return h, problems
 }
-
-func sleeps(handler *corev1.LifecycleHandler) bool { return handler != nil && handler.Sleep != nil }
