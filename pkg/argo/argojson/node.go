@@ -1,6 +1,7 @@
 package argojson
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -43,6 +44,7 @@ func (v *vertex) node() Node {
 	if node.Message == "" && v.GetRerunReason() != "" {
 		node.Message = "not carried over: " + v.GetRerunReason()
 	}
+	node.Message = cmp.Or(node.Message, v.GetResumeNote())
 	if memo := v.GetMemoization(); memo != nil {
 		node.Memoization = &Memoization{Hit: memo.GetHit(), Key: memo.GetKey(), CacheName: memo.GetCache()}
 	}

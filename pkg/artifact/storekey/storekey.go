@@ -20,6 +20,9 @@ const (
 	plainCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 )
 
+// Root keeps the store apart from whatever else its directory or bucket holds. Below it, each namespace has a directory.
+const Root = "landfall-artifacts"
+
 // UploadAge is how long an upload is kept although nothing refers to it, unless artifactAge is set.
 const UploadAge = 30 * 24 * time.Hour
 

@@ -123,7 +123,11 @@ func templateOf(node *landfallv1.Node) string {
 
 // nodeMessage is what there is to say of a node beside its phase.
 func nodeMessage(node *landfallv1.Node, describe func(*landfallv1.Wait) string) string {
-	return cmp.Or(node.GetMessage(), describe(node.GetWait()), activity(node))
+	message := cmp.Or(node.GetMessage(), describe(node.GetWait()), activity(node))
+	if note := node.GetResumeNote(); note != "" && message != "" {
+		return message + " (" + note + ")"
+	}
+	return cmp.Or(message, node.GetResumeNote())
 }
 
 // activity says what sets a node apart from a plain step of its phase.

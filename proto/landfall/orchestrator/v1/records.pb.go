@@ -981,7 +981,7 @@ type StepStart struct {
 	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
 	// Less the input artifacts, whose content counts.
 	Fingerprint map[string]string `protobuf:"bytes,2,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// Only its pod, patches, input artifacts and the containers of its tasks.
+	// Only its pod, patches, tasks and input artifacts.
 	Launch *v11.Launch `protobuf:"bytes,3,opt,name=launch,proto3" json:"launch,omitempty"`
 	// Something refers to its standard output.
 	NeedsResult bool `protobuf:"varint,4,opt,name=needs_result,json=needsResult,proto3" json:"needs_result,omitempty"`
@@ -1147,14 +1147,12 @@ func (x *Upstream) GetLast() string {
 
 // StepEnd tells a run's journal how a step has ended.
 type StepEnd struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// As in StepStart, but of what was launched.
-	Fingerprint   map[string]string      `protobuf:"bytes,2,rep,name=fingerprint,proto3" json:"fingerprint,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	Cause         v1.Cause               `protobuf:"varint,3,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
-	Succeeded     bool                   `protobuf:"varint,4,opt,name=succeeded,proto3" json:"succeeded,omitempty"`
-	Outputs       *v1.Values             `protobuf:"bytes,5,opt,name=outputs,proto3" json:"outputs,omitempty"`
-	At            *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=at,proto3" json:"at,omitempty"`
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Cause         v1.Cause               `protobuf:"varint,2,opt,name=cause,proto3,enum=landfall.v1.Cause" json:"cause,omitempty"`
+	Succeeded     bool                   `protobuf:"varint,3,opt,name=succeeded,proto3" json:"succeeded,omitempty"`
+	Outputs       *v1.Values             `protobuf:"bytes,4,opt,name=outputs,proto3" json:"outputs,omitempty"`
+	At            *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=at,proto3" json:"at,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1194,13 +1192,6 @@ func (x *StepEnd) GetKey() string {
 		return x.Key
 	}
 	return ""
-}
-
-func (x *StepEnd) GetFingerprint() map[string]string {
-	if x != nil {
-		return x.Fingerprint
-	}
-	return nil
 }
 
 func (x *StepEnd) GetCause() v1.Cause {
@@ -1243,7 +1234,9 @@ type Work struct {
 	Runs   uint64                 `protobuf:"varint,4,opt,name=runs,proto3" json:"runs,omitempty"`
 	MadeAt *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=made_at,json=madeAt,proto3" json:"made_at,omitempty"`
 	// The paths of the machine and the claims that it mounts.
-	Mounts        []string `protobuf:"bytes,6,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	Mounts []string `protobuf:"bytes,6,rep,name=mounts,proto3" json:"mounts,omitempty"`
+	// Its tags gave other values at its launch than in its StepStart, so its result is not one to keep.
+	Drifted       bool `protobuf:"varint,7,opt,name=drifted,proto3" json:"drifted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1318,6 +1311,13 @@ func (x *Work) GetMounts() []string {
 		return x.Mounts
 	}
 	return nil
+}
+
+func (x *Work) GetDrifted() bool {
+	if x != nil {
+		return x.Drifted
+	}
+	return false
 }
 
 // MemoKey names a memoized result.
@@ -2060,24 +2060,21 @@ const file_landfall_orchestrator_v1_records_proto_rawDesc = "" +
 	"\bUpstream\x12\x18\n" +
 	"\alacking\x18\x01 \x01(\x04R\alacking\x123\n" +
 	"\amade_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x06madeAt\x12\x12\n" +
-	"\x04last\x18\x03 \x01(\tR\x04last\"\xd4\x02\n" +
+	"\x04last\x18\x03 \x01(\tR\x04last\"\xbe\x01\n" +
 	"\aStepEnd\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12T\n" +
-	"\vfingerprint\x18\x02 \x03(\v22.landfall.orchestrator.v1.StepEnd.FingerprintEntryR\vfingerprint\x12(\n" +
-	"\x05cause\x18\x03 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x1c\n" +
-	"\tsucceeded\x18\x04 \x01(\bR\tsucceeded\x12-\n" +
-	"\aoutputs\x18\x05 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12*\n" +
-	"\x02at\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\x1a>\n" +
-	"\x10FingerprintEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc2\x01\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12(\n" +
+	"\x05cause\x18\x02 \x01(\x0e2\x12.landfall.v1.CauseR\x05cause\x12\x1c\n" +
+	"\tsucceeded\x18\x03 \x01(\bR\tsucceeded\x12-\n" +
+	"\aoutputs\x18\x04 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12*\n" +
+	"\x02at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x02at\"\xdc\x01\n" +
 	"\x04Work\x12\x16\n" +
 	"\x06reused\x18\x01 \x01(\bR\x06reused\x12-\n" +
 	"\aoutputs\x18\x02 \x01(\v2\x13.landfall.v1.ValuesR\aoutputs\x12\x12\n" +
 	"\x04note\x18\x03 \x01(\tR\x04note\x12\x12\n" +
 	"\x04runs\x18\x04 \x01(\x04R\x04runs\x123\n" +
 	"\amade_at\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x06madeAt\x12\x16\n" +
-	"\x06mounts\x18\x06 \x03(\tR\x06mounts\"e\n" +
+	"\x06mounts\x18\x06 \x03(\tR\x06mounts\x12\x18\n" +
+	"\adrifted\x18\a \x01(\bR\adrifted\"e\n" +
 	"\aMemoKey\x12\x14\n" +
 	"\x05cache\x18\x01 \x01(\tR\x05cache\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\tR\x03key\x122\n" +
@@ -2163,7 +2160,7 @@ func file_landfall_orchestrator_v1_records_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_orchestrator_v1_records_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_landfall_orchestrator_v1_records_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(Limit)(0),                    // 0: landfall.orchestrator.v1.Limit
 	(*RunRecord)(nil),             // 1: landfall.orchestrator.v1.RunRecord
@@ -2188,94 +2185,92 @@ var file_landfall_orchestrator_v1_records_proto_goTypes = []any{
 	(*PodRecord)(nil),             // 20: landfall.orchestrator.v1.PodRecord
 	nil,                           // 21: landfall.orchestrator.v1.StepStart.FingerprintEntry
 	nil,                           // 22: landfall.orchestrator.v1.StepStart.SharingEntry
-	nil,                           // 23: landfall.orchestrator.v1.StepEnd.FingerprintEntry
-	nil,                           // 24: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	nil,                           // 25: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	(*v1.Workflow)(nil),           // 26: landfall.v1.Workflow
-	(*v1.Values)(nil),             // 27: landfall.v1.Values
-	(*SlotKey)(nil),               // 28: landfall.orchestrator.v1.SlotKey
-	(*v11.ConfigMapKey)(nil),      // 29: landfall.podmanager.v1.ConfigMapKey
-	(*v1.VolumeClaim)(nil),        // 30: landfall.v1.VolumeClaim
-	(*timestamppb.Timestamp)(nil), // 31: google.protobuf.Timestamp
-	(*AttemptSnapshot)(nil),       // 32: landfall.orchestrator.v1.AttemptSnapshot
-	(*v11.Answer)(nil),            // 33: landfall.podmanager.v1.Answer
-	(*v11.Question)(nil),          // 34: landfall.podmanager.v1.Question
-	(*v1.TemplateRevision)(nil),   // 35: landfall.v1.TemplateRevision
-	(*v11.Launch)(nil),            // 36: landfall.podmanager.v1.Launch
-	(v1.Cause)(0),                 // 37: landfall.v1.Cause
-	(*durationpb.Duration)(nil),   // 38: google.protobuf.Duration
-	(*v1.Node)(nil),               // 39: landfall.v1.Node
-	(*v1.Wait)(nil),               // 40: landfall.v1.Wait
+	nil,                           // 23: landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	nil,                           // 24: landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	(*v1.Workflow)(nil),           // 25: landfall.v1.Workflow
+	(*v1.Values)(nil),             // 26: landfall.v1.Values
+	(*SlotKey)(nil),               // 27: landfall.orchestrator.v1.SlotKey
+	(*v11.ConfigMapKey)(nil),      // 28: landfall.podmanager.v1.ConfigMapKey
+	(*v1.VolumeClaim)(nil),        // 29: landfall.v1.VolumeClaim
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
+	(*AttemptSnapshot)(nil),       // 31: landfall.orchestrator.v1.AttemptSnapshot
+	(*v11.Answer)(nil),            // 32: landfall.podmanager.v1.Answer
+	(*v11.Question)(nil),          // 33: landfall.podmanager.v1.Question
+	(*v1.TemplateRevision)(nil),   // 34: landfall.v1.TemplateRevision
+	(*v11.Launch)(nil),            // 35: landfall.podmanager.v1.Launch
+	(v1.Cause)(0),                 // 36: landfall.v1.Cause
+	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
+	(*v1.Node)(nil),               // 38: landfall.v1.Node
+	(*v1.Wait)(nil),               // 39: landfall.v1.Wait
 }
 var file_landfall_orchestrator_v1_records_proto_depIdxs = []int32{
-	26, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
-	27, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
+	25, // 0: landfall.orchestrator.v1.RunRecord.workflow:type_name -> landfall.v1.Workflow
+	26, // 1: landfall.orchestrator.v1.RunRecord.outputs:type_name -> landfall.v1.Values
 	17, // 2: landfall.orchestrator.v1.RunRecord.halt:type_name -> landfall.orchestrator.v1.Halt
 	17, // 3: landfall.orchestrator.v1.RunRecord.handler_halt:type_name -> landfall.orchestrator.v1.Halt
-	28, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
+	27, // 4: landfall.orchestrator.v1.RunRecord.slot:type_name -> landfall.orchestrator.v1.SlotKey
 	8,  // 5: landfall.orchestrator.v1.RunRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
 	6,  // 6: landfall.orchestrator.v1.RunRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	27, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
-	29, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
-	30, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
-	31, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
+	26, // 7: landfall.orchestrator.v1.RunRecord.parameters:type_name -> landfall.v1.Values
+	28, // 8: landfall.orchestrator.v1.RunRecord.repository_source:type_name -> landfall.podmanager.v1.ConfigMapKey
+	29, // 9: landfall.orchestrator.v1.RunRecord.volume_claims:type_name -> landfall.v1.VolumeClaim
+	30, // 10: landfall.orchestrator.v1.RunRecord.retried_at:type_name -> google.protobuf.Timestamp
 	5,  // 11: landfall.orchestrator.v1.InboxEvent.grant:type_name -> landfall.orchestrator.v1.Grant
 	4,  // 12: landfall.orchestrator.v1.InboxEvent.deadlock:type_name -> landfall.orchestrator.v1.Deadlock
-	32, // 13: landfall.orchestrator.v1.InboxEvent.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
+	31, // 13: landfall.orchestrator.v1.InboxEvent.snapshot:type_name -> landfall.orchestrator.v1.AttemptSnapshot
 	3,  // 14: landfall.orchestrator.v1.InboxEvent.lookup_result:type_name -> landfall.orchestrator.v1.LookupResult
 	16, // 15: landfall.orchestrator.v1.LookupResult.request:type_name -> landfall.orchestrator.v1.LookupRequest
-	33, // 16: landfall.orchestrator.v1.LookupResult.answer:type_name -> landfall.podmanager.v1.Answer
+	32, // 16: landfall.orchestrator.v1.LookupResult.answer:type_name -> landfall.podmanager.v1.Answer
 	7,  // 17: landfall.orchestrator.v1.Ticket.locks:type_name -> landfall.orchestrator.v1.Lock
 	9,  // 18: landfall.orchestrator.v1.LookupList.lookups:type_name -> landfall.orchestrator.v1.Lookup
 	10, // 19: landfall.orchestrator.v1.Lookup.question:type_name -> landfall.orchestrator.v1.Question
-	33, // 20: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
-	31, // 21: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
-	31, // 22: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
-	34, // 23: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
+	32, // 20: landfall.orchestrator.v1.Lookup.answer:type_name -> landfall.podmanager.v1.Answer
+	30, // 21: landfall.orchestrator.v1.Lookup.asked_at:type_name -> google.protobuf.Timestamp
+	30, // 22: landfall.orchestrator.v1.Lookup.again_at:type_name -> google.protobuf.Timestamp
+	33, // 23: landfall.orchestrator.v1.Question.cluster:type_name -> landfall.podmanager.v1.Question
 	15, // 24: landfall.orchestrator.v1.Question.memo:type_name -> landfall.orchestrator.v1.MemoKey
-	35, // 25: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
+	34, // 25: landfall.orchestrator.v1.Question.template:type_name -> landfall.v1.TemplateRevision
 	11, // 26: landfall.orchestrator.v1.Question.step_start:type_name -> landfall.orchestrator.v1.StepStart
 	13, // 27: landfall.orchestrator.v1.Question.step_end:type_name -> landfall.orchestrator.v1.StepEnd
 	21, // 28: landfall.orchestrator.v1.StepStart.fingerprint:type_name -> landfall.orchestrator.v1.StepStart.FingerprintEntry
-	36, // 29: landfall.orchestrator.v1.StepStart.launch:type_name -> landfall.podmanager.v1.Launch
+	35, // 29: landfall.orchestrator.v1.StepStart.launch:type_name -> landfall.podmanager.v1.Launch
 	12, // 30: landfall.orchestrator.v1.StepStart.followed:type_name -> landfall.orchestrator.v1.Upstream
 	22, // 31: landfall.orchestrator.v1.StepStart.sharing:type_name -> landfall.orchestrator.v1.StepStart.SharingEntry
-	31, // 32: landfall.orchestrator.v1.StepStart.at:type_name -> google.protobuf.Timestamp
-	31, // 33: landfall.orchestrator.v1.Upstream.made_at:type_name -> google.protobuf.Timestamp
-	23, // 34: landfall.orchestrator.v1.StepEnd.fingerprint:type_name -> landfall.orchestrator.v1.StepEnd.FingerprintEntry
-	37, // 35: landfall.orchestrator.v1.StepEnd.cause:type_name -> landfall.v1.Cause
-	27, // 36: landfall.orchestrator.v1.StepEnd.outputs:type_name -> landfall.v1.Values
-	31, // 37: landfall.orchestrator.v1.StepEnd.at:type_name -> google.protobuf.Timestamp
-	27, // 38: landfall.orchestrator.v1.Work.outputs:type_name -> landfall.v1.Values
-	31, // 39: landfall.orchestrator.v1.Work.made_at:type_name -> google.protobuf.Timestamp
-	38, // 40: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
-	10, // 41: landfall.orchestrator.v1.LookupRequest.question:type_name -> landfall.orchestrator.v1.Question
-	37, // 42: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
-	39, // 43: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
-	0,  // 44: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
-	31, // 45: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
-	19, // 46: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
-	31, // 47: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
-	38, // 48: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
-	20, // 49: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
-	8,  // 50: landfall.orchestrator.v1.NodeRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
-	6,  // 51: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
-	24, // 52: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
-	25, // 53: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
-	14, // 54: landfall.orchestrator.v1.NodeRecord.work:type_name -> landfall.orchestrator.v1.Work
-	40, // 55: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
-	17, // 56: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
-	31, // 57: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
-	38, // 58: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
-	38, // 59: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
-	38, // 60: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
-	38, // 61: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
-	12, // 62: landfall.orchestrator.v1.StepStart.SharingEntry.value:type_name -> landfall.orchestrator.v1.Upstream
-	63, // [63:63] is the sub-list for method output_type
-	63, // [63:63] is the sub-list for method input_type
-	63, // [63:63] is the sub-list for extension type_name
-	63, // [63:63] is the sub-list for extension extendee
-	0,  // [0:63] is the sub-list for field type_name
+	30, // 32: landfall.orchestrator.v1.StepStart.at:type_name -> google.protobuf.Timestamp
+	30, // 33: landfall.orchestrator.v1.Upstream.made_at:type_name -> google.protobuf.Timestamp
+	36, // 34: landfall.orchestrator.v1.StepEnd.cause:type_name -> landfall.v1.Cause
+	26, // 35: landfall.orchestrator.v1.StepEnd.outputs:type_name -> landfall.v1.Values
+	30, // 36: landfall.orchestrator.v1.StepEnd.at:type_name -> google.protobuf.Timestamp
+	26, // 37: landfall.orchestrator.v1.Work.outputs:type_name -> landfall.v1.Values
+	30, // 38: landfall.orchestrator.v1.Work.made_at:type_name -> google.protobuf.Timestamp
+	37, // 39: landfall.orchestrator.v1.MemoKey.max_age:type_name -> google.protobuf.Duration
+	10, // 40: landfall.orchestrator.v1.LookupRequest.question:type_name -> landfall.orchestrator.v1.Question
+	36, // 41: landfall.orchestrator.v1.Halt.cause:type_name -> landfall.v1.Cause
+	38, // 42: landfall.orchestrator.v1.NodeRecord.node:type_name -> landfall.v1.Node
+	0,  // 43: landfall.orchestrator.v1.NodeRecord.held_by:type_name -> landfall.orchestrator.v1.Limit
+	30, // 44: landfall.orchestrator.v1.NodeRecord.wake_at:type_name -> google.protobuf.Timestamp
+	19, // 45: landfall.orchestrator.v1.NodeRecord.steps:type_name -> landfall.orchestrator.v1.StepPlan
+	30, // 46: landfall.orchestrator.v1.NodeRecord.retry_at:type_name -> google.protobuf.Timestamp
+	37, // 47: landfall.orchestrator.v1.NodeRecord.retry_window:type_name -> google.protobuf.Duration
+	20, // 48: landfall.orchestrator.v1.NodeRecord.pod:type_name -> landfall.orchestrator.v1.PodRecord
+	8,  // 49: landfall.orchestrator.v1.NodeRecord.lookup_list:type_name -> landfall.orchestrator.v1.LookupList
+	6,  // 50: landfall.orchestrator.v1.NodeRecord.ticket:type_name -> landfall.orchestrator.v1.Ticket
+	23, // 51: landfall.orchestrator.v1.NodeRecord.fingerprint:type_name -> landfall.orchestrator.v1.NodeRecord.FingerprintEntry
+	24, // 52: landfall.orchestrator.v1.NodeRecord.step_names:type_name -> landfall.orchestrator.v1.NodeRecord.StepNamesEntry
+	14, // 53: landfall.orchestrator.v1.NodeRecord.work:type_name -> landfall.orchestrator.v1.Work
+	39, // 54: landfall.orchestrator.v1.PodRecord.attempt_wait:type_name -> landfall.v1.Wait
+	17, // 55: landfall.orchestrator.v1.PodRecord.stopping:type_name -> landfall.orchestrator.v1.Halt
+	30, // 56: landfall.orchestrator.v1.PodRecord.placed_at:type_name -> google.protobuf.Timestamp
+	37, // 57: landfall.orchestrator.v1.PodRecord.timeout:type_name -> google.protobuf.Duration
+	37, // 58: landfall.orchestrator.v1.PodRecord.pending_timeout:type_name -> google.protobuf.Duration
+	37, // 59: landfall.orchestrator.v1.PodRecord.active_deadline:type_name -> google.protobuf.Duration
+	37, // 60: landfall.orchestrator.v1.PodRecord.request_timeout:type_name -> google.protobuf.Duration
+	12, // 61: landfall.orchestrator.v1.StepStart.SharingEntry.value:type_name -> landfall.orchestrator.v1.Upstream
+	62, // [62:62] is the sub-list for method output_type
+	62, // [62:62] is the sub-list for method input_type
+	62, // [62:62] is the sub-list for extension type_name
+	62, // [62:62] is the sub-list for extension extendee
+	0,  // [0:62] is the sub-list for field type_name
 }
 
 func init() { file_landfall_orchestrator_v1_records_proto_init() }
@@ -2308,7 +2303,7 @@ func file_landfall_orchestrator_v1_records_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_orchestrator_v1_records_proto_rawDesc), len(file_landfall_orchestrator_v1_records_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

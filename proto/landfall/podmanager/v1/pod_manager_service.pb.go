@@ -28,7 +28,7 @@ const (
 type SurveyRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Namespace string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
-	// Only its pod, its patches and the containers of its tasks count.
+	// Only its pod, its patches and its tasks count.
 	Launch *Launch `protobuf:"bytes,2,opt,name=launch,proto3" json:"launch,omitempty"`
 	// Pull the images whose policy is Always, as the launch would.
 	Pull          bool `protobuf:"varint,3,opt,name=pull,proto3" json:"pull,omitempty"`
@@ -94,7 +94,9 @@ type SurveyResponse struct {
 	Parts     map[string]string `protobuf:"bytes,1,rep,name=parts,proto3" json:"parts,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	HostPaths []*HostPath       `protobuf:"bytes,2,rep,name=host_paths,json=hostPaths,proto3" json:"host_paths,omitempty"`
 	// The names of the volume claims that it mounts.
-	Claims        []string `protobuf:"bytes,3,rep,name=claims,proto3" json:"claims,omitempty"`
+	Claims []string `protobuf:"bytes,3,rep,name=claims,proto3" json:"claims,omitempty"`
+	// For a pod whose containers are processes: the size and time of each file of the machine that it names, by path.
+	Files         map[string]string `protobuf:"bytes,4,rep,name=files,proto3" json:"files,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -146,6 +148,13 @@ func (x *SurveyResponse) GetHostPaths() []*HostPath {
 func (x *SurveyResponse) GetClaims() []string {
 	if x != nil {
 		return x.Claims
+	}
+	return nil
+}
+
+func (x *SurveyResponse) GetFiles() map[string]string {
+	if x != nil {
+		return x.Files
 	}
 	return nil
 }
@@ -1574,14 +1583,19 @@ const file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc = "" +
 	"\rSurveyRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x126\n" +
 	"\x06launch\x18\x02 \x01(\v2\x1e.landfall.podmanager.v1.LaunchR\x06launch\x12\x12\n" +
-	"\x04pull\x18\x03 \x01(\bR\x04pull\"\xec\x01\n" +
+	"\x04pull\x18\x03 \x01(\bR\x04pull\"\xef\x02\n" +
 	"\x0eSurveyResponse\x12G\n" +
 	"\x05parts\x18\x01 \x03(\v21.landfall.podmanager.v1.SurveyResponse.PartsEntryR\x05parts\x12?\n" +
 	"\n" +
 	"host_paths\x18\x02 \x03(\v2 .landfall.podmanager.v1.HostPathR\thostPaths\x12\x16\n" +
-	"\x06claims\x18\x03 \x03(\tR\x06claims\x1a8\n" +
+	"\x06claims\x18\x03 \x03(\tR\x06claims\x12G\n" +
+	"\x05files\x18\x04 \x03(\v21.landfall.podmanager.v1.SurveyResponse.FilesEntryR\x05files\x1a8\n" +
 	"\n" +
 	"PartsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a8\n" +
+	"\n" +
+	"FilesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"P\n" +
 	"\bHostPath\x12\x12\n" +
@@ -1708,7 +1722,7 @@ func file_landfall_podmanager_v1_pod_manager_service_proto_rawDescGZIP() []byte 
 	return file_landfall_podmanager_v1_pod_manager_service_proto_rawDescData
 }
 
-var file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_landfall_podmanager_v1_pod_manager_service_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_landfall_podmanager_v1_pod_manager_service_proto_goTypes = []any{
 	(*SurveyRequest)(nil),               // 0: landfall.podmanager.v1.SurveyRequest
 	(*SurveyResponse)(nil),              // 1: landfall.podmanager.v1.SurveyResponse
@@ -1733,59 +1747,61 @@ var file_landfall_podmanager_v1_pod_manager_service_proto_goTypes = []any{
 	(*Provision)(nil),                   // 20: landfall.podmanager.v1.Provision
 	(*Answer)(nil),                      // 21: landfall.podmanager.v1.Answer
 	nil,                                 // 22: landfall.podmanager.v1.SurveyResponse.PartsEntry
-	nil,                                 // 23: landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
-	nil,                                 // 24: landfall.podmanager.v1.Launch.LogArtifactsEntry
-	(*v1.InspectNamespaceRequest)(nil),  // 25: landfall.v1.InspectNamespaceRequest
-	(*v1.Condition)(nil),                // 26: landfall.v1.Condition
-	(*v11.Task)(nil),                    // 27: landfall.executor.v1.Task
-	(*durationpb.Duration)(nil),         // 28: google.protobuf.Duration
-	(*v1.Artifact)(nil),                 // 29: landfall.v1.Artifact
-	(*timestamppb.Timestamp)(nil),       // 30: google.protobuf.Timestamp
-	(v1.Cause)(0),                       // 31: landfall.v1.Cause
+	nil,                                 // 23: landfall.podmanager.v1.SurveyResponse.FilesEntry
+	nil,                                 // 24: landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
+	nil,                                 // 25: landfall.podmanager.v1.Launch.LogArtifactsEntry
+	(*v1.InspectNamespaceRequest)(nil),  // 26: landfall.v1.InspectNamespaceRequest
+	(*v1.Condition)(nil),                // 27: landfall.v1.Condition
+	(*v11.Task)(nil),                    // 28: landfall.executor.v1.Task
+	(*durationpb.Duration)(nil),         // 29: google.protobuf.Duration
+	(*v1.Artifact)(nil),                 // 30: landfall.v1.Artifact
+	(*timestamppb.Timestamp)(nil),       // 31: google.protobuf.Timestamp
+	(v1.Cause)(0),                       // 32: landfall.v1.Cause
 }
 var file_landfall_podmanager_v1_pod_manager_service_proto_depIdxs = []int32{
 	10, // 0: landfall.podmanager.v1.SurveyRequest.launch:type_name -> landfall.podmanager.v1.Launch
 	22, // 1: landfall.podmanager.v1.SurveyResponse.parts:type_name -> landfall.podmanager.v1.SurveyResponse.PartsEntry
 	2,  // 2: landfall.podmanager.v1.SurveyResponse.host_paths:type_name -> landfall.podmanager.v1.HostPath
-	25, // 3: landfall.podmanager.v1.InspectRequest.subject:type_name -> landfall.v1.InspectNamespaceRequest
-	26, // 4: landfall.podmanager.v1.InspectResponse.conditions:type_name -> landfall.v1.Condition
-	23, // 5: landfall.podmanager.v1.ListNamespaceLimitsResponse.limits:type_name -> landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
-	9,  // 6: landfall.podmanager.v1.AcceptRequest.orders:type_name -> landfall.podmanager.v1.Order
-	10, // 7: landfall.podmanager.v1.Order.launch:type_name -> landfall.podmanager.v1.Launch
-	11, // 8: landfall.podmanager.v1.Order.stop:type_name -> landfall.podmanager.v1.Stop
-	12, // 9: landfall.podmanager.v1.Order.release:type_name -> landfall.podmanager.v1.Release
-	15, // 10: landfall.podmanager.v1.Order.delete_run:type_name -> landfall.podmanager.v1.DeleteRun
-	14, // 11: landfall.podmanager.v1.Order.end_run:type_name -> landfall.podmanager.v1.EndRun
-	27, // 12: landfall.podmanager.v1.Launch.tasks:type_name -> landfall.executor.v1.Task
-	28, // 13: landfall.podmanager.v1.Launch.lease:type_name -> google.protobuf.Duration
-	29, // 14: landfall.podmanager.v1.Launch.input_artifacts:type_name -> landfall.v1.Artifact
-	29, // 15: landfall.podmanager.v1.Launch.output_artifacts:type_name -> landfall.v1.Artifact
-	24, // 16: landfall.podmanager.v1.Launch.log_artifacts:type_name -> landfall.podmanager.v1.Launch.LogArtifactsEntry
-	30, // 17: landfall.podmanager.v1.Launch.follows_ending_at:type_name -> google.protobuf.Timestamp
-	31, // 18: landfall.podmanager.v1.Stop.cause:type_name -> landfall.v1.Cause
-	13, // 19: landfall.podmanager.v1.Release.deletion:type_name -> landfall.podmanager.v1.PodDeletion
-	28, // 20: landfall.podmanager.v1.PodDeletion.delay:type_name -> google.protobuf.Duration
-	13, // 21: landfall.podmanager.v1.EndRun.deletion:type_name -> landfall.podmanager.v1.PodDeletion
-	18, // 22: landfall.podmanager.v1.AskRequest.question:type_name -> landfall.podmanager.v1.Question
-	21, // 23: landfall.podmanager.v1.AskResponse.answer:type_name -> landfall.podmanager.v1.Answer
-	19, // 24: landfall.podmanager.v1.Question.config_map_key:type_name -> landfall.podmanager.v1.ConfigMapKey
-	20, // 25: landfall.podmanager.v1.Question.provision:type_name -> landfall.podmanager.v1.Provision
-	29, // 26: landfall.podmanager.v1.Launch.LogArtifactsEntry.value:type_name -> landfall.v1.Artifact
-	7,  // 27: landfall.podmanager.v1.PodManagerService.Accept:input_type -> landfall.podmanager.v1.AcceptRequest
-	16, // 28: landfall.podmanager.v1.PodManagerService.Ask:input_type -> landfall.podmanager.v1.AskRequest
-	5,  // 29: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:input_type -> landfall.podmanager.v1.ListNamespaceLimitsRequest
-	3,  // 30: landfall.podmanager.v1.PodManagerService.Inspect:input_type -> landfall.podmanager.v1.InspectRequest
-	0,  // 31: landfall.podmanager.v1.PodManagerService.Survey:input_type -> landfall.podmanager.v1.SurveyRequest
-	8,  // 32: landfall.podmanager.v1.PodManagerService.Accept:output_type -> landfall.podmanager.v1.AcceptResponse
-	17, // 33: landfall.podmanager.v1.PodManagerService.Ask:output_type -> landfall.podmanager.v1.AskResponse
-	6,  // 34: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:output_type -> landfall.podmanager.v1.ListNamespaceLimitsResponse
-	4,  // 35: landfall.podmanager.v1.PodManagerService.Inspect:output_type -> landfall.podmanager.v1.InspectResponse
-	1,  // 36: landfall.podmanager.v1.PodManagerService.Survey:output_type -> landfall.podmanager.v1.SurveyResponse
-	32, // [32:37] is the sub-list for method output_type
-	27, // [27:32] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	23, // 3: landfall.podmanager.v1.SurveyResponse.files:type_name -> landfall.podmanager.v1.SurveyResponse.FilesEntry
+	26, // 4: landfall.podmanager.v1.InspectRequest.subject:type_name -> landfall.v1.InspectNamespaceRequest
+	27, // 5: landfall.podmanager.v1.InspectResponse.conditions:type_name -> landfall.v1.Condition
+	24, // 6: landfall.podmanager.v1.ListNamespaceLimitsResponse.limits:type_name -> landfall.podmanager.v1.ListNamespaceLimitsResponse.LimitsEntry
+	9,  // 7: landfall.podmanager.v1.AcceptRequest.orders:type_name -> landfall.podmanager.v1.Order
+	10, // 8: landfall.podmanager.v1.Order.launch:type_name -> landfall.podmanager.v1.Launch
+	11, // 9: landfall.podmanager.v1.Order.stop:type_name -> landfall.podmanager.v1.Stop
+	12, // 10: landfall.podmanager.v1.Order.release:type_name -> landfall.podmanager.v1.Release
+	15, // 11: landfall.podmanager.v1.Order.delete_run:type_name -> landfall.podmanager.v1.DeleteRun
+	14, // 12: landfall.podmanager.v1.Order.end_run:type_name -> landfall.podmanager.v1.EndRun
+	28, // 13: landfall.podmanager.v1.Launch.tasks:type_name -> landfall.executor.v1.Task
+	29, // 14: landfall.podmanager.v1.Launch.lease:type_name -> google.protobuf.Duration
+	30, // 15: landfall.podmanager.v1.Launch.input_artifacts:type_name -> landfall.v1.Artifact
+	30, // 16: landfall.podmanager.v1.Launch.output_artifacts:type_name -> landfall.v1.Artifact
+	25, // 17: landfall.podmanager.v1.Launch.log_artifacts:type_name -> landfall.podmanager.v1.Launch.LogArtifactsEntry
+	31, // 18: landfall.podmanager.v1.Launch.follows_ending_at:type_name -> google.protobuf.Timestamp
+	32, // 19: landfall.podmanager.v1.Stop.cause:type_name -> landfall.v1.Cause
+	13, // 20: landfall.podmanager.v1.Release.deletion:type_name -> landfall.podmanager.v1.PodDeletion
+	29, // 21: landfall.podmanager.v1.PodDeletion.delay:type_name -> google.protobuf.Duration
+	13, // 22: landfall.podmanager.v1.EndRun.deletion:type_name -> landfall.podmanager.v1.PodDeletion
+	18, // 23: landfall.podmanager.v1.AskRequest.question:type_name -> landfall.podmanager.v1.Question
+	21, // 24: landfall.podmanager.v1.AskResponse.answer:type_name -> landfall.podmanager.v1.Answer
+	19, // 25: landfall.podmanager.v1.Question.config_map_key:type_name -> landfall.podmanager.v1.ConfigMapKey
+	20, // 26: landfall.podmanager.v1.Question.provision:type_name -> landfall.podmanager.v1.Provision
+	30, // 27: landfall.podmanager.v1.Launch.LogArtifactsEntry.value:type_name -> landfall.v1.Artifact
+	7,  // 28: landfall.podmanager.v1.PodManagerService.Accept:input_type -> landfall.podmanager.v1.AcceptRequest
+	16, // 29: landfall.podmanager.v1.PodManagerService.Ask:input_type -> landfall.podmanager.v1.AskRequest
+	5,  // 30: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:input_type -> landfall.podmanager.v1.ListNamespaceLimitsRequest
+	3,  // 31: landfall.podmanager.v1.PodManagerService.Inspect:input_type -> landfall.podmanager.v1.InspectRequest
+	0,  // 32: landfall.podmanager.v1.PodManagerService.Survey:input_type -> landfall.podmanager.v1.SurveyRequest
+	8,  // 33: landfall.podmanager.v1.PodManagerService.Accept:output_type -> landfall.podmanager.v1.AcceptResponse
+	17, // 34: landfall.podmanager.v1.PodManagerService.Ask:output_type -> landfall.podmanager.v1.AskResponse
+	6,  // 35: landfall.podmanager.v1.PodManagerService.ListNamespaceLimits:output_type -> landfall.podmanager.v1.ListNamespaceLimitsResponse
+	4,  // 36: landfall.podmanager.v1.PodManagerService.Inspect:output_type -> landfall.podmanager.v1.InspectResponse
+	1,  // 37: landfall.podmanager.v1.PodManagerService.Survey:output_type -> landfall.podmanager.v1.SurveyResponse
+	33, // [33:38] is the sub-list for method output_type
+	28, // [28:33] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_landfall_podmanager_v1_pod_manager_service_proto_init() }
@@ -1816,7 +1832,7 @@ func file_landfall_podmanager_v1_pod_manager_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc), len(file_landfall_podmanager_v1_pod_manager_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

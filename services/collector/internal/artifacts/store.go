@@ -21,12 +21,8 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
 )
 
-const (
-	// ownFolder keeps the store apart from whatever else the directory or bucket holds.
-	ownDir = "landfall-artifacts"
-	// emptyMarker stands for a directory with no files, which a bucket cannot hold.
-	emptyMarker = ".landfall-empty"
-)
+// emptyMarker stands for a directory with no files, which a bucket cannot hold.
+const emptyMarker = ".landfall-empty"
 
 // Store fails with fs.ErrInvalid for a key that it cannot have, and fs.ErrNotExist for one that it lacks.
 type Store struct {
@@ -36,7 +32,7 @@ type Store struct {
 
 // New keeps artifacts under a prefix of the bucket.
 func New(b bucket.Bucket, prefix string) *Store {
-	return &Store{bucket: b, root: path.Join(strings.Trim(prefix, "/"), ownDir)}
+	return &Store{bucket: b, root: path.Join(strings.Trim(prefix, "/"), storekey.Root)}
 }
 
 // Key is a checked key of a namespace.

@@ -26,7 +26,7 @@ func (r *Run) advance(n *tree.Node) {
 	}
 	if !n.Ended() {
 		_ = r.fireHooks(r.tree.Hooks(n), status.Unspecified, false) // an answer wakes the node again
-	} else if !n.Record.Settled && r.finishHooks(r.tree.Hooks(n)) {
+	} else if !n.Record.Settled && r.journaled(n) && r.finishHooks(r.tree.Hooks(n)) {
 		n.Record.Settled, n.Record.LookupList = true, nil
 		r.changes.Settled = append(r.changes.Settled, n.Node)
 		n.Touch()

@@ -19,7 +19,7 @@
 //
 //  1. Its Steps or DAG node reaches it (steps.go, dag.go), and there is room for it (limits.go).
 //  2. Its template is found, its inputs are bound, and its node is added (call.go).
-//  3. It gets its locks (locks.go) and looks for a memoized result (memoize.go).
+//  3. It gets its locks (locks.go) and looks for a memoized result (memoize.go), and for one in a journal (journal.go).
 //  4. It runs its body: an attempt is launched (pod.go), or it has steps or tries of its own (retry.go),
 //     or it waits (suspend.go).
 //  5. The collector's snapshot ends the attempt (pod.go), and the node ends with its outputs (advance.go).
@@ -62,7 +62,7 @@
 //	metrics      samples of custom metrics
 //	cleanup      what is deleted afterwards
 //	retryplan    what a manual retry runs again
-//	reuse        what a memoized resubmission takes over
+//	reuse        what a memoized resubmission or a resumed run takes over
 //
 // Each imports only those listed before it.
 package engine

@@ -72,7 +72,10 @@ func (r *Run) advancePod(n *tree.Node) error {
 
 // launch opens an attempt, unless the node has to wait first or has ended.
 func (r *Run) launch(n *tree.Node) (bool, error) {
-	if may, err := r.mayRun(n); !may || !r.mayLaunch(n) {
+	if may, err := r.mayRun(n); !may {
+		return false, err
+	}
+	if launches, err := r.consultJournal(n); !launches || !r.mayLaunch(n) {
 		return false, err
 	}
 	r.addContainers(n)
@@ -104,9 +107,7 @@ func (r *Run) sendLaunch(n *tree.Node, attempt *landfallv1.Attempt) error {
 		step.Touch()
 	}
 	described.FollowsEndingAt = r.lastEnding
-	if size := proto.Size(described); size >= largeLaunch {
-		n.Record.Pod.LaunchBytes = int64(size)
-	}
+	n.Record.Pod.LaunchBytes = largeSize(described)
 	r.changes.orderLaunch(described)
 	return nil
 }

@@ -30,6 +30,8 @@ type Settings struct {
 	Repository repository.Repository
 	// Parallelism and NamespaceParallelism limit how many workflows run at once, unless they are 0.
 	Parallelism, NamespaceParallelism int32
+	// Journal is nil unless the run's steps are told to a journal.
+	Journal *reuse.Journaling
 }
 
 // Run is the state of one workflow. It is not safe for concurrent use.

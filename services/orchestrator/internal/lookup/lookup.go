@@ -1,5 +1,5 @@
 // Package lookup answers what the engine cannot know by itself: a memoized result, the limit of a
-// semaphore, a stored template whose name was computed, or a fact about the cluster.
+// semaphore, a stored template whose name was computed, a step's earlier result, or a fact about the cluster.
 package lookup
 
 import (
@@ -25,6 +25,8 @@ type Resolver struct {
 	PodManager podmanagerv1.PodManagerServiceClient
 	// MemoAge is the age above which no memoized result is used.
 	MemoAge time.Duration
+	// Journal is nil unless the runs keep one.
+	Journal *Journal
 }
 
 // Resolve answers a lookup. It also has the run refer to the artifacts in the answer, which it may not
@@ -54,6 +56,8 @@ func (r Resolver) answer(ctx context.Context, request *orchestratorv1.LookupRequ
 	case *orchestratorv1.Question_Limit:
 		semaphore, err := store.Semaphore(r.DB.Read(ctx), kind.Limit)
 		return valueOrAbsent(strconv.Itoa(int(semaphore.Limit)), err, kind.Limit+" has no limit: set one with `landfall sync create`")
+	case *orchestratorv1.Question_StepStart, *orchestratorv1.Question_StepEnd:
+		return r.askJournal(ctx, request)
 	case *orchestratorv1.Question_Template:
 		return r.findTemplate(ctx, request, definition.Ref{Name: kind.Template.Name, ClusterScope: kind.Template.ClusterScope})
 	default:

@@ -87,7 +87,11 @@ func (r *Runner) Run(ctx context.Context) {
 
 // newEngineRun returns a run that has no nodes yet.
 func (r *Runner) newEngineRun(def *definition.Resolved, record *orchestratorv1.RunRecord) *engine.Run {
-	return engine.New(def, record, engine.Settings{
+	settings := engine.Settings{
 		Repository: r.Repository, Parallelism: r.Locks.Parallelism, NamespaceParallelism: r.Locks.NamespaceLimit(record.Workflow.Namespace),
-	})
+	}
+	if journal := r.Lookups.Journal; journal != nil {
+		settings.Journal = journal.Settings()
+	}
+	return engine.New(def, record, settings)
 }

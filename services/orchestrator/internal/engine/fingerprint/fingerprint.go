@@ -1,7 +1,7 @@
 // Package fingerprint owns what makes two runs of a step the same work. It does no I/O.
 //
 // A fingerprint covers what a step is given. It cannot cover what lies behind a name: an image's tag,
-// a Secret, or the content of a key or a volume.
+// a Secret, or the content of a key or a volume. A journal adds those as further parts.
 package fingerprint
 
 import (
@@ -37,6 +37,8 @@ type Step struct {
 	Repository string
 }
 
+const ownNamePart = "the workflow's name, which it reads from its environment"
+
 // ownName matches the variables, and the fields of the downward API, that tell a pod which workflow it is in.
 var ownName = regexp.MustCompile(`ARGO_WORKFLOW_NAME|ARGO_NODE_ID|\['workflows\.argoproj\.io/(workflow|node-id|node-name)'\]`)
 
@@ -58,7 +60,7 @@ func Of(step Step) Fingerprint {
 	work := encode(workOf(template))
 	f["the template"] = digest(work)
 	if ownName.Match(work) || ownName.MatchString(shared.PodSpecPatch) {
-		f["the workflow's name, which it reads from its environment"] = digest([]byte(step.Workflow))
+		f[ownNamePart] = digest([]byte(step.Workflow))
 	}
 	return f
 }

@@ -183,14 +183,16 @@ func (p Pod) mayShare() (bool, error) {
 }
 
 // Fingerprint is what a memoized resubmission compares, less the inputs.
-func (p Pod) Fingerprint() fingerprint.Fingerprint {
+func (p Pod) Fingerprint() fingerprint.Fingerprint { return fingerprint.Of(p.step()) }
+
+func (p Pod) step() fingerprint.Step {
 	step := fingerprint.Step{Workflow: p.run.Workflow.Name, Template: *p.Template, Shared: *p.shared, Volumes: p.mountedVolumes()}
 	if library.MayUseArtifacts(p.node.Template()) {
 		if folder, err := p.folder(variables.Anonymous(p.scope)); err == nil { // or its launch fails
 			step.Repository = values.JSON(folder.location)
 		}
 	}
-	return fingerprint.Of(step)
+	return step
 }
 
 // PastAttempts returns a node's attempts, after those that it may have had before each manual retry,

@@ -1,5 +1,5 @@
 // Package lookup lets pure code read what lies outside a run: a ConfigMap, a stored template, a
-// memoized result or a semaphore's limit.
+// memoized result, a semaphore's limit or a step's result in an earlier run.
 //
 // Work that needs such a value calls a [Func]. The first call adds the question to a stored list and
 // returns [ErrPending], which stops the work. The answer comes later as an event, and the work is then
@@ -155,6 +155,8 @@ func subject(question *orchestratorv1.Question) string {
 		return "the stored template " + kind.Template.Name
 	case *orchestratorv1.Question_Limit:
 		return "the limit of " + kind.Limit
+	case *orchestratorv1.Question_StepStart, *orchestratorv1.Question_StepEnd:
+		return "the journal"
 	}
 	if key := question.GetCluster().GetConfigMapKey(); key != nil {
 		return "the ConfigMap " + key.Name

@@ -1,6 +1,12 @@
-// Package reuse decides what a memoized resubmission takes over from the workflow that it comes from.
-// [Collect] gathers the results of that workflow's steps, and a [Source] says whether each new step may
-// reuse one: only if it would do the same work, after the same steps, all of which were reused too.
+// Package reuse decides whether a step may take over a result of an earlier run, by its fingerprint and by
+// what came before it.
+//
+// For a memoized resubmission, [Collect] gathers the results of the earlier workflow's steps, and [Source.Decide] says
+// whether each new step may reuse one: only if it would do the same work, after the same steps, all of which
+// were reused too.
+//
+// A run that keeps a journal knows more, such as the content of artifacts, and so may reuse a step that takes equal
+// outputs from one that ran again. [Source.Start] describes a step to the journal, and [Choose] decides.
 package reuse
 
 import (
@@ -141,8 +147,9 @@ func recoverFingerprint(pods launch.Resolver, n *tree.Node) fingerprint.Fingerpr
 type Source struct {
 	results Results
 	history history
-	// keysRead is nil until it is needed.
+	// These are nil until they are needed.
 	keysRead library.Keys
+	lineage  *lineage
 }
 
 func NewSource(workflow string, nodes *tree.Tree, results Results) *Source {
@@ -187,18 +194,22 @@ func (s *Source) Decide(pods launch.Resolver, n *tree.Node) Decision {
 	if parts := fingerprint.Differences(own.With(supplied(n.Inputs)), earlier.Fingerprint); len(parts) > 0 {
 		return Decision{RerunReason: status.Shorten("it differs from " + from + " in " + strings.Join(parts, ", "))}
 	}
-	if reason := cmp.Or(whyStale(s.history.before(n), earlier), whyNotEnough(n, pod.Template, outputs)); reason != "" {
+	if reason := cmp.Or(whyStale(s.history.before(n), earlier), whyNotEnough(n, pod.Template, outputs), s.whyByKey(pods, pod)); reason != "" {
 		return Decision{RerunReason: reason}
 	}
-	if folder, used := pod.DefaultFolder(); used {
-		if s.keysRead == nil {
-			s.keysRead = pods.Library.OwnKeysRead(workflow, pods.Scopes.Global())
-		}
-		if s.keysRead.Overlap(folder) {
-			return Decision{RerunReason: "a step may look for its outputs by key, under this workflow's name"}
-		}
-	}
 	return Decision{Outputs: outputs, Fingerprint: own}
+}
+
+// whyByKey gives a reason to run a step whose outputs must lie under this run's own keys, or else "".
+func (s *Source) whyByKey(pods launch.Resolver, pod launch.Pod) string {
+	folder, used := pod.DefaultFolder()
+	if used && s.keysRead == nil {
+		s.keysRead = pods.Library.OwnKeysRead(pods.Run.Workflow, pods.Scopes.Global())
+	}
+	if used && s.keysRead.Overlap(folder) {
+		return "a step may look for its outputs by key, under this workflow's name"
+	}
+	return ""
 }
 
 // whyStale says why the outputs of a step that is itself unchanged cannot be trusted; "" if they can.
@@ -214,10 +225,16 @@ func whyStale(before upstream, earlier result) string {
 	return ""
 }
 
+const resultNotKept = "its result is needed, and was not kept"
+
+func needsResult(n *tree.Node, template *spec.Template) bool {
+	return launch.CapturesResult(n) && (template.Container != nil || template.Script != nil || template.ContainerSet != nil)
+}
+
 // whyNotEnough says what this run needs of a step that its earlier outputs do not give; "" for nothing.
 func whyNotEnough(n *tree.Node, template *spec.Template, outputs *landfallv1.Values) string {
-	if outputs.Result == nil && launch.CapturesResult(n) && (template.Container != nil || template.Script != nil || template.ContainerSet != nil) {
-		return "its result is needed, and was not kept"
+	if outputs.Result == nil && needsResult(n, template) {
+		return resultNotKept
 	}
 	for _, value := range outputs.Artifacts {
 		stored, _ := values.ParseArtifact(value.Definition)

@@ -187,11 +187,12 @@ type progress struct{ done, total int64 }
 
 func (n *Node) contribution() contribution {
 	done, attempt := n.Record.Settled || n.Record.Passed, n.OpenAttempt()
+	asking := n.Record.Pod.GetAsking() && !n.Ended()
 	c := contribution{
 		open:     !done && n.Parent != nil && n.Hook == "",
 		active:   !done && n.IsCall() && (!n.Record.Reopened || n.Record.Ticket != nil),
 		daemon:   n.Record.Passed && !n.Record.Settled && n.IsCall(),
-		busyPod:  attempt != nil && !n.Record.Passed,
+		busyPod:  asking || attempt != nil && !n.Record.Passed,
 		done:     done,
 		settled:  n.Record.Settled,
 		progress: n.progress(),
@@ -199,7 +200,7 @@ func (n *Node) contribution() contribution {
 		wakeAt:   Earliest(TimeOf(n.Record.WakeAt), TimeOf(lookup.Next(n.Record.LookupList).GetAgainAt())),
 	}
 	c.ownBytes, c.largeBytes = n.valueBytes()
-	if attempt != nil && attempt.ClaimedAt == nil {
+	if asking || attempt != nil && attempt.ClaimedAt == nil {
 		c.unclaimedBytes = n.Record.Pod.GetLaunchBytes()
 	}
 	return c
