@@ -5,11 +5,13 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/landfall-workflows/landfall/pkg/artifact/storekey"
 )
 
 const (
 	// partials holds files until they are whole. No namespace has this name.
-	partials = ownDir + "/.partial"
+	partials = storekey.Root + "/.partial"
 	// touchInterval is how often a writer shows that it is alive, to the other processes that share the directory.
 	touchInterval = 5 * time.Second
 	// abandonedAfter is how long a partial file may go untouched.
