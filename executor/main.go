@@ -42,6 +42,9 @@ const usage = `Landfall starts this program in a step's pod.
 func Main(args []string) int {
 	log := slog.New(slog.NewTextHandler(os.Stderr, nil)).With("program", startup.ExecutorName)
 	endWithRelay(log)
+	if os.Getenv(startup.EnvMemoryLimited) != "" {
+		proc.PutCommandsFirst()
+	}
 	var code int
 	prepared, err := setup.Load()
 	switch {

@@ -13,6 +13,10 @@ const (
 // EnvTemporary, if it is set, says that the container's Landfall will not be back. The executor then ends once the relay has.
 const EnvTemporary = "LANDFALL_TEMPORARY"
 
+// EnvMemoryLimited, if it is set, has the command and not the executor killed at the container's memory limit. Not every
+// engine can tell that an executor died of that.
+const EnvMemoryLimited = "LANDFALL_MEMORY_LIMITED"
+
 // EnvSetup names a file that has a Setup, encoded with gob. Every subcommand takes its variables from there.
 const EnvSetup = "LANDFALL_SETUP"
 

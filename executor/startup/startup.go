@@ -38,7 +38,7 @@ const (
 func Variables() []string {
 	return []string{
 		EnvCollector, EnvCollectorIPs, EnvNameServers, EnvCollectorCA,
-		EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvLocalTask, EnvToolsDir, EnvSharedPod, EnvSupervisor, EnvSetup, EnvTemporary,
+		EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvLocalTask, EnvToolsDir, EnvSharedPod, EnvSupervisor, EnvSetup, EnvTemporary, EnvMemoryLimited,
 		EnvExec, EnvHostScratch,
 	}
 }

@@ -55,6 +55,7 @@ func start(line argv.Line, files []uintptr, pipes []*pipe, sys *syscall.SysProcA
 	}
 	t := &Tree{exited: make(chan int64, 1), closed: make(chan struct{}), pipes: pipes}
 	SignalWhenOrphaned(sys, unix.SIGKILL)
+	defer raiseOOMScore()()
 	if t.pid, err = syscall.ForkExec(program, line.Strings(), &syscall.ProcAttr{Env: os.Environ(), Files: files, Sys: sys}); err != nil {
 		return nil, execError(program, err)
 	}

@@ -254,7 +254,8 @@ func (n *node) stop(ctx context.Context, name string, preStop *startup.Probe, gr
 }
 
 func unlessMissing(err error) error {
-	if cerrdefs.IsNotFound(err) {
+	// Podman gives another status for a container that goes during the call.
+	if cerrdefs.IsNotFound(err) || err != nil && strings.HasSuffix(err.Error(), ": no such container") {
 		return nil
 	}
 	return err

@@ -182,7 +182,9 @@ func (b Builder) run(d *draft, c Container, imageUser string) error {
 	if err := errors.Join(b.checkContainer(c.Container), b.mounts(d, c.Container, env), b.secure(d, c.Container, imageUser)); err != nil {
 		return err
 	}
-	limit(&d.host.Resources, c.Resources.Limits)
+	if limit(&d.host.Resources, c.Resources.Limits); d.host.Memory > 0 {
+		d.env[startup.EnvMemoryLimited] = "true"
+	}
 	if c.Role == Declared {
 		b.claim(d, c)
 		return nil
