@@ -100,6 +100,13 @@ func endedByProxy(err error) bool {
 		message == "server closed the stream without sending trailers" || message == io.ErrUnexpectedEOF.Error())
 }
 
+// Repeat makes a call of one of the plain services, and tries it again as the helpers do. The call must be safe to repeat.
+func Repeat[Request, Response any](ctx context.Context, c *Client,
+	method func(context.Context, *Request, ...grpc.CallOption) (*Response, error), request *Request,
+) (*Response, error) {
+	return call(ctx, c, method, request)
+}
+
 // call makes a unary call that is safe to repeat.
 func call[Request, Response any](ctx context.Context, c *Client,
 	method func(context.Context, *Request, ...grpc.CallOption) (*Response, error), request *Request,

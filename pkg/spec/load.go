@@ -89,10 +89,12 @@ func (d *decoder) appendDocuments(documents []*Document, root *node, implied hea
 	if itemKind, ok := strings.CutSuffix(h.kind, "List"); ok && root.field("items") != nil {
 		return d.appendItems(documents, root.field("items").value, header{h.apiVersion, itemKind})
 	}
-	if !d.checkHeader(root, h) {
-		return documents
+	earlier := len(d.problems)
+	if d.checkHeader(root, h) {
+		documents = append(documents, d.document(root, h))
 	}
-	return append(documents, d.document(root, h))
+	root.addColumns(d.problems[earlier:])
+	return documents
 }
 
 func (d *decoder) appendItems(documents []*Document, items *node, implied header) []*Document {

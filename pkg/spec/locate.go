@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Locate gives the problems with File and Line filled in. The line is that of the Field, or of
+// Locate gives the problems with File, Line and Column filled in. The place is that of the Field, or of
 // its nearest ancestor that the document has.
 func (d *Document) Locate(problems Problems) Problems {
 	located := slices.Clone(problems)
@@ -14,30 +14,45 @@ func (d *Document) Locate(problems Problems) Problems {
 		p := &located[i]
 		p.File = d.File
 		if p.Line == 0 && d.root != nil {
-			p.Line = d.root.locate(p.Field)
+			at := d.root.locate(p.Field)
+			p.Line, p.Column = at.line, int(at.column)
 		}
 	}
 	return located
 }
 
-func (n *node) locate(path string) int {
-	line := n.line
+// addColumns is for the problems of loading a document, which have their lines.
+func (n *node) addColumns(problems Problems) {
+	for i := range problems {
+		switch p, at := &problems[i], n.locate(problems[i].Field); p.Line {
+		case at.line:
+			p.Column = int(at.column)
+		case at.value.line:
+			p.Column = int(at.value.column)
+		}
+	}
+}
+
+func (n *node) locate(path string) field {
+	at := n.asItem()
 	for path != "" {
-		child, rest := n.child(strings.TrimPrefix(path, "."))
+		child, rest := at.value.child(strings.TrimPrefix(path, "."))
 		if child.value == nil {
 			break
 		}
-		n, line, path = child.value, child.line, rest
+		at, path = child, rest
 	}
-	return line
+	return at
 }
+
+func (n *node) asItem() field { return field{line: n.line, column: n.column, value: n} }
 
 // child takes the first step of a path. A key may hold dots, so the longest that fits wins.
 func (n *node) child(path string) (child field, rest string) {
 	if inside, ok := strings.CutPrefix(path, "["); ok {
 		digits, after, _ := strings.Cut(inside, "]")
 		if i, err := strconv.Atoi(digits); err == nil && i >= 0 && i < len(n.items) {
-			return field{line: n.items[i].line, value: n.items[i]}, after
+			return n.items[i].asItem(), after
 		}
 		return field{}, ""
 	}

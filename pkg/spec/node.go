@@ -3,8 +3,9 @@ package spec
 // node is a value as it was written, whether in YAML or JSON, with aliases and merge keys
 // resolved. Aliases share nodes, so a node never changes once it is built.
 type node struct {
-	kind nodeKind
-	line int
+	kind   nodeKind
+	column int32
+	line   int
 	// text is a scalar's spelling.
 	text   string
 	items  []*node
@@ -15,12 +16,13 @@ type node struct {
 type field struct {
 	key string
 	// word is how the key was spelled, if YAML 1.1 turned that into "true" or "false".
-	word  string
-	line  int
-	value *node
+	word   string
+	line   int
+	column int32
+	value  *node
 }
 
-type nodeKind int
+type nodeKind int32
 
 const (
 	nullNode nodeKind = iota

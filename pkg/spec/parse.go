@@ -4,15 +4,28 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+)
+
+var (
+	holdsSecret = regexp.MustCompile(`kind["']?\s*:\s*["']?Secret`)
+	// quotedValue finds what YAML makes of a password that starts with "!" or "*".
+	quotedValue = regexp.MustCompile(`(YAML tag) \S+|(unknown anchor) '.*' referenced`)
 )
 
 // parse gives the root of each document that is not empty.
 func (d *decoder) parse(data []byte) []*node {
 	roots, fault := parseFile(d.file, data)
 	if fault != nil {
+		if text, _ := toUTF8(data); holdsSecret.Match(text) {
+			fault.Message = quotedValue.ReplaceAllString(fault.Message, "${1}${2} on this line")
+			if strings.Contains(fault.Message, "unknown anchor") {
+				fault.Fix = `put quotes around a value that starts with "*"`
+			}
+		}
 		d.report(*fault)
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"unicode/utf8"
 )
 
 type jsonParser struct {
@@ -13,8 +14,10 @@ type jsonParser struct {
 
 	text   []byte
 	tokens *json.Decoder
-	// line is that of the byte at offset.
-	offset, line int
+	// line is that of the byte at offset, and passed counts the characters before it on that line.
+	offset, line, passed int
+	// column is that of the last token.
+	column int32
 }
 
 func parseJSON(text []byte) ([]*node, *Problem) {
@@ -33,8 +36,9 @@ func (p *jsonParser) next() json.Token {
 	if err != nil { // the fault lies past any spacing
 		end = len(p.text) - len(bytes.TrimLeft(p.text[end:], " \t\r\n"))
 	}
-	p.line += bytes.Count(p.text[p.offset:end], []byte("\n"))
-	p.offset = end
+	p.moveTo(end - len(bytes.TrimLeft(p.text[p.offset:end], " \t\r\n,:")))
+	p.column = int32(p.passed + 1)
+	p.moveTo(end)
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		p.fail(p.line, "not valid JSON: the file ends too soon", "")
 	} else if err != nil {
@@ -43,9 +47,17 @@ func (p *jsonParser) next() json.Token {
 	return token
 }
 
+func (p *jsonParser) moveTo(offset int) {
+	text := p.text[p.offset:offset]
+	if last := bytes.LastIndexByte(text, '\n'); last >= 0 {
+		p.line, p.passed, text = p.line+bytes.Count(text, []byte("\n")), 0, text[last+1:]
+	}
+	p.offset, p.passed = offset, p.passed+utf8.RuneCount(text)
+}
+
 func (p *jsonParser) value(depth int) *node {
 	token := p.next()
-	n := &node{line: p.line}
+	n := &node{line: p.line, column: p.column}
 	if !p.spend(n.line, depth, size{values: 1}) {
 		return n
 	}
@@ -78,7 +90,7 @@ func (p *jsonParser) mapping(n *node, depth int) {
 	n.kind = mappingNode
 	for p.fault == nil && p.tokens.More() {
 		key, _ := p.next().(string)
-		f := field{key: key, line: p.line}
+		f := field{key: key, line: p.line, column: p.column}
 		f.value = p.value(depth + 1)
 		n.fields = append(n.fields, f)
 	}

@@ -74,7 +74,7 @@ func (p *yamlParser) alias(y *yaml.Node, depth int) *node {
 }
 
 func (p *yamlParser) build(y *yaml.Node, depth int) *node {
-	n := &node{line: y.Line}
+	n := &node{line: y.Line, column: int32(y.Column)}
 	p.deepest = max(p.deepest, depth)
 	if !p.spend(y.Line, depth, size{1, len(y.Value)}) {
 		return n
@@ -123,7 +123,7 @@ func (p *yamlParser) mapping(n *node, y *yaml.Node, depth int) {
 		case !key.isScalar():
 			p.fail(keyLine, "a key must be text, but this is "+key.kind.String(), quoteTheTag)
 		default:
-			n.fields = append(n.fields, newField(key, keyLine, value))
+			n.fields = append(n.fields, newField(key, y.Content[i], value))
 		}
 	}
 	if len(merged) > 0 && p.fault == nil {
@@ -131,8 +131,8 @@ func (p *yamlParser) mapping(n *node, y *yaml.Node, depth int) {
 	}
 }
 
-func newField(key *node, line int, value *node) field {
-	f := field{key: key.text, line: line, value: value}
+func newField(key *node, at *yaml.Node, value *node) field {
+	f := field{key: key.text, line: at.Line, column: int32(at.Column), value: value}
 	if key.kind == boolNode && key.text != "true" && key.text != "false" {
 		f.key, f.word = strconv.FormatBool(booleans[key.text]), key.text
 	}

@@ -18,6 +18,8 @@ type Problem struct {
 	Fix string
 	// Warning marks a problem that does not keep the document from running.
 	Warning bool
+	// Column is where the Field starts on the Line, in characters from 1. It is 0 when unknown.
+	Column int
 }
 
 // String gives "file:line: field: message (fix)", less the parts that are unknown.

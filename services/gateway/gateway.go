@@ -102,7 +102,7 @@ func register(api *rpc.Server, options Options) error {
 	return errors.Join(
 		relay.Register(api, orchestrator,
 			landfallv1.WorkflowService_ServiceDesc, landfallv1.TemplateService_ServiceDesc, landfallv1.SemaphoreService_ServiceDesc,
-			landfallv1.EventService_ServiceDesc, landfallv1.DoctorService_ServiceDesc),
+			landfallv1.EventService_ServiceDesc, landfallv1.DoctorService_ServiceDesc, landfallv1.ObjectService_ServiceDesc),
 		relay.Register(api, collector, landfallv1.ArtifactService_ServiceDesc),
 		relay.Register(api, scheduler, landfallv1.CronService_ServiceDesc),
 	)

@@ -50,6 +50,8 @@ import (
 type Options struct {
 	DB         *database.DB
 	PodManager podmanagerv1.PodManagerServiceClient
+	// Objects, if set, is a pod-manager in another process, to which the gateway's calls are passed on.
+	Objects landfallv1.ObjectServiceClient
 	// Scheduler may be nil if no slot is ever started.
 	Scheduler schedulerv1.SchedulerServiceClient
 	Config    Config
@@ -98,6 +100,9 @@ func (s *Service) Register(server grpc.ServiceRegistrar) {
 	landfallv1.RegisterTemplateServiceServer(server, &templateapi.Server{DB: db, Admission: admit})
 	landfallv1.RegisterEventServiceServer(server, &eventapi.Server{DB: db, Submitter: submitter, Workers: worker.NewPool()})
 	landfallv1.RegisterSemaphoreServiceServer(server, locks)
+	if s.options.Objects != nil {
+		landfallv1.RegisterObjectServiceServer(server, objectRelay{to: s.options.Objects})
+	}
 	landfallv1.RegisterDoctorServiceServer(server, &doctorServer{db: db, podManager: s.options.PodManager, restrictions: config.WorkflowRestrictions})
 
 	orchestratorv1.RegisterOrchestratorServiceServer(server, &attemptServer{runner: s.runner})

@@ -12,6 +12,6 @@ import (
 func ConfigMapAnswers(configMaps []corev1.ConfigMap) func(namespace string, key *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
 	given := kubelet.Given{ConfigMaps: configMaps}
 	return func(namespace string, key *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
-		return provision.LookUp(namespace, key, func(name string) (*corev1.ConfigMap, error) { return given.ConfigMap(namespace, name) })
+		return provision.LookUp(namespace, key, given.HowToAdd(), func(name string) (*corev1.ConfigMap, error) { return given.ConfigMap(namespace, name) })
 	}
 }

@@ -3,6 +3,7 @@
 // the collector what it sees.
 //
 // Under internal, launches carries out orders, observer follows pods, and provision answers lookups.
+// With no cluster, objects keeps the Secrets and ConfigMaps.
 // podruntime has the runtimes, and pod has what any of them may use to build and read a pod.
 package podmanager
 
@@ -17,6 +18,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -45,9 +47,10 @@ type Options struct {
 	// ExecutorCommand and ToolboxCommand are how the process runtime starts those programs.
 	ExecutorCommand []string
 	ToolboxCommand  []string
-	// Secrets and ConfigMaps serve the process runtime's steps.
-	Secrets    []corev1.Secret
-	ConfigMaps []corev1.ConfigMap
+	// KeepsObjects has a runtime with no cluster keep Secrets and ConfigMaps in DataDir. Otherwise it has only these.
+	KeepsObjects bool
+	Secrets      []corev1.Secret
+	ConfigMaps   []corev1.ConfigMap
 	// Env and KubeContext are all that steps on this machine get of the user's variables and clusters.
 	Env         map[string]string
 	KubeContext string
@@ -56,6 +59,7 @@ type Options struct {
 // Service is one replica of the pod-manager.
 type Service struct {
 	manager *launches.Manager
+	objects landfallv1.ObjectServiceServer
 }
 
 // New migrates the service's tables and sets up its runtime.
@@ -89,12 +93,16 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		return nil, err
 	}
 	parts.Provisions.Store, parts.Provisions.Timeout = parts.Store, podruntime.CallTimeout
-	return &Service{launches.New(parts)}, nil
+	if options.Runtime != RuntimeKubernetes {
+		parts.Provisions.HowToAdd = options.objects().HowToAdd()
+	}
+	return &Service{launches.New(parts), options.objectServer()}, nil
 }
 
-// Register adds PodManagerService to a server.
+// Register adds PodManagerService and ObjectService to a server.
 func (s *Service) Register(registrar grpc.ServiceRegistrar) {
 	podmanagerv1.RegisterPodManagerServiceServer(registrar, &server{Service: s})
+	landfallv1.RegisterObjectServiceServer(registrar, s.objects)
 }
 
 // Run carries out orders and watches pods. It returns nil once ctx has ended.

@@ -7,7 +7,6 @@ import (
 	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/grant"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/kube"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
@@ -26,7 +25,7 @@ func (o Options) grants() grant.Grants { return grant.Grants{Env: o.Env, Context
 
 func useProcess(options Options, parts *launches.Options) error {
 	runtime, err := process.New(process.Options{
-		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: kubelet.Given{Secrets: options.Secrets, ConfigMaps: options.ConfigMaps},
+		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: options.objects(),
 	})
 	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
 	parts.Defaults.Toolbox = options.ToolboxCommand

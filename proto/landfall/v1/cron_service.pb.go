@@ -773,6 +773,132 @@ func (x *UpdateCronResponse) GetWarnings() []*Problem {
 	return nil
 }
 
+type CheckCronRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The manifest may name the same namespace, or none.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// One CronWorkflow, as YAML or JSON.
+	Manifest string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	// As in SubmitWorkflowRequest.
+	PendingTemplates []string `protobuf:"bytes,3,rep,name=pending_templates,json=pendingTemplates,proto3" json:"pending_templates,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *CheckCronRequest) Reset() {
+	*x = CheckCronRequest{}
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckCronRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckCronRequest) ProtoMessage() {}
+
+func (x *CheckCronRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckCronRequest.ProtoReflect.Descriptor instead.
+func (*CheckCronRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *CheckCronRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *CheckCronRequest) GetManifest() string {
+	if x != nil {
+		return x.Manifest
+	}
+	return ""
+}
+
+func (x *CheckCronRequest) GetPendingTemplates() []string {
+	if x != nil {
+		return x.PendingTemplates
+	}
+	return nil
+}
+
+type CheckCronResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// There is no cron workflow of that name yet.
+	Created bool `protobuf:"varint,1,opt,name=created,proto3" json:"created,omitempty"`
+	// An update would change nothing but the labels that say who saved it.
+	Unchanged bool `protobuf:"varint,2,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	// These also say what an update would do to a suspension, and to the slots.
+	Warnings      []*Problem `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckCronResponse) Reset() {
+	*x = CheckCronResponse{}
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckCronResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckCronResponse) ProtoMessage() {}
+
+func (x *CheckCronResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckCronResponse.ProtoReflect.Descriptor instead.
+func (*CheckCronResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CheckCronResponse) GetCreated() bool {
+	if x != nil {
+		return x.Created
+	}
+	return false
+}
+
+func (x *CheckCronResponse) GetUnchanged() bool {
+	if x != nil {
+		return x.Unchanged
+	}
+	return false
+}
+
+func (x *CheckCronResponse) GetWarnings() []*Problem {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 type GetCronRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Namespace     string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
@@ -783,7 +909,7 @@ type GetCronRequest struct {
 
 func (x *GetCronRequest) Reset() {
 	*x = GetCronRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[8]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -795,7 +921,7 @@ func (x *GetCronRequest) String() string {
 func (*GetCronRequest) ProtoMessage() {}
 
 func (x *GetCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[8]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -808,7 +934,7 @@ func (x *GetCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCronRequest.ProtoReflect.Descriptor instead.
 func (*GetCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{8}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetCronRequest) GetNamespace() string {
@@ -834,7 +960,7 @@ type GetCronResponse struct {
 
 func (x *GetCronResponse) Reset() {
 	*x = GetCronResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[9]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -846,7 +972,7 @@ func (x *GetCronResponse) String() string {
 func (*GetCronResponse) ProtoMessage() {}
 
 func (x *GetCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[9]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -859,7 +985,7 @@ func (x *GetCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCronResponse.ProtoReflect.Descriptor instead.
 func (*GetCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{9}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetCronResponse) GetCron() *Cron {
@@ -882,7 +1008,7 @@ type ListCronsRequest struct {
 
 func (x *ListCronsRequest) Reset() {
 	*x = ListCronsRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[10]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -894,7 +1020,7 @@ func (x *ListCronsRequest) String() string {
 func (*ListCronsRequest) ProtoMessage() {}
 
 func (x *ListCronsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[10]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -907,7 +1033,7 @@ func (x *ListCronsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCronsRequest.ProtoReflect.Descriptor instead.
 func (*ListCronsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{10}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListCronsRequest) GetNamespace() string {
@@ -942,7 +1068,7 @@ type ListCronsResponse struct {
 
 func (x *ListCronsResponse) Reset() {
 	*x = ListCronsResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[11]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -954,7 +1080,7 @@ func (x *ListCronsResponse) String() string {
 func (*ListCronsResponse) ProtoMessage() {}
 
 func (x *ListCronsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[11]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -967,7 +1093,7 @@ func (x *ListCronsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListCronsResponse.ProtoReflect.Descriptor instead.
 func (*ListCronsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{11}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListCronsResponse) GetCrons() []*Cron {
@@ -994,7 +1120,7 @@ type DeleteCronRequest struct {
 
 func (x *DeleteCronRequest) Reset() {
 	*x = DeleteCronRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[12]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1006,7 +1132,7 @@ func (x *DeleteCronRequest) String() string {
 func (*DeleteCronRequest) ProtoMessage() {}
 
 func (x *DeleteCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[12]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1019,7 +1145,7 @@ func (x *DeleteCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteCronRequest.ProtoReflect.Descriptor instead.
 func (*DeleteCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{12}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DeleteCronRequest) GetNamespace() string {
@@ -1044,7 +1170,7 @@ type DeleteCronResponse struct {
 
 func (x *DeleteCronResponse) Reset() {
 	*x = DeleteCronResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[13]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1056,7 +1182,7 @@ func (x *DeleteCronResponse) String() string {
 func (*DeleteCronResponse) ProtoMessage() {}
 
 func (x *DeleteCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[13]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1069,7 +1195,7 @@ func (x *DeleteCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteCronResponse.ProtoReflect.Descriptor instead.
 func (*DeleteCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{13}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{15}
 }
 
 type SuspendCronRequest struct {
@@ -1082,7 +1208,7 @@ type SuspendCronRequest struct {
 
 func (x *SuspendCronRequest) Reset() {
 	*x = SuspendCronRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[14]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1094,7 +1220,7 @@ func (x *SuspendCronRequest) String() string {
 func (*SuspendCronRequest) ProtoMessage() {}
 
 func (x *SuspendCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[14]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1107,7 +1233,7 @@ func (x *SuspendCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuspendCronRequest.ProtoReflect.Descriptor instead.
 func (*SuspendCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{14}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SuspendCronRequest) GetNamespace() string {
@@ -1133,7 +1259,7 @@ type SuspendCronResponse struct {
 
 func (x *SuspendCronResponse) Reset() {
 	*x = SuspendCronResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[15]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1271,7 @@ func (x *SuspendCronResponse) String() string {
 func (*SuspendCronResponse) ProtoMessage() {}
 
 func (x *SuspendCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[15]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1284,7 @@ func (x *SuspendCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SuspendCronResponse.ProtoReflect.Descriptor instead.
 func (*SuspendCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{15}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SuspendCronResponse) GetCron() *Cron {
@@ -1178,7 +1304,7 @@ type ResumeCronRequest struct {
 
 func (x *ResumeCronRequest) Reset() {
 	*x = ResumeCronRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[16]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1190,7 +1316,7 @@ func (x *ResumeCronRequest) String() string {
 func (*ResumeCronRequest) ProtoMessage() {}
 
 func (x *ResumeCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[16]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1203,7 +1329,7 @@ func (x *ResumeCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeCronRequest.ProtoReflect.Descriptor instead.
 func (*ResumeCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{16}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResumeCronRequest) GetNamespace() string {
@@ -1229,7 +1355,7 @@ type ResumeCronResponse struct {
 
 func (x *ResumeCronResponse) Reset() {
 	*x = ResumeCronResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[17]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1241,7 +1367,7 @@ func (x *ResumeCronResponse) String() string {
 func (*ResumeCronResponse) ProtoMessage() {}
 
 func (x *ResumeCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[17]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1254,7 +1380,7 @@ func (x *ResumeCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeCronResponse.ProtoReflect.Descriptor instead.
 func (*ResumeCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{17}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ResumeCronResponse) GetCron() *Cron {
@@ -1284,7 +1410,7 @@ type TriggerCronRequest struct {
 
 func (x *TriggerCronRequest) Reset() {
 	*x = TriggerCronRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[18]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1296,7 +1422,7 @@ func (x *TriggerCronRequest) String() string {
 func (*TriggerCronRequest) ProtoMessage() {}
 
 func (x *TriggerCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[18]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1309,7 +1435,7 @@ func (x *TriggerCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerCronRequest.ProtoReflect.Descriptor instead.
 func (*TriggerCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{18}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *TriggerCronRequest) GetNamespace() string {
@@ -1370,7 +1496,7 @@ type TriggerCronResponse struct {
 
 func (x *TriggerCronResponse) Reset() {
 	*x = TriggerCronResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[19]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1382,7 +1508,7 @@ func (x *TriggerCronResponse) String() string {
 func (*TriggerCronResponse) ProtoMessage() {}
 
 func (x *TriggerCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[19]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1395,7 +1521,7 @@ func (x *TriggerCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TriggerCronResponse.ProtoReflect.Descriptor instead.
 func (*TriggerCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{19}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TriggerCronResponse) GetSlot() *Slot {
@@ -1427,7 +1553,7 @@ type BackfillCronRequest struct {
 
 func (x *BackfillCronRequest) Reset() {
 	*x = BackfillCronRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[20]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1439,7 +1565,7 @@ func (x *BackfillCronRequest) String() string {
 func (*BackfillCronRequest) ProtoMessage() {}
 
 func (x *BackfillCronRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[20]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1452,7 +1578,7 @@ func (x *BackfillCronRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillCronRequest.ProtoReflect.Descriptor instead.
 func (*BackfillCronRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{20}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *BackfillCronRequest) GetNamespace() string {
@@ -1522,7 +1648,7 @@ type BackfillCronResponse struct {
 
 func (x *BackfillCronResponse) Reset() {
 	*x = BackfillCronResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[21]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1534,7 +1660,7 @@ func (x *BackfillCronResponse) String() string {
 func (*BackfillCronResponse) ProtoMessage() {}
 
 func (x *BackfillCronResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[21]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1547,7 +1673,7 @@ func (x *BackfillCronResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackfillCronResponse.ProtoReflect.Descriptor instead.
 func (*BackfillCronResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{21}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BackfillCronResponse) GetQueued() int32 {
@@ -1577,7 +1703,7 @@ type ListSlotsRequest struct {
 
 func (x *ListSlotsRequest) Reset() {
 	*x = ListSlotsRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[22]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1589,7 +1715,7 @@ func (x *ListSlotsRequest) String() string {
 func (*ListSlotsRequest) ProtoMessage() {}
 
 func (x *ListSlotsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[22]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1602,7 +1728,7 @@ func (x *ListSlotsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSlotsRequest.ProtoReflect.Descriptor instead.
 func (*ListSlotsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{22}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ListSlotsRequest) GetNamespace() string {
@@ -1645,7 +1771,7 @@ type ListSlotsResponse struct {
 
 func (x *ListSlotsResponse) Reset() {
 	*x = ListSlotsResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[23]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1657,7 +1783,7 @@ func (x *ListSlotsResponse) String() string {
 func (*ListSlotsResponse) ProtoMessage() {}
 
 func (x *ListSlotsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[23]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1670,7 +1796,7 @@ func (x *ListSlotsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSlotsResponse.ProtoReflect.Descriptor instead.
 func (*ListSlotsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{23}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListSlotsResponse) GetSlots() []*Slot {
@@ -1708,7 +1834,7 @@ type PreviewSlotsRequest struct {
 
 func (x *PreviewSlotsRequest) Reset() {
 	*x = PreviewSlotsRequest{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[24]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1720,7 +1846,7 @@ func (x *PreviewSlotsRequest) String() string {
 func (*PreviewSlotsRequest) ProtoMessage() {}
 
 func (x *PreviewSlotsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[24]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1733,7 +1859,7 @@ func (x *PreviewSlotsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewSlotsRequest.ProtoReflect.Descriptor instead.
 func (*PreviewSlotsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{24}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PreviewSlotsRequest) GetNamespace() string {
@@ -1774,7 +1900,7 @@ type PreviewSlotsResponse struct {
 
 func (x *PreviewSlotsResponse) Reset() {
 	*x = PreviewSlotsResponse{}
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[25]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1786,7 +1912,7 @@ func (x *PreviewSlotsResponse) String() string {
 func (*PreviewSlotsResponse) ProtoMessage() {}
 
 func (x *PreviewSlotsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_cron_service_proto_msgTypes[25]
+	mi := &file_landfall_v1_cron_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1799,7 +1925,7 @@ func (x *PreviewSlotsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PreviewSlotsResponse.ProtoReflect.Descriptor instead.
 func (*PreviewSlotsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{25}
+	return file_landfall_v1_cron_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PreviewSlotsResponse) GetTimes() []string {
@@ -1874,7 +2000,15 @@ const file_landfall_v1_cron_service_proto_rawDesc = "" +
 	"\bmanifest\x18\x03 \x01(\tR\bmanifest\"m\n" +
 	"\x12UpdateCronResponse\x12%\n" +
 	"\x04cron\x18\x01 \x01(\v2\x11.landfall.v1.CronR\x04cron\x120\n" +
-	"\bwarnings\x18\x02 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"B\n" +
+	"\bwarnings\x18\x02 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"y\n" +
+	"\x10CheckCronRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
+	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12+\n" +
+	"\x11pending_templates\x18\x03 \x03(\tR\x10pendingTemplates\"}\n" +
+	"\x11CheckCronResponse\x12\x18\n" +
+	"\acreated\x18\x01 \x01(\bR\acreated\x12\x1c\n" +
+	"\tunchanged\x18\x02 \x01(\bR\tunchanged\x120\n" +
+	"\bwarnings\x18\x03 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"B\n" +
 	"\x0eGetCronRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\"8\n" +
@@ -1954,12 +2088,13 @@ const file_landfall_v1_cron_service_proto_rawDesc = "" +
 	"\fFATE_PENDING\x10\x01\x12\x10\n" +
 	"\fFATE_STARTED\x10\x02\x12\x10\n" +
 	"\fFATE_SKIPPED\x10\x03\x12\x0f\n" +
-	"\vFATE_MISSED\x10\x042\xf5\x06\n" +
+	"\vFATE_MISSED\x10\x042\xc1\a\n" +
 	"\vCronService\x12M\n" +
 	"\n" +
 	"CreateCron\x12\x1e.landfall.v1.CreateCronRequest\x1a\x1f.landfall.v1.CreateCronResponse\x12M\n" +
 	"\n" +
-	"UpdateCron\x12\x1e.landfall.v1.UpdateCronRequest\x1a\x1f.landfall.v1.UpdateCronResponse\x12D\n" +
+	"UpdateCron\x12\x1e.landfall.v1.UpdateCronRequest\x1a\x1f.landfall.v1.UpdateCronResponse\x12J\n" +
+	"\tCheckCron\x12\x1d.landfall.v1.CheckCronRequest\x1a\x1e.landfall.v1.CheckCronResponse\x12D\n" +
 	"\aGetCron\x12\x1b.landfall.v1.GetCronRequest\x1a\x1c.landfall.v1.GetCronResponse\x12J\n" +
 	"\tListCrons\x12\x1d.landfall.v1.ListCronsRequest\x1a\x1e.landfall.v1.ListCronsResponse\x12M\n" +
 	"\n" +
@@ -1985,7 +2120,7 @@ func file_landfall_v1_cron_service_proto_rawDescGZIP() []byte {
 }
 
 var file_landfall_v1_cron_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_landfall_v1_cron_service_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_landfall_v1_cron_service_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_landfall_v1_cron_service_proto_goTypes = []any{
 	(SlotOrigin)(0),               // 0: landfall.v1.SlotOrigin
 	(Fate)(0),                     // 1: landfall.v1.Fate
@@ -1997,86 +2132,91 @@ var file_landfall_v1_cron_service_proto_goTypes = []any{
 	(*CreateCronResponse)(nil),    // 7: landfall.v1.CreateCronResponse
 	(*UpdateCronRequest)(nil),     // 8: landfall.v1.UpdateCronRequest
 	(*UpdateCronResponse)(nil),    // 9: landfall.v1.UpdateCronResponse
-	(*GetCronRequest)(nil),        // 10: landfall.v1.GetCronRequest
-	(*GetCronResponse)(nil),       // 11: landfall.v1.GetCronResponse
-	(*ListCronsRequest)(nil),      // 12: landfall.v1.ListCronsRequest
-	(*ListCronsResponse)(nil),     // 13: landfall.v1.ListCronsResponse
-	(*DeleteCronRequest)(nil),     // 14: landfall.v1.DeleteCronRequest
-	(*DeleteCronResponse)(nil),    // 15: landfall.v1.DeleteCronResponse
-	(*SuspendCronRequest)(nil),    // 16: landfall.v1.SuspendCronRequest
-	(*SuspendCronResponse)(nil),   // 17: landfall.v1.SuspendCronResponse
-	(*ResumeCronRequest)(nil),     // 18: landfall.v1.ResumeCronRequest
-	(*ResumeCronResponse)(nil),    // 19: landfall.v1.ResumeCronResponse
-	(*TriggerCronRequest)(nil),    // 20: landfall.v1.TriggerCronRequest
-	(*TriggerCronResponse)(nil),   // 21: landfall.v1.TriggerCronResponse
-	(*BackfillCronRequest)(nil),   // 22: landfall.v1.BackfillCronRequest
-	(*BackfillCronResponse)(nil),  // 23: landfall.v1.BackfillCronResponse
-	(*ListSlotsRequest)(nil),      // 24: landfall.v1.ListSlotsRequest
-	(*ListSlotsResponse)(nil),     // 25: landfall.v1.ListSlotsResponse
-	(*PreviewSlotsRequest)(nil),   // 26: landfall.v1.PreviewSlotsRequest
-	(*PreviewSlotsResponse)(nil),  // 27: landfall.v1.PreviewSlotsResponse
-	(*timestamppb.Timestamp)(nil), // 28: google.protobuf.Timestamp
-	(Phase)(0),                    // 29: landfall.v1.Phase
-	(*Problem)(nil),               // 30: landfall.v1.Problem
-	(*SubmitOptions)(nil),         // 31: landfall.v1.SubmitOptions
+	(*CheckCronRequest)(nil),      // 10: landfall.v1.CheckCronRequest
+	(*CheckCronResponse)(nil),     // 11: landfall.v1.CheckCronResponse
+	(*GetCronRequest)(nil),        // 12: landfall.v1.GetCronRequest
+	(*GetCronResponse)(nil),       // 13: landfall.v1.GetCronResponse
+	(*ListCronsRequest)(nil),      // 14: landfall.v1.ListCronsRequest
+	(*ListCronsResponse)(nil),     // 15: landfall.v1.ListCronsResponse
+	(*DeleteCronRequest)(nil),     // 16: landfall.v1.DeleteCronRequest
+	(*DeleteCronResponse)(nil),    // 17: landfall.v1.DeleteCronResponse
+	(*SuspendCronRequest)(nil),    // 18: landfall.v1.SuspendCronRequest
+	(*SuspendCronResponse)(nil),   // 19: landfall.v1.SuspendCronResponse
+	(*ResumeCronRequest)(nil),     // 20: landfall.v1.ResumeCronRequest
+	(*ResumeCronResponse)(nil),    // 21: landfall.v1.ResumeCronResponse
+	(*TriggerCronRequest)(nil),    // 22: landfall.v1.TriggerCronRequest
+	(*TriggerCronResponse)(nil),   // 23: landfall.v1.TriggerCronResponse
+	(*BackfillCronRequest)(nil),   // 24: landfall.v1.BackfillCronRequest
+	(*BackfillCronResponse)(nil),  // 25: landfall.v1.BackfillCronResponse
+	(*ListSlotsRequest)(nil),      // 26: landfall.v1.ListSlotsRequest
+	(*ListSlotsResponse)(nil),     // 27: landfall.v1.ListSlotsResponse
+	(*PreviewSlotsRequest)(nil),   // 28: landfall.v1.PreviewSlotsRequest
+	(*PreviewSlotsResponse)(nil),  // 29: landfall.v1.PreviewSlotsResponse
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
+	(Phase)(0),                    // 31: landfall.v1.Phase
+	(*Problem)(nil),               // 32: landfall.v1.Problem
+	(*SubmitOptions)(nil),         // 33: landfall.v1.SubmitOptions
 }
 var file_landfall_v1_cron_service_proto_depIdxs = []int32{
-	28, // 0: landfall.v1.Cron.created_at:type_name -> google.protobuf.Timestamp
+	30, // 0: landfall.v1.Cron.created_at:type_name -> google.protobuf.Timestamp
 	3,  // 1: landfall.v1.Cron.status:type_name -> landfall.v1.CronStatus
-	28, // 2: landfall.v1.Cron.next_slot:type_name -> google.protobuf.Timestamp
+	30, // 2: landfall.v1.Cron.next_slot:type_name -> google.protobuf.Timestamp
 	4,  // 3: landfall.v1.Cron.active:type_name -> landfall.v1.Slot
-	28, // 4: landfall.v1.CronStatus.last_scheduled_at:type_name -> google.protobuf.Timestamp
+	30, // 4: landfall.v1.CronStatus.last_scheduled_at:type_name -> google.protobuf.Timestamp
 	4,  // 5: landfall.v1.CronStatus.last_missed:type_name -> landfall.v1.Slot
-	28, // 6: landfall.v1.Slot.instant:type_name -> google.protobuf.Timestamp
+	30, // 6: landfall.v1.Slot.instant:type_name -> google.protobuf.Timestamp
 	0,  // 7: landfall.v1.Slot.origin:type_name -> landfall.v1.SlotOrigin
 	1,  // 8: landfall.v1.Slot.fate:type_name -> landfall.v1.Fate
-	28, // 9: landfall.v1.Slot.decided_at:type_name -> google.protobuf.Timestamp
-	29, // 10: landfall.v1.Slot.run_phase:type_name -> landfall.v1.Phase
-	28, // 11: landfall.v1.Slot.run_ended_at:type_name -> google.protobuf.Timestamp
-	28, // 12: landfall.v1.Period.from:type_name -> google.protobuf.Timestamp
-	28, // 13: landfall.v1.Period.through:type_name -> google.protobuf.Timestamp
+	30, // 9: landfall.v1.Slot.decided_at:type_name -> google.protobuf.Timestamp
+	31, // 10: landfall.v1.Slot.run_phase:type_name -> landfall.v1.Phase
+	30, // 11: landfall.v1.Slot.run_ended_at:type_name -> google.protobuf.Timestamp
+	30, // 12: landfall.v1.Period.from:type_name -> google.protobuf.Timestamp
+	30, // 13: landfall.v1.Period.through:type_name -> google.protobuf.Timestamp
 	2,  // 14: landfall.v1.CreateCronResponse.cron:type_name -> landfall.v1.Cron
-	30, // 15: landfall.v1.CreateCronResponse.warnings:type_name -> landfall.v1.Problem
+	32, // 15: landfall.v1.CreateCronResponse.warnings:type_name -> landfall.v1.Problem
 	2,  // 16: landfall.v1.UpdateCronResponse.cron:type_name -> landfall.v1.Cron
-	30, // 17: landfall.v1.UpdateCronResponse.warnings:type_name -> landfall.v1.Problem
-	2,  // 18: landfall.v1.GetCronResponse.cron:type_name -> landfall.v1.Cron
-	2,  // 19: landfall.v1.ListCronsResponse.crons:type_name -> landfall.v1.Cron
-	2,  // 20: landfall.v1.SuspendCronResponse.cron:type_name -> landfall.v1.Cron
-	2,  // 21: landfall.v1.ResumeCronResponse.cron:type_name -> landfall.v1.Cron
-	31, // 22: landfall.v1.TriggerCronRequest.options:type_name -> landfall.v1.SubmitOptions
-	4,  // 23: landfall.v1.TriggerCronResponse.slot:type_name -> landfall.v1.Slot
-	28, // 24: landfall.v1.BackfillCronRequest.start:type_name -> google.protobuf.Timestamp
-	28, // 25: landfall.v1.BackfillCronRequest.end:type_name -> google.protobuf.Timestamp
-	4,  // 26: landfall.v1.ListSlotsResponse.slots:type_name -> landfall.v1.Slot
-	5,  // 27: landfall.v1.ListSlotsResponse.pruned:type_name -> landfall.v1.Period
-	28, // 28: landfall.v1.PreviewSlotsRequest.after:type_name -> google.protobuf.Timestamp
-	6,  // 29: landfall.v1.CronService.CreateCron:input_type -> landfall.v1.CreateCronRequest
-	8,  // 30: landfall.v1.CronService.UpdateCron:input_type -> landfall.v1.UpdateCronRequest
-	10, // 31: landfall.v1.CronService.GetCron:input_type -> landfall.v1.GetCronRequest
-	12, // 32: landfall.v1.CronService.ListCrons:input_type -> landfall.v1.ListCronsRequest
-	14, // 33: landfall.v1.CronService.DeleteCron:input_type -> landfall.v1.DeleteCronRequest
-	16, // 34: landfall.v1.CronService.SuspendCron:input_type -> landfall.v1.SuspendCronRequest
-	18, // 35: landfall.v1.CronService.ResumeCron:input_type -> landfall.v1.ResumeCronRequest
-	20, // 36: landfall.v1.CronService.TriggerCron:input_type -> landfall.v1.TriggerCronRequest
-	22, // 37: landfall.v1.CronService.BackfillCron:input_type -> landfall.v1.BackfillCronRequest
-	24, // 38: landfall.v1.CronService.ListSlots:input_type -> landfall.v1.ListSlotsRequest
-	26, // 39: landfall.v1.CronService.PreviewSlots:input_type -> landfall.v1.PreviewSlotsRequest
-	7,  // 40: landfall.v1.CronService.CreateCron:output_type -> landfall.v1.CreateCronResponse
-	9,  // 41: landfall.v1.CronService.UpdateCron:output_type -> landfall.v1.UpdateCronResponse
-	11, // 42: landfall.v1.CronService.GetCron:output_type -> landfall.v1.GetCronResponse
-	13, // 43: landfall.v1.CronService.ListCrons:output_type -> landfall.v1.ListCronsResponse
-	15, // 44: landfall.v1.CronService.DeleteCron:output_type -> landfall.v1.DeleteCronResponse
-	17, // 45: landfall.v1.CronService.SuspendCron:output_type -> landfall.v1.SuspendCronResponse
-	19, // 46: landfall.v1.CronService.ResumeCron:output_type -> landfall.v1.ResumeCronResponse
-	21, // 47: landfall.v1.CronService.TriggerCron:output_type -> landfall.v1.TriggerCronResponse
-	23, // 48: landfall.v1.CronService.BackfillCron:output_type -> landfall.v1.BackfillCronResponse
-	25, // 49: landfall.v1.CronService.ListSlots:output_type -> landfall.v1.ListSlotsResponse
-	27, // 50: landfall.v1.CronService.PreviewSlots:output_type -> landfall.v1.PreviewSlotsResponse
-	40, // [40:51] is the sub-list for method output_type
-	29, // [29:40] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	32, // 17: landfall.v1.UpdateCronResponse.warnings:type_name -> landfall.v1.Problem
+	32, // 18: landfall.v1.CheckCronResponse.warnings:type_name -> landfall.v1.Problem
+	2,  // 19: landfall.v1.GetCronResponse.cron:type_name -> landfall.v1.Cron
+	2,  // 20: landfall.v1.ListCronsResponse.crons:type_name -> landfall.v1.Cron
+	2,  // 21: landfall.v1.SuspendCronResponse.cron:type_name -> landfall.v1.Cron
+	2,  // 22: landfall.v1.ResumeCronResponse.cron:type_name -> landfall.v1.Cron
+	33, // 23: landfall.v1.TriggerCronRequest.options:type_name -> landfall.v1.SubmitOptions
+	4,  // 24: landfall.v1.TriggerCronResponse.slot:type_name -> landfall.v1.Slot
+	30, // 25: landfall.v1.BackfillCronRequest.start:type_name -> google.protobuf.Timestamp
+	30, // 26: landfall.v1.BackfillCronRequest.end:type_name -> google.protobuf.Timestamp
+	4,  // 27: landfall.v1.ListSlotsResponse.slots:type_name -> landfall.v1.Slot
+	5,  // 28: landfall.v1.ListSlotsResponse.pruned:type_name -> landfall.v1.Period
+	30, // 29: landfall.v1.PreviewSlotsRequest.after:type_name -> google.protobuf.Timestamp
+	6,  // 30: landfall.v1.CronService.CreateCron:input_type -> landfall.v1.CreateCronRequest
+	8,  // 31: landfall.v1.CronService.UpdateCron:input_type -> landfall.v1.UpdateCronRequest
+	10, // 32: landfall.v1.CronService.CheckCron:input_type -> landfall.v1.CheckCronRequest
+	12, // 33: landfall.v1.CronService.GetCron:input_type -> landfall.v1.GetCronRequest
+	14, // 34: landfall.v1.CronService.ListCrons:input_type -> landfall.v1.ListCronsRequest
+	16, // 35: landfall.v1.CronService.DeleteCron:input_type -> landfall.v1.DeleteCronRequest
+	18, // 36: landfall.v1.CronService.SuspendCron:input_type -> landfall.v1.SuspendCronRequest
+	20, // 37: landfall.v1.CronService.ResumeCron:input_type -> landfall.v1.ResumeCronRequest
+	22, // 38: landfall.v1.CronService.TriggerCron:input_type -> landfall.v1.TriggerCronRequest
+	24, // 39: landfall.v1.CronService.BackfillCron:input_type -> landfall.v1.BackfillCronRequest
+	26, // 40: landfall.v1.CronService.ListSlots:input_type -> landfall.v1.ListSlotsRequest
+	28, // 41: landfall.v1.CronService.PreviewSlots:input_type -> landfall.v1.PreviewSlotsRequest
+	7,  // 42: landfall.v1.CronService.CreateCron:output_type -> landfall.v1.CreateCronResponse
+	9,  // 43: landfall.v1.CronService.UpdateCron:output_type -> landfall.v1.UpdateCronResponse
+	11, // 44: landfall.v1.CronService.CheckCron:output_type -> landfall.v1.CheckCronResponse
+	13, // 45: landfall.v1.CronService.GetCron:output_type -> landfall.v1.GetCronResponse
+	15, // 46: landfall.v1.CronService.ListCrons:output_type -> landfall.v1.ListCronsResponse
+	17, // 47: landfall.v1.CronService.DeleteCron:output_type -> landfall.v1.DeleteCronResponse
+	19, // 48: landfall.v1.CronService.SuspendCron:output_type -> landfall.v1.SuspendCronResponse
+	21, // 49: landfall.v1.CronService.ResumeCron:output_type -> landfall.v1.ResumeCronResponse
+	23, // 50: landfall.v1.CronService.TriggerCron:output_type -> landfall.v1.TriggerCronResponse
+	25, // 51: landfall.v1.CronService.BackfillCron:output_type -> landfall.v1.BackfillCronResponse
+	27, // 52: landfall.v1.CronService.ListSlots:output_type -> landfall.v1.ListSlotsResponse
+	29, // 53: landfall.v1.CronService.PreviewSlots:output_type -> landfall.v1.PreviewSlotsResponse
+	42, // [42:54] is the sub-list for method output_type
+	30, // [30:42] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_cron_service_proto_init() }
@@ -2094,7 +2234,7 @@ func file_landfall_v1_cron_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_v1_cron_service_proto_rawDesc), len(file_landfall_v1_cron_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   26,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

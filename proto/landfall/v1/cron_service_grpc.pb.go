@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	CronService_CreateCron_FullMethodName   = "/landfall.v1.CronService/CreateCron"
 	CronService_UpdateCron_FullMethodName   = "/landfall.v1.CronService/UpdateCron"
+	CronService_CheckCron_FullMethodName    = "/landfall.v1.CronService/CheckCron"
 	CronService_GetCron_FullMethodName      = "/landfall.v1.CronService/GetCron"
 	CronService_ListCrons_FullMethodName    = "/landfall.v1.CronService/ListCrons"
 	CronService_DeleteCron_FullMethodName   = "/landfall.v1.CronService/DeleteCron"
@@ -44,6 +45,9 @@ type CronServiceClient interface {
 	// A suspended cron workflow stays so unless the manifest says `suspend: false`. It fails with ABORTED
 	// if the manifest has a `metadata.resourceVersion` that is not the cron workflow's `generation`.
 	UpdateCron(ctx context.Context, in *UpdateCronRequest, opts ...grpc.CallOption) (*UpdateCronResponse, error)
+	// CheckCron says what CreateCron would do with a manifest or, if its name is taken, UpdateCron. It fails
+	// as that call would, and stores nothing.
+	CheckCron(ctx context.Context, in *CheckCronRequest, opts ...grpc.CallOption) (*CheckCronResponse, error)
 	// GetCron returns a cron workflow with its status.
 	GetCron(ctx context.Context, in *GetCronRequest, opts ...grpc.CallOption) (*GetCronResponse, error)
 	// ListCrons returns cron workflows by namespace and name.
@@ -86,6 +90,16 @@ func (c *cronServiceClient) UpdateCron(ctx context.Context, in *UpdateCronReques
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(UpdateCronResponse)
 	err := c.cc.Invoke(ctx, CronService_UpdateCron_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *cronServiceClient) CheckCron(ctx context.Context, in *CheckCronRequest, opts ...grpc.CallOption) (*CheckCronResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckCronResponse)
+	err := c.cc.Invoke(ctx, CronService_CheckCron_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -194,6 +208,9 @@ type CronServiceServer interface {
 	// A suspended cron workflow stays so unless the manifest says `suspend: false`. It fails with ABORTED
 	// if the manifest has a `metadata.resourceVersion` that is not the cron workflow's `generation`.
 	UpdateCron(context.Context, *UpdateCronRequest) (*UpdateCronResponse, error)
+	// CheckCron says what CreateCron would do with a manifest or, if its name is taken, UpdateCron. It fails
+	// as that call would, and stores nothing.
+	CheckCron(context.Context, *CheckCronRequest) (*CheckCronResponse, error)
 	// GetCron returns a cron workflow with its status.
 	GetCron(context.Context, *GetCronRequest) (*GetCronResponse, error)
 	// ListCrons returns cron workflows by namespace and name.
@@ -227,6 +244,9 @@ func (UnimplementedCronServiceServer) CreateCron(context.Context, *CreateCronReq
 }
 func (UnimplementedCronServiceServer) UpdateCron(context.Context, *UpdateCronRequest) (*UpdateCronResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UpdateCron not implemented")
+}
+func (UnimplementedCronServiceServer) CheckCron(context.Context, *CheckCronRequest) (*CheckCronResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckCron not implemented")
 }
 func (UnimplementedCronServiceServer) GetCron(context.Context, *GetCronRequest) (*GetCronResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetCron not implemented")
@@ -308,6 +328,24 @@ func _CronService_UpdateCron_Handler(srv interface{}, ctx context.Context, dec f
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(CronServiceServer).UpdateCron(ctx, req.(*UpdateCronRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _CronService_CheckCron_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckCronRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(CronServiceServer).CheckCron(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: CronService_CheckCron_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(CronServiceServer).CheckCron(ctx, req.(*CheckCronRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -488,6 +526,10 @@ var CronService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "UpdateCron",
 			Handler:    _CronService_UpdateCron_Handler,
+		},
+		{
+			MethodName: "CheckCron",
+			Handler:    _CronService_CheckCron_Handler,
 		},
 		{
 			MethodName: "GetCron",

@@ -198,6 +198,122 @@ func (x *SaveEventBindingResponse) GetWarnings() []*Problem {
 	return nil
 }
 
+type CheckEventBindingRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The manifest may name the same namespace, or none.
+	Namespace string `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// One WorkflowEventBinding, as YAML or JSON.
+	Manifest      string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckEventBindingRequest) Reset() {
+	*x = CheckEventBindingRequest{}
+	mi := &file_landfall_v1_event_service_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckEventBindingRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckEventBindingRequest) ProtoMessage() {}
+
+func (x *CheckEventBindingRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_event_service_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckEventBindingRequest.ProtoReflect.Descriptor instead.
+func (*CheckEventBindingRequest) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *CheckEventBindingRequest) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *CheckEventBindingRequest) GetManifest() string {
+	if x != nil {
+		return x.Manifest
+	}
+	return ""
+}
+
+type CheckEventBindingResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// There is no binding of that name yet.
+	Created bool `protobuf:"varint,1,opt,name=created,proto3" json:"created,omitempty"`
+	// It equals the stored one.
+	Unchanged     bool       `protobuf:"varint,2,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	Warnings      []*Problem `protobuf:"bytes,3,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckEventBindingResponse) Reset() {
+	*x = CheckEventBindingResponse{}
+	mi := &file_landfall_v1_event_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckEventBindingResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckEventBindingResponse) ProtoMessage() {}
+
+func (x *CheckEventBindingResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_landfall_v1_event_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckEventBindingResponse.ProtoReflect.Descriptor instead.
+func (*CheckEventBindingResponse) Descriptor() ([]byte, []int) {
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *CheckEventBindingResponse) GetCreated() bool {
+	if x != nil {
+		return x.Created
+	}
+	return false
+}
+
+func (x *CheckEventBindingResponse) GetUnchanged() bool {
+	if x != nil {
+		return x.Unchanged
+	}
+	return false
+}
+
+func (x *CheckEventBindingResponse) GetWarnings() []*Problem {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
 type ListEventBindingsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for all namespaces.
@@ -209,7 +325,7 @@ type ListEventBindingsRequest struct {
 
 func (x *ListEventBindingsRequest) Reset() {
 	*x = ListEventBindingsRequest{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[3]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -221,7 +337,7 @@ func (x *ListEventBindingsRequest) String() string {
 func (*ListEventBindingsRequest) ProtoMessage() {}
 
 func (x *ListEventBindingsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[3]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -234,7 +350,7 @@ func (x *ListEventBindingsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventBindingsRequest.ProtoReflect.Descriptor instead.
 func (*ListEventBindingsRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{3}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ListEventBindingsRequest) GetNamespace() string {
@@ -261,7 +377,7 @@ type ListEventBindingsResponse struct {
 
 func (x *ListEventBindingsResponse) Reset() {
 	*x = ListEventBindingsResponse{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[4]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -273,7 +389,7 @@ func (x *ListEventBindingsResponse) String() string {
 func (*ListEventBindingsResponse) ProtoMessage() {}
 
 func (x *ListEventBindingsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[4]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -286,7 +402,7 @@ func (x *ListEventBindingsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListEventBindingsResponse.ProtoReflect.Descriptor instead.
 func (*ListEventBindingsResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{4}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListEventBindingsResponse) GetBindings() []*EventBinding {
@@ -313,7 +429,7 @@ type DeleteEventBindingRequest struct {
 
 func (x *DeleteEventBindingRequest) Reset() {
 	*x = DeleteEventBindingRequest{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[5]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -325,7 +441,7 @@ func (x *DeleteEventBindingRequest) String() string {
 func (*DeleteEventBindingRequest) ProtoMessage() {}
 
 func (x *DeleteEventBindingRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[5]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -338,7 +454,7 @@ func (x *DeleteEventBindingRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEventBindingRequest.ProtoReflect.Descriptor instead.
 func (*DeleteEventBindingRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{5}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *DeleteEventBindingRequest) GetNamespace() string {
@@ -363,7 +479,7 @@ type DeleteEventBindingResponse struct {
 
 func (x *DeleteEventBindingResponse) Reset() {
 	*x = DeleteEventBindingResponse{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[6]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +491,7 @@ func (x *DeleteEventBindingResponse) String() string {
 func (*DeleteEventBindingResponse) ProtoMessage() {}
 
 func (x *DeleteEventBindingResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[6]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +504,7 @@ func (x *DeleteEventBindingResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteEventBindingResponse.ProtoReflect.Descriptor instead.
 func (*DeleteEventBindingResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{6}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{8}
 }
 
 type SendEventRequest struct {
@@ -409,7 +525,7 @@ type SendEventRequest struct {
 
 func (x *SendEventRequest) Reset() {
 	*x = SendEventRequest{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[7]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -421,7 +537,7 @@ func (x *SendEventRequest) String() string {
 func (*SendEventRequest) ProtoMessage() {}
 
 func (x *SendEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[7]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -434,7 +550,7 @@ func (x *SendEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendEventRequest.ProtoReflect.Descriptor instead.
 func (*SendEventRequest) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{7}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SendEventRequest) GetNamespace() string {
@@ -482,7 +598,7 @@ type SendEventResponse struct {
 
 func (x *SendEventResponse) Reset() {
 	*x = SendEventResponse{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[8]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -494,7 +610,7 @@ func (x *SendEventResponse) String() string {
 func (*SendEventResponse) ProtoMessage() {}
 
 func (x *SendEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[8]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -507,7 +623,7 @@ func (x *SendEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendEventResponse.ProtoReflect.Descriptor instead.
 func (*SendEventResponse) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{8}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SendEventResponse) GetOutcomes() []*EventOutcome {
@@ -530,7 +646,7 @@ type EventOutcome struct {
 
 func (x *EventOutcome) Reset() {
 	*x = EventOutcome{}
-	mi := &file_landfall_v1_event_service_proto_msgTypes[9]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -542,7 +658,7 @@ func (x *EventOutcome) String() string {
 func (*EventOutcome) ProtoMessage() {}
 
 func (x *EventOutcome) ProtoReflect() protoreflect.Message {
-	mi := &file_landfall_v1_event_service_proto_msgTypes[9]
+	mi := &file_landfall_v1_event_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -555,7 +671,7 @@ func (x *EventOutcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EventOutcome.ProtoReflect.Descriptor instead.
 func (*EventOutcome) Descriptor() ([]byte, []int) {
-	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{9}
+	return file_landfall_v1_event_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *EventOutcome) GetBinding() string {
@@ -594,7 +710,14 @@ const file_landfall_v1_event_service_proto_rawDesc = "" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\"\x81\x01\n" +
 	"\x18SaveEventBindingResponse\x123\n" +
 	"\abinding\x18\x01 \x01(\v2\x19.landfall.v1.EventBindingR\abinding\x120\n" +
-	"\bwarnings\x18\x02 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"W\n" +
+	"\bwarnings\x18\x02 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"T\n" +
+	"\x18CheckEventBindingRequest\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
+	"\bmanifest\x18\x02 \x01(\tR\bmanifest\"\x85\x01\n" +
+	"\x19CheckEventBindingResponse\x12\x18\n" +
+	"\acreated\x18\x01 \x01(\bR\acreated\x12\x1c\n" +
+	"\tunchanged\x18\x02 \x01(\bR\tunchanged\x120\n" +
+	"\bwarnings\x18\x03 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"W\n" +
 	"\x18ListEventBindingsRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1d\n" +
 	"\n" +
@@ -617,9 +740,10 @@ const file_landfall_v1_event_service_proto_rawDesc = "" +
 	"\fEventOutcome\x12\x18\n" +
 	"\abinding\x18\x01 \x01(\tR\abinding\x121\n" +
 	"\bworkflow\x18\x02 \x01(\v2\x15.landfall.v1.WorkflowR\bworkflow\x12\x14\n" +
-	"\x05error\x18\x03 \x01(\tR\x05error2\x86\x03\n" +
+	"\x05error\x18\x03 \x01(\tR\x05error2\xea\x03\n" +
 	"\fEventService\x12_\n" +
 	"\x10SaveEventBinding\x12$.landfall.v1.SaveEventBindingRequest\x1a%.landfall.v1.SaveEventBindingResponse\x12b\n" +
+	"\x11CheckEventBinding\x12%.landfall.v1.CheckEventBindingRequest\x1a&.landfall.v1.CheckEventBindingResponse\x12b\n" +
 	"\x11ListEventBindings\x12%.landfall.v1.ListEventBindingsRequest\x1a&.landfall.v1.ListEventBindingsResponse\x12e\n" +
 	"\x12DeleteEventBinding\x12&.landfall.v1.DeleteEventBindingRequest\x1a'.landfall.v1.DeleteEventBindingResponse\x12J\n" +
 	"\tSendEvent\x12\x1d.landfall.v1.SendEventRequest\x1a\x1e.landfall.v1.SendEventResponseBEZCgithub.com/landfall-workflows/landfall/proto/landfall/v1;landfallv1b\x06proto3"
@@ -636,44 +760,49 @@ func file_landfall_v1_event_service_proto_rawDescGZIP() []byte {
 	return file_landfall_v1_event_service_proto_rawDescData
 }
 
-var file_landfall_v1_event_service_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_landfall_v1_event_service_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_landfall_v1_event_service_proto_goTypes = []any{
 	(*EventBinding)(nil),               // 0: landfall.v1.EventBinding
 	(*SaveEventBindingRequest)(nil),    // 1: landfall.v1.SaveEventBindingRequest
 	(*SaveEventBindingResponse)(nil),   // 2: landfall.v1.SaveEventBindingResponse
-	(*ListEventBindingsRequest)(nil),   // 3: landfall.v1.ListEventBindingsRequest
-	(*ListEventBindingsResponse)(nil),  // 4: landfall.v1.ListEventBindingsResponse
-	(*DeleteEventBindingRequest)(nil),  // 5: landfall.v1.DeleteEventBindingRequest
-	(*DeleteEventBindingResponse)(nil), // 6: landfall.v1.DeleteEventBindingResponse
-	(*SendEventRequest)(nil),           // 7: landfall.v1.SendEventRequest
-	(*SendEventResponse)(nil),          // 8: landfall.v1.SendEventResponse
-	(*EventOutcome)(nil),               // 9: landfall.v1.EventOutcome
-	(*timestamppb.Timestamp)(nil),      // 10: google.protobuf.Timestamp
-	(*Problem)(nil),                    // 11: landfall.v1.Problem
-	(*Parameter)(nil),                  // 12: landfall.v1.Parameter
-	(*Workflow)(nil),                   // 13: landfall.v1.Workflow
+	(*CheckEventBindingRequest)(nil),   // 3: landfall.v1.CheckEventBindingRequest
+	(*CheckEventBindingResponse)(nil),  // 4: landfall.v1.CheckEventBindingResponse
+	(*ListEventBindingsRequest)(nil),   // 5: landfall.v1.ListEventBindingsRequest
+	(*ListEventBindingsResponse)(nil),  // 6: landfall.v1.ListEventBindingsResponse
+	(*DeleteEventBindingRequest)(nil),  // 7: landfall.v1.DeleteEventBindingRequest
+	(*DeleteEventBindingResponse)(nil), // 8: landfall.v1.DeleteEventBindingResponse
+	(*SendEventRequest)(nil),           // 9: landfall.v1.SendEventRequest
+	(*SendEventResponse)(nil),          // 10: landfall.v1.SendEventResponse
+	(*EventOutcome)(nil),               // 11: landfall.v1.EventOutcome
+	(*timestamppb.Timestamp)(nil),      // 12: google.protobuf.Timestamp
+	(*Problem)(nil),                    // 13: landfall.v1.Problem
+	(*Parameter)(nil),                  // 14: landfall.v1.Parameter
+	(*Workflow)(nil),                   // 15: landfall.v1.Workflow
 }
 var file_landfall_v1_event_service_proto_depIdxs = []int32{
-	10, // 0: landfall.v1.EventBinding.saved_at:type_name -> google.protobuf.Timestamp
+	12, // 0: landfall.v1.EventBinding.saved_at:type_name -> google.protobuf.Timestamp
 	0,  // 1: landfall.v1.SaveEventBindingResponse.binding:type_name -> landfall.v1.EventBinding
-	11, // 2: landfall.v1.SaveEventBindingResponse.warnings:type_name -> landfall.v1.Problem
-	0,  // 3: landfall.v1.ListEventBindingsResponse.bindings:type_name -> landfall.v1.EventBinding
-	12, // 4: landfall.v1.SendEventRequest.metadata:type_name -> landfall.v1.Parameter
-	9,  // 5: landfall.v1.SendEventResponse.outcomes:type_name -> landfall.v1.EventOutcome
-	13, // 6: landfall.v1.EventOutcome.workflow:type_name -> landfall.v1.Workflow
-	1,  // 7: landfall.v1.EventService.SaveEventBinding:input_type -> landfall.v1.SaveEventBindingRequest
-	3,  // 8: landfall.v1.EventService.ListEventBindings:input_type -> landfall.v1.ListEventBindingsRequest
-	5,  // 9: landfall.v1.EventService.DeleteEventBinding:input_type -> landfall.v1.DeleteEventBindingRequest
-	7,  // 10: landfall.v1.EventService.SendEvent:input_type -> landfall.v1.SendEventRequest
-	2,  // 11: landfall.v1.EventService.SaveEventBinding:output_type -> landfall.v1.SaveEventBindingResponse
-	4,  // 12: landfall.v1.EventService.ListEventBindings:output_type -> landfall.v1.ListEventBindingsResponse
-	6,  // 13: landfall.v1.EventService.DeleteEventBinding:output_type -> landfall.v1.DeleteEventBindingResponse
-	8,  // 14: landfall.v1.EventService.SendEvent:output_type -> landfall.v1.SendEventResponse
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	13, // 2: landfall.v1.SaveEventBindingResponse.warnings:type_name -> landfall.v1.Problem
+	13, // 3: landfall.v1.CheckEventBindingResponse.warnings:type_name -> landfall.v1.Problem
+	0,  // 4: landfall.v1.ListEventBindingsResponse.bindings:type_name -> landfall.v1.EventBinding
+	14, // 5: landfall.v1.SendEventRequest.metadata:type_name -> landfall.v1.Parameter
+	11, // 6: landfall.v1.SendEventResponse.outcomes:type_name -> landfall.v1.EventOutcome
+	15, // 7: landfall.v1.EventOutcome.workflow:type_name -> landfall.v1.Workflow
+	1,  // 8: landfall.v1.EventService.SaveEventBinding:input_type -> landfall.v1.SaveEventBindingRequest
+	3,  // 9: landfall.v1.EventService.CheckEventBinding:input_type -> landfall.v1.CheckEventBindingRequest
+	5,  // 10: landfall.v1.EventService.ListEventBindings:input_type -> landfall.v1.ListEventBindingsRequest
+	7,  // 11: landfall.v1.EventService.DeleteEventBinding:input_type -> landfall.v1.DeleteEventBindingRequest
+	9,  // 12: landfall.v1.EventService.SendEvent:input_type -> landfall.v1.SendEventRequest
+	2,  // 13: landfall.v1.EventService.SaveEventBinding:output_type -> landfall.v1.SaveEventBindingResponse
+	4,  // 14: landfall.v1.EventService.CheckEventBinding:output_type -> landfall.v1.CheckEventBindingResponse
+	6,  // 15: landfall.v1.EventService.ListEventBindings:output_type -> landfall.v1.ListEventBindingsResponse
+	8,  // 16: landfall.v1.EventService.DeleteEventBinding:output_type -> landfall.v1.DeleteEventBindingResponse
+	10, // 17: landfall.v1.EventService.SendEvent:output_type -> landfall.v1.SendEventResponse
+	13, // [13:18] is the sub-list for method output_type
+	8,  // [8:13] is the sub-list for method input_type
+	8,  // [8:8] is the sub-list for extension type_name
+	8,  // [8:8] is the sub-list for extension extendee
+	0,  // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_landfall_v1_event_service_proto_init() }
@@ -688,7 +817,7 @@ func file_landfall_v1_event_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_landfall_v1_event_service_proto_rawDesc), len(file_landfall_v1_event_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

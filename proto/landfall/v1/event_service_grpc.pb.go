@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	EventService_SaveEventBinding_FullMethodName   = "/landfall.v1.EventService/SaveEventBinding"
+	EventService_CheckEventBinding_FullMethodName  = "/landfall.v1.EventService/CheckEventBinding"
 	EventService_ListEventBindings_FullMethodName  = "/landfall.v1.EventService/ListEventBindings"
 	EventService_DeleteEventBinding_FullMethodName = "/landfall.v1.EventService/DeleteEventBinding"
 	EventService_SendEvent_FullMethodName          = "/landfall.v1.EventService/SendEvent"
@@ -33,6 +34,8 @@ const (
 type EventServiceClient interface {
 	// SaveEventBinding checks a manifest and stores it, in place of any of the same name.
 	SaveEventBinding(ctx context.Context, in *SaveEventBindingRequest, opts ...grpc.CallOption) (*SaveEventBindingResponse, error)
+	// CheckEventBinding says what SaveEventBinding would do. It fails as that would, and stores nothing.
+	CheckEventBinding(ctx context.Context, in *CheckEventBindingRequest, opts ...grpc.CallOption) (*CheckEventBindingResponse, error)
 	// ListEventBindings returns bindings by namespace and name.
 	ListEventBindings(ctx context.Context, in *ListEventBindingsRequest, opts ...grpc.CallOption) (*ListEventBindingsResponse, error)
 	DeleteEventBinding(ctx context.Context, in *DeleteEventBindingRequest, opts ...grpc.CallOption) (*DeleteEventBindingResponse, error)
@@ -53,6 +56,16 @@ func (c *eventServiceClient) SaveEventBinding(ctx context.Context, in *SaveEvent
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SaveEventBindingResponse)
 	err := c.cc.Invoke(ctx, EventService_SaveEventBinding_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *eventServiceClient) CheckEventBinding(ctx context.Context, in *CheckEventBindingRequest, opts ...grpc.CallOption) (*CheckEventBindingResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckEventBindingResponse)
+	err := c.cc.Invoke(ctx, EventService_CheckEventBinding_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +110,8 @@ func (c *eventServiceClient) SendEvent(ctx context.Context, in *SendEventRequest
 type EventServiceServer interface {
 	// SaveEventBinding checks a manifest and stores it, in place of any of the same name.
 	SaveEventBinding(context.Context, *SaveEventBindingRequest) (*SaveEventBindingResponse, error)
+	// CheckEventBinding says what SaveEventBinding would do. It fails as that would, and stores nothing.
+	CheckEventBinding(context.Context, *CheckEventBindingRequest) (*CheckEventBindingResponse, error)
 	// ListEventBindings returns bindings by namespace and name.
 	ListEventBindings(context.Context, *ListEventBindingsRequest) (*ListEventBindingsResponse, error)
 	DeleteEventBinding(context.Context, *DeleteEventBindingRequest) (*DeleteEventBindingResponse, error)
@@ -115,6 +130,9 @@ type UnimplementedEventServiceServer struct{}
 
 func (UnimplementedEventServiceServer) SaveEventBinding(context.Context, *SaveEventBindingRequest) (*SaveEventBindingResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SaveEventBinding not implemented")
+}
+func (UnimplementedEventServiceServer) CheckEventBinding(context.Context, *CheckEventBindingRequest) (*CheckEventBindingResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckEventBinding not implemented")
 }
 func (UnimplementedEventServiceServer) ListEventBindings(context.Context, *ListEventBindingsRequest) (*ListEventBindingsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListEventBindings not implemented")
@@ -160,6 +178,24 @@ func _EventService_SaveEventBinding_Handler(srv interface{}, ctx context.Context
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(EventServiceServer).SaveEventBinding(ctx, req.(*SaveEventBindingRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EventService_CheckEventBinding_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckEventBindingRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EventServiceServer).CheckEventBinding(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EventService_CheckEventBinding_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EventServiceServer).CheckEventBinding(ctx, req.(*CheckEventBindingRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -228,6 +264,10 @@ var EventService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SaveEventBinding",
 			Handler:    _EventService_SaveEventBinding_Handler,
+		},
+		{
+			MethodName: "CheckEventBinding",
+			Handler:    _EventService_CheckEventBinding_Handler,
 		},
 		{
 			MethodName: "ListEventBindings",

@@ -32,6 +32,9 @@ http:
     - selector: landfall.v1.EventService.SaveEventBinding
       post: /v1/namespaces/{namespace}/event-bindings
       body: "*"
+    - selector: landfall.v1.EventService.CheckEventBinding
+      post: /v1/namespaces/{namespace}/event-binding-checks
+      body: "*"
     - selector: landfall.v1.EventService.ListEventBindings
       get: /v1/namespaces/{namespace}/event-bindings
       additional_bindings:
@@ -70,6 +73,20 @@ http:
       get: /v1/namespaces/{namespace}/workflows/{name}/why
     - selector: landfall.v1.DoctorService.InspectNamespace
       get: /v1/namespaces/{namespace}/conditions
+    - selector: landfall.v1.ObjectService.SaveSecret
+      put: /v1/namespaces/{namespace}/secrets/{name}
+      body: "*"
+    - selector: landfall.v1.ObjectService.ListSecrets
+      get: /v1/namespaces/{namespace}/secrets
+    - selector: landfall.v1.ObjectService.DeleteSecret
+      delete: /v1/namespaces/{namespace}/secrets/{name}
+    - selector: landfall.v1.ObjectService.SaveConfigMap
+      put: /v1/namespaces/{namespace}/config-maps/{name}
+      body: "*"
+    - selector: landfall.v1.ObjectService.ListConfigMaps
+      get: /v1/namespaces/{namespace}/config-maps
+    - selector: landfall.v1.ObjectService.DeleteConfigMap
+      delete: /v1/namespaces/{namespace}/config-maps/{name}
     - selector: landfall.v1.SemaphoreService.SetSemaphore
       put: /v1/namespaces/{namespace}/semaphores/{key}
       body: "*"
@@ -82,6 +99,9 @@ http:
       body: "*"
     - selector: landfall.v1.CronService.UpdateCron
       put: /v1/namespaces/{namespace}/cron-workflows/{name}
+      body: "*"
+    - selector: landfall.v1.CronService.CheckCron
+      post: /v1/namespaces/{namespace}/cron-workflow-checks
       body: "*"
     - selector: landfall.v1.CronService.GetCron
       get: /v1/namespaces/{namespace}/cron-workflows/{name}

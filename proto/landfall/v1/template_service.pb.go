@@ -171,7 +171,7 @@ type SaveTemplateRequest struct {
 	// `metadata.resourceVersion` that is not the newest revision's, an update fails with ABORTED.
 	Manifest string   `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	Mode     SaveMode `protobuf:"varint,3,opt,name=mode,proto3,enum=landfall.v1.SaveMode" json:"mode,omitempty"`
-	// Only check the manifest. The response has no `template`.
+	// Only check the manifest, and say what would happen. The response has no `template`.
 	DryRun bool `protobuf:"varint,4,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// With `dry_run`, fail on every fault, as `landfall lint` does. A save only warns of those in the spec.
 	Lint          bool `protobuf:"varint,5,opt,name=lint,proto3" json:"lint,omitempty"`
@@ -250,8 +250,10 @@ type SaveTemplateResponse struct {
 	// As it is stored, as JSON, with the revision as its `metadata.resourceVersion`.
 	Manifest string `protobuf:"bytes,2,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// The manifest equals the newest revision, so none was added.
-	Unchanged     bool       `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
-	Warnings      []*Problem `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Unchanged bool       `protobuf:"varint,3,opt,name=unchanged,proto3" json:"unchanged,omitempty"`
+	Warnings  []*Problem `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// With `dry_run`, there is no template of that name yet.
+	Created       bool `protobuf:"varint,5,opt,name=created,proto3" json:"created,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -312,6 +314,13 @@ func (x *SaveTemplateResponse) GetWarnings() []*Problem {
 		return x.Warnings
 	}
 	return nil
+}
+
+func (x *SaveTemplateResponse) GetCreated() bool {
+	if x != nil {
+		return x.Created
+	}
+	return false
 }
 
 type GetTemplateRequest struct {
@@ -789,12 +798,13 @@ const file_landfall_v1_template_service_proto_rawDesc = "" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12)\n" +
 	"\x04mode\x18\x03 \x01(\x0e2\x15.landfall.v1.SaveModeR\x04mode\x12\x17\n" +
 	"\adry_run\x18\x04 \x01(\bR\x06dryRun\x12\x12\n" +
-	"\x04lint\x18\x05 \x01(\bR\x04lint\"\xb5\x01\n" +
+	"\x04lint\x18\x05 \x01(\bR\x04lint\"\xcf\x01\n" +
 	"\x14SaveTemplateResponse\x121\n" +
 	"\btemplate\x18\x01 \x01(\v2\x15.landfall.v1.TemplateR\btemplate\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x12\x1c\n" +
 	"\tunchanged\x18\x03 \x01(\bR\tunchanged\x120\n" +
-	"\bwarnings\x18\x04 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\"b\n" +
+	"\bwarnings\x18\x04 \x03(\v2\x14.landfall.v1.ProblemR\bwarnings\x12\x18\n" +
+	"\acreated\x18\x05 \x01(\bR\acreated\"b\n" +
 	"\x12GetTemplateRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1a\n" +

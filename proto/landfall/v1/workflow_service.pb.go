@@ -95,9 +95,12 @@ type SubmitWorkflowRequest struct {
 	IfTemplateRevision int64 `protobuf:"varint,6,opt,name=if_template_revision,json=ifTemplateRevision,proto3" json:"if_template_revision,omitempty"`
 	// With `dry_run`, check as `landfall lint` does: a fault counts even if no run reaches it, and a
 	// parameter may be left without a value.
-	Lint          bool `protobuf:"varint,7,opt,name=lint,proto3" json:"lint,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Lint bool `protobuf:"varint,7,opt,name=lint,proto3" json:"lint,omitempty"`
+	// With `dry_run`, check as if these WorkflowTemplates and ClusterWorkflowTemplates had been stored in
+	// the namespace. Each is YAML or JSON.
+	PendingTemplates []string `protobuf:"bytes,30,rep,name=pending_templates,json=pendingTemplates,proto3" json:"pending_templates,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *SubmitWorkflowRequest) Reset() {
@@ -177,6 +180,13 @@ func (x *SubmitWorkflowRequest) GetLint() bool {
 		return x.Lint
 	}
 	return false
+}
+
+func (x *SubmitWorkflowRequest) GetPendingTemplates() []string {
+	if x != nil {
+		return x.PendingTemplates
+	}
+	return nil
 }
 
 // SubmitOptions override what the manifest says.
@@ -2638,7 +2648,7 @@ var File_landfall_v1_workflow_service_proto protoreflect.FileDescriptor
 
 const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\n" +
-	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x16landfall/v1/step.proto\x1a\x1alandfall/v1/workflow.proto\"\x8f\x02\n" +
+	"\"landfall/v1/workflow_service.proto\x12\vlandfall.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18landfall/v1/status.proto\x1a\x16landfall/v1/step.proto\x1a\x1alandfall/v1/workflow.proto\"\xbc\x02\n" +
 	"\x15SubmitWorkflowRequest\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x1a\n" +
 	"\bmanifest\x18\x02 \x01(\tR\bmanifest\x124\n" +
@@ -2646,7 +2656,8 @@ const file_landfall_v1_workflow_service_proto_rawDesc = "" +
 	"\x0fidempotency_key\x18\x04 \x01(\tR\x0eidempotencyKey\x12\x17\n" +
 	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x120\n" +
 	"\x14if_template_revision\x18\x06 \x01(\x03R\x12ifTemplateRevision\x12\x12\n" +
-	"\x04lint\x18\a \x01(\bR\x04lint\"\x81\x04\n" +
+	"\x04lint\x18\a \x01(\bR\x04lint\x12+\n" +
+	"\x11pending_templates\x18\x1e \x03(\tR\x10pendingTemplates\"\x81\x04\n" +
 	"\rSubmitOptions\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12#\n" +
 	"\rgenerate_name\x18\x02 \x01(\tR\fgenerateName\x12\x1e\n" +

@@ -5,6 +5,8 @@
 //	workflow      submit, get, list, logs, watch, wait, why, cp, suspend, resume, node,
 //	              stop, terminate, retry, resubmit, delete, archive
 //	lint          lint
+//	apply         apply
+//	object        secret, configmap
 //	cron          cron
 //	template      template, cluster-template
 //	eventbinding  event-binding
@@ -28,11 +30,13 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/admin"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/apply"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/auth"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/cron"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/eventbinding"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/lint"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/migrate"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/object"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/run"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/semaphore"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/template"
@@ -84,7 +88,7 @@ func newRootCommand(g *cli.Globals) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	g.AddFlags(root.PersistentFlags())
-	root.AddCommand(run.Command(g), lint.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g))
-	root.AddCommand(slices.Concat(workflow.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g))...)
+	root.AddCommand(run.Command(g), lint.Command(g), apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g))
+	root.AddCommand(slices.Concat(workflow.Commands(g), object.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g))...)
 	return root
 }

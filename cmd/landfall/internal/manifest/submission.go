@@ -108,7 +108,7 @@ func (sub *Submission) Submit(ctx context.Context, s cli.Session, dryRun bool) (
 	return &client.Run{Workflow: response.GetWorkflow(), Manifest: response.GetManifest()}, sub.ReportReply(s.Console, problems, err)
 }
 
-// SaveTemplate stores a template. It drops warnings about the others of the batch, which the server may not have yet.
+// SaveTemplate stores a template. It drops warnings about the others of the batch.
 func (sub *Submission) SaveTemplate(ctx context.Context, s cli.Session, mode landfallv1.SaveMode, batch []*Submission) (*landfallv1.SaveTemplateResponse, error) {
 	manifest, err := sub.Document.VersionedJSON()
 	if err != nil {
@@ -116,22 +116,35 @@ func (sub *Submission) SaveTemplate(ctx context.Context, s cli.Session, mode lan
 	}
 	saved, err := s.Client.Templates().SaveTemplate(ctx,
 		&landfallv1.SaveTemplateRequest{Namespace: sub.Workflow.Namespace, Manifest: string(manifest), Mode: mode})
-	problems := slices.DeleteFunc(append(client.Refusal(err), client.Problems(saved.GetWarnings())...), func(p spec.Problem) bool {
+	problems := WithoutWarningsAbout(batch, append(client.Refusal(err), client.Problems(saved.GetWarnings())...))
+	return saved, sub.ReportReply(s.Console, problems, err)
+}
+
+// WithoutWarningsAbout drops a server's warnings about the templates of a batch, which it may not have yet.
+func WithoutWarningsAbout(batch []*Submission, problems spec.Problems) spec.Problems {
+	return slices.DeleteFunc(problems, func(p spec.Problem) bool {
 		return p.Warning && slices.ContainsFunc(batch, func(other *Submission) bool {
 			return strings.Contains(p.Message, definition.RefTo(other.Workflow).String())
 		})
 	})
-	return saved, sub.ReportReply(s.Console, problems, err)
+}
+
+// NewProblems locates the server's problems, adds those that are new to the submission's, and returns them.
+func (sub *Submission) NewProblems(problems spec.Problems) spec.Problems {
+	for i := range problems {
+		problems[i].Line = 0 // it counts in the JSON that was sent
+	}
+	if sub.Workflow != nil {
+		problems = locate(sub.Document, problems)
+	}
+	problems = slices.DeleteFunc(sub.Document.Locate(problems), func(p spec.Problem) bool { return slices.Contains(sub.Problems, p) })
+	sub.Problems = append(sub.Problems, problems...)
+	return problems
 }
 
 // ReportReply prints those of the server's problems that have not been shown, and gives the call's error, if any.
 func (sub *Submission) ReportReply(c cli.Console, problems spec.Problems, callErr error) error {
-	for i := range problems {
-		problems[i].Line = 0 // it counts in the JSON that was sent
-	}
-	problems = slices.DeleteFunc(locate(sub.Document, problems), func(p spec.Problem) bool { return slices.Contains(sub.Problems, p) })
-	sub.Problems = append(sub.Problems, problems...)
-	if err := Report(c, problems); err != nil || callErr == nil {
+	if err := Report(c, sub.NewProblems(problems)); err != nil || callErr == nil {
 		return err
 	}
 	return fmt.Errorf("%s: %w", sub.Document.File, callErr)

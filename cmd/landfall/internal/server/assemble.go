@@ -12,6 +12,7 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	schedulerv1 "github.com/landfall-workflows/landfall/proto/landfall/scheduler/v1"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/collector"
 	"github.com/landfall-workflows/landfall/services/gateway"
 	"github.com/landfall-workflows/landfall/services/orchestrator"
@@ -37,10 +38,15 @@ func (s *Server) addServices(ctx context.Context) error {
 }
 
 func (s *Server) addOrchestrator(ctx context.Context) error {
+	var objects landfallv1.ObjectServiceClient
+	if !s.options.runs(PodManager) { // Otherwise that serves them itself, at the orchestrator's address.
+		objects = landfallv1.NewObjectServiceClient(s.peers[PodManager])
+	}
 	service, err := orchestrator.New(ctx, orchestrator.Options{
 		DB:         s.db,
 		Config:     s.config.OrchestratorConfig,
 		PodManager: podmanagerv1.NewPodManagerServiceClient(s.peers[PodManager]),
+		Objects:    objects,
 		Scheduler:  schedulerv1.NewSchedulerServiceClient(s.peers[Scheduler]),
 	})
 	if err != nil {
@@ -81,6 +87,7 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		DataDir:         s.options.DataDir,
 		Env:             env,
 		KubeContext:     s.options.Context,
+		KeepsObjects:    !s.options.temporary,
 		Secrets:         s.options.secrets,
 		ConfigMaps:      s.options.configMaps,
 	})

@@ -126,9 +126,12 @@ func (k *kubernetesTokens) authorize(ctx context.Context, user authenticationv1.
 
 func attributes(permission Permission) *authorizationv1.ResourceAttributes {
 	a := &authorizationv1.ResourceAttributes{Verb: string(permission.Verb), Namespace: permission.Namespace}
-	if permission.Resource == PodLogs {
+	switch permission.Resource {
+	case PodLogs:
 		a.Resource, a.Subresource = "pods", "log"
-	} else {
+	case Secrets, ConfigMaps:
+		a.Resource, a.Name = string(permission.Resource), permission.Name
+	default:
 		a.Group, a.Resource, a.Name = "argoproj.io", string(permission.Resource), permission.Name
 	}
 	return a

@@ -22,7 +22,7 @@ const (
 // Reads reports whether the verb changes nothing.
 func (v Verb) Reads() bool { return slices.Contains([]Verb{Get, List, Watch}, v) }
 
-// Resource is a resource of the API group argoproj.io, or else PodLogs.
+// Resource is a resource of the API group argoproj.io, or else one of the last three, which are Kubernetes' own.
 type Resource string
 
 // The resources.
@@ -33,6 +33,8 @@ const (
 	ClusterTemplates Resource = "clusterworkflowtemplates"
 	EventBindings    Resource = "workfloweventbindings"
 	PodLogs          Resource = "pods/log"
+	Secrets          Resource = "secrets"
+	ConfigMaps       Resource = "configmaps"
 )
 
 // Permission allows one verb on one resource.

@@ -50,13 +50,15 @@ var rules = map[string]rule{
 	landfallv1.SemaphoreService_GetSemaphore_FullMethodName:    onAny(access.Get, access.Workflows),
 	landfallv1.SemaphoreService_DeleteSemaphore_FullMethodName: onAny(access.Delete, access.Workflows),
 
-	landfallv1.EventService_SaveEventBinding_FullMethodName:   all(onAny(access.Create, access.EventBindings), onAny(access.Update, access.EventBindings)),
+	landfallv1.EventService_SaveEventBinding_FullMethodName:   toSave(access.EventBindings),
+	landfallv1.EventService_CheckEventBinding_FullMethodName:  toSave(access.EventBindings),
 	landfallv1.EventService_ListEventBindings_FullMethodName:  onAny(access.List, access.EventBindings),
 	landfallv1.EventService_DeleteEventBinding_FullMethodName: on(access.Delete, access.EventBindings),
 	landfallv1.EventService_SendEvent_FullMethodName:          all(onAny(access.List, access.EventBindings), onAny(access.Create, access.Workflows)),
 
 	landfallv1.CronService_CreateCron_FullMethodName:   onAny(access.Create, access.CronWorkflows),
 	landfallv1.CronService_UpdateCron_FullMethodName:   on(access.Update, access.CronWorkflows),
+	landfallv1.CronService_CheckCron_FullMethodName:    toSave(access.CronWorkflows),
 	landfallv1.CronService_GetCron_FullMethodName:      on(access.Get, access.CronWorkflows),
 	landfallv1.CronService_ListCrons_FullMethodName:    onAny(access.List, access.CronWorkflows),
 	landfallv1.CronService_DeleteCron_FullMethodName:   on(access.Delete, access.CronWorkflows),
@@ -66,6 +68,13 @@ var rules = map[string]rule{
 	landfallv1.CronService_BackfillCron_FullMethodName: all(on(access.Get, access.CronWorkflows), onAny(access.Create, access.Workflows)),
 	landfallv1.CronService_ListSlots_FullMethodName:    on(access.Get, access.CronWorkflows),
 	landfallv1.CronService_PreviewSlots_FullMethodName: on(access.Get, access.CronWorkflows),
+
+	landfallv1.ObjectService_SaveSecret_FullMethodName:      toSave(access.Secrets),
+	landfallv1.ObjectService_ListSecrets_FullMethodName:     onAny(access.List, access.Secrets),
+	landfallv1.ObjectService_DeleteSecret_FullMethodName:    on(access.Delete, access.Secrets),
+	landfallv1.ObjectService_SaveConfigMap_FullMethodName:   toSave(access.ConfigMaps),
+	landfallv1.ObjectService_ListConfigMaps_FullMethodName:  onAny(access.List, access.ConfigMaps),
+	landfallv1.ObjectService_DeleteConfigMap_FullMethodName: on(access.Delete, access.ConfigMaps),
 
 	landfallv1.TemplateService_SaveTemplate_FullMethodName:          saveTemplate,
 	landfallv1.TemplateService_GetTemplate_FullMethodName:           on(access.Get, access.Templates),
@@ -100,6 +109,11 @@ func on(verb access.Verb, resource access.Resource) rule {
 	}
 }
 
+// toSave is for a call that creates an object or replaces it, as the case may be.
+func toSave(resource access.Resource) rule {
+	return all(onAny(access.Create, resource), onAny(access.Update, resource))
+}
+
 func all(parts ...rule) rule {
 	return func(request any) (permissions []access.Permission) {
 		for _, part := range parts {
@@ -110,14 +124,13 @@ func all(parts ...rule) rule {
 }
 
 func saveTemplate(request any) []access.Permission {
-	create, update := onAny(access.Create, access.Templates), onAny(access.Update, access.Templates)
 	switch request.(*landfallv1.SaveTemplateRequest).GetMode() {
 	case landfallv1.SaveMode_SAVE_MODE_CREATE:
-		return create(request)
+		return onAny(access.Create, access.Templates)(request)
 	case landfallv1.SaveMode_SAVE_MODE_UPDATE:
-		return update(request)
+		return onAny(access.Update, access.Templates)(request)
 	default:
-		return all(create, update)(request)
+		return toSave(access.Templates)(request)
 	}
 }
 

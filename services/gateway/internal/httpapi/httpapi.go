@@ -43,6 +43,7 @@ var generatedRoutes = []func(context.Context, *runtime.ServeMux, *grpc.ClientCon
 	landfallv1.RegisterCronServiceHandler,
 	landfallv1.RegisterSemaphoreServiceHandler,
 	landfallv1.RegisterEventServiceHandler,
+	landfallv1.RegisterObjectServiceHandler,
 }
 
 // Routes returns the handler of each route, by its pattern for an [http.ServeMux]. conn leads to the guarded gRPC server.

@@ -29,6 +29,30 @@ type Controller struct {
 	DB           *database.DB
 	Defaults     *spec.Workflow
 	Restrictions restrict.Rules
+
+	pending map[definition.Ref]*definition.Revision
+}
+
+// WithPending returns a controller for a dry run, which takes some templates' manifests to have been stored.
+func (c Controller) WithPending(manifests []string) (*Controller, error) {
+	c.pending = map[definition.Ref]*definition.Revision{}
+	for i, text := range manifests {
+		documents, problems := spec.Load("", []byte(text))
+		if problems.Refuse() || len(documents) != 1 || documents[0].Workflow == nil || !documents[0].Workflow.IsStored() {
+			return nil, fmt.Errorf("number %d is not one WorkflowTemplate or ClusterWorkflowTemplate that can be read", i+1)
+		}
+		c.pending[definition.RefTo(documents[0].Workflow)] = &definition.Revision{Spec: &documents[0].Workflow.Spec}
+	}
+	return &c, nil
+}
+
+func (c *Controller) source(namespace string) definition.Source {
+	return func(ctx context.Context, ref definition.Ref) (*definition.Revision, error) {
+		if revision := c.pending[ref]; revision != nil {
+			return revision, nil
+		}
+		return templates.Source(c.DB, namespace)(ctx, ref)
+	}
 }
 
 // Resolve merges a manifest with the server's defaults and with the stored templates as they are now.
@@ -37,7 +61,7 @@ func (c *Controller) Resolve(ctx context.Context, manifest *spec.Workflow) (*def
 	if _, problems, err := c.restrict(ctx, manifest); err != nil || problems.Refuse() {
 		return nil, problems, err
 	}
-	return definition.Resolve(ctx, manifest, c.Defaults, templates.Source(c.DB, manifest.Namespace))
+	return definition.Resolve(ctx, manifest, c.Defaults, c.source(manifest.Namespace))
 }
 
 // Load reads a manifest that must hold one document of a kind. The document is nil if there is nothing to check further.
@@ -88,7 +112,7 @@ func (c *Controller) restrict(ctx context.Context, manifest *spec.Workflow) (rev
 	}
 	template := &definition.Revision{}
 	if ref := manifest.Spec.WorkflowTemplateRef; ref != nil {
-		switch found, err := templates.Source(c.DB, manifest.Namespace)(ctx, *ref); {
+		switch found, err := c.source(manifest.Namespace)(ctx, *ref); {
 		case err == nil:
 			template = found
 		case !errors.Is(err, definition.ErrNotFound):

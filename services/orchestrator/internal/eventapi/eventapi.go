@@ -126,36 +126,54 @@ func (s *Server) dispatch(ctx context.Context, event events.Event, stored *landf
 
 // SaveEventBinding implements landfall.v1.EventService.
 func (s *Server) SaveEventBinding(ctx context.Context, request *landfallv1.SaveEventBindingRequest) (*landfallv1.SaveEventBindingResponse, error) {
-	if err := apierror.CheckNamespace(request.Namespace); err != nil {
+	binding, warnings, err := checkBinding(request.Namespace, request.Manifest)
+	if err != nil {
 		return nil, err
 	}
-	manifest, problems := loadBinding(request)
+	err = s.DB.Write(ctx, func(tx *database.Tx) error { return store.SaveBinding(tx, binding) })
+	return &landfallv1.SaveEventBindingResponse{Binding: binding, Warnings: warnings}, apierror.StoreFailure(err)
+}
+
+// CheckEventBinding implements landfall.v1.EventService.
+func (s *Server) CheckEventBinding(ctx context.Context, request *landfallv1.CheckEventBindingRequest) (*landfallv1.CheckEventBindingResponse, error) {
+	binding, warnings, err := checkBinding(request.Namespace, request.Manifest)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := store.Binding(s.DB.Read(ctx), binding.Namespace, binding.Name)
+	return &landfallv1.CheckEventBindingResponse{Created: stored == nil, Unchanged: stored.GetManifest() == binding.Manifest, Warnings: warnings}, apierror.StoreFailure(err)
+}
+
+// checkBinding returns a binding as it is to be stored. The error is a gRPC status.
+func checkBinding(namespace, sent string) (*landfallv1.EventBinding, []*landfallv1.Problem, error) {
+	if err := apierror.CheckNamespace(namespace); err != nil {
+		return nil, nil, err
+	}
+	manifest, problems := loadBinding(namespace, sent)
 	if problems.Refuse() {
-		return nil, apierror.Refusal(problems)
+		return nil, nil, apierror.Refusal(problems)
 	}
 	text, err := json.Marshal(manifest)
 	if err != nil {
-		return nil, status.Error(codes.Internal, err.Error())
+		return nil, nil, status.Error(codes.Internal, err.Error())
 	}
 	if len(text) > maxBindingBytes {
-		return nil, status.Errorf(codes.InvalidArgument, "manifest: a binding may have at most %d KiB", maxBindingBytes>>10)
+		return nil, nil, status.Errorf(codes.InvalidArgument, "manifest: a binding may have at most %d KiB", maxBindingBytes>>10)
 	}
-	binding := &landfallv1.EventBinding{Namespace: manifest.Namespace, Name: manifest.Name, Manifest: string(text), SavedAt: timestamppb.Now()}
-	err = s.DB.Write(ctx, func(tx *database.Tx) error { return store.SaveBinding(tx, binding) })
-	return &landfallv1.SaveEventBindingResponse{Binding: binding, Warnings: apierror.Problems(problems)}, apierror.StoreFailure(err)
+	return &landfallv1.EventBinding{Namespace: namespace, Name: manifest.Name, Manifest: string(text), SavedAt: timestamppb.Now()}, apierror.Problems(problems), nil
 }
 
-func loadBinding(request *landfallv1.SaveEventBindingRequest) (*spec.EventBinding, spec.Problems) {
-	document, problems := admission.Load(request.Manifest, spec.KindWorkflowEventBinding)
+func loadBinding(namespace, text string) (*spec.EventBinding, spec.Problems) {
+	document, problems := admission.Load(text, spec.KindWorkflowEventBinding)
 	if document == nil {
 		return nil, problems
 	}
 	manifest := document.EventBinding
 	found := lint.EventBinding(manifest)
-	if manifest.Namespace != "" && manifest.Namespace != request.Namespace {
-		found = append(found, spec.Problem{Field: "metadata.namespace", Message: fmt.Sprintf("is %q, but it was sent to %q", manifest.Namespace, request.Namespace)})
+	if manifest.Namespace != "" && manifest.Namespace != namespace {
+		found = append(found, spec.Problem{Field: "metadata.namespace", Message: fmt.Sprintf("is %q, but it was sent to %q", manifest.Namespace, namespace)})
 	}
-	if manifest.Namespace = request.Namespace; manifest.Name == "" {
+	if manifest.Namespace = namespace; manifest.Name == "" {
 		manifest.Name = admission.GenerateName(manifest.GenerateName)
 	}
 	return manifest, append(problems, document.Locate(found)...)

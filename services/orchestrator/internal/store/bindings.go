@@ -1,6 +1,8 @@
 package store
 
 import (
+	"errors"
+
 	"github.com/landfall-workflows/landfall/pkg/platform/database"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
@@ -9,6 +11,16 @@ import (
 func SaveBinding(tx *database.Tx, binding *landfallv1.EventBinding) error {
 	return tx.Exec(`INSERT INTO orchestrator_event_bindings VALUES ($1, $2, $3) ON CONFLICT (namespace, name) DO UPDATE SET binding = $3`,
 		binding.Namespace, binding.Name, binding)
+}
+
+// Binding returns nil if there is none by that name.
+func Binding(r database.Reader, namespace, name string) (*landfallv1.EventBinding, error) {
+	binding := &landfallv1.EventBinding{}
+	err := r.Get(`SELECT binding FROM orchestrator_event_bindings WHERE namespace = $1 AND name = $2`, namespace, name).Scan(binding)
+	if errors.Is(err, database.ErrNoRows) {
+		return nil, nil
+	}
+	return binding, err
 }
 
 // Bindings returns the event bindings of a namespace, or of all, that follow one in order. That one may be nil.

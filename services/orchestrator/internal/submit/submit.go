@@ -35,6 +35,13 @@ type Submitter struct {
 
 // Submit starts the workflow in a request's manifest.
 func (s *Submitter) Submit(ctx context.Context, request *landfallv1.SubmitWorkflowRequest, key idempotency.Key) (*landfallv1.SubmitWorkflowResponse, error) {
+	if len(request.PendingTemplates) > 0 && !request.DryRun {
+		return nil, status.Error(codes.InvalidArgument, "pending_templates: they are only for a dry run")
+	}
+	admit, err := s.Admission.WithPending(request.PendingTemplates)
+	if err != nil {
+		return nil, status.Errorf(codes.InvalidArgument, "pending_templates: %v", err)
+	}
 	document, problems := admission.LoadWorkflow(request.Manifest, spec.KindWorkflow, request.Namespace)
 	if document == nil {
 		return s.RepeatOr(ctx, request.Namespace, key, apierror.Refusal(problems))
@@ -42,7 +49,7 @@ func (s *Submitter) Submit(ctx context.Context, request *landfallv1.SubmitWorkfl
 	manifest := overrides.Apply(*document.Workflow, request.Options)
 	manifest.Labels = identity.AsCreator(ctx, manifest.Labels)
 	identity.KeepOrigin(ctx, &manifest.ObjectMeta, metav1.ObjectMeta{})
-	def, found, err := s.Admission.Resolve(ctx, manifest)
+	def, found, err := admit.Resolve(ctx, manifest)
 	if err != nil {
 		return nil, apierror.StoreFailure(err)
 	}

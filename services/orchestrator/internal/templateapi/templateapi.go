@@ -3,6 +3,7 @@
 package templateapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -56,8 +57,8 @@ func (s *Server) SaveTemplate(ctx context.Context, request *landfallv1.SaveTempl
 	key := templates.Key{Namespace: manifest.Namespace, Name: manifest.Name}
 	response := &landfallv1.SaveTemplateResponse{Warnings: apierror.Problems(warnings)}
 	if request.DryRun {
-		next, _, err := templates.DryRun(s.DB.Read(ctx), key, change)
-		response.Manifest = string(next.Manifest)
+		next, newest, err := templates.DryRun(s.DB.Read(ctx), key, change)
+		response.Manifest, response.Created, response.Unchanged = string(next.Manifest), newest.Manifest == nil, bytes.Equal(next.Manifest, newest.Manifest)
 		return response, toStatus(err, key)
 	}
 	var saved templates.Revision

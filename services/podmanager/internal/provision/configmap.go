@@ -13,7 +13,7 @@ import (
 )
 
 // LookUp answers a question about a ConfigMap, which read returns, or nil if it does not exist.
-func LookUp(namespace string, lookup *podmanagerv1.ConfigMapKey, read func(name string) (*corev1.ConfigMap, error)) *podmanagerv1.Answer {
+func LookUp(namespace string, lookup *podmanagerv1.ConfigMapKey, howToAdd string, read func(name string) (*corev1.ConfigMap, error)) *podmanagerv1.Answer {
 	name := lookup.GetName()
 	selector, err := labels.Parse(lookup.GetSelector())
 	if err != nil {
@@ -26,6 +26,8 @@ func LookUp(namespace string, lookup *podmanagerv1.ConfigMapKey, read func(name 
 	switch {
 	case err != nil:
 		return failure(err)
+	case configMap == nil && howToAdd != "":
+		return absent("ConfigMap %q does not exist in namespace %q: %s", name, namespace, howToAdd)
 	case configMap == nil:
 		return absent("ConfigMap %q does not exist in namespace %q", name, namespace)
 	case !selector.Matches(labels.Set(configMap.Labels)):

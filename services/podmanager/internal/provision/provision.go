@@ -26,6 +26,8 @@ type Service struct {
 	Provisioner podruntime.Provisioner
 	// Timeout bounds the calls to the provisioner for one lookup or one removal.
 	Timeout time.Duration
+	// HowToAdd, if set, tells the user what to do about a ConfigMap that is missing.
+	HowToAdd string
 }
 
 // Answer answers a lookup, which must be of a known kind.
@@ -34,7 +36,7 @@ func (s Service) Answer(ctx context.Context, request *podmanagerv1.AskRequest) *
 	defer cancel()
 	if key := request.GetQuestion().GetConfigMapKey(); key != nil {
 		namespace := request.GetNamespace()
-		return LookUp(namespace, key, func(name string) (*corev1.ConfigMap, error) { return s.Provisioner.ConfigMap(ctx, namespace, name) })
+		return LookUp(namespace, key, s.HowToAdd, func(name string) (*corev1.ConfigMap, error) { return s.Provisioner.ConfigMap(ctx, namespace, name) })
 	}
 	if err := s.provision(ctx, request); err != nil {
 		return failure(err)

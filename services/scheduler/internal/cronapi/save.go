@@ -86,20 +86,26 @@ func (s *Server) UpdateCron(ctx context.Context, request *landfallv1.UpdateCronR
 		return nil, apierror.Refusal(spec.Problems{{Field: "metadata.name", Message: message}})
 	}
 	err = s.update(ctx, request, func(t *reconciler.Tx) error {
-		if err := checkCurrent(document, t.Manifest); err != nil {
+		manifest, err := updated(ctx, t.Manifest, document)
+		if err != nil {
 			return err
 		}
-		manifest := *document.CronWorkflow
-		identity.KeepOrigin(ctx, &manifest.ObjectMeta, t.Manifest.ObjectMeta)
-		manifest.Spec.Suspend = manifest.Spec.Suspend || t.Manifest.Spec.Suspend && !document.Resumes()
 		t.Record.Schedule = document.Schedule()
-		return t.SaveManifest(&manifest)
+		return t.SaveManifest(manifest)
 	})
 	if err != nil {
 		return nil, err
 	}
 	cron, err := s.get(ctx, request)
 	return &landfallv1.UpdateCronResponse{Cron: cron, Warnings: warnings}, err
+}
+
+// updated returns what an update makes of a stored cron workflow.
+func updated(ctx context.Context, stored *spec.CronWorkflow, update *spec.Document) (*spec.CronWorkflow, error) {
+	manifest := *update.CronWorkflow
+	identity.KeepOrigin(ctx, &manifest.ObjectMeta, stored.ObjectMeta)
+	manifest.Spec.Suspend = manifest.Spec.Suspend || stored.Spec.Suspend && !update.Resumes()
+	return &manifest, checkCurrent(update, stored)
 }
 
 // checkCurrent refuses an update that was made from an earlier state, and so would undo someone's change.
@@ -124,7 +130,7 @@ func isKubernetesUID(uid types.UID) bool {
 }
 
 // load reads a manifest, and gives it its namespace and its name. The error is a gRPC status.
-func (s *Server) load(ctx context.Context, namespace, text string) (*spec.Document, []*landfallv1.Problem, error) {
+func (s *Server) load(ctx context.Context, namespace, text string, pendingTemplates ...string) (*spec.Document, []*landfallv1.Problem, error) {
 	if err := apierror.CheckNamespace(namespace); err != nil {
 		return nil, nil, err
 	}
@@ -146,7 +152,7 @@ func (s *Server) load(ctx context.Context, namespace, text string) (*spec.Docume
 		manifest.Name = manifest.GenerateName + k8srand.String(generatedSuffix)
 	}
 	delete(manifest.Annotations, corev1.LastAppliedConfigAnnotation)
-	workflowProblems, err := s.dryRun(ctx, namespace, lint.CronSample(manifest))
+	workflowProblems, err := s.dryRun(ctx, namespace, lint.CronSample(manifest), pendingTemplates...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -158,16 +164,18 @@ func (s *Server) load(ctx context.Context, namespace, text string) (*spec.Docume
 }
 
 // dryRun has the orchestrator find a workflow's problems, since only it knows the stored templates.
-func (s *Server) dryRun(ctx context.Context, namespace string, workflow *spec.Workflow) (spec.Problems, error) {
+func (s *Server) dryRun(ctx context.Context, namespace string, workflow *spec.Workflow, pendingTemplates ...string) (spec.Problems, error) {
 	document, err := json.Marshal(workflow)
 	if err != nil {
 		return nil, status.Error(codes.Internal, err.Error())
 	}
 	ctx, cancel := context.WithTimeout(ctx, dryRunTimeout)
 	defer cancel()
-	response, err := s.Workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{Namespace: namespace, Manifest: string(document), DryRun: true})
+	response, err := s.Workflows.SubmitWorkflow(ctx, &landfallv1.SubmitWorkflowRequest{Namespace: namespace, Manifest: string(document), DryRun: true, PendingTemplates: pendingTemplates})
 	problems := client.Refusal(err)
-	if err != nil && problems == nil {
+	if status.Code(err) == codes.InvalidArgument && problems == nil {
+		return nil, err
+	} else if err != nil && problems == nil {
 		return nil, status.Errorf(codes.Unavailable, "the orchestrator could not check the workflow: %s", status.Convert(err).Message())
 	}
 	problems = append(problems, client.Problems(response.GetWarnings())...)

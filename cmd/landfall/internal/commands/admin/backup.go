@@ -18,6 +18,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
+	"github.com/landfall-workflows/landfall/services/podmanager"
 )
 
 func newBackupCommand() *cobra.Command {
@@ -26,13 +27,16 @@ func newBackupCommand() *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Copy a server's SQLite database and artifacts, while it runs or not",
 		Long: `Copy one moment of the SQLite database on this machine, and the artifacts in the data directory, into a new FILE,
-or with - to standard output. Artifacts in a bucket or in another directory are not copied.`,
+or with - to standard output. Artifacts in a bucket or in another directory are not copied, and neither are Secrets and ConfigMaps.`,
 		Example: `  landfall backup monday.tar.gz
   kubectl -n landfall exec deploy/landfall -- /landfall backup - --data-dir /data > monday.tar.gz`,
 		Args: usage.Args("a file to write, or - for standard output", 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, release := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 			defer release()
+			if dir, kept := podmanager.KeptObjects(options.DataDir); kept {
+				fmt.Fprintf(cmd.ErrOrStderr(), "A backup holds no Secrets or ConfigMaps. They are in %s: keep the manifests that you applied.\n", dir)
+			}
 			if args[0] == "-" {
 				return sendBackup(ctx, stateOf(options), cmd.OutOrStdout())
 			}
@@ -99,6 +103,7 @@ Those that it replaces are kept under other names.`,
 			}
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), "Restored", options.DatabaseURL())
+				fmt.Fprintln(cmd.OutOrStdout(), "Secrets and ConfigMaps are in no backup, and were left as they are. With no cluster, add any that are missing with 'landfall apply'.")
 			}
 			return err
 		},
