@@ -22,7 +22,6 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/launches"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
-	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/process"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
 )
 
@@ -54,6 +53,10 @@ type Options struct {
 	// Env and KubeContext are all that steps on this machine get of the user's variables and clusters.
 	Env         map[string]string
 	KubeContext string
+	// Allowed is what else they may have of this machine.
+	Allowed Allowed
+	// Temporary says that this installation will not be back once it has stopped.
+	Temporary bool
 }
 
 // Service is one replica of the pod-manager.
@@ -81,6 +84,8 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	switch options.Runtime {
 	case RuntimeProcess, RuntimeConfined, RuntimeAuto:
 		err = useProcess(options, &parts)
+	case RuntimeDocker:
+		err = useDocker(ctx, options, &parts)
 	case RuntimeKubernetes:
 		err = useKubernetes(ctx, options, &parts)
 	default:
@@ -110,10 +115,10 @@ func (s *Service) Run(ctx context.Context) error {
 	return s.manager.Run(withClientLog(ctx, slog.Default().Handler()))
 }
 
-// KillSteps kills the steps that run as processes on this machine, waits until they are gone, and
+// KillSteps kills the steps that run as processes or containers, waits until they are gone, and
 // removes their files. It is for a Landfall that will not be back, once Run has returned.
 func (s *Service) KillSteps(ctx context.Context) error {
-	if local, ok := s.manager.Runtime.(*process.Runtime); ok {
+	if local, ok := s.manager.Runtime.(podruntime.Killer); ok {
 		return local.KillAll(ctx)
 	}
 	return nil

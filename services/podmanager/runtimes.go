@@ -21,7 +21,15 @@ const (
 	RuntimeKubernetes = "kubernetes"
 )
 
-func (o Options) grants() grant.Grants { return grant.Grants{Env: o.Env, Context: o.KubeContext} }
+// Allowed is what steps on this machine may have of it, beyond their own paths.
+type Allowed = grant.Allowed
+
+// Allow reads the values of --allow.
+func Allow(values []string) (Allowed, error) { return grant.Allow(values) }
+
+func (o Options) grants() grant.Grants {
+	return grant.Grants{Env: o.Env, Context: o.KubeContext, Allowed: o.Allowed}
+}
 
 func useProcess(options Options, parts *launches.Options) error {
 	runtime, err := process.New(process.Options{

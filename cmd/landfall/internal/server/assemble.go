@@ -67,6 +67,10 @@ func (s *Server) addPodManager(ctx context.Context) error {
 	if err != nil {
 		return usage.Wrap(err)
 	}
+	allowed, err := podmanager.Allow(s.options.Allow)
+	if err != nil {
+		return usage.Wrap(err)
+	}
 	address, exact := s.options.installationAddress()
 	if s.options.Runtime != KubernetesRuntime {
 		// It shares no pods with a copy of itself, but may share an artifact store.
@@ -86,6 +90,8 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		ToolboxCommand:  []string{self, "toolbox"},
 		DataDir:         s.options.DataDir,
 		Env:             env,
+		Allowed:         allowed,
+		Temporary:       s.options.temporary,
 		KubeContext:     s.options.Context,
 		KeepsObjects:    !s.options.temporary,
 		Secrets:         s.options.secrets,

@@ -32,14 +32,17 @@ type RuntimeOptions struct {
 	Env []string
 	// Context is the one of the user's kubeconfig on which resource steps act.
 	Context string
+	// Allow lists what pods may have of this machine: privileged, hostNetwork or hostPath=DIR.
+	Allow []string
 }
 
-// AddFlags adds --runtime, --env and --context. more are the runtimes that the command has besides the local ones.
+// AddFlags adds --runtime, --env, --context and --allow. more are the runtimes that the command has besides the local ones.
 func (o *RuntimeOptions) AddFlags(flags *pflag.FlagSet, more ...string) {
 	flags.StringVar(&o.Runtime, "runtime", "", "what steps are: "+either(slices.Concat(localRuntimes, more))+" (default $"+runtimeVariable+", else auto)")
 	o.Runtime = defaultRuntime()
 	flags.StringSliceVar(&o.Env, "env", nil, "pass the environment variable `NAME` to steps; may be repeated")
 	flags.StringVar(&o.Context, "context", "", "let resource steps act on this `CONTEXT` of your kubeconfig")
+	flags.StringArrayVar(&o.Allow, "allow", nil, "let steps have `WHAT` of this machine: hostPath=DIR, hostNetwork or privileged; may be repeated")
 }
 
 func defaultRuntime() string { return cmp.Or(os.Getenv(runtimeVariable), AutoRuntime) }
@@ -52,8 +55,8 @@ func (o RuntimeOptions) validate(more ...string) error {
 		}
 		return fmt.Errorf("%s is %q, but must be %s", source, o.Runtime, either(known))
 	}
-	if o.Runtime == KubernetesRuntime && (len(o.Env) > 0 || o.Context != "") {
-		return fmt.Errorf("--env and --context are for steps on this machine, and not for --runtime %s", KubernetesRuntime)
+	if o.Runtime == KubernetesRuntime && (len(o.Env)+len(o.Allow) > 0 || o.Context != "") {
+		return fmt.Errorf("--allow, --env and --context are for steps on this machine, and not for --runtime %s", KubernetesRuntime)
 	}
 	for _, name := range o.Env {
 		if before, _, hasValue := strings.Cut(name, "="); hasValue || name == "" {

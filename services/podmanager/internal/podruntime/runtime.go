@@ -57,6 +57,12 @@ type Host interface {
 	Exposes(path, workingDir string) bool
 }
 
+// Killer is a Runtime that can serve a Landfall which will not be back.
+type Killer interface {
+	// KillAll ends every pod with no grace period, and removes what the pods had. Watch must have returned.
+	KillAll(ctx context.Context) error
+}
+
 // LogReader is a Runtime that keeps what containers print.
 type LogReader interface {
 	// LastOutput returns the end of that for one container.
