@@ -30,8 +30,10 @@ const waitTimeout = time.Minute
 //	await FILE REGEXP    wait until a file matches
 //	poll REGEXP ARG...   run landfall until its output matches
 //	gone FILE            check that no process named by "pid N" in a file is alive
+//	edit FILE OLD NEW    replace a text that a file must have
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 	"exits": exits, "start": start, "serve": serve, "signal": sendSignal, "ends": ends, "await": await, "poll": poll, "gone": gone,
+	"edit": edit,
 }
 
 type (
@@ -146,6 +148,14 @@ func gone(ts *testscript.TestScript, _ bool, args []string) {
 			ts.Fatalf("process %d is alive", pid)
 		}
 	}
+}
+
+func edit(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s lacks %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
 }
 
 func eventually(ts *testscript.TestScript, log, what string, holds func() bool) {

@@ -23,6 +23,7 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/entrypoint"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/store"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/survey"
 )
 
 // Options configure a Service.
@@ -57,12 +58,15 @@ type Options struct {
 	Allowed Allowed
 	// Temporary says that this installation will not be back once it has stopped.
 	Temporary bool
+	// DigestKey gives the key under which a survey digests what is secret.
+	DigestKey func() []byte
 }
 
 // Service is one replica of the pod-manager.
 type Service struct {
-	manager *launches.Manager
-	objects landfallv1.ObjectServiceServer
+	manager  *launches.Manager
+	objects  landfallv1.ObjectServiceServer
+	surveyor *survey.Surveyor
 }
 
 // New migrates the service's tables and sets up its runtime.
@@ -101,7 +105,7 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if options.Runtime != RuntimeKubernetes {
 		parts.Provisions.HowToAdd = options.objects().HowToAdd()
 	}
-	return &Service{launches.New(parts), options.objectServer()}, nil
+	return &Service{launches.New(parts), options.objectServer(), options.surveyor(parts)}, nil
 }
 
 // Register adds PodManagerService and ObjectService to a server.

@@ -92,6 +92,7 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		Env:             env,
 		Allowed:         allowed,
 		Temporary:       s.options.temporary,
+		DigestKey:       digestKey,
 		KubeContext:     s.options.Context,
 		KeepsObjects:    !s.options.temporary,
 		Secrets:         s.options.secrets,
@@ -132,7 +133,7 @@ func (s *Server) addCollector(ctx context.Context) error {
 		Replica:             replicaAddress(listener),
 		InstallationAddress: installationAddress,
 		Identity:            identity,
-		DataDir:             s.options.DataDir,
+		DataDir:             s.options.stateDir(),
 	}))
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/client"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator"
 )
 
 // LocalOptions are the settings of [StartLocal].
@@ -29,6 +30,8 @@ type LocalOptions struct {
 	ConfigFile string
 	// StateDir, if set, gets the database and the artifacts, which then outlast the shutdown. See [ReadLocal].
 	StateDir string
+	// Journal is kept in StateDir.
+	Journal orchestrator.JournalOptions
 	// Debugger, if set, is offered the containers that fail, and those whose tasks ask for it.
 	Debugger Debugger
 
@@ -65,6 +68,9 @@ func startLocal(ctx context.Context, options LocalOptions) (_ *Server, shutdown 
 	})
 	if err != nil {
 		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	if options.Journal.Dir = options.StateDir; options.StateDir != "" {
+		s.orchestrator.KeepJournal(options.Journal)
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	stopped := make(chan error, 1)

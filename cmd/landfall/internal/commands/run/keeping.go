@@ -13,6 +13,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator"
 )
 
 // keeping keeps the run in the cache if it can. Trouble with the cache is only ever a warning.
@@ -24,18 +25,28 @@ type keeping struct {
 	last *landfallv1.Workflow
 }
 
-// keep also points the options at the run's directory.
+// keep also points the options at the run's directory, and at those of the runs to resume.
 func keep(con cli.Console, paths []string, bundle *manifest.Bundle, local *server.LocalOptions) (*keeping, error) {
 	k := &keeping{con: con}
 	limits, err := kept.LimitsFromEnv()
-	if err != nil || limits.Bytes == 0 {
-		return k, err
+	if err != nil {
+		return nil, err
 	}
-	if k.keeper, err = kept.Begin(originOf(paths, bundle, *local), limits); err != nil {
+	if limits.Bytes > 0 {
+		k.keeper, err = kept.Begin(originOf(paths, bundle, *local), limits)
 		k.warn("this run is not kept", err)
+	}
+	if k.keeper == nil {
+		if local.Journal.Resume {
+			fmt.Fprintln(con.Notices, "warning: --resume needs the kept runs, so all steps will run")
+		}
 		return k, nil
 	}
-	local.StateDir = k.keeper.Dir
+	if local.StateDir = k.keeper.Dir; local.Journal.Resume {
+		for _, run := range k.keeper.Earlier() {
+			local.Journal.Earlier = append(local.Journal.Earlier, orchestrator.EarlierRun{Name: run.Workflow.GetName(), Dir: run.Dir})
+		}
+	}
 	return k, nil
 }
 
@@ -78,6 +89,18 @@ func (k *keeping) observe(update client.Update) {
 	if client.Ended(update.Workflow.GetPhase()) {
 		k.last = update.Workflow
 	}
+}
+
+// advise says what to do next about a workflow that has ended badly.
+func (k *keeping) advise(workflow *landfallv1.Workflow) {
+	if k.keeper == nil || !client.EndedBadly(workflow.GetPhase()) {
+		return
+	}
+	name := workflow.GetName()
+	if k.keeper.FixedName && k.con.NamesServer() {
+		name += " --local"
+	}
+	fmt.Fprintf(k.con.Notices, "See 'landfall why %s'. After an edit, --resume runs only what has changed or failed.\n", render.Clean(name))
 }
 
 // end comes after the services have stopped.

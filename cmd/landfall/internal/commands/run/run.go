@@ -41,14 +41,18 @@ func Command(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run PATH...",
 		Short: "Run a workflow on this machine, with no server",
-		Long: `Run the one Workflow in the files ("-" is standard input). Steps are processes on this machine,
-and images are ignored. Secrets, ConfigMaps, WorkflowTemplates and ClusterWorkflowTemplates in the
-files serve the steps that refer to them.
+		Long: `Run the one Workflow in the files and directories ("-" is standard input), or else the one
+CronWorkflow or WorkflowTemplate. Secrets, ConfigMaps and stored templates among them serve the
+steps that refer to them.
+
+The run is kept in your cache directory, where get, logs, why and cp find it by its name.
+After an edit, --resume runs only the steps that the edit reaches.
 
 Enter resumes a suspend step. Ctrl-C stops the workflow and runs its exit handlers;
 a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if it did not, and 2 if it was refused.`,
 		Example: `  landfall run hello.yaml
   landfall run report.yaml secrets.yaml -p day=monday
+  landfall run pipeline/ --artifact orders=orders.csv --output-dir out --resume
   landfall run hello.yaml -o json | jq .status.phase`,
 		Args: usage.Paths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -63,6 +67,8 @@ a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if
 	flags.StringVar(&c.local.ConfigFile, "config", "", "take the server's settings from this `FILE`")
 	flags.StringArrayVar(&c.artifacts, "artifact", nil, "give a file or directory as an input artifact, as `NAME=PATH`; may be repeated")
 	flags.StringVar(&c.outputDir, "output-dir", "", "unpack the outputs into this `DIR`")
+	flags.BoolVar(&c.local.Journal.Resume, "resume", false, "reuse the results of earlier runs for the steps that have not changed")
+	flags.StringArrayVar(&c.local.Journal.From, "from", nil, "resume, but run this `STEP` and all that follows it; may be repeated")
 	return cmd
 }
 
@@ -109,6 +115,10 @@ func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifes
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
+	if journal := c.local.Journal; journal.Resume {
+		reportResume(s.Console, run, journal.From)
+	}
+	c.keeping.advise(run.Workflow)
 	return errors.Join(c.handOver(ctx, s, namespace, name), follow.Failure(run))
 }
 
@@ -159,6 +169,11 @@ func (c *runCommand) prepare(con cli.Console, paths []string) (*manifest.Bundle,
 		Command: "run", Submit: options, Artifacts: c.artifacts, Lenient: !c.Strict, HasDefaults: c.local.ConfigFile != "",
 	})
 	if err != nil {
+		return nil, err
+	}
+	journal := &c.local.Journal
+	journal.Resume = journal.Resume || len(journal.From) > 0
+	if err := checkFrom(journal.From, bundle); err != nil {
 		return nil, err
 	}
 	if c.outputDir != "" {
