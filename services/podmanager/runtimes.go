@@ -41,12 +41,18 @@ func useProcess(options Options, parts *launches.Options) error {
 	return err
 }
 
+// kubernetesToolbox names a variable, since the path depends on the pod's kind of node, which is known only later.
+var kubernetesToolbox = []string{"$(" + startup.EnvToolbox + ")"}
+
+func (c Config) kubernetes(installationID, executorImage string) kube.Options {
+	return kube.Options{
+		InstallationID: installationID, InstanceID: c.InstanceID, Namespace: c.Namespace, Reserved: c.Reserved, Executor: c.executor(executorImage),
+	}
+}
+
 func useKubernetes(ctx context.Context, options Options, parts *launches.Options) error {
 	config := options.Config
-	settings := kube.Options{
-		InstallationID: options.DB.ID(), InstanceID: config.InstanceID, Namespace: config.Namespace, Reserved: config.Reserved,
-		Executor: config.executor(options.ExecutorImage),
-	}
+	settings := config.kubernetes(options.DB.ID(), options.ExecutorImage)
 	// The pods that have the database's own ID show whether it is a copy, which needs another.
 	original, err := kube.New(settings)
 	if err != nil {
@@ -61,7 +67,7 @@ func useKubernetes(ctx context.Context, options Options, parts *launches.Options
 		return err
 	}
 	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
-	parts.Defaults.Toolbox = []string{"$(" + startup.EnvToolbox + ")"} // The path depends on the pod's kind of node, which is known only later.
+	parts.Defaults.Toolbox = kubernetesToolbox
 	parts.EntryPoints.Registry, err = entrypoint.NewRegistry(config.Registries, runtime.PullSecrets)
 	return err
 }

@@ -26,6 +26,11 @@ func dependsOf(task *dag.Task) string {
 	return strings.Join(task.Dependencies, " && ")
 }
 
+type endingsKey struct {
+	loop     *Step
+	failures bool
+}
+
 // results gives the ways in which each task of a DAG node may end: if steps may fail, or if none does.
 func (p *planner) results(n *tree.Node, failures bool) func(task string) []dag.Result {
 	return func(task string) []dag.Result {
@@ -36,7 +41,11 @@ func (p *planner) results(n *tree.Node, failures bool) func(task string) []dag.R
 		}
 		results := callResults(step, failures)
 		if node.Type == tree.TaskGroup {
-			results = loopResults(step, failures)
+			key := endingsKey{step, failures}
+			if p.endings[key] == nil {
+				p.endings[key] = slices.Clip(loopResults(step, failures))
+			}
+			results = p.endings[key]
 		}
 		if step.Depends != "" || failures && len(step.After) > 0 {
 			results = append(results, dag.Result{Phase: status.Omitted})

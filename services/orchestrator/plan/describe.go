@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -20,14 +21,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
-// describe gives a step its inputs, and notes on what surrounds its body. It has the engine's own code check each of those.
+// describe gives a step notes on what surrounds its body. It has the engine's own code check each of those.
 func (p *planner) describe(step *Step, n *tree.Node, pods launch.Resolver) error {
-	for _, input := range n.Inputs.GetParameters() {
-		step.Parameters = append(step.Parameters, Value{Text(input.Name), Text(input.Value)})
-	}
-	for _, input := range n.Inputs.GetArtifacts() {
-		step.Artifacts = append(step.Artifacts, Value{Text(input.Name), Text(sourceOf(input))})
-	}
 	template, scope := step.template, pods.Scopes.Template(n)
 	var lockErr, memoErr, retryErr error
 	step.Notes, lockErr = p.lockNotes(template.Synchronization, scope)
@@ -46,6 +41,15 @@ func (p *planner) describe(step *Step, n *tree.Node, pods launch.Resolver) error
 	return cmp.Or(certain(lockErr), certain(memoErr), certain(retryErr))
 }
 
+func describeInputs(step *Step, inputs *landfallv1.Values) {
+	for _, input := range inputs.GetParameters() {
+		step.Parameters = append(step.Parameters, Value{Text(input.Name), Text(input.Value)})
+	}
+	for _, input := range inputs.GetArtifacts() {
+		step.Artifacts = append(step.Artifacts, Value{Text(input.Name), Text(sourceOf(input))})
+	}
+}
+
 func sourceOf(input *landfallv1.Artifact) string {
 	switch artifact, err := values.ParseArtifact(input.Definition); {
 	case err != nil:
@@ -55,7 +59,11 @@ func sourceOf(input *landfallv1.Artifact) string {
 	case artifact.Git != nil:
 		return strings.TrimSpace(artifact.Git.Repo + " " + cmp.Or(artifact.Git.Revision, artifact.Git.Branch))
 	default:
-		return artifact.Key()
+		key := artifact.Key()
+		if plain, _ := url.PathUnescape(key); !expression.HasUnknown(key) && expression.HasUnknown(plain) {
+			return plain // A URL has escaped the mark.
+		}
+		return key
 	}
 }
 
@@ -85,7 +93,7 @@ func describeMemoize(step *Step, scope expression.Scope) error {
 	if err != nil {
 		return err
 	}
-	if step.Note("does not run if a result is memoized under", memoize.Key); !expression.HasUnknown(values.JSON(memoize)) {
+	if step.MemoKey = Text(memoize.Key); !expression.HasUnknown(values.JSON(memoize)) {
 		_, err = engine.MemoKeyOf(step.template.Memoize, scope)
 	}
 	return err

@@ -14,6 +14,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/dag"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/tree"
 	"github.com/landfall-workflows/landfall/services/orchestrator/simulation"
 )
@@ -39,7 +40,9 @@ type Options struct {
 
 // Make gives no plan if the workflow is refused, or if an expression could not be evaluated at all.
 func Make(ctx context.Context, options Options) (*Plan, spec.Problems, error) {
-	p := &planner{options: options, steps: map[*tree.Node]*Step{}, loops: map[loopKey]*Step{}, reported: map[Place]int{}}
+	p := &planner{
+		options: options, steps: map[*tree.Node]*Step{}, loops: map[loopKey]*Step{}, endings: map[endingsKey][]dag.Result{}, reported: map[Place]int{},
+	}
 	options.Run.Workflow, options.Run.Planner, options.Run.ConfigMaps = unscheduled(*options.Run.Workflow), p, p.configMap
 	run, problems := simulation.New(ctx, options.Run)
 	if run == nil {
@@ -114,6 +117,8 @@ type Step struct {
 	When    Text `json:"when,omitempty"`
 	// ForEach is a list that is known at run time. The step stands for each of its items, of which there may be none.
 	ForEach Text `json:"forEach,omitempty"`
+	// MemoKey is set if it does not run when a result is memoized under that key.
+	MemoKey Text `json:"memoKey,omitempty"`
 
 	Parameters []Value     `json:"parameters,omitempty"`
 	Artifacts  []Value     `json:"artifacts,omitempty"`

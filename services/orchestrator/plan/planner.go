@@ -11,6 +11,7 @@ import (
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/dag"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
@@ -27,6 +28,8 @@ type planner struct {
 	plan  Plan
 	steps map[*tree.Node]*Step
 	loops map[loopKey]*Step
+	// endings spares each task that depends on a loop a look at all its items.
+	endings map[endingsKey][]dag.Result
 	// reported has the index of each place's problem.
 	reported map[Place]int
 }
@@ -76,6 +79,9 @@ func (p *planner) Visit(n *tree.Node, pods launch.Resolver) bool {
 	var err error
 	if !n.IsTry() {
 		err = p.describe(step, n, pods)
+	}
+	if n.Type != tree.Retry {
+		describeInputs(step, n.Inputs)
 	}
 	goesOn := n.Type == tree.Retry || n.IsBoundary()
 	switch {
@@ -139,7 +145,7 @@ func (p *planner) End(n *tree.Node, how status.Outcome, pods launch.Resolver) {
 	case !expression.MentionsUnknown(how.Message):
 		p.fail(step, n, how.Message)
 	case len(n.Members) == 0:
-		step.Note("does what is known at run time")
+		step.Note("cannot be planned further, since a value in it is known at run time")
 	}
 }
 

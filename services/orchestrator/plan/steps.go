@@ -49,13 +49,12 @@ func (p *planner) loopOf(group *tree.Node, name string, scopes *variables.Scopes
 	key := loopKey{group, name}
 	if p.loops[key] == nil {
 		at := slices.IndexFunc(group.Record.Steps, func(planned *orchestratorv1.StepPlan) bool { return planned.Name == name })
-		list, _ := loop.Undecided(group.Record.Steps[at])
 		first := group
 		if group.Type == tree.StepGroup {
 			first = group.LastMember()
 		}
 		p.loops[key] = p.add(first, name, scopes)
-		p.loops[key].Kind, p.loops[key].ForEach = KindLoop, Text(list)
+		p.loops[key].Kind, p.loops[key].ForEach = KindLoop, Text(loop.Undecided(group.Record.Steps[at]))
 	}
 	return p.loops[key]
 }

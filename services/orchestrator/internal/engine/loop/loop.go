@@ -44,12 +44,12 @@ func Expand(step *spec.Step, scope expression.Scope) (*orchestratorv1.StepPlan, 
 // anyItemOf starts the one item that stands, in a plan, for all those of a list that is known only at run time. No JSON starts so.
 const anyItemOf = "?"
 
-// Undecided returns the list of a loop that is known only at run time, as far as it could be worked out.
-func Undecided(planned *orchestratorv1.StepPlan) (list string, undecided bool) {
-	if len(planned.Items) != 1 {
-		return "", false
+// Undecided returns the list of a loop that is known only at run time, as far as it could be worked out. For any other it is empty.
+func Undecided(planned *orchestratorv1.StepPlan) string {
+	if len(planned.Items) != 1 || !strings.HasPrefix(planned.Items[0], anyItemOf) {
+		return ""
 	}
-	return strings.CutPrefix(planned.Items[0], anyItemOf)
+	return planned.Items[0][len(anyItemOf):]
 }
 
 func usesItem(text string) bool {

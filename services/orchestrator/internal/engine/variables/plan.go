@@ -1,6 +1,8 @@
 package variables
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
@@ -17,10 +19,18 @@ func (s *Scopes) planned() bool {
 	return partial
 }
 
-// named is `pod` or `node`. Their names follow from tries, replacements and the places of items.
-func (s *Scopes) named(group, name string) expression.Strings {
+// node is `node`. In a plan, the first try stands for all of them.
+func (s *Scopes) node(name string) expression.Strings {
 	if s.planned() {
-		name = expression.Unknown(group + ".name")
+		name = strings.ReplaceAll(name, "(0)", "("+expression.Unknown("retries")+")")
+	}
+	return expression.Strings{"name": name}
+}
+
+// pod is `pod`. A plan cannot tell its name, which changes if the pod is replaced.
+func (s *Scopes) pod(name string) expression.Strings {
+	if s.planned() {
+		name = expression.Unknown("pod.name")
 	}
 	return expression.Strings{"name": name}
 }

@@ -47,7 +47,7 @@ func (s *Scopes) Global() expression.Scope { return s.global }
 // Template is what the template of a node sees: its inputs, the workflow's variables and, if it is
 // written inline, its caller's.
 func (s *Scopes) Template(n *tree.Node) expression.Scope {
-	own, call := expression.Vars{"node": s.named("node", n.Name)}, n.CallNode()
+	own, call := expression.Vars{"node": s.node(n.Name)}, n.CallNode()
 	if n.IsTry() {
 		maps.Copy(own, s.Try(call.Members[:max(slices.Index(call.Members, n), 0)])) // one from PreviewTry is not among the members
 	}
@@ -67,14 +67,14 @@ func (s *Scopes) Template(n *tree.Node) expression.Scope {
 
 // Own holds the variables of the node that has, or is about to have, an ID, as its template's inputs see them.
 func (s *Scopes) Own(at tree.Position, id string, callee tree.Callee) expression.Vars {
-	own := expression.Vars{"node": s.named("node", at.Name)}
+	own := expression.Vars{"node": s.node(at.Name)}
 	if at.Step != "" && callee.Name != "" { // an inline template has this from its caller
 		own[siblingsName(at.Boundary.Type)] = expression.Strings{"name": at.Step}
 	} else if at.Step == "" {
 		own["steps"] = expression.Strings{"name": ""}
 	}
 	if callee.Template.Body().InPod() {
-		own["pod"] = s.named("pod", tree.PodName(s.run.Workflow, id, callee.Name, 0))
+		own["pod"] = s.pod(tree.PodName(s.run.Workflow, id, callee.Name, 0))
 	}
 	return own
 }
@@ -125,7 +125,7 @@ func artifactVars(all *landfallv1.Values, declared []spec.Artifact) expression.V
 
 // Pod adds, to a node's Template scope, the variables that exist only in a pod.
 func (s *Scopes) Pod(n *tree.Node, podName string) expression.Scope {
-	scope := expression.Layers{expression.Vars{"pod": s.named("pod", podName)}, s.Template(n)}
+	scope := expression.Layers{expression.Vars{"pod": s.pod(podName)}, s.Template(n)}
 	template, declared := n.Template(), s.DeclaredOutputs(n)
 	pathOf := func(text string) expression.Scope {
 		path, _ := expression.SubstituteKnown(text, scope)
