@@ -129,8 +129,9 @@ bench-cluster: modules ## Those against bare pods, and against Argo if ARGO is a
 modules:
 	@go list -deps -test work >/dev/null
 
-docs: ## Generate the tables of docs/reference/configuration.md from the config's Go types
+docs: ## Generate the tables of docs/reference/configuration.md, and the JSON Schemas, from Go types
 	go test ./cmd/landfall/internal/server/config -count=1 -run ConfigurationPage -rewrite
+	go test ./cmd/landfall/internal/commands/schema -count=1 -run SchemasAreCurrent -rewrite
 
 generate: buf ## Generate Go code from the protos
 	PATH="$(TOOLS):$$PATH" $(TOOLS)/buf generate

@@ -5,6 +5,8 @@
 //	workflow      submit, get, list, logs, watch, wait, why, cp, suspend, resume, node,
 //	              stop, terminate, retry, resubmit, delete, archive
 //	lint          lint
+//	plan          plan
+//	schema        schema
 //	apply         apply
 //	object        secret, configmap
 //	cron          cron
@@ -37,7 +39,9 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/lint"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/migrate"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/object"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/plan"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/run"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/schema"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/semaphore"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/template"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/workflow"
@@ -88,7 +92,8 @@ func newRootCommand(g *cli.Globals) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	g.AddFlags(root.PersistentFlags())
-	root.AddCommand(run.Command(g), lint.Command(g), apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g))
+	root.AddCommand(run.Command(g), plan.Command(g), lint.Command(g), schema.Command())
+	root.AddCommand(apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g))
 	root.AddCommand(slices.Concat(workflow.Commands(g), object.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g))...)
 	return root
 }
