@@ -61,10 +61,26 @@ func (b Builder) fill(volume *startup.Volume, v corev1.Volume) (err error) {
 		volume.Open, volume.Managed = !b.Volumes[v.Name].Existing, !isReadOnly(v)
 	case projected != nil:
 		volume.Files, err = b.resolver().Files(projected)
+		volume.SubPaths = append(volume.SubPaths, b.mountPointsIn(v.Name)...)
 	default:
 		err = unsupported("volumes other than emptyDir, secret, configMap, projected, downwardAPI, hostPath, ephemeral and persistentVolumeClaim")
 	}
 	return err
+}
+
+// mountPointsIn lists where other mounts are inside those of a volume. The engine could not make them once that is read-only.
+func (b Builder) mountPointsIn(volume string) (points []string) {
+	for _, c := range b.Containers() {
+		for _, outer := range c.VolumeMounts {
+			for _, inner := range c.VolumeMounts {
+				below, nested := strings.CutPrefix(path.Join("/", inner.MountPath), path.Join("/", outer.MountPath)+"/")
+				if nested && outer.Name == volume && outer.SubPathExpr == "" {
+					points = append(points, path.Join(outer.SubPath, below))
+				}
+			}
+		}
+	}
+	return points
 }
 
 // subPathsAfter gives, by volume, those of the containers that start next after a setup container.
