@@ -104,6 +104,10 @@ var endings = map[string]ending{
 	},
 	"killed":  {template: shell(waits, ""), docker: "kill", cause: landfallv1.Cause_CAUSE_EXIT_CODE, message: "main: Error (exit code 137)"},
 	"removed": {template: shell(waits, ""), docker: "rm --force", cause: landfallv1.Cause_CAUSE_POD_DELETED, message: "pod deleted"},
+	"paused": {
+		template: "metadata: {annotations: {landfall.io/lease: 8s}}, " + shell(waits, ""), docker: "pause",
+		cause: landfallv1.Cause_CAUSE_NODE_LOST, message: "its executor was silent",
+	},
 	"init container": {
 		template: "initContainers: [{name: first, image: busybox, command: [sh, -c, 'echo no luck; exit 3']}], " + shell(waits, ""),
 		cause:    landfallv1.Cause_CAUSE_INIT_CONTAINER, message: `init container "first" exited with code 3: no luck`,
@@ -141,11 +145,13 @@ func TestStepsThatEndBadlySayWhy(t *testing.T) {
 			names[name] = s.Submit(t, oneStep(e.template))
 		}
 		for name, e := range endings {
+			if e.docker != "" {
+				s.AwaitLine(t, names[name], "started")
+				engine.Docker(t, append(strings.Fields(e.docker), s.container(t, names[name], "main"))...)
+			}
+		}
+		for name, e := range endings {
 			t.Run(name, func(t *testing.T) {
-				if e.docker != "" {
-					s.AwaitLine(t, names[name], "started")
-					engine.Docker(t, append(strings.Fields(e.docker), s.container(t, names[name], "main"))...)
-				}
 				s.expect(t, names[name], e.cause, e.message)
 				if lines := s.Logs(t, names[name]); e.line != "" && !slices.Contains(lines, e.line) {
 					t.Errorf("the log is %q", lines)

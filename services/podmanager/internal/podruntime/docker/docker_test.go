@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/gofrs/flock"
 	"github.com/moby/moby/api/types/container"
@@ -100,4 +101,27 @@ func TestRecordsOutliveACrashUnlessTheyAreIncomplete(t *testing.T) {
 	if entries, _ := os.ReadDir(root); len(entries) != 1 {
 		t.Errorf("left %v", entries)
 	}
+}
+
+func TestAPodBeyondTheLimitIsQueuedUntilAnotherEndsOrItIsDeleted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := &node{slots: make(chan struct{}, 1)}
+		var jobs [3]job
+		var admitted [3]bool
+		for i := range jobs {
+			jobs[i] = job{pod: newPod("", manifest.NewPod(podruntime.Launch{Pod: &corev1.Pod{}}, "")), node: n, changed: func(podruntime.Pod) {}}
+			go func() { admitted[i] = jobs[i].takeSlot(t.Context()) }()
+			synctest.Wait()
+		}
+		if state := jobs[2].view.Load().State; admitted != [3]bool{true} || !state.GetNoRoom() {
+			t.Errorf("got %v, and %v", admitted, state)
+		}
+		jobs[1].closeDelete()
+		synctest.Wait()
+		jobs[0].giveUpSlot()
+		synctest.Wait()
+		if admitted != [3]bool{true, false, true} {
+			t.Errorf("got %v", admitted)
+		}
+	})
 }

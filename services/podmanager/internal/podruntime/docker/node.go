@@ -242,13 +242,15 @@ func (n *node) probe(ctx context.Context, name string, probe *startup.Probe) (in
 // stop returns once a container has ended. Its preStop hook, which may be nil, uses up its grace period too.
 func (n *node) stop(ctx context.Context, name string, preStop *startup.Probe, graceSeconds int) error {
 	deadline := time.Now().Add(time.Duration(graceSeconds) * time.Second)
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(podruntime.CallTimeout))
+	defer cancel()
+	// Podman cannot stop a container that someone has paused. For any other, this fails.
+	_, _ = n.Engine.ContainerUnpause(ctx, name, client.ContainerUnpauseOptions{})
 	if preStop != nil {
 		hookCtx, cancel := context.WithDeadline(ctx, deadline)
 		_, _ = n.probe(hookCtx, name, preStop) // Whatever becomes of it, the container is stopped.
 		cancel()
 	}
-	ctx, cancel := context.WithDeadline(ctx, deadline.Add(podruntime.CallTimeout))
-	defer cancel()
 	_, err := n.Engine.ContainerStop(ctx, name, client.ContainerStopOptions{Timeout: new(max(int(time.Until(deadline).Round(time.Second).Seconds()), 0))})
 	return unlessMissing(err)
 }

@@ -220,5 +220,9 @@ func (r *Runtime) Delete(_ context.Context, ref podruntime.Ref) error {
 // KillAll removes all that the installation has in the engine, with no grace period. Watch must have returned.
 func (r *Runtime) KillAll(ctx context.Context) error {
 	defer r.lock.Close()
-	return r.node.removeAll(ctx, r.node.InstallationID, func(map[string]string) bool { return true })
+	err := r.node.removeAll(ctx, r.node.InstallationID, func(map[string]string) bool { return true })
+	for _, p := range r.all() {
+		err = errors.Join(err, r.node.removeVolumes(ctx, p.progress.Anonymous))
+	}
+	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -17,8 +19,8 @@ import (
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/docker/manifest"
 )
 
-// anonymousNameLength is that of the random name which an engine gives to a volume.
-const anonymousNameLength = 64
+// anonymousName matches the random name that an engine gives to a volume.
+var anonymousName = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // start creates and starts a container, or does what a killed server had left of that.
 func (j job) start(ctx context.Context, c manifest.Container, again bool) error {
@@ -44,11 +46,16 @@ func (j job) start(ctx context.Context, c manifest.Container, again bool) error 
 	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), podruntime.CallTimeout)
 	defer cancel()
 	var err error
-	if again {
+	if j.volumes == nil {
+		j.volumes, err = j.node.makeVolumes(ctx, j.Pod)
+	}
+	switch {
+	case err != nil:
+	case again:
 		j.restarted[c.Name] = time.Now()
 		j.forgetHooks(c)
 		_, err = j.node.Engine.ContainerStart(ctx, j.NameOf(c.Name), client.ContainerStartOptions{})
-	} else {
+	default:
 		err = j.create(ctx, c)
 	}
 	if err != nil {
@@ -75,12 +82,7 @@ func (j job) awaitEngine(ctx context.Context) bool {
 	}
 }
 
-func (j job) create(ctx context.Context, c manifest.Container) (err error) {
-	if j.volumes == nil {
-		if j.volumes, err = j.node.makeVolumes(ctx, j.Pod); err != nil {
-			return err
-		}
-	}
+func (j job) create(ctx context.Context, c manifest.Container) error {
 	request, err := j.node.request(ctx, j.builder(), c)
 	if err != nil {
 		return err
@@ -103,7 +105,7 @@ func (j job) noteStart(ctx context.Context, c manifest.Container) error {
 		return err
 	}
 	for _, m := range found.Container.Mounts {
-		if isAnonymous(m) && !slices.Contains(j.progress.Anonymous, m.Name) {
+		if j.isAnonymous(m) && !slices.Contains(j.progress.Anonymous, m.Name) {
 			j.progress.Anonymous = append(j.progress.Anonymous, m.Name)
 		}
 	}
@@ -116,10 +118,9 @@ func (j job) noteStart(ctx context.Context, c manifest.Container) error {
 }
 
 // isAnonymous tells the volumes that the engine made for a container, at FilesDir or for its image's VOLUME lines.
-func isAnonymous(m container.MountPoint) bool {
-	return m.Type == mount.TypeVolume && len(m.Name) == anonymousNameLength && !slices.ContainsFunc([]byte(m.Name), func(b byte) bool {
-		return (b < '0' || b > '9') && (b < 'a' || b > 'f')
-	})
+func (j job) isAnonymous(m container.MountPoint) bool {
+	isClaim := func(v manifest.Volume) bool { return v.Name == m.Name }
+	return m.Type == mount.TypeVolume && anonymousName.MatchString(m.Name) && !slices.ContainsFunc(slices.Collect(maps.Values(j.volumes)), isClaim)
 }
 
 // stop gives the running containers of some roles their preStop hooks and the pod's grace period, side by side.

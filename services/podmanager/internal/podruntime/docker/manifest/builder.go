@@ -3,6 +3,7 @@ package manifest
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"encoding/gob"
 	"encoding/json"
 	"errors"
@@ -125,10 +126,7 @@ func (b Builder) Build(c Container, imageUser string) (Request, error) {
 			err = fmt.Errorf("container %q: %w", c.Name, err)
 		}
 	}
-	if err == nil {
-		err = b.connect(d, c)
-	}
-	if err != nil {
+	if err := cmp.Or(err, b.connect(d, c), b.checkMounts(d)); err != nil {
 		return Request{}, err
 	}
 	d.Entrypoint = b.Executor.Command

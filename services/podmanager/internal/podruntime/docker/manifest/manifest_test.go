@@ -78,12 +78,15 @@ func TestWhatCannotBeHonouredIsRefusedByName(t *testing.T) {
 		{"volumes: [{name: v}]", "env: [{name: A, value: /etc}], volumeMounts: [{name: v, mountPath: /v, subPathExpr: $(A)}]", "leads out of the volume"},
 		{"volumes: [{name: v}]", "volumeMounts: [{name: v, mountPath: /.landfall/x}]", "nothing can be mounted"},
 		{"volumes: [{name: v}]", "volumeMounts: [{name: v, mountPath: /v, mountPropagation: Bidirectional}]", "mountPropagation"},
+		{"volumes: [{name: v}]", "volumeMounts: [{name: v, mountPath: /v, subPath: 'a,ro'}]", "has a comma"},
 		{"", "resources: {limits: {nvidia.com/gpu: 1}}", "nvidia.com/gpu"},
 		{"", "ports: [{containerPort: 1, hostPort: 1}]", "hostPort"},
 		{"", "securityContext: {seccompProfile: {type: Localhost}}", "seccompProfile"},
 		{"", "livenessProbe: {httpGet: {port: web}}", "livenessProbe: port web"},
 	} {
-		if err := builderOf(t, c.pod, c.main).Check(); err == nil || !strings.Contains(err.Error(), c.want) {
+		b := builderOf(t, c.pod, c.main)
+		b.Node.Podman = true
+		if err := b.Check(); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}

@@ -113,6 +113,18 @@ func (b Builder) mount(d *draft, m corev1.VolumeMount, env kubelet.Env) error {
 	return nil
 }
 
+// checkMounts knows that Podman joins a mount's fields with commas, and then takes what follows one in a path for another field.
+func (b Builder) checkMounts(d *draft) error {
+	for _, m := range d.host.Mounts {
+		for _, name := range []string{m.Target, m.Source} {
+			if b.Node.Podman && strings.ContainsAny(name, `,"`) {
+				return fmt.Errorf("the path %s has a comma or a quotation mark, which Podman cannot take in a mount", name)
+			}
+		}
+	}
+	return nil
+}
+
 // subPathOf is empty for the whole volume.
 func subPathOf(m corev1.VolumeMount, env kubelet.Env) (string, error) {
 	subPath := cmp.Or(env.Expand(m.SubPathExpr), m.SubPath)
