@@ -24,7 +24,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 IN_CLUSTER := $(if $(KUBECONFIG),,test/testbed/cluster up && test/testbed/cluster s3 && test/testbed/cluster exec)
 WITH_HELM   = export PATH='$(HELM)/bin':"$$PATH" &&
 
-.PHONY: help build test test-race test-race-all test-cluster test-docker test-helm test-upgrade test-dist dist helm test-postgres test-clients clients test-browser bench-browser test-telemetry promtool release-api test-windows windows cross test-chaos chaos chaos-controls simulate fuzz bench bench-services bench-cluster docs generate check-generated lint images push modules tools buf golangci-lint
+.PHONY: help build test test-race test-race-all test-cluster test-docker test-helm test-upgrade test-dist dist helm test-postgres test-clients clients test-browser bench-browser test-telemetry promtool release-api test-windows windows cross test-chaos chaos chaos-controls simulate fuzz bench bench-services bench-docker bench-cluster docs generate check-generated lint images push modules tools buf golangci-lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -117,10 +117,13 @@ fuzz: ## Run each fuzz test for FUZZTIME; make test runs only their seeds
 BENCH = go test -run='^$$' -benchtime=3x -timeout=3h ./test/bench
 
 # The cluster comes last, because even an idle one takes processor time.
-bench: bench-services bench-cluster ## Take the figures of docs/reference/performance.md
+bench: bench-services bench-docker bench-cluster ## Take the figures of docs/reference/performance.md
 
 bench-services: ## Those that need no cluster
 	$(BENCH) -bench='Laptop|Services' $(TESTFLAGS)
+
+bench-docker: ## Ten steps in a row against ten docker run, on Docker and Podman (as root)
+	$(BENCH) -bench=Docker $(TESTFLAGS)
 
 bench-cluster: modules ## Those against bare pods, and against Argo if ARGO is a directory with its programs
 	$(IN_CLUSTER) $(BENCH) -bench=Cluster -argo='$(abspath $(ARGO))' $(TESTFLAGS)

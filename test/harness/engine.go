@@ -111,7 +111,13 @@ func (e *Engine) Docker(t testing.TB, args ...string) string {
 // StartServer runs a whole server on this engine, and returns the gateway's address.
 func (e *Engine) StartServer(t testing.TB, flags ...string) (string, *Process) {
 	t.Helper()
+	return e.StartServerWith(t, nil, flags...)
+}
+
+// StartServerWith also sets variables for it.
+func (e *Engine) StartServerWith(t testing.TB, env []string, flags ...string) (string, *Process) {
+	t.Helper()
 	address := rpctest.FreeAddress(t)
 	own := []string{"--runtime", "docker", "--data-dir", t.TempDir(), "--listen", address, "--collector-listen", rpctest.FreeAddress(t)}
-	return address, startProcessWith(t, "all", e.Env(t), append(own, flags...))
+	return address, startProcessWith(t, "all", append(e.Env(t), env...), append(own, flags...))
 }
