@@ -45,6 +45,9 @@ func Main(args []string) int {
 	if os.Getenv(startup.EnvMemoryLimited) != "" {
 		proc.PutCommandsFirst()
 	}
+	if libraries := os.Getenv(startup.EnvPreload); libraries != "" {
+		_ = os.Setenv(startup.LoaderPreload, libraries) // It came from the environment, so it is valid.
+	}
 	var code int
 	prepared, err := setup.Load()
 	switch {

@@ -26,6 +26,13 @@ const (
 	LoaderName   = "ld.so"
 )
 
+// The loader would put a container's LD_PRELOAD into the executor, beside a C library that it may not fit. So the variable
+// is then empty, and the executor sets it for the command from EnvPreload.
+const (
+	LoaderPreload = "LD_PRELOAD"
+	EnvPreload    = "LANDFALL_PRELOAD"
+)
+
 // ThroughLoader is the command that starts such a `landfall` in a directory.
 func ThroughLoader(dir string) []string {
 	return []string{path.Join(dir, LoaderName), "--library-path", dir, path.Join(dir, LandfallName)}

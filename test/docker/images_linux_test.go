@@ -87,10 +87,13 @@ func TestPullsUseTheLoginsOfTheUserAndOfThePod(t *testing.T) {
 		helped := configDir(t, `{"credsStore": "test"}`)
 		helper := fmt.Sprintf("#!/bin/sh\necho '{\"Username\": %q, \"Secret\": %q}'\n", registryUser, registryPassword)
 		harness.Output(t, exec.Command("sh", "-c", `printf %s "$1" >"$0" && chmod +x "$0"`, filepath.Join(helped, "docker-credential-test"), helper))
-		requireSaid(t, runCommand(t, engine, sideBySide("", image), "DOCKER_CONFIG="+helped, "PATH="+helped+":"+os.Getenv("PATH")), "1234 says first")
+		requireSaid(t, runCommand(t, engine, sideBySide("", image), "DOCKER_CONFIG="+helped, "PATH="+helped+":"+os.Getenv("PATH")), "pulling image", "1234 says first")
 
 		// Only Always notices that the tag has moved. The first Secret is out of date.
 		r.push(t, "app:1", "second")
+		if engine.Kind == "docker" { // Podman cannot tell that it did not build the image.
+			requireSaid(t, runCommand(t, engine, sideBySide("", image+", imagePullPolicy: Always")), "cannot pull image")
+		}
 		manifest := sideBySide("imagePullSecrets: [{name: old}, {name: new}],", image+", imagePullPolicy: Always")
 		for secret, password := range map[string]string{"old": "wrong", "new": registryPassword} {
 			manifest += fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: '%s'}}\n",

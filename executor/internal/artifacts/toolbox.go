@@ -47,6 +47,9 @@ func (t toolbox) command(ctx context.Context) (*exec.Cmd, error) {
 			cmd.Env = append([]string{"SSL_CERT_FILE=" + bundle}, os.Environ()...) // If the container sets it too, that value wins.
 		}
 	}
+	if filepath.Base(words[0]) == startup.LoaderName {
+		cmd.Env = append(cmd.Environ(), startup.LoaderPreload+"=")
+	}
 	return cmd, nil
 }
 

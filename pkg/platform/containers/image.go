@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
@@ -20,9 +21,17 @@ type Image struct {
 	Entrypoint, Cmd, Env []string
 	User, WorkingDir     string
 
-	// builtHere says that it came from no registry.
-	builtHere bool
+	origin origin
 }
+
+// origin is where an image has come from, as far as the engine can tell.
+type origin int
+
+const (
+	unknown origin = iota
+	pulled
+	builtHere
+)
 
 // ImageRequest is what [Engine.EnsureImage] is asked for.
 type ImageRequest struct {
@@ -40,6 +49,8 @@ type ImageError struct{ Err error }
 
 func (e ImageError) Error() string { return e.Err.Error() }
 
+func (e ImageError) Unwrap() error { return e.Err }
+
 // Image never pulls. If the engine lacks the image, the error satisfies errdefs.IsNotFound.
 func (e *Engine) Image(ctx context.Context, name string) (Image, error) {
 	if _, err := reference.ParseAnyReference(name); err != nil {
@@ -49,20 +60,32 @@ func (e *Engine) Image(ctx context.Context, name string) (Image, error) {
 	if err != nil {
 		return Image{}, fmt.Errorf("inspect image %q: %w", name, err)
 	}
-	return imageFrom(found.InspectResponse), nil
+	return e.imageFrom(found.InspectResponse), nil
 }
 
-func imageFrom(found image.InspectResponse) Image {
+func (e *Engine) imageFrom(found image.InspectResponse) Image {
 	result := Image{ID: found.ID}
 	if config := found.Config; config != nil {
 		result.Entrypoint, result.Cmd, result.Env = config.Entrypoint, config.Cmd, config.Env
 		result.User, result.WorkingDir = config.User, config.WorkingDir
 	}
-	// Docker gives a digest only to what it has pulled or pushed, unless it keeps its images in containerd. Podman
-	// gives one to all, and puts those that it builds under "localhost".
-	result.builtHere = !slices.ContainsFunc(found.RepoDigests, func(digest string) bool { return !strings.HasPrefix(digest, "localhost/") }) ||
-		found.Identity != nil && len(found.Identity.Build) > 0 && len(found.Identity.Pull) == 0
+	result.origin = e.originOf(found)
 	return result
+}
+
+// originOf knows that Docker gives a digest only to what it has pulled or pushed. But Podman gives one to every image, and so
+// does Docker if it keeps them in containerd. Podman names what it builds for "localhost", and a recent Docker records its builds.
+func (e *Engine) originOf(found image.InspectResponse) origin {
+	switch identity := found.Identity; {
+	case identity != nil && len(identity.Pull) > 0:
+		return pulled
+	case identity != nil && len(identity.Build) > 0,
+		!slices.ContainsFunc(found.RepoDigests, func(digest string) bool { return !strings.HasPrefix(digest, "localhost/") }):
+		return builtHere
+	case e.Podman || found.Descriptor != nil:
+		return unknown
+	}
+	return pulled
 }
 
 // EnsureImage returns an image, and pulls it first if the policy says so. As with `docker run`, and unlike on
@@ -79,8 +102,9 @@ func (e *Engine) EnsureImage(ctx context.Context, request ImageRequest) (Image, 
 		return Image{}, ImageError{fmt.Errorf("the engine does not have image %q, and its imagePullPolicy is Never: build or pull it first", request.Name)}
 	}
 	switch err := e.pull(ctx, request); {
-	case present && errors.As(err, new(refusedError)):
-		return local, nil // It may never have been pushed. Whoever has it in the engine needs no permission to run it.
+	case present && local.origin == unknown && errors.As(err, new(refusedError)):
+		slog.WarnContext(ctx, "the engine's own image is used, as it may never have been pushed", "error", err)
+		return local, nil
 	case err != nil:
 		return Image{}, err
 	}
@@ -90,5 +114,5 @@ func (e *Engine) EnsureImage(ctx context.Context, request ImageRequest) (Image, 
 // MayBeStale reports whether a policy wants the registry asked about an image that the engine has under a name.
 func (i Image) MayBeStale(name string, policy corev1.PullPolicy) bool {
 	isFixed := strings.Contains(name, "@") || strings.HasPrefix(strings.TrimPrefix(i.ID, "sha256:"), strings.TrimPrefix(name, "sha256:")) && len(name) >= 12
-	return policy == corev1.PullAlways && !i.builtHere && !isFixed
+	return policy == corev1.PullAlways && i.origin != builtHere && !isFixed
 }

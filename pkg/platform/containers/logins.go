@@ -35,14 +35,22 @@ func loginsIn(secret corev1.Secret) map[string]authn.AuthConfig {
 	var config struct {
 		Auths map[string]authn.AuthConfig `json:"auths"`
 	}
-	if json.Unmarshal(secret.Data[corev1.DockerConfigJsonKey], &config) == nil {
+	if json.Unmarshal(valueIn(secret, corev1.DockerConfigJsonKey), &config) == nil {
 		return config.Auths
 	}
 	var legacy map[string]authn.AuthConfig
-	if json.Unmarshal(secret.Data[corev1.DockerConfigKey], &legacy) == nil {
+	if json.Unmarshal(valueIn(secret, corev1.DockerConfigKey), &legacy) == nil {
 		return legacy
 	}
 	return nil
+}
+
+// valueIn also reads stringData, which a Secret still has if it has never been through an API server.
+func valueIn(secret corev1.Secret, key string) []byte {
+	if text, ok := secret.StringData[key]; ok {
+		return []byte(text)
+	}
+	return secret.Data[key]
 }
 
 // covers matches a login's scope, such as "https://index.docker.io/v1/" or "*.example.com/team".

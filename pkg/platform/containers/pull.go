@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ func (e *Engine) pull(ctx context.Context, request ImageRequest) error {
 	if request.Progress == nil {
 		request.Progress = func(string) {}
 	}
-	request.Progress(progress{}.describe(request.Name))
+	request.Progress(Pulling(request.Name))
 	logins := slices.DeleteFunc(Logins(request.Secrets, ref.Context()), func(a authn.Authenticator) bool { return a == authn.Anonymous })
 	for _, login := range logins {
 		if err := e.pullWithRetries(ctx, request, ref, login); !errors.As(err, new(refusedError)) {
@@ -145,6 +146,18 @@ func pullFailure(ctx context.Context, err error) error {
 	return errors.New(text)
 }
 
+const pullingPrefix = "pulling image "
+
+// Pulling is how a message about a pull's progress begins.
+func Pulling(image string) string { return pullingPrefix + strconv.Quote(image) }
+
+// PulledIn returns the image whose pull a message is about, if it is such a message.
+func PulledIn(message string) (quotedImage string, ok bool) {
+	rest, ok := strings.CutPrefix(message, pullingPrefix)
+	quotedImage, err := strconv.QuotedPrefix(rest)
+	return quotedImage, ok && err == nil
+}
+
 // progress has the layers of a pull by their IDs.
 type progress map[string]layer
 
@@ -179,7 +192,7 @@ func (p progress) describe(image string) string {
 			done++
 		}
 	}
-	text := fmt.Sprintf("pulling image %q", image)
+	text := Pulling(image)
 	if len(p) > 0 {
 		text += fmt.Sprintf(": %d of %d layers", done, len(p))
 	}

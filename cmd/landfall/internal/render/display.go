@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/landfall-workflows/landfall/pkg/client"
+	"github.com/landfall-workflows/landfall/pkg/platform/containers"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -30,11 +31,13 @@ type plainDisplay struct {
 	tree      Tree
 	workflow  *landfallv1.Workflow
 	lastLines map[string]string // the last line about each node
+	// pullsShown has when each image's pull was last reported.
+	pullsShown map[string]time.Time
 }
 
 // newPlainDisplay makes a display that reports on the nodes that the tree would show.
 func newPlainDisplay(out io.Writer, tree Tree) *plainDisplay {
-	return &plainDisplay{out: out, tree: tree, lastLines: map[string]string{}}
+	return &plainDisplay{out: out, tree: tree, lastLines: map[string]string{}, pullsShown: map[string]time.Time{}}
 }
 
 // Update implements [Display].
@@ -46,6 +49,7 @@ func (p *plainDisplay) Update(update client.Update) {
 	}
 	p.workflow = update.Workflow
 	for _, node := range update.Changed {
+		p.reportPull(node.GetWait().GetMessage())
 		if !isReported(node) || p.tree.Keep != nil && !p.tree.Keep(node) {
 			continue
 		}
@@ -54,6 +58,15 @@ func (p *plainDisplay) Update(update client.Update) {
 			p.lastLines[node.GetId()] = text
 			fmt.Fprintln(p.out, text)
 		}
+	}
+}
+
+// reportPull has one line for all the steps that wait for an image, and repeats it only now and then.
+func (p *plainDisplay) reportPull(message string) {
+	const interval = 10 * time.Second
+	if image, ok := containers.PulledIn(message); ok && time.Since(p.pullsShown[image]) >= interval {
+		p.pullsShown[image] = time.Now()
+		fmt.Fprintln(p.out, Clean(message))
 	}
 }
 

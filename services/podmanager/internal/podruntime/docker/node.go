@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
+	"github.com/landfall-workflows/landfall/pkg/platform/containers"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/docker/manifest"
@@ -93,13 +94,12 @@ func (n *node) admit(p manifest.Pod) error {
 
 // request asks the engine for what a container's description depends on.
 func (n *node) request(ctx context.Context, b manifest.Builder, c manifest.Container) (manifest.Request, error) {
-	var user string
+	var image containers.Image
 	if c.Role != manifest.Pause && c.Role != manifest.Setup && !b.IsAction(c) {
-		image, err := n.Engine.Image(ctx, c.Image)
-		if err != nil {
+		var err error
+		if image, err = n.Engine.Image(ctx, c.Image); err != nil {
 			return manifest.Request{}, err
 		}
-		user = image.User
 	}
 	if b.NeedsCapacity() {
 		found, err := n.Engine.Info(ctx, client.InfoOptions{})
@@ -109,10 +109,11 @@ func (n *node) request(ctx context.Context, b manifest.Builder, c manifest.Conta
 		b.Node.Capacity[corev1.ResourceCPU] = *resource.NewQuantity(int64(found.Info.NCPU), resource.DecimalSI)
 		b.Node.Capacity[corev1.ResourceMemory] = *resource.NewQuantity(found.Info.MemTotal, resource.BinarySI)
 	}
-	request, err := b.Build(c, user)
+	request, err := b.Build(c, image.User)
 	if err != nil {
 		return request, refusal(err)
 	}
+	request.Config.Env = n.relay.Env(image.Env, request.Config.Env)
 	return request, nil
 }
 

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -84,6 +86,21 @@ func (p *Programs) Executor(dir string) []string {
 func (p *Programs) Toolbox(dir string) []string {
 	_, toolbox := p.start(dir)
 	return toolbox
+}
+
+// Env returns a container's variables with any that the programs need in an image that has the others.
+func (p *Programs) Env(image, container []string) []string {
+	var libraries string
+	for _, variable := range slices.Concat(image, container) {
+		if value, ok := strings.CutPrefix(variable, startup.LoaderPreload+"="); ok {
+			libraries = value
+		}
+	}
+	if libraries == "" || path.Base(p.Executor("")[0]) != startup.LoaderName {
+		return container
+	}
+	others := slices.DeleteFunc(slices.Clone(container), func(variable string) bool { return strings.HasPrefix(variable, startup.LoaderPreload+"=") })
+	return append(others, startup.LoaderPreload+"=", startup.EnvPreload+"="+libraries)
 }
 
 // Digest differs whenever the files do. It is made at each start, so it is a fast hash and not a cryptographic one.

@@ -144,7 +144,7 @@ func (p *Puller) join(w waiter, wake func(), begin func() *pull) error {
 // begin is called under the lock.
 func (p *Puller) begin(ctx context.Context, from source, request containers.ImageRequest) *pull {
 	ctx, cancel := context.WithCancel(ctx)
-	current := &pull{progress: fmt.Sprintf("pulling image %q", request.Name), wake: map[waiter]func(){}, abandon: time.AfterFunc(patience, cancel)}
+	current := &pull{progress: containers.Pulling(request.Name), wake: map[waiter]func(){}, abandon: time.AfterFunc(patience, cancel)}
 	request.Progress = func(progress string) {
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -80,6 +80,9 @@ func (r *Relay) Executor() []string { return r.programs.Executor(startup.Program
 // Toolbox is likewise the toolbox's.
 func (r *Relay) Toolbox() []string { return r.programs.Toolbox(startup.ProgramsDir) }
 
+// Env returns a container's variables with any that the executor needs in an image that has the others.
+func (r *Relay) Env(image, container []string) []string { return r.programs.Env(image, container) }
+
 // Mounts are read-only, so that no step can change the programs or the socket for others.
 func (r *Relay) Mounts() []mount.Mount {
 	return []mount.Mount{volumeAt(r.executorVolume, startup.ExecutorVolume, true), volumeAt(r.socketVolume, startup.RelayVolume, true)}
