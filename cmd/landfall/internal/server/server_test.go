@@ -96,6 +96,10 @@ func TestSeparateServersRunAWorkflowTogether(t *testing.T) {
 	options.Services = []Service{Gateway}
 	api := client.New(start(t, options).api)
 
+	saved, err := api.Objects().SaveSecret(t.Context(), &landfallv1.SaveSecretRequest{Namespace: "default", Name: "passed-on"})
+	if !saved.GetCreated() {
+		t.Errorf("the Secret did not reach the pod-manager: %v", err)
+	}
 	if line := firstLine(t, api, "echo hello"); line != "hello" {
 		t.Errorf("got %q", line)
 	}
