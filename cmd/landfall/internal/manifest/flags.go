@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"cmp"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -71,19 +73,24 @@ func (p *ParameterFlags) AddFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVarP(&p.file, "parameter-file", "f", "", "take parameters from a YAML or JSON `FILE`; -p wins over it")
 }
 
-// Parameters reads the file, if there is one, and adds the pairs.
+// Parameters is [ParameterFlags.Read], and reports the file's problems.
 func (p *ParameterFlags) Parameters(c cli.Console) ([]*landfallv1.Parameter, error) {
+	parameters, problems, err := p.Read(c.Stdin)
+	return parameters, cmp.Or(Report(c, problems), err)
+}
+
+// Read reads the file, if there is one, and adds the pairs.
+func (p *ParameterFlags) Read(stdin io.Reader) (_ []*landfallv1.Parameter, problems spec.Problems, _ error) {
 	var fromFile []spec.Parameter
 	if p.file != "" {
-		name, data, problems := Read(c.Stdin, p.file)
-		if problems == nil {
+		var name string
+		var data []byte
+		if name, data, problems = Read(stdin, p.file); problems == nil {
 			fromFile, problems = spec.ParseParameters(name, data)
 		}
-		if err := Report(c, problems); err != nil {
-			return nil, err
-		}
 	}
-	return ParsePairs(fromFile, "--parameter", p.pairs)
+	parameters, err := ParsePairs(fromFile, "--parameter", p.pairs)
+	return parameters, problems, err
 }
 
 // ParsePairs adds a flag's NAME=VALUE pairs to some parameters, and gives each once, with its last value.

@@ -2,6 +2,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +23,9 @@ import (
 type lintCommand struct {
 	manifest.ParameterFlags
 
-	kinds  []string
-	format string
-	strict bool
+	kinds                    []string
+	format                   string
+	strict, warningsAsErrors bool
 }
 
 var lintKinds = []string{"all", "workflows", "workflowtemplates", "clusterworkflowtemplates", "cronworkflows", "workfloweventbindings"}
@@ -35,7 +36,8 @@ func Command(g *cli.Globals) *cobra.Command {
 	cmd := c.command(g)
 	cmd.Example = `  landfall lint hello.yaml
   landfall lint report.yaml -p day=monday
-  landfall lint workflows/ --kinds workflows -o simple`
+  landfall lint workflows/ --kinds workflows -o simple
+  landfall lint workflows/ --warnings-as-errors -o json`
 	cmd.Flags().StringSliceVar(&c.kinds, "kinds", lintKinds[:1], "the `KINDS` to check, out of "+strings.Join(lintKinds, ", "))
 	return cmd
 }
@@ -52,16 +54,17 @@ func (c *lintCommand) command(g *cli.Globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lint PATH...",
 		Short: "Report every problem in manifests, with no server",
-		Long: `Check files ("-" is standard input), and the .yaml, .yml and .json files under folders.
+		Long: `Check files ("-" is standard input), and the .yaml, .yml and .json files under directories.
 Calls of stored templates are checked against those among the files.
 A workflow's parameter may be left without a value; -p checks it with one.`,
 		Args: usage.Paths,
 		RunE: func(cmd *cobra.Command, paths []string) error { return c.run(g.Console(cmd), paths) },
 	}
-	cli.AddOutputFlag(cmd, &c.format, "simple prints only the problems, with no colour", "pretty", "simple")
+	cli.AddOutputFlag(cmd, &c.format, "simple prints only the problems, with no colour; json is for programs", "pretty", "simple", "json")
 	c.AddFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&c.strict, "strict", true, "count an unknown field as an error, not a warning")
+	flags.BoolVar(&c.warningsAsErrors, "warnings-as-errors", false, "exit with 2 for a warning too")
 	flags.Bool("offline", true, "changes nothing: lint never calls a server")
 	return cmd
 }
@@ -72,27 +75,33 @@ func (c *lintCommand) run(con cli.Console, paths []string) error {
 			return usage.Errorf("--kinds %q: want some of %s", kind, strings.Join(lintKinds, ", "))
 		}
 	}
-	parameters, err := c.Parameters(con)
+	parameters, inParameters, err := c.Read(con.Stdin)
 	if err != nil {
 		return err
 	}
 	files, unreadable := manifest.Expand(paths)
 	in := manifest.Load(con.Stdin, files, c.strict)
-	in.Add(unreadable)
+	in.Add(append(unreadable, inParameters...))
 	in.Add(c.review(in.Documents, &landfallv1.SubmitOptions{Parameters: parameters}))
 	problems := in.Problems()
 
+	failure := manifest.Err(problems)
+	if failure == nil && !slices.ContainsFunc(in.Documents, c.checks) {
+		if failure = usage.Errorf("the input has nothing to check"); c.format == "json" {
+			problems = append(problems, spec.Problem{Message: failure.Error()})
+		}
+	} else if failure == nil && c.warningsAsErrors && len(problems) > 0 {
+		failure = usage.Errorf("the input has warnings, and --warnings-as-errors is set")
+	}
+	if c.format == "json" {
+		return cmp.Or(printJSON(con.Stdout, problems), failure)
+	}
 	con.NoColor = con.NoColor || c.format == "simple"
 	fmt.Fprint(con.Stdout, render.Problems(problems, con.Style(con.Stdout)))
-	switch {
-	case problems.Refuse():
-		return manifest.Err(problems)
-	case !slices.ContainsFunc(in.Documents, c.checks):
-		return usage.Errorf("the input has nothing to check")
-	case c.format == "pretty":
+	if failure == nil && c.format == "pretty" {
 		fmt.Fprintln(con.Stdout, "No problems found.")
 	}
-	return nil
+	return failure
 }
 
 func (c *lintCommand) checks(document *spec.Document) bool {
