@@ -176,3 +176,14 @@ func TestAListingShowsTheColumnsThatItIsAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyASlowLookupIsShown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		wait := &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_LOOKUP, Message: "it needs the ConfigMap a", Since: timestamppb.Now()}
+		early := waitMessage(wait)
+		time.Sleep(slowLookup)
+		if late := waitMessage(wait); early != "" || late != wait.Message {
+			t.Errorf("it shows %q, and later %q", early, late)
+		}
+	})
+}

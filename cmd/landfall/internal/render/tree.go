@@ -158,6 +158,10 @@ func (t Tree) columns(step line, template, pod, duration, host, message string) 
 // waitMessage says why something waits, unless it is simply at work.
 func waitMessage(wait *landfallv1.Wait) string {
 	reason := wait.GetReason()
+	// A lookup takes milliseconds, and is often for something that need not exist, such as the ConfigMap artifact-repositories.
+	if reason == landfallv1.WaitReason_WAIT_REASON_LOOKUP && time.Since(wait.GetSince().AsTime()) < slowLookup {
+		return ""
+	}
 	if reason == landfallv1.WaitReason_WAIT_REASON_CHILDREN || reason == landfallv1.WaitReason_WAIT_REASON_COMMAND {
 		return ""
 	}
@@ -186,3 +190,6 @@ func mostRelevant(rows []row, count int) (kept []row) {
 	}
 	return kept
 }
+
+// slowLookup is the age from which a lookup is worth showing.
+const slowLookup = 2 * time.Second
