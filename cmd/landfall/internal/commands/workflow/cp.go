@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/artifact/filestream"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
 type cpCommand struct {
@@ -29,7 +31,9 @@ type cpCommand struct {
 // download is one artifact, and the file or directory that it becomes.
 type download struct {
 	spec.Artifact
-	to string
+	definition, to string
+	// step is the ID of its node or, for a try, of the node that holds the tries.
+	step string
 }
 
 func newCpCommand(g *cli.Globals) *cobra.Command {
@@ -94,10 +98,27 @@ func (c *cpCommand) find(run *client.Run, dir string) (downloads []download, err
 				"{nodeId}", fileName(node.GetId()), "{templateName}", fileName(node.GetTemplateName()), "{artifactName}", fileName(d.Name),
 			).Replace(c.layout)
 			d.to = filepath.Join(dir, below, fileName(path.Base(cmp.Or(d.Key(), d.Name))))
+			if d.step = node.GetId(); node.GetHook() == "" && run.Nodes[node.GetParentId()].GetType() == landfallv1.NodeType_NODE_TYPE_RETRY {
+				d.step = node.GetParentId()
+			}
+			d.definition = artifact.GetDefinition()
 			downloads = append(downloads, d)
 		}
 	}
-	return downloads, nil
+	return withoutRepeats(downloads), nil
+}
+
+// withoutRepeats keeps the last of a retried step's downloads that have one source or one destination. The
+// step has its last try's outputs too, and a --path may give all tries the same place.
+func withoutRepeats(downloads []download) (rest []download) {
+	seen := map[[3]string]bool{}
+	for _, d := range slices.Backward(downloads) {
+		if from, to := [3]string{d.step, d.definition, d.Name}, [3]string{d.step, d.to, d.Name}; !seen[from] && !seen[to] {
+			rest, seen[from], seen[to] = append(rest, d), true, true
+		}
+	}
+	slices.Reverse(rest)
+	return rest
 }
 
 // fileName keeps what a workflow chose from leading out of the user's directory.
