@@ -25,9 +25,18 @@ type Nodes = map[string]*landfallv1.Node
 // So "load" gives each item of a loop in steps, and the one node that holds a task's items or a step's tries.
 // If there is none, the error names what is near.
 func Steps(nodes Nodes, name string) ([]*landfallv1.Node, error) {
-	workflow, path := workflowName(nodes), ParsePath(name)
-	isGroup := strings.HasSuffix(name, "]")
-	for _, means := range []func(*landfallv1.Node) bool{
+	workflow := workflowName(nodes)
+	for _, means := range meanings(workflow, name) {
+		if found := outermost(nodes, means); len(found) > 0 && name != "" {
+			return found, nil
+		}
+	}
+	return nil, Unknown(workflow, name, StepNames(nodes))
+}
+
+func meanings(workflow, name string) []func(*landfallv1.Node) bool {
+	path, isGroup := ParsePath(name), strings.HasSuffix(name, "]")
+	return []func(*landfallv1.Node) bool{
 		func(n *landfallv1.Node) bool {
 			return slices.ContainsFunc(n.GetAttempts(), func(a *landfallv1.Attempt) bool { return a.GetPodName() == name })
 		},
@@ -36,12 +45,19 @@ func Steps(nodes Nodes, name string) ([]*landfallv1.Node, error) {
 		},
 		func(n *landfallv1.Node) bool { return n.GetId() == name || n.GetName() == name },
 		func(n *landfallv1.Node) bool { return n.GetTemplateName() == name },
-	} {
-		if found := outermost(nodes, means); len(found) > 0 && name != "" {
-			return found, nil
-		}
 	}
-	return nil, Unknown(workflow, name, StepNames(nodes))
+}
+
+// Means is for a workflow whose nodes are still to come. It says whether a node has a name in any of the ways
+// that [Steps] lists or, if the name is known to be a step's, in that way.
+func Means(workflow, name string, isStep bool) func(*landfallv1.Node) bool {
+	ways := meanings(workflow, name)
+	if isStep {
+		return ways[1]
+	}
+	return func(n *landfallv1.Node) bool {
+		return slices.ContainsFunc(ways, func(means func(*landfallv1.Node) bool) bool { return means(n) })
+	}
 }
 
 // Unknown is the error for a name that is none of a workflow's steps.
@@ -86,15 +102,22 @@ func Pods(nodes Nodes, steps []*landfallv1.Node) (pods []*landfallv1.Node) {
 	for _, step := range steps {
 		chosen[step.GetId()] = true
 	}
-	for _, pod := range nodes {
-		for n, inside := pod, (*landfallv1.Node)(nil); n != nil && len(pod.GetAttempts()) > 0; n, inside = nodes[n.GetParentId()], n {
-			if chosen[n.GetId()] && inside.GetHook() == "" {
-				pods = append(pods, pod)
-				break
-			}
+	for _, n := range nodes {
+		if len(n.GetAttempts()) > 0 && Within(nodes, n, func(around *landfallv1.Node) bool { return chosen[around.GetId()] }) {
+			pods = append(pods, n)
 		}
 	}
 	return inOrder(pods)
+}
+
+// Within reports whether a node is one that is meant, or is inside one and not in a hook of that one.
+func Within(nodes Nodes, node *landfallv1.Node, means func(*landfallv1.Node) bool) bool {
+	for inside := (*landfallv1.Node)(nil); node != nil; node, inside = nodes[node.GetParentId()], node {
+		if inside.GetHook() == "" && means(node) {
+			return true
+		}
+	}
+	return false
 }
 
 func outermost(nodes Nodes, means func(*landfallv1.Node) bool) (found []*landfallv1.Node) {

@@ -14,6 +14,9 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/platform/tracing"
 )
 
+// ErrTimedOut is wrapped by the error of a command whose --timeout has passed, which has an exit code of its own.
+var ErrTimedOut = errors.New("timed out")
+
 // Session is a console with a server to call.
 type Session struct {
 	Console

@@ -18,12 +18,13 @@
 //	admin         server, doctor, backup, restore, version
 //
 // To add a command, write its constructor in the package of its group, and list it in that package's
-// Command or Commands. Build it from the packages cli, usage, manifest, selector, follow and render, and
+// Command or Commands and in help.go. Build it from the packages cli, usage, manifest, selector, follow and render, and
 // test it with a script in cmd/landfall/testdata.
 package commands
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -45,6 +46,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/semaphore"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/template"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/workflow"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/complete"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 )
@@ -53,6 +55,8 @@ const (
 	exitSuccess = 0
 	exitFailure = 1
 	exitUsage   = 2
+	// exitTimedOut is that of the program timeout.
+	exitTimedOut = 124
 )
 
 // Main runs the command in args, which lacks the program's name, and returns the exit code.
@@ -78,6 +82,9 @@ func Main(args []string) int {
 	if usage.Is(err) {
 		return exitUsage
 	}
+	if errors.Is(err, cli.ErrTimedOut) {
+		return exitTimedOut
+	}
 	return exitFailure
 }
 
@@ -92,8 +99,11 @@ func newRootCommand(g *cli.Globals) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	g.AddFlags(root.PersistentFlags())
-	root.AddCommand(run.Command(g), plan.Command(g), lint.Command(g), schema.Command())
-	root.AddCommand(apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g))
-	root.AddCommand(slices.Concat(workflow.Commands(g), object.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g))...)
+	addInGroups(root, slices.Concat(
+		[]*cobra.Command{run.Command(g), plan.Command(g), lint.Command(g), schema.Command()},
+		[]*cobra.Command{apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g)},
+		workflow.Commands(g), object.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g),
+	))
+	complete.Add(g, root)
 	return root
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -56,35 +55,36 @@ func Watch(ctx context.Context, s cli.Session, namespace, name string, tree rend
 
 // Logs prints the lines that a request selects.
 func Logs(ctx context.Context, s cli.Session, request *landfallv1.ReadLogsRequest, timestamps bool) error {
-	format := render.LogFormat{Style: s.Style(s.Stdout), Timestamps: timestamps, Containers: request.GetFilter().GetContainer() == ""}
-	printed := false
-	for line, err := range s.Client.ReadLogs(ctx, request) {
+	p := newLogPrinter(s, request, timestamps)
+	return p.read(ctx, request, p.print)
+}
+
+type logPrinter struct {
+	session cli.Session
+	format  render.LogFormat
+	printed bool
+}
+
+func newLogPrinter(s cli.Session, request *landfallv1.ReadLogsRequest, timestamps bool) *logPrinter {
+	return &logPrinter{session: s, format: render.LogFormat{Style: s.Style(s.Stdout), Timestamps: timestamps, Containers: request.GetFilter().GetContainer() == ""}}
+}
+
+func (p *logPrinter) read(ctx context.Context, request *landfallv1.ReadLogsRequest, take func(*landfallv1.LogLine) error) error {
+	for line, err := range p.session.Client.ReadLogs(ctx, request) {
+		if err == nil {
+			err = take(line)
+		}
 		if err != nil {
 			return err
 		}
-		printed = true
-		if _, err := fmt.Fprintln(s.Stdout, format.Line(line)); err != nil {
-			return err
-		}
-	}
-	if pod := request.GetFilter().GetPodName(); pod != "" && !printed {
-		return requirePod(ctx, s, request, pod)
 	}
 	return nil
 }
 
-// requirePod tells a pod that printed nothing from one that does not exist.
-func requirePod(ctx context.Context, s cli.Session, request *landfallv1.ReadLogsRequest, pod string) error {
-	run, err := s.Client.GetRun(ctx, &landfallv1.GetWorkflowRequest{Namespace: request.GetNamespace(), Name: request.GetName(), Uid: request.GetUid()})
-	if err != nil {
-		return err
-	}
-	for _, node := range run.Nodes {
-		if slices.ContainsFunc(node.GetAttempts(), func(a *landfallv1.Attempt) bool { return a.GetPodName() == pod }) {
-			return nil
-		}
-	}
-	return fmt.Errorf("workflow %s has no pod %q: 'landfall get %[1]s' lists its pods", run.Workflow.GetName(), pod)
+func (p *logPrinter) print(line *landfallv1.LogLine) error {
+	p.printed = true
+	_, err := fmt.Fprintln(p.session.Stdout, p.format.Line(line))
+	return err
 }
 
 // Wait prints how a workflow ended, and fails if it ended badly.

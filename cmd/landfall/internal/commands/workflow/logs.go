@@ -28,11 +28,13 @@ type logsCommand struct {
 func newLogsCommand(g *cli.Globals, archive bool) *cobra.Command {
 	c := &logsCommand{scope: selector.Scope{Archive: archive}}
 	cmd := &cobra.Command{
-		Use:   "logs WORKFLOW [POD]",
+		Use:   "logs WORKFLOW [STEP]",
 		Short: "Print what a workflow's steps printed",
+		Long: `Print what a workflow's steps printed, or only one STEP with all its items, tries and inner steps.
+STEP is a name such as load, build.test, 'load(2)' or 'load(eu)', or the name of a pod or a template.`,
 		Example: `  landfall logs @latest
   landfall logs nightly-x7k2p --follow --grep 'WARN|ERROR'
-  landfall logs nightly-x7k2p nightly-x7k2p-load-2166136261 --tail 20`,
+  landfall logs nightly-x7k2p load --tail 20`,
 		Args: usage.Args(selector.WorkflowArg, 2),
 		RunE: g.Connected(c.run),
 	}
@@ -54,9 +56,6 @@ func newLogsCommand(g *cli.Globals, archive bool) *cobra.Command {
 }
 
 func (c *logsCommand) run(ctx context.Context, s cli.Session, args []string) error {
-	if len(args) > 1 {
-		c.filter.PodName = args[1]
-	}
 	if c.tail >= 0 {
 		c.filter.TailLines = &c.tail
 	}
@@ -73,5 +72,8 @@ func (c *logsCommand) run(ctx context.Context, s cli.Session, args []string) err
 		return err
 	}
 	request := &landfallv1.ReadLogsRequest{Namespace: workflow.Namespace, Name: workflow.Name, Uid: workflow.Uid, Filter: &c.filter, Follow: c.follow}
+	if len(args) > 1 && args[1] != "" {
+		return follow.StepLogs(ctx, s, request, args[1], c.timestamps)
+	}
 	return follow.Logs(ctx, s, request, c.timestamps)
 }

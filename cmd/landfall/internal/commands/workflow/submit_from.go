@@ -19,14 +19,6 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
-// fromKinds maps each spelling of KIND in --from KIND/NAME to its kind.
-var fromKinds = map[string]string{
-	"workflowtemplate": spec.KindWorkflowTemplate, "workflowtemplates": spec.KindWorkflowTemplate, "wftmpl": spec.KindWorkflowTemplate,
-	"clusterworkflowtemplate": spec.KindClusterWorkflowTemplate, "clusterworkflowtemplates": spec.KindClusterWorkflowTemplate,
-	"cwftmpl": spec.KindClusterWorkflowTemplate, "cwft": spec.KindClusterWorkflowTemplate,
-	"cronworkflow": spec.KindCronWorkflow, "cronworkflows": spec.KindCronWorkflow, "cronwf": spec.KindCronWorkflow, "cwf": spec.KindCronWorkflow,
-}
-
 // fromFlag names something that the server stores.
 type fromFlag struct{ text, kind, name string }
 
@@ -35,7 +27,7 @@ func (f *fromFlag) Type() string   { return "KIND/NAME" }
 
 func (f *fromFlag) Set(text string) error {
 	word, name, _ := strings.Cut(text, "/")
-	*f = fromFlag{text, fromKinds[strings.ToLower(word)], name}
+	*f = fromFlag{text, manifest.StoredKind(word), name}
 	if f.kind == "" || name == "" {
 		return errors.New("want workflowtemplate/NAME or clusterworkflowtemplate/NAME or cronwf/NAME")
 	}
