@@ -10,6 +10,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
@@ -40,6 +41,9 @@ type Options struct {
 
 // Make gives no plan if the workflow is refused, or if an expression could not be evaluated at all.
 func Make(ctx context.Context, options Options) (*Plan, spec.Problems, error) {
+	if problems := restricted(options.Run); problems.Refuse() {
+		return nil, problems, nil
+	}
 	p := &planner{
 		options: options, steps: map[*tree.Node]*Step{}, loops: map[loopKey]*Step{}, endings: map[endingsKey][]dag.Result{}, reported: map[Place]int{},
 	}
@@ -62,6 +66,20 @@ func Make(ctx context.Context, options Options) (*Plan, spec.Problems, error) {
 		p.failWorkflow(p.workflow.Message)
 	}
 	return &p.plan, problems, nil
+}
+
+// restricted finds what the config's workflowRestrictions forbid.
+func restricted(options simulation.Options) spec.Problems {
+	rules, submitted := options.Config.WorkflowRestrictions, &options.Workflow.Spec
+	if !rules.Strict() {
+		return nil
+	}
+	for _, stored := range options.Templates {
+		if ref := submitted.WorkflowTemplateRef; ref != nil && *ref == definition.RefTo(stored) {
+			return rules.Check(submitted, &stored.Spec)
+		}
+	}
+	return rules.Check(submitted, nil)
 }
 
 // unscheduled leaves open the time of the slot that starts a cron workflow's run.

@@ -127,7 +127,9 @@ spec:
 		b.Run(fmt.Sprint(items), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				makePlan(b, workflow)
+				if made, problems := makePlan(b, workflow); made == nil {
+					b.Fatal(problems)
+				}
 			}
 		})
 	}

@@ -39,7 +39,7 @@ func (t *tree) write(made *plan.Plan) {
 	}
 	summary := count(t.certainPods, "pod") + " would run if every step succeeds"
 	if t.open {
-		summary += ". How many more would is known at run time"
+		summary += ". How many more may run is known at run time"
 	} else if t.possiblePods > 0 {
 		summary += fmt.Sprintf(", and %d more may run", t.possiblePods)
 	}
