@@ -20,6 +20,10 @@ func runData(ctx context.Context, template *spec.Data, secrets bucket.Secrets) (
 	if err != nil {
 		return nil, fmt.Errorf("data.source.artifactPaths: %w", err)
 	}
+	return transform(template, keys)
+}
+
+func transform(template *spec.Data, keys []string) (_ *string, err error) {
 	var data any = keys
 	for i, step := range template.Transformation {
 		if step.Expression == "" {

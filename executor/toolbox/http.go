@@ -23,7 +23,7 @@ const maxBody = 4 << 20
 func runHTTP(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (*string, error) {
 	if timeout := template.Timeout(); timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no whole response within timeoutSeconds (%v)", timeout))
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, timedOut(template))
 		defer cancel()
 	}
 	sent, err := newRequest(ctx, template, secrets)
@@ -46,6 +46,10 @@ func runHTTP(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (
 		return nil, fmt.Errorf("the response is larger than the limit of %d MiB: fetch it as an http artifact", maxBody>>20)
 	}
 	return new(string(body)), checkResponse(template, sent, response, string(body))
+}
+
+func timedOut(template *spec.HTTP) error {
+	return fmt.Errorf("no whole response within timeoutSeconds (%v)", template.Timeout())
 }
 
 func newRequest(ctx context.Context, template *spec.HTTP, secrets bucket.Secrets) (*http.Request, error) {

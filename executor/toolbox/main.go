@@ -23,7 +23,8 @@ import (
 )
 
 const (
-	exitFailure = 1
+	// ExitFailure is the exit code of an action that has failed.
+	ExitFailure = 1
 	exitUsage   = 2
 )
 
@@ -53,7 +54,7 @@ func Main(args []string) int {
 	if args[0] == startup.TransferCommand && errors.Is(err, transfer.ErrNotFound) {
 		return startup.ExitNotFound
 	}
-	return exitFailure
+	return ExitFailure
 }
 
 func runTransfer(ctx context.Context, input io.Reader) error {

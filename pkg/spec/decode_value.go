@@ -18,6 +18,11 @@ import (
 // decodeSpecial reads the types whose Go shape is not their written one, and reports whether v is one.
 func (d *decoder) decodeSpecial(n *node, v reflect.Value) bool {
 	switch target := v.Addr().Interface().(type) {
+	case ShortForm:
+		if n.kind == mappingNode {
+			return false
+		}
+		d.decode(n, reflect.ValueOf(target.Short()).Elem())
 	case *Text:
 		if n.isScalar() || d.expect(n, stringNode) {
 			*target = Text(d.spelling(n))

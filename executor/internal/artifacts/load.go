@@ -39,7 +39,7 @@ func (m *Mover) loadTo(ctx context.Context, input *executorv1.Transfer, target s
 		return err
 	}
 	defer os.RemoveAll(temp)
-	content, err := m.download(ctx, input, download{input.GetPacking(), filepath.Join(temp, "stored"), filepath.Join(temp, "unpacked")})
+	content, err := m.download(ctx, input, downloadIn(temp, input))
 	if err != nil {
 		return err
 	}
@@ -76,6 +76,15 @@ func (m *Mover) download(ctx context.Context, input *executorv1.Transfer, d down
 type download struct {
 	packing          executorv1.Packing
 	stored, unpacked string
+}
+
+func downloadIn(dir string, input *executorv1.Transfer) download {
+	return download{input.GetPacking(), filepath.Join(dir, "stored"), filepath.Join(dir, "unpacked")}
+}
+
+// Unpack reads an input from Landfall's own store into an empty directory, and returns where its content is.
+func Unpack(input *executorv1.Transfer, stream *filestream.Reader, dir string) (string, error) {
+	return downloadIn(dir, input).fromStream(stream)
 }
 
 func (d download) fromStream(stream *filestream.Reader) (string, error) {

@@ -32,37 +32,52 @@ func (m *Mover) Save(ctx context.Context) (stored []*landfallv1.Artifact, firstE
 			outputs = append(slices.Clip(outputs), log)
 		}
 	}
-	for _, output := range outputs {
+	stored, firstErr = SaveEach(outputs, func(output *executorv1.Transfer) (bool, error) {
 		path := startup.LocalPath(output.GetPath())
-		info, err := os.Stat(path)
-		switch missing := errors.Is(err, fs.ErrNotExist); {
-		case missing && output.GetOptional():
-			continue
-		case missing:
-			err = fmt.Errorf("the command did not write %s: write it, or set optional", output.GetPath())
+		switch info, err := os.Stat(path); {
+		case errors.Is(err, fs.ErrNotExist):
+			return false, nil
 		case err != nil:
+			return true, err
 		case !info.IsDir() && !info.Mode().IsRegular():
-			err = fmt.Errorf("%s is neither a file nor a directory", output.GetPath())
-		default:
-			err = m.save(ctx, output, path)
+			return true, fmt.Errorf("%s is neither a file nor a directory", output.GetPath())
 		}
-		if err != nil {
-			firstErr = cmp.Or(firstErr, fmt.Errorf("output artifact %q: %w", output.GetArtifact().GetName(), err))
-			continue
-		}
-		stored = append(stored, output.GetArtifact())
-	}
+		return true, m.save(ctx, output, path)
+	})
 	return stored, cmp.Or(firstErr, logErr)
 }
 
+// SaveEach has save store each output, and say whether the command wrote it. It returns those that were
+// stored, and the first error if any.
+func SaveEach(outputs []*executorv1.Transfer, save func(*executorv1.Transfer) (written bool, _ error)) (stored []*landfallv1.Artifact, firstErr error) {
+	for _, output := range outputs {
+		written, err := save(output)
+		if !written && !output.GetOptional() {
+			err = fmt.Errorf("the command did not write %s: write it, or set optional", output.GetPath())
+		}
+		if err != nil {
+			firstErr = cmp.Or(firstErr, fmt.Errorf("output artifact %q: %w", output.GetArtifact().GetName(), err))
+		} else if written {
+			stored = append(stored, output.GetArtifact())
+		}
+	}
+	return stored, firstErr
+}
+
+// Pack sends what is at path in the form in which Landfall's own store keeps that output.
+func Pack(output *executorv1.Transfer, path string, send filestream.Sender) error {
+	if pack := packer(output, path); pack != nil {
+		return send.Send(filestream.Whole, pack)
+	}
+	return sendFiles(send, path)
+}
+
 func (m *Mover) save(ctx context.Context, output *executorv1.Transfer, path string) error {
+	if location, inStore := output.GetLocation().(*executorv1.Transfer_Key); inStore {
+		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return Pack(output, path, send) })
+	}
 	pack := packer(output, path)
-	switch location, inStore := output.GetLocation().(*executorv1.Transfer_Key); {
-	case inStore && pack != nil:
-		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return send.Send(filestream.Whole, pack) })
-	case inStore:
-		return m.Store.Put(ctx, location.Key, func(send filestream.Sender) error { return sendFiles(send, path) })
-	case pack == nil:
+	if pack == nil {
 		return m.toolbox.transfer(ctx, startup.Put, output, files.Resolve(path))
 	}
 	packed, err := os.CreateTemp(m.Scratch, "packed-")

@@ -12,15 +12,20 @@ import (
 
 // OfAction reads the startup.Outcome at path. Its values are taken exactly, line endings included.
 func OfAction(task *executorv1.Task, path string, room int) (values *landfallv1.Values, failure string, err error) {
-	values = &landfallv1.Values{}
 	var outcome startup.Outcome
 	document, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(document, &outcome)
 	}
 	if err != nil {
-		return values, "", fmt.Errorf("read the toolbox's outcome: %w", err)
+		return &landfallv1.Values{}, "", fmt.Errorf("read the toolbox's outcome: %w", err)
 	}
+	return OfOutcome(task, outcome, room)
+}
+
+// OfOutcome is [OfAction] for an outcome that has been read.
+func OfOutcome(task *executorv1.Task, outcome startup.Outcome, room int) (values *landfallv1.Values, failure string, err error) {
+	values = &landfallv1.Values{}
 	if outcome.Result != nil && task.GetCaptureResult() {
 		if len(*outcome.Result) > maxValue {
 			return values, outcome.Failure, fmt.Errorf("result: %w", errTooLarge)

@@ -46,6 +46,14 @@ func (c *Capture) Write(p []byte) (int, error) {
 
 // Collect returns every output that is valid and fits in room bytes, and the first error if any.
 func Collect(task *executorv1.Task, stdout *Capture, room int) (*landfallv1.Values, error) {
+	return CollectFrom(task, stdout, room, func(file *executorv1.OutputFile) ([]byte, error) { return readFile(startup.LocalPath(file.GetPath())) })
+}
+
+// Reader gives the content of an output file, or fails with fs.ErrNotExist.
+type Reader func(*executorv1.OutputFile) ([]byte, error)
+
+// CollectFrom is [Collect] for files that may not be on this machine.
+func CollectFrom(task *executorv1.Task, stdout *Capture, room int, read Reader) (*landfallv1.Values, error) {
 	values := &landfallv1.Values{}
 	var firstErr error
 	if task.GetCaptureResult() {
@@ -57,7 +65,7 @@ func Collect(task *executorv1.Task, stdout *Capture, room int) (*landfallv1.Valu
 	}
 	used := len(values.GetResult())
 	for _, file := range task.GetOutputParameters() {
-		value, err := parameter(file)
+		value, err := parameter(file, read)
 		size := len(file.GetName()) + len(value) + framing
 		if err == nil && used+size > room {
 			err = fmt.Errorf("together the step's outputs are larger than the limit of %d MiB", room>>20)
@@ -72,8 +80,8 @@ func Collect(task *executorv1.Task, stdout *Capture, room int) (*landfallv1.Valu
 	return values, firstErr
 }
 
-func parameter(file *executorv1.OutputFile) (string, error) {
-	data, err := readFile(startup.LocalPath(file.GetPath()))
+func parameter(file *executorv1.OutputFile, read Reader) (string, error) {
+	data, err := read(file)
 	switch {
 	case err == nil:
 		return toValue(data)

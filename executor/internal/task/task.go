@@ -244,6 +244,10 @@ func (a *attempt) saveOutputs(mover *artifacts.Mover) {
 
 func (a *attempt) report(end termination) *executorv1.Report {
 	values, failure, err := a.command.outputs()
+	return a.reportOf(end, values, failure, err)
+}
+
+func (a *attempt) reportOf(end termination, values *landfallv1.Values, failure string, err error) *executorv1.Report {
 	values.ExitCode, values.Artifacts = &end.code, a.saved
 	cause, message := end.cause(cmp.Or(err, a.saveErr))
 	if cause == landfallv1.Cause_CAUSE_EXIT_CODE && failure != "" {

@@ -3,6 +3,8 @@ package expression
 import (
 	"fmt"
 	"maps"
+	"strings"
+	"time"
 
 	"github.com/expr-lang/expr/vm"
 )
@@ -86,7 +88,7 @@ func failureAmong(variables map[string]any) error {
 	return nil
 }
 
-func execute(source string, variables map[string]any) (any, error) {
+func execute(source string, variables map[string]any, now time.Time) (any, error) {
 	parsed, err := parse(source)
 	if err != nil {
 		return nil, err
@@ -96,6 +98,9 @@ func execute(source string, variables map[string]any) (any, error) {
 		return nil, err
 	}
 	env := maps.Clone(functions())
+	if !now.IsZero() && strings.Contains(source, "now") {
+		stopClock(env, now)
+	}
 	maps.Copy(env, variables)
 	machine := vm.VM{MemoryBudget: memoryBudget}
 	value, err := machine.Run(program, env)

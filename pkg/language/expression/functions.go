@@ -3,11 +3,13 @@ package expression
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/Masterminds/sprig/v3"
 	"github.com/expr-lang/expr/builtin"
@@ -21,9 +23,26 @@ var functions = sync.OnceValue(func() map[string]any {
 		"asFloat":  builtin.Float,
 		"toJson":   JSON,
 		"jsonpath": queryJSON,
+		"now":      clock(time.Now),
 		"sprig":    sprigFunctions(),
 	}
 })
+
+// clock is expr's own now(), on a clock that a simulation may replace.
+func clock(now func() time.Time) func(...*time.Location) time.Time {
+	return func(zone ...*time.Location) time.Time {
+		if len(zone) > 0 {
+			return now().In(zone[0])
+		}
+		return now()
+	}
+}
+
+// stopClock makes a copy of the functions tell one time.
+func stopClock(env map[string]any, at time.Time) {
+	now, sprig := func() time.Time { return at }, maps.Clone(env["sprig"].(map[string]any))
+	env["now"], env["sprig"], sprig["now"] = clock(now), sprig, now
+}
 
 func sprigFunctions() map[string]any {
 	all := sprig.GenericFuncMap()

@@ -3,6 +3,7 @@ package expression
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // ErrLimit is wrapped by the error for an expression that was stopped for the time or the memory
@@ -17,6 +18,8 @@ type Job struct {
 	Variables   map[string]any
 	// Quick says that it cannot take long, and so may Run in any process.
 	Quick bool
+	// Now, unless it is zero, is the time that now() and sprig.now() give.
+	Now time.Time
 }
 
 // Result is what a Job gave. Its fields keep their names, since gob may bring it from a worker of another release.
@@ -79,7 +82,7 @@ func (j Job) value() (any, error) {
 	if j.IsCondition {
 		return decide(j.Source)
 	}
-	return execute(j.Source, j.Variables)
+	return execute(j.Source, j.Variables, j.Now)
 }
 
 // runIn runs the job with the scope's Evaluator, or in this process if it has none.

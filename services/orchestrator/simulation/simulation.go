@@ -42,6 +42,8 @@ type Options struct {
 	Templates []*spec.Workflow
 	// ConfigMaps answers a lookup in the workflow's namespace.
 	ConfigMaps func(namespace string, key *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer
+	// Provision, if set, is told of the volume claims that the run asks for. They count as made at once.
+	Provision func(*podmanagerv1.Question)
 	// Semaphores are the limits of the database's semaphores, by key. Any other has the limit 1.
 	Semaphores map[string]int32
 	// Config gives the workflow's defaults and its artifact repository.
@@ -65,8 +67,9 @@ type Run struct {
 	byAttempt map[string]*orchestratorv1.NodeRecord
 	orders    []*podmanagerv1.Order
 	suspended []*orchestratorv1.NodeRecord
-	// waited has the IDs of the nodes that have been in suspended.
-	waited map[string]bool
+	spans     map[string]Span
+	// reconciliations counts them.
+	reconciliations int
 	// mayDeadlock is set if a ticket has joined a queue since the last search for deadlocks.
 	mayDeadlock bool
 }
@@ -77,7 +80,7 @@ var workers = worker.NewPool()
 // New admits a workflow. The run is nil if the problems refuse it. Otherwise it starts with the first [Run.AdvanceTo].
 func New(ctx context.Context, options Options) (*Run, spec.Problems) {
 	r := &Run{
-		now: options.Start, wakeAt: options.Start, waited: map[string]bool{},
+		now: options.Start, wakeAt: options.Start, spans: map[string]Span{},
 		byID: map[string]*orchestratorv1.NodeRecord{}, byAttempt: map[string]*orchestratorv1.NodeRecord{},
 		server: standalone.Server{Templates: options.Templates, Cluster: options.cluster, Limit: options.limit},
 	}
@@ -115,7 +118,10 @@ func (o Options) cluster(question *podmanagerv1.Question) *podmanagerv1.Answer {
 	if key := question.GetConfigMapKey(); key != nil {
 		return o.ConfigMaps(o.Workflow.Namespace, key)
 	}
-	return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Value{}} // Volume claims are made at once.
+	if o.Provision != nil {
+		o.Provision(question)
+	}
+	return &podmanagerv1.Answer{Kind: &podmanagerv1.Answer_Value{}}
 }
 
 func (o Options) limit(lock string) int32 {
@@ -156,7 +162,7 @@ func (r *Run) due() bool { return !r.wakeAt.IsZero() && !r.wakeAt.After(r.now) }
 
 func (r *Run) reconcile(ctx context.Context, next command) error {
 	evaluator := workers.Evaluator(ctx)
-	r.engine.Evaluator = untimed{evaluator}
+	r.engine.Evaluator = virtualEvaluator{evaluator, r.now}
 	changes, err := next()
 	if unfinished := evaluator.Err(); unfinished != nil {
 		return fmt.Errorf("evaluate an expression: %w", unfinished)
@@ -172,10 +178,19 @@ func (r *Run) reconcile(ctx context.Context, next command) error {
 	return nil
 }
 
-// untimed keeps the speed of this machine from deciding where a reconciliation stops.
-type untimed struct{ *worker.Evaluator }
+// virtualEvaluator gives expressions the virtual time.
+type virtualEvaluator struct {
+	workers *worker.Evaluator
+	now     time.Time
+}
 
-func (untimed) Took() time.Duration { return 0 }
+func (e virtualEvaluator) Evaluate(job expression.Job) (expression.Result, error) {
+	job.Now = e.now
+	return e.workers.Evaluate(job)
+}
+
+// Took keeps the speed of this machine from deciding where a reconciliation stops.
+func (virtualEvaluator) Took() time.Duration { return 0 }
 
 func (r *Run) userOf(ticket locks.Ticket) locks.User {
 	return locks.User{Namespace: r.Workflow().Namespace, Name: cmp.Or(r.byID[ticket.NodeID].GetNode().GetName(), r.Workflow().Name)}

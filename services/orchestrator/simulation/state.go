@@ -57,8 +57,16 @@ func (r *Run) Suspended() (nodes []*orchestratorv1.NodeRecord) {
 	return nodes
 }
 
+// Span orders what happens at one instant: it has the numbers of the reconciliations in which a node began its
+// work and ended it, or 0. A daemon's work ends when it is ready.
+type Span struct{ Began, Ended int }
+
+// Span returns that of a node.
+func (r *Run) Span(nodeID string) Span { return r.spans[nodeID] }
+
 func (r *Run) index(changed []*orchestratorv1.NodeRecord) {
 	known := len(r.nodes)
+	r.reconciliations++
 	for _, record := range changed {
 		n := record.Node
 		if r.byID[n.Id] == nil {
@@ -67,9 +75,17 @@ func (r *Run) index(changed []*orchestratorv1.NodeRecord) {
 		for _, attempt := range n.Attempts {
 			r.byAttempt[attempt.Id] = record
 		}
-		if n.Type == landfallv1.NodeType_NODE_TYPE_SUSPEND && n.Phase == landfallv1.Phase_PHASE_RUNNING && !r.waited[n.Id] {
-			r.waited[n.Id], r.suspended = true, append(r.suspended, record)
+		span := r.spans[n.Id]
+		if span.Began == 0 && (len(n.Attempts) > 0 || n.Phase != landfallv1.Phase_PHASE_PENDING) {
+			span.Began = r.reconciliations
+			if n.Type == landfallv1.NodeType_NODE_TYPE_SUSPEND && n.Phase == landfallv1.Phase_PHASE_RUNNING {
+				r.suspended = append(r.suspended, record)
+			}
 		}
+		if span.Ended == 0 && (engine.Ended(n.Phase) || record.Passed) {
+			span.Ended = r.reconciliations
+		}
+		r.spans[n.Id] = span
 	}
 	slices.SortFunc(r.nodes[known:], func(a, b *orchestratorv1.NodeRecord) int { return cmp.Compare(a.Node.Sequence, b.Node.Sequence) })
 }

@@ -15,7 +15,7 @@ var errNowhere = errors.New("it has no location")
 // transfers leaves out an optional artifact that has no location.
 func transfers(kind string, artifacts ...*landfallv1.Artifact) (all []*executorv1.Transfer, err error) {
 	for _, artifact := range artifacts {
-		t, err := transfer(artifact)
+		t, err := Transfer(artifact)
 		switch {
 		case errors.Is(err, errNowhere) && t.GetOptional():
 			continue
@@ -32,8 +32,8 @@ func transfers(kind string, artifacts ...*landfallv1.Artifact) (all []*executorv
 	return all, nil
 }
 
-// transfer spares the executor from knowing the language.
-func transfer(artifact *landfallv1.Artifact) (*executorv1.Transfer, error) {
+// Transfer spares the executor from knowing the language.
+func Transfer(artifact *landfallv1.Artifact) (*executorv1.Transfer, error) {
 	var a spec.Artifact
 	if err := json.Unmarshal([]byte(artifact.GetDefinition()), &a); err != nil {
 		return nil, err
