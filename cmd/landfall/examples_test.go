@@ -7,8 +7,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/manifest"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/testfile"
 )
 
 const examplesDir = "../../docs/examples"
@@ -33,6 +37,12 @@ var exampleOutput = map[string][]string{
 
 func TestEveryExampleSucceeds(t *testing.T) {
 	files, err := fs.Glob(os.DirFS(examplesDir), "*.yaml") // the Windows examples have tests of their own
+	for _, file := range files {
+		if !manifest.IsTest(file) && !slices.Contains(files, testfile.Beside(file)) {
+			t.Errorf("%s has no test for `landfall test`", file)
+		}
+	}
+	files = slices.DeleteFunc(files, manifest.IsTest)
 	if err != nil || len(files) != len(exampleOutput) {
 		t.Fatalf("found %d examples (%v), but know what %d print", len(files), err, len(exampleOutput))
 	}

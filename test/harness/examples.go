@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,7 @@ func (l *Landfall) RunExamples(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no examples: %v", err)
 	}
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, ".test.yaml") })
 	var names []string
 	for _, file := range files {
 		l.createObjects(t, file)

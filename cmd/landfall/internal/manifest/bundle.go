@@ -31,6 +31,8 @@ type Bundle struct {
 type BundleOptions struct {
 	// Command is the one that reads, for messages.
 	Command string
+	// Name, if set, is the name or the generateName of the one to run.
+	Name string
 	// Submit may be nil.
 	Submit *landfallv1.SubmitOptions
 	// Artifacts are the values of --artifact, as NAME=PATH.

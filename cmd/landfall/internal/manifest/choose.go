@@ -51,6 +51,9 @@ func isManifest(root, file string) bool {
 // choose finds the one document to run. A file that was named comes before those in directories, and then
 // a Workflow before a CronWorkflow, and that before a stored template.
 func choose(documents []*spec.Document, named map[string]bool, options BundleOptions) (*spec.Document, spec.Problems) {
+	if options.Name != "" {
+		documents = where(documents, func(d *spec.Document) bool { return hasName(d, options.Name) })
+	}
 	inNamed := where(documents, func(d *spec.Document) bool { return named[d.File] })
 	var candidates []*spec.Document
 	for _, among := range [][]*spec.Document{inNamed, documents} {
@@ -80,6 +83,13 @@ func choose(documents []*spec.Document, named map[string]bool, options BundleOpt
 		problems = append(problems, ProblemAt(other, problem)...)
 	}
 	return candidates[0], problems
+}
+
+func hasName(d *spec.Document, name string) bool {
+	if d.CronWorkflow != nil {
+		return d.CronWorkflow.Name == name
+	}
+	return d.Workflow != nil && slices.Contains([]string{d.Workflow.Name, d.Workflow.GenerateName, strings.TrimSuffix(d.Workflow.GenerateName, "-")}, name)
 }
 
 func where(documents []*spec.Document, keep func(*spec.Document) bool) []*spec.Document {
