@@ -56,6 +56,9 @@ func openSQLite(ctx context.Context, options Options) (*sqlite, error) {
 		if err == nil {
 			s.writer, err = startGroupWriter(ctx, pool, s.reserve)
 		}
+		if err == nil && options.Temporary {
+			err = openReaders(ctx, pool, sqliteReaders)
+		}
 		return err
 	})
 	if err != nil {
@@ -63,6 +66,18 @@ func openSQLite(ctx context.Context, options Options) (*sqlite, error) {
 	}
 	s.reserve.refill(s.reserve.size)
 	return s, nil
+}
+
+// openReaders fills the pool. A temporary file may be deleted while it is in use, and a later connection would make another.
+func openReaders(ctx context.Context, pool *sql.DB, count int) error {
+	if count == 0 {
+		return nil
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(openReaders(ctx, pool, count-1), conn.Close())
 }
 
 // createPrivately makes the file ahead of SQLite, which would let everyone read it.

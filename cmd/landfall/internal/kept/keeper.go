@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -70,6 +71,9 @@ func (k *Keeper) Started(workflow *landfallv1.Workflow) error {
 // End records how the run ended, if that is known, and removes the runs that the limits have no room for. A run that
 // never started leaves nothing. End reports whether this run alone is larger than the limit.
 func (k *Keeper) End(last *landfallv1.Workflow) (tooLarge bool, err error) {
+	if _, lost := os.Stat(filepath.Join(k.Dir, recordFile)); k.Workflow != nil && lost != nil {
+		k.Workflow, err = nil, fmt.Errorf("this run's record has gone: %w", lost)
+	}
 	if k.Workflow != nil && last != nil {
 		k.Workflow, k.Size = last, sizeOf(k.Dir, seenFiles{})
 		err = k.write()

@@ -61,6 +61,7 @@ func (s *Server) addReaders(ctx context.Context, live bool) (err error) {
 			return err
 		}
 		s.closers = append(s.closers, removal(dir))
+		defer os.RemoveAll(dir) // Where open files can go, a reader that is killed then leaves nothing.
 		if err := copyDatabase(s.options.DataDir, dir); err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ type output struct {
 // findOutputs gives the workflow's own outputs as NAME, and the output artifacts of each step as STEP/NAME.
 // A parameter is given as a raw artifact.
 func findOutputs(run *client.Run) (outputs []output, err error) {
-	taken := map[string]bool{}
+	taken, steps := map[string]bool{}, map[string]bool{}
 	add := func(dir, name string, artifact spec.Artifact) {
 		if path := filepath.Join(dir, fileName(name)); !taken[path] && !artifact.Deleted {
 			artifact.Name, taken[path] = name, true
@@ -53,7 +53,7 @@ func findOutputs(run *client.Run) (outputs []output, err error) {
 			add("", parameter.GetName(), spec.Artifact{ArtifactLocation: spec.ArtifactLocation{Raw: &spec.RawArtifact{Data: parameter.GetValue()}}})
 		}
 	}
-	for _, node := range slices.Backward(run.Nodes.InOrder()) { // A step's last try comes first.
+	for _, node := range slices.Backward(run.Nodes.InOrder()) { // Only a step's last try counts.
 		if node.GetType() != landfallv1.NodeType_NODE_TYPE_POD {
 			continue
 		}
@@ -63,7 +63,10 @@ func findOutputs(run *client.Run) (outputs []output, err error) {
 				dir += ".step"
 			}
 		}
-		addArtifacts(dir, node.GetOutputs())
+		if !steps[dir] {
+			steps[dir] = true
+			addArtifacts(dir, node.GetOutputs())
+		}
 	}
 	slices.SortFunc(outputs, func(a, b output) int { return strings.Compare(a.path, b.path) })
 	return outputs, err

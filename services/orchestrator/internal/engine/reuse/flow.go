@@ -93,10 +93,19 @@ type flow struct {
 	*library.IndexedTemplate
 
 	direct map[string]*sources
+	// placed are the steps whose pod's address or host is read. A reused step has neither.
+	placed names
 }
 
 func newFlow(template *library.IndexedTemplate) *flow {
-	f := &flow{template, map[string]*sources{}}
+	f := &flow{template, map[string]*sources{}, names{}}
+	expression.Walk(template.Template, "", func(_, text string) {
+		for _, path := range expression.TextReferences(text) {
+			if len(path) == 3 && (path[2] == "ip" || path[2] == "hostNodeName") {
+				f.placed[path[1]] = true
+			}
+		}
+	})
 	for name, step := range template.Steps {
 		f.direct[name] = newSources()
 		f.direct[name].addStep(step, nil)

@@ -31,15 +31,15 @@ func (s *Source) Start(settings *Journaling, pods launch.Resolver, n *tree.Node,
 	if err != nil {
 		return nil, err
 	}
-	call, template := n.CallNode(), pod.Template
+	call, template, lineage := n.CallNode(), pod.Template, s.lineageOf(settings)
 	start := &orchestratorv1.StepStart{
-		Key: s.lineageOf(settings).key(call), Fingerprint: pod.Work(), At: now, NeedsResult: needsResult(n, template),
+		Key: lineage.key(call), Fingerprint: pod.Work(), At: now, NeedsResult: needsResult(n, template),
 		Launch: &podmanagerv1.Launch{Pod: whole.Pod, PodSpecPatches: whole.PodSpecPatches, Tasks: whole.Tasks, InputArtifacts: whole.InputArtifacts},
 	}
 	if !settings.Resume {
 		return start, nil
 	}
-	before := s.lineageOf(settings).before(call)
+	before := lineage.before(call)
 	start.Followed, start.Sharing = before.followed[""], before.sharing
 	switch {
 	case before.forced != "":
@@ -50,6 +50,8 @@ func (s *Source) Start(settings *Journaling, pods launch.Resolver, n *tree.Node,
 		start.MustRun = "it may use the daemon " + before.daemon + ", which has started anew"
 	case len(whole.Action) > 0:
 		start.MustRun = "its " + string(template.Body()) + " template deals with the outside, which may have changed"
+	case call.IsCall() && lineage.flow(call.Boundary).placed[call.Record.Step]:
+		start.MustRun = "another step asks where its pod ran"
 	case inLaterTry(call):
 		start.MustRun = "a template around it is being retried"
 	default:
