@@ -95,7 +95,7 @@ type generator struct {
 }
 
 func (g *generator) of(t reflect.Type) *schema {
-	if s := written(t); s != nil {
+	if s := cmp.Or(writtenInTests(t), written(t)); s != nil {
 		return s
 	}
 	s := orNull("integer")
@@ -103,7 +103,7 @@ func (g *generator) of(t reflect.Type) *schema {
 	case reflect.Pointer:
 		return g.of(t.Elem())
 	case reflect.Struct:
-		return g.define(t)
+		return g.withShortForm(t, g.define(t))
 	case reflect.Slice:
 		s = orNull("array")
 		s.Items = g.of(t.Elem())
@@ -121,6 +121,19 @@ func (g *generator) of(t reflect.Type) *schema {
 		g.t.Fatalf("there is no schema for %s", t)
 	}
 	return s
+}
+
+// withShortForm adds the field that a struct may be written as, in any shape but a mapping's.
+func (g *generator) withShortForm(t reflect.Type, long *schema) *schema {
+	form, has := reflect.New(t).Interface().(spec.ShortForm)
+	if !has {
+		return long
+	}
+	short := g.of(reflect.TypeOf(form.Short()))
+	if short.Type == nil {
+		short.Type = []string{"string", "number", "boolean", "array"}
+	}
+	return &schema{AnyOf: []*schema{long, short}}
 }
 
 func isOurs(t reflect.Type) bool {

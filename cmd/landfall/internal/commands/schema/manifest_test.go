@@ -103,8 +103,8 @@ func generateManifestSchema(g *generator) *schema {
 }
 
 func TestSchemasAreCurrent(t *testing.T) {
-	g := &generator{t, map[string]*schema{}, map[string]*source{}, manifestEnums}
-	compare(t, "manifest.schema.json", manifestSchema, generateManifestSchema(g))
+	compare(t, "manifest.schema.json", manifestSchema, generateManifestSchema(&generator{t, map[string]*schema{}, map[string]*source{}, manifestEnums}))
+	compare(t, "test.schema.json", testSchema, generateTestSchema(&generator{t, map[string]*schema{}, map[string]*source{}, nil}))
 }
 
 func compare(t *testing.T, file string, embedded []byte, generated *schema) {

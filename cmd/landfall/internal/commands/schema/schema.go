@@ -8,11 +8,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-//go:embed manifest.schema.json
-var manifestSchema []byte
+var (
+	//go:embed manifest.schema.json
+	manifestSchema []byte
+	//go:embed test.schema.json
+	testSchema []byte
+)
 
 // Command gives `landfall schema`.
 func Command() *cobra.Command {
+	var ofTests bool
 	cmd := &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of manifests, for an editor",
@@ -21,12 +26,18 @@ An editor that uses yaml-language-server then completes fields, explains them an
 Save the schema, and name it on the first line of a manifest:
 
   # yaml-language-server: $schema=landfall.schema.json`,
-		Example: `  landfall schema > landfall.schema.json`,
-		Args:    cobra.NoArgs,
+		Example: `  landfall schema > landfall.schema.json
+  landfall schema --test > landfall-test.schema.json`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := cmd.OutOrStdout().Write(manifestSchema)
+			text := manifestSchema
+			if ofTests {
+				text = testSchema
+			}
+			_, err := cmd.OutOrStdout().Write(text)
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&ofTests, "test", false, "print the schema of *.test.yaml files")
 	return cmd
 }

@@ -39,10 +39,14 @@ func validator(t *testing.T, text []byte) func(file []byte) error {
 }
 
 func TestExamplesAreValid(t *testing.T) {
-	validate, examples, found := validator(t, manifestSchema), os.DirFS("../../../../../docs/examples"), 0
+	ofManifests, ofTests, examples, found := validator(t, manifestSchema), validator(t, testSchema), os.DirFS("../../../../../docs/examples"), 0
 	check(t, fs.WalkDir(examples, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".test.yaml") {
+		if err != nil || !strings.HasSuffix(name, ".yaml") {
 			return err
+		}
+		validate := ofManifests
+		if strings.HasSuffix(name, ".test.yaml") {
+			validate = ofTests
 		}
 		file, err := fs.ReadFile(examples, name)
 		if found++; err == nil {
