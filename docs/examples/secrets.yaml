@@ -1,5 +1,5 @@
-# `landfall run` reads the Secret and the ConfigMap from this file. On a cluster, create them with
-# kubectl first: `landfall submit` takes only the Workflow.
+# `landfall run` reads the Secret and the ConfigMap from this file. `landfall submit` takes only the
+# Workflow, so store them first: with `landfall apply`, or on a cluster with kubectl.
 apiVersion: v1
 kind: Secret
 metadata:

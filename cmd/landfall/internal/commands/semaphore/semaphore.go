@@ -45,7 +45,7 @@ func newVerb(g *cli.Globals, verb, short string, do func(ctx context.Context, s 
 		Use: verb + " KEY", Short: short, Example: "  landfall sync " + verb + " warehouse",
 		Args: func(cmd *cobra.Command, keys []string) error {
 			if kind != "database" || cmd.Flags().Changed("cm-name") {
-				return errors.New("only database semaphores are kept here: edit a ConfigMap's limit with kubectl")
+				return errors.New("only database semaphores are kept here: change a ConfigMap's limit with kubectl, or with no cluster with 'landfall apply'")
 			}
 			return usage.Args("a semaphore's key", 1)(cmd, keys)
 		},
