@@ -29,6 +29,7 @@ func run(log *slog.Logger) (int, error) {
 		SharedPod:   os.Getenv(startup.EnvSharedPod) != "",
 		Exec:        os.Getenv(startup.EnvExec),
 		HostScratch: os.Getenv(startup.EnvHostScratch),
+		FailureNote: os.Getenv(startup.EnvFailureNote),
 		Signals:     proc.Interrupts(),
 		Log:         log,
 	}

@@ -38,4 +38,4 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make build
-      - run: bin/landfall run docs/examples/outputs.yaml
+      - run: bin/landfall run --runtime process docs/examples/outputs.yaml

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -19,7 +20,10 @@ import (
 // runSpec runs a workflow whose entry point is main, and requires some of what is printed.
 func runSpec(t *testing.T, rest string, wantCode int, want ...string) {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), "landfall", "run", "-")
+	command := exec.CommandContext(t.Context(), "landfall", "run", "-", "--runtime", "process")
+	if os.Getenv("STORAGE_EMULATOR_HOST") != "" {
+		command.Args = append(command.Args, "--env", "STORAGE_EMULATOR_HOST")
+	}
 	command.Stdin = strings.NewReader("apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nmetadata: {name: test}\nspec:\n  entrypoint: main" + rest)
 	output, _ := command.CombinedOutput()
 	missing := slices.DeleteFunc(want, func(text string) bool { return strings.Contains(string(output), text) })

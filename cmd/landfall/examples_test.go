@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -46,10 +47,14 @@ func TestEveryExampleSucceeds(t *testing.T) {
 	if err != nil || len(files) != len(exampleOutput) {
 		t.Fatalf("found %d examples (%v), but know what %d print", len(files), err, len(exampleOutput))
 	}
+	processes := "process"
+	if runtime.GOOS == "linux" {
+		processes = "confined" // The scripts run unconfined.
+	}
 	for _, file := range files {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			output, err := exec.CommandContext(t.Context(), "landfall", "run", filepath.Join(examplesDir, file)).CombinedOutput()
+			output, err := exec.CommandContext(t.Context(), "landfall", "run", "--runtime", processes, filepath.Join(examplesDir, file)).CombinedOutput()
 			if err != nil || len(exampleOutput[file]) == 0 {
 				t.Fatalf("failed (%v), or is not in exampleOutput:\n%s", err, output)
 			}

@@ -83,7 +83,7 @@ func startShell(t *testing.T) *shell {
 	cmd := exec.Command("sh")
 	cmd.Dir, cmd.SysProcAttr = home, &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = []string{
-		"HOME=" + home, "TZ=UTC", "LANDFALL_SERVER=" + rpctest.FreeAddress(t),
+		"HOME=" + home, "TZ=UTC", "LANDFALL_RUNTIME=process", "LANDFALL_SERVER=" + rpctest.FreeAddress(t),
 		"PATH=" + bin + string(filepath.ListSeparator) + os.Getenv("PATH"),
 	}
 	input, err := cmd.StdinPipe()

@@ -39,7 +39,7 @@ func Variables() []string {
 	return []string{
 		EnvCollector, EnvCollectorIPs, EnvNameServers, EnvCollectorCA,
 		EnvAttempt, EnvContainer, EnvToken, EnvScratch, EnvLocalTask, EnvToolsDir, EnvSharedPod, EnvSupervisor, EnvSetup, EnvTemporary, EnvMemoryLimited,
-		EnvExec, EnvHostScratch, EnvPreload,
+		EnvExec, EnvHostScratch, EnvPreload, EnvFailureNote,
 	}
 }
 

@@ -12,6 +12,9 @@ const SuperviseCommand = "keep"
 // declared paths. It is unset unless the container is isolated.
 const EnvSupervisor = "LANDFALL_KEEPER"
 
+// EnvFailureNote is what RunCommand adds to the log if its command fails.
+const EnvFailureNote = "LANDFALL_FAILURE_NOTE"
+
 // Files in a Plan's Dir.
 const (
 	// StatusFile is a Status as JSON, which the supervisor replaces atomically.
@@ -38,6 +41,15 @@ type Plan struct {
 	Isolate bool
 	// Stage, if set, runs before any container.
 	Stage *Stage
+	// Confinement, if set, makes the machine read-only to the pod: by namespaces if Isolate is set, and else by Landlock.
+	Confinement *Confinement
+}
+
+// Confinement has the exceptions to what a confined pod can read. The innermost one above a path decides.
+type Confinement struct {
+	Hidden []string
+	// Visible paths can be read even in a directory that is hidden, or that a container has to itself, such as /tmp.
+	Visible []string
 }
 
 // Stage is a run of StageCommand.
@@ -46,6 +58,8 @@ type Stage struct {
 	Env     []string
 	// Sources are those of mounts. Any that the command leaves missing becomes an empty directory, as under the kubelet.
 	Sources []string
+	// Dirs are those that the command may write to if the pod is confined.
+	Dirs []string
 }
 
 // Container is one executor, and the paths that it declares.

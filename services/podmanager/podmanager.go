@@ -33,6 +33,10 @@ type Options struct {
 	Config    Config
 	// Runtime is one of the constants whose names begin so.
 	Runtime string
+	// LastRuntime is the one that the database was last served with, if any.
+	LastRuntime string
+	// Confinement, for RuntimeConfined, is what FindConfinement has returned.
+	Confinement Confinement
 
 	// Address, for Kubernetes, stands for where this installation's executors report. It tells its pods
 	// from those of another installation with a copy of the database.
@@ -74,8 +78,8 @@ func New(ctx context.Context, options Options) (*Service, error) {
 	if err := options.Config.validate(); err != nil {
 		return nil, err
 	}
-	if err := options.grants().Check(); err != nil {
-		return nil, err
+	if (options.Runtime == RuntimeConfined) == (options.Confinement == Unconfined) {
+		return nil, fmt.Errorf("a confinement is for the runtime %s, which needs one", RuntimeConfined)
 	}
 	parts := launches.Options{
 		Collector:   options.Collector,
@@ -85,20 +89,13 @@ func New(ctx context.Context, options Options) (*Service, error) {
 		RateLimit:   options.Config.ResourceRateLimit,
 	}
 	var err error
-	switch options.Runtime {
-	case RuntimeProcess, RuntimeConfined, RuntimeAuto:
-		err = useProcess(options, &parts)
-	case RuntimeDocker:
-		err = useDocker(ctx, options, &parts)
-	case RuntimeKubernetes:
-		err = useKubernetes(ctx, options, &parts)
-	default:
-		err = fmt.Errorf("there is no runtime %q: use %s or %s", options.Runtime, RuntimeProcess, RuntimeKubernetes)
-	}
-	if err != nil {
+	if parts.Store, err = store.Open(ctx, options.DB); err != nil {
 		return nil, err
 	}
-	if parts.Store, err = store.Open(ctx, options.DB); err != nil {
+	if err := checkRuntimeChange(ctx, options, parts.Store); err != nil {
+		return nil, err
+	}
+	if err := useRuntime(ctx, options, &parts); err != nil {
 		return nil, err
 	}
 	parts.Provisions.Store, parts.Provisions.Timeout = parts.Store, podruntime.CallTimeout

@@ -72,7 +72,7 @@ func TestMalformedLaunchIsAcceptedAndEndsItsAttempt(t *testing.T) {
 
 func TestBadSettingsAreRefusedByName(t *testing.T) {
 	for want, options := range map[string]podmanager.Options{
-		`no runtime "docker"`:      {Runtime: "docker"},
+		`no runtime "podman"`:      {Runtime: "podman", DB: databasetest.New(t)},
 		`instanceID "a b"`:         {Config: podmanager.Config{InstanceID: "a b"}},
 		`"2019"`:                   {Config: podmanager.Config{WindowsExecutorImages: map[string]string{"2019": "image"}}},
 		`podGCDeleteDelayDuration`: {Config: podmanager.Config{PodGCDeleteDelayDuration: &metav1.Duration{Duration: -1}}},

@@ -2,6 +2,7 @@ package podmanager
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
@@ -14,7 +15,6 @@ import (
 
 // The values of Options.Runtime. For each, a function here adds the runtime to the manager's parts.
 const (
-	RuntimeAuto       = "auto"
 	RuntimeDocker     = "docker"
 	RuntimeConfined   = "confined"
 	RuntimeProcess    = "process"
@@ -31,9 +31,39 @@ func (o Options) grants() grant.Grants {
 	return grant.Grants{Env: o.Env, Context: o.KubeContext, Allowed: o.Allowed}
 }
 
+// CheckContext finds a value of --context that the user's kubeconfig lacks, before any step needs it.
+func CheckContext(name string) error { return grant.Grants{Context: name}.Check() }
+
+// Confinement is what keeps the steps of RuntimeConfined from changing the machine.
+type Confinement = process.Confinement
+
+// Unconfined and Landlock are the kinds of confinement that give steps less than they should have.
+const (
+	Unconfined = process.Unconfined
+	Landlock   = process.Landlock
+)
+
+// FindConfinement returns the best that this machine allows, given Options.ExecutorCommand.
+func FindConfinement(executorCommand []string) (Confinement, error) {
+	return process.FindConfinement(executorCommand)
+}
+
+func useRuntime(ctx context.Context, options Options, parts *launches.Options) error {
+	switch options.Runtime {
+	case RuntimeProcess, RuntimeConfined:
+		return useProcess(options, parts)
+	case RuntimeDocker:
+		return useDocker(ctx, options, parts)
+	case RuntimeKubernetes:
+		return useKubernetes(ctx, options, parts)
+	default:
+		return fmt.Errorf("there is no runtime %q", options.Runtime)
+	}
+}
+
 func useProcess(options Options, parts *launches.Options) error {
 	runtime, err := process.New(process.Options{
-		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: options.objects(),
+		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: options.objects(), Grants: options.grants(), Confinement: options.Confinement,
 	})
 	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
 	parts.Defaults.Toolbox = options.ToolboxCommand

@@ -9,15 +9,21 @@ import (
 )
 
 func BenchmarkLaptopRun(b *testing.B) {
-	binary, s := harness.Binary(b), samples{}
-	for b.Loop() {
-		s.time("s", func() {
-			if output, err := exec.CommandContext(b.Context(), binary, "run", "../../docs/examples/hello.yaml").CombinedOutput(); err != nil {
-				b.Fatalf("%v\n%s", err, output)
+	for _, runtime := range []string{"process", "confined"} {
+		b.Run(runtime, func(b *testing.B) {
+			binary, s := harness.Binary(b), samples{}
+			b.Setenv("XDG_CACHE_HOME", b.TempDir())
+			for b.Loop() {
+				s.time("s", func() {
+					run := exec.CommandContext(b.Context(), binary, "run", "--runtime", runtime, "../../docs/examples/hello.yaml")
+					if output, err := run.CombinedOutput(); err != nil {
+						b.Fatalf("%v\n%s", err, output)
+					}
+				})
 			}
+			s.report(b)
 		})
 	}
-	s.report(b)
 }
 
 func BenchmarkLaptopIdleServer(b *testing.B) {

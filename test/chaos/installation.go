@@ -128,7 +128,7 @@ func (in *installation) proxy(t testing.TB, targets ...string) (address string) 
 
 func (in *installation) add(t testing.TB, name string, args ...string) *server {
 	s := &server{name: name, metrics: harness.StableAddress(t)}
-	args = append(args, "--data-dir", in.path("data"), "--config", in.path("config.yaml"),
+	args = append(args, "--runtime", "process", "--data-dir", in.path("data"), "--config", in.path("config.yaml"),
 		"--collector-advertise", in.executors, "--metrics-listen", s.metrics)
 	s.command = func(restarts int) *exec.Cmd {
 		command := harness.ServerCommand(in.path("landfall"), args...)

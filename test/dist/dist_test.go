@@ -38,6 +38,7 @@ func tryAlone(t *testing.T, clone, home, version string) {
 		t.Fatal(err)
 	}
 	program := filepath.Join(home, "landfall")
+	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(home, "no-engine")) // The default runtime must need nothing.
 	if said := run(t, home, program, "version"); !regexp.MustCompile(version).MatchString(said) {
 		t.Errorf("the version is\n%swant a match of %s", said, version)
 	}

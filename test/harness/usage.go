@@ -43,5 +43,7 @@ func (p *Process) procAfter(t testing.TB, file, marker string) string {
 // StartIdle runs a whole server with default settings, but for its directory and ports.
 func StartIdle(t testing.TB) *Process {
 	t.Helper()
-	return startProcess(t, "all", "", []string{"--data-dir", t.TempDir(), "--listen", rpctest.FreeAddress(t), "--collector-listen", rpctest.FreeAddress(t)})
+	return startProcess(t, "all", "", []string{
+		"--runtime", "process", "--data-dir", t.TempDir(), "--listen", rpctest.FreeAddress(t), "--collector-listen", rpctest.FreeAddress(t),
+	})
 }

@@ -208,7 +208,7 @@ start slot (scheduler)
 // run gives the TRACEPARENT of each step of a `landfall run`, and its standard error.
 func run(t *testing.T) (contexts []string, stderr string) {
 	var notes bytes.Buffer
-	command := exec.CommandContext(harness.Context(t), harness.Binary(t), "run", "testdata/two-steps.yaml")
+	command := exec.CommandContext(harness.Context(t), harness.Binary(t), "run", "--runtime", "process", "testdata/two-steps.yaml")
 	command.Stderr = &notes
 	output, err := command.Output()
 	for _, match := range regexp.MustCompile(`context=(.*)\.`).FindAllStringSubmatch(string(output), -1) {

@@ -98,12 +98,12 @@ func runMixed(t *testing.T, manifest string) string {
 	built, path := filepath.Join(*programs, "landfall"), filepath.Join(t.TempDir(), "landfall")
 	harness.Check(t, os.Link(built, path))
 	var output bytes.Buffer
-	run := exec.CommandContext(harness.Context(t), path, "run", "-")
+	run := exec.CommandContext(harness.Context(t), path, "run", "--runtime", "process", "-")
 	run.Env, run.Stdout, run.Stderr = append(os.Environ(), "LANDFALL_ISOLATION=off", "LC_ALL=C.UTF-8"), &output, &output
 	input, err := run.StdinPipe()
 	harness.Check(t, errors.Join(err, run.Start()))
-	script := fmt.Sprintf("#!/bin/sh\ncase \"$ON_WINDOWS $*\" in 'yes executor run' | *stage*/on-windows) shift; exec %q %q \"$@\"; esac\nexec %q \"$@\"\n",
-		wineRun, filepath.Join(*programs, startup.WindowsExecutorName), built)
+	script := fmt.Sprintf("#!/bin/sh\ncase \"$ON_WINDOWS $*\" in 'yes executor run' | *stage*/on-windows) shift; TESTBED_TOOLS=%q exec %q %q \"$@\"; esac\nexec %q \"$@\"\n",
+		os.Getenv("TESTBED_TOOLS"), wineRun, filepath.Join(*programs, startup.WindowsExecutorName), built)
 	harness.Check(t, errors.Join(os.Remove(path), os.WriteFile(path, []byte(script), 0o700)))
 	_, err = io.WriteString(input, manifest)
 	if err := errors.Join(err, input.Close(), run.Wait()); err != nil {

@@ -44,15 +44,16 @@ func startServer(t *testing.T) *server {
 
 func (s *server) start(t *testing.T) {
 	if *whole {
-		s.serve(t, program("landfall.exe", "server", "--listen", s.address, "--data-dir", windowsPath(s.dir)))
+		s.serve(t, program("landfall.exe", "server", "--runtime", "process", "--listen", s.address, "--data-dir", windowsPath(s.dir)))
 		return
 	}
 	// The server starts executors by the path that it was itself started by. Once it runs, that
 	// path gets a script which hands them to Wine.
 	built, path := filepath.Join(*programs, "landfall"), filepath.Join(t.TempDir(), "landfall")
 	harness.Check(t, os.Link(built, path))
-	s.serve(t, exec.Command(path, "server", "--listen", s.address, "--data-dir", s.dir))
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$2\" = run ] && exec %q %q run\nexec %q \"$@\"\n", wineRun, filepath.Join(*programs, startup.WindowsExecutorName), built)
+	s.serve(t, exec.Command(path, "server", "--runtime", "process", "--listen", s.address, "--data-dir", s.dir))
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$2\" = run ] && TESTBED_TOOLS=%q exec %q %q run\nexec %q \"$@\"\n",
+		os.Getenv("TESTBED_TOOLS"), wineRun, filepath.Join(*programs, startup.WindowsExecutorName), built)
 	harness.Check(t, os.Remove(path))
 	harness.Check(t, os.WriteFile(path, []byte(script), 0o700))
 }

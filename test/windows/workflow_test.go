@@ -90,7 +90,7 @@ func TestRunPassesValuesBetweenSteps(t *testing.T) {
 	needsWhole(t)
 	example, err := filepath.Abs("../../docs/examples/windows/report.yaml")
 	harness.Check(t, err)
-	output, err := program("landfall.exe", "run", windowsPath(example)).CombinedOutput()
+	output, err := program("landfall.exe", "run", "--runtime", "process", windowsPath(example)).CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "counted 42 orders") {
 		t.Errorf("got %v:\n%s", err, output)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -54,10 +53,13 @@ func (p *processes) start(c startup.Container, subcommands ...string) error {
 func (p *processes) startOnThisThread(c startup.Container, subcommands []string) (err error) {
 	executor := mountns.Process{Argv: slices.Clone(p.plan.Executor), Env: environment(c), Dir: c.WorkingDir, Scratch: c.Scratch}
 	var writeBack *writeback.Server
-	if p.plan.Isolate {
-		if writeBack, err = mountns.Enter(c, filepath.Join(p.plan.Dir, startup.DataDir, "private", c.Name), &executor); err != nil {
-			return err
-		}
+	if p.plan.Confinement != nil {
+		err = confine(p.plan, c, &executor)
+	} else if p.plan.Isolate {
+		writeBack, err = mountns.Enter(c, privateDir(p.plan, c), &executor)
+	}
+	if err != nil {
+		return err
 	}
 	for _, subcommand := range subcommands {
 		pid, err := fork(executor, subcommand, writeBack)

@@ -3,6 +3,7 @@
 // whatever they leave. It is a process of its own, so all that goes on while the server is down.
 //
 // A container gets its paths from package mountns where it can be isolated, and otherwise from pathlock.
+// In a confined pod, mountns or else package landlock also keeps it from writing anywhere else.
 package supervisor
 
 import (
@@ -15,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
@@ -22,6 +24,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/executor/internal/files"
 	"github.com/landfall-workflows/landfall/executor/internal/proc"
+	"github.com/landfall-workflows/landfall/executor/internal/supervisor/mountns"
 	"github.com/landfall-workflows/landfall/executor/internal/supervisor/pathlock"
 	"github.com/landfall-workflows/landfall/executor/startup"
 )
@@ -95,6 +98,13 @@ func awaitStop(dir string, signals <-chan os.Signal) {
 }
 
 func (p *pod) run(ctx context.Context) (err error) {
+	if p.plan.Confinement != nil {
+		undo, err := confinePod(p.plan)
+		if err != nil {
+			return fmt.Errorf("confine the pod: %w", err)
+		}
+		defer undo()
+	}
 	if !p.plan.Isolate {
 		var paths pathlock.Set
 		defer paths.Release()
@@ -126,13 +136,16 @@ func (p *pod) run(ctx context.Context) (err error) {
 	return p.runContainers(ctx)
 }
 
-// runStage does what Landfall's init container does in a cluster. It needs no private paths.
+// runStage does what Landfall's init container does in a cluster.
 func (p *pod) runStage(ctx context.Context, stage *startup.Stage) error {
 	p.status = startup.Status{Staging: true}
 	_ = p.writeStatus() // Only the last status matters.
-	cmd := exec.CommandContext(ctx, stage.Command[0], stage.Command[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = stage.Env, os.Stdout, os.Stderr
-	if err := cmd.Run(); err != nil {
+	ended := make(chan error)
+	go func() {
+		runtime.LockOSThread() // It may be confined, and then must run nothing else.
+		ended <- p.runStageOnThisThread(ctx, stage)
+	}()
+	if err := <-ended; err != nil {
 		return fmt.Errorf("fetch the input artifacts: %w", err)
 	}
 	for _, source := range stage.Sources {
@@ -144,6 +157,22 @@ func (p *pod) runStage(ctx context.Context, stage *startup.Stage) error {
 		}
 	}
 	return nil
+}
+
+func (p *pod) runStageOnThisThread(ctx context.Context, stage *startup.Stage) error {
+	process := mountns.Process{Argv: stage.Command, Env: stage.Env, Scratch: p.plan.Containers[0].Scratch}
+	if p.plan.Confinement != nil { // An earlier step may have left a link in a volume.
+		c := startup.Container{Name: ".stage"}
+		for _, dir := range stage.Dirs {
+			c.Mounts = append(c.Mounts, startup.Mount{Source: dir, Target: files.Resolve(dir)})
+		}
+		if err := confine(p.plan, c, &process); err != nil {
+			return err
+		}
+	}
+	cmd := exec.CommandContext(ctx, process.Argv[0], process.Argv[1:]...)
+	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = process.Env, process.Dir, os.Stdout, os.Stderr
+	return cmd.Run()
 }
 
 // runInit returns when the init container has exited.
@@ -228,6 +257,11 @@ func (p *pod) writeStatus() error {
 		return err
 	}
 	return robustio.Rename(path+".new", path) // Windows refuses while the server reads the old one.
+}
+
+// privateDir holds the files that only a container sees.
+func privateDir(plan startup.Plan, c startup.Container) string {
+	return filepath.Join(plan.Dir, startup.DataDir, "private", c.Name)
 }
 
 func environment(c startup.Container) []string {

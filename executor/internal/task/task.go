@@ -48,6 +48,8 @@ type Options struct {
 	SharedPod         bool
 	// Exec and HostScratch are the values of startup's variables.
 	Exec, HostScratch string
+	// FailureNote, if any, ends the log of a command that fails.
+	FailureNote string
 	// Supervisor is nil unless this is an isolated container of the process runtime.
 	Supervisor net.Conn
 	Signals    <-chan os.Signal
@@ -252,6 +254,9 @@ func (a *attempt) reportOf(end termination, values *landfallv1.Values, failure s
 	cause, message := end.cause(cmp.Or(err, a.saveErr))
 	if cause == landfallv1.Cause_CAUSE_EXIT_CODE && failure != "" {
 		message += ": " + failure
+	}
+	if a.FailureNote != "" && cause != landfallv1.Cause_CAUSE_UNSPECIFIED && !end.stopped() && end.dependency == nil && !a.task.GetAction() {
+		fmt.Fprintln(a.logs.Stream(), "landfall:", a.FailureNote)
 	}
 	return &executorv1.Report{Cause: cause, Message: a.message(message), Outputs: values, Timing: a.tracedTiming()}
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -64,7 +65,7 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		return fmt.Errorf("find this program, which is also the executor: %w", err)
 	}
 	env, err := s.options.passedEnv()
-	if err != nil {
+	if err := cmp.Or(err, podmanager.CheckContext(s.options.Context)); err != nil {
 		return usage.Wrap(err)
 	}
 	allowed, err := podmanager.Allow(s.options.Allow)
@@ -83,6 +84,8 @@ func (s *Server) addPodManager(ctx context.Context) error {
 		Config:          s.config.PodManagerConfig,
 		Collector:       collectorv1.NewCollectorServiceClient(s.peers[Collector]),
 		Runtime:         s.options.Runtime,
+		LastRuntime:     s.lastRuntime,
+		Confinement:     s.options.chosen.confinement,
 		Address:         address,
 		AddressIsExact:  exact,
 		ExecutorImage:   s.options.ExecutorImage,

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"google.golang.org/grpc"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
@@ -39,7 +37,7 @@ type LocalOptions struct {
 	snapshots func(*orchestratorv1.AttemptSnapshot)
 }
 
-// StartLocal starts all the services in this process, with steps as processes and state in a temporary directory.
+// StartLocal starts all the services in this process, with state in a temporary directory.
 // The connection leads to the public API, which opens no port. ctx bounds only the start, so that exit
 // handlers can still run after an interrupt.
 //
@@ -54,9 +52,8 @@ func StartLocal(ctx context.Context, options LocalOptions) (_ *grpc.ClientConn, 
 }
 
 func startLocal(ctx context.Context, options LocalOptions) (_ *Server, shutdown func() error, _ error) {
-	options.Runtime = cmp.Or(options.Runtime, defaultRuntime())
-	if err := options.validate(); err != nil {
-		return nil, nil, usage.Wrap(err)
+	if err := options.Resolve(ctx); err != nil {
+		return nil, nil, err
 	}
 	dir, err := os.MkdirTemp("", "landfall-")
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 // The runtimes, which decide what a step is.
 const (
-	AutoRuntime       = podmanager.RuntimeAuto
+	AutoRuntime       = "auto"
 	DockerRuntime     = podmanager.RuntimeDocker
 	ConfinedRuntime   = podmanager.RuntimeConfined
 	ProcessRuntime    = podmanager.RuntimeProcess
@@ -34,6 +34,9 @@ type RuntimeOptions struct {
 	Context string
 	// Allow lists what pods may have of this machine: privileged, hostNetwork or hostPath=DIR.
 	Allow []string
+
+	// chosen is nil until Runtime has been resolved.
+	chosen *choice
 }
 
 // AddFlags adds --runtime, --env, --context and --allow. more are the runtimes that the command has besides the local ones.

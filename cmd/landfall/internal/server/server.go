@@ -43,6 +43,8 @@ type Server struct {
 	options Options
 	config  config.File
 	db      *database.DB
+	// lastRuntime is the one that the database has recorded, if any.
+	lastRuntime string
 	// identity is nil until something needs it.
 	identity *trust.Identity
 
@@ -72,7 +74,9 @@ func New(ctx context.Context, options Options) (*Server, error) {
 		return nil, usage.Wrap(err)
 	}
 	s := &Server{options: options.withIntake(file), config: file, internal: rpc.NewServer(slog.Default()), peers: map[Service]*grpc.ClientConn{}}
-	for _, step := range []func(context.Context) error{s.listenForProbes, s.issueCertificates, s.listenForMetrics, s.openDatabase, s.connectPeers, s.addServices, s.listenForPeers} {
+	for _, step := range []func(context.Context) error{
+		s.listenForProbes, s.issueCertificates, s.listenForMetrics, s.openDatabase, s.chooseRuntime, s.connectPeers, s.addServices, s.listenForPeers, s.recordRuntime,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, errors.Join(err, s.close())
 		}

@@ -94,18 +94,6 @@ func (l *layout) adapt(p *Process) error {
 		}
 		p.Dir = l.translate(wd)
 	}
-	for i, variable := range p.Env {
-		if dirs, ok := strings.CutPrefix(variable, "PATH="); ok {
-			p.Env[i] = "PATH=" + l.searchPath(dirs)
-		}
-	}
+	p.extendPath(l.translate)
 	return nil
-}
-
-func (l *layout) searchPath(list string) string {
-	var dirs []string
-	for _, dir := range filepath.SplitList(list) {
-		dirs = append(dirs, dir, l.translate(dir))
-	}
-	return strings.Join(slices.Compact(dirs), ":")
 }

@@ -69,7 +69,7 @@ func (m *Manager) planStaging(launch store.Launch, built podspec.Built, request 
 	if onHost {
 		windows = runtime.GOOS == "windows"
 	}
-	if !complete || !sharing.Allows(launch.Order, &built.Pod.Spec) || m.exposesOutput(launch.Order, built.Pod.Spec.Containers[0].WorkingDir) {
+	if !complete || !sharing.Allows(launch.Order, &built.Pod.Spec) || m.exposesArtifact(launch.Order, built.Pod.Spec.Containers[0].WorkingDir) {
 		return staging.Add(launch.Order, built.Pod, request.GetTasks(), windows)
 	}
 	task := request.GetTasks()[0]
@@ -90,11 +90,11 @@ func (m *Manager) planStaging(launch store.Launch, built podspec.Built, request 
 	return stage, err
 }
 
-// exposesOutput reports whether clearing a step's outputs could remove the user's own files.
-func (m *Manager) exposesOutput(order *podmanagerv1.Launch, workingDir string) bool {
+// exposesArtifact reports whether clearing a step's artifacts could remove the user's own files.
+func (m *Manager) exposesArtifact(order *podmanagerv1.Launch, workingDir string) bool {
 	host, isHost := m.Runtime.(podruntime.Host)
-	return isHost && slices.ContainsFunc(order.GetOutputArtifacts(), func(output *landfallv1.Artifact) bool {
+	return isHost && slices.ContainsFunc(slices.Concat(order.GetInputArtifacts(), order.GetOutputArtifacts()), func(declared *landfallv1.Artifact) bool {
 		var artifact spec.Artifact
-		return json.Unmarshal([]byte(output.GetDefinition()), &artifact) != nil || host.Exposes(artifact.Path, workingDir)
+		return json.Unmarshal([]byte(declared.GetDefinition()), &artifact) != nil || host.Exposes(artifact.Path, workingDir)
 	})
 }

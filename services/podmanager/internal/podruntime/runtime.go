@@ -53,7 +53,7 @@ type Placer interface {
 
 // Host is a Runtime whose pods run among this machine's files.
 type Host interface {
-	// Exposes reports whether an output artifact at a path may be the machine's own directory, and not a private one.
+	// Exposes reports whether an artifact at a path may be among the machine's own files, and not private.
 	Exposes(path, workingDir string) bool
 }
 

@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
+	"github.com/landfall-workflows/landfall/pkg/platform/kubetoken"
 )
 
 // Commands gives `landfall auth` and `landfall whoami`.
@@ -57,7 +56,7 @@ func newTokenCommand() *cobra.Command {
 		Example: "  export LANDFALL_TOKEN=$(landfall auth token)",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			header, err := clusterToken(cmd.Context(), clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides))
+			header, err := clusterToken(clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides))
 			if err == nil {
 				fmt.Fprintln(cmd.OutOrStdout(), header)
 			}
@@ -69,36 +68,15 @@ func newTokenCommand() *cobra.Command {
 	return token
 }
 
-// clusterToken has client-go prepare a request that is never sent, so that credential plugins work.
-func clusterToken(ctx context.Context, kubeconfig clientcmd.ClientConfig) (string, error) {
+// clusterToken gives it as the value of an Authorization header.
+func clusterToken(kubeconfig clientcmd.ClientConfig) (string, error) {
 	config, err := kubeconfig.ClientConfig()
 	if err != nil {
 		return "", fmt.Errorf("read the kubeconfig: %w", err)
 	}
-	var last lastAuthorization
-	transport, err := rest.HTTPWrappersForConfig(config, &last)
-	if err != nil {
-		return "", err
+	token, err := kubetoken.Of(config)
+	if err == nil && token == "" {
+		err = errors.New("the kubeconfig has no token, as when it signs in with a certificate: use `kubectl create token ACCOUNT`")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "/", nil)
-	if err != nil {
-		return "", err
-	}
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return "", fmt.Errorf("get the kubeconfig's token: %w", err)
-	}
-	defer response.Body.Close()
-	if !strings.HasPrefix(string(last), "Bearer ") {
-		return "", errors.New("the kubeconfig has no token, as when it signs in with a certificate: use `kubectl create token ACCOUNT`")
-	}
-	return string(last), nil
-}
-
-// lastAuthorization is a transport that sends nothing, and keeps the request's Authorization header.
-type lastAuthorization string
-
-func (l *lastAuthorization) RoundTrip(request *http.Request) (*http.Response, error) {
-	*l = lastAuthorization(request.Header.Get("Authorization"))
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+	return "Bearer " + token, err
 }

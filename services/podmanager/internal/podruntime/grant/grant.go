@@ -3,11 +3,13 @@
 package grant
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -36,7 +38,7 @@ func (g Grants) Check() (err error) {
 }
 
 // Kubeconfig is nil unless the launch is that of a resource step. It then has the granted context alone,
-// and refers to no file. The container that runs the toolbox needs it in a file that KUBECONFIG names.
+// and needs no file or plugin. The container that runs the toolbox needs it in a file that KUBECONFIG names.
 // Errors are for the user, and final.
 func (g Grants) Kubeconfig(launch podruntime.Launch) ([]byte, error) {
 	if !isResourceStep(launch) {
@@ -48,6 +50,9 @@ func (g Grants) Kubeconfig(launch podruntime.Launch) ([]byte, error) {
 	config, err := g.context()
 	if err != nil {
 		return nil, err
+	}
+	if err := embedCredentials(config); err != nil {
+		return nil, fmt.Errorf("--context %s: %w", g.Context, err)
 	}
 	return clientcmd.Write(*config)
 }
@@ -70,7 +75,8 @@ func (g Grants) context() (*clientcmdapi.Config, error) {
 		return nil, fmt.Errorf("--context %s: %w", g.Context, err)
 	}
 	if config.Contexts[g.Context] == nil {
-		return nil, fmt.Errorf("--context %s: your kubeconfig has no such context, but %q", g.Context, slices.Sorted(maps.Keys(config.Contexts)))
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(config.Contexts)), ", "), "none")
+		return nil, fmt.Errorf("--context %s: your kubeconfig has no such context (it has %s)", g.Context, known)
 	}
 	config.CurrentContext = g.Context
 	if err = clientcmdapi.MinifyConfig(config); err == nil {

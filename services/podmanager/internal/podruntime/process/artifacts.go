@@ -108,7 +108,7 @@ var _ podruntime.Host = (*Runtime)(nil)
 // Exposes implements podruntime.Host.
 func (r *Runtime) Exposes(path, workingDir string) bool {
 	path, err := absolute(path, workingDir)
-	return err != nil || mustStayVisible(path)
+	return err != nil || mustStayVisible(path) || r.options.Confinement == Landlock
 }
 
 // mustStayVisible reports whether a path is a system directory, or holds the user's.

@@ -24,7 +24,7 @@ func TestOutputArtifactsArePrivateUnlessTheCommandNeedsTheDirectory(t *testing.T
 		work.Outputs = append(work.Outputs, &executorv1.Transfer{Path: path})
 	}
 	launch.Tasks[0].Artifacts = work
-	plan, err := r.plan(r.podDir(launch.AttemptID), podruntime.Ref{}, launch)
+	plan, err := r.plan(r.podDir(launch.AttemptID), podruntime.Ref{}, launch, nil)
 	must(t, err)
 	c := plan.Containers[0]
 	if !slices.Equal(c.Outputs, []string{filepath.Join(r.dir, "new"), old}) || len(c.Mounts) != 1 || c.Mounts[0].Target != shared {

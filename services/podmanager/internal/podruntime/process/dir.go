@@ -22,12 +22,17 @@ import (
 const (
 	lockFile = "lock"
 	// refFile is written once the rest is in place: a directory without it is no pod.
-	refFile    = "pod.json"
-	keptFile   = "kept"
-	labelsFile = "labels.json"
+	refFile = "pod.json"
+	// confinedFile marks a pod whose failure may be due to that.
+	confinedFile = "confined"
+	keptFile     = "kept"
+	labelsFile   = "labels.json"
 	// stderrFile has what the supervisor, the executors and the commands wrote to standard error.
 	stderrFile = "stderr.log"
 )
+
+// podsDir is the directory, in the data directory, that holds those of the pods.
+const podsDir = "pods"
 
 // The prefixes of the directories' names.
 const (

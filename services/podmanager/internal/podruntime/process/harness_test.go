@@ -31,6 +31,12 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == "executor" {
 		os.Exit(executor.Main(os.Args[2:]))
 	}
+	if len(os.Args) > 2 && os.Args[1] == "dial" { // For a step that needs a Unix socket.
+		if _, err := net.Dial("unix", os.Args[2]); err != nil {
+			os.Exit(1)
+		}
+		os.Exit(0)
+	}
 	os.Exit(m.Run())
 }
 

@@ -27,6 +27,7 @@ type snapshot struct {
 	startup.Status
 	alive    bool
 	deleting bool
+	confined bool
 	stderr   string
 }
 
@@ -57,7 +58,7 @@ func (d directory) snapshot() (snapshot, error) {
 	if err != nil {
 		return snapshot{}, goneIfMissing(err)
 	}
-	s := snapshot{alive: alive, deleting: d.has(startup.StopFile), stderr: d.path(stderrFile)}
+	s := snapshot{alive: alive, deleting: d.has(startup.StopFile), confined: d.has(confinedFile), stderr: d.path(stderrFile)}
 	// With no status to read, the supervisor has yet to write one, or died first.
 	if data, err := robustio.ReadFile(d.path(startup.StatusFile)); err == nil {
 		_ = json.Unmarshal(data, &s.Status)
@@ -102,11 +103,15 @@ func (s snapshot) stage() (collectorv1.PodStage, landfallv1.Cause, string) {
 
 // death is the ending of an attempt whose executors made no report.
 func (s snapshot) death() (landfallv1.Cause, string) {
+	var note string
+	if s.confined {
+		note = ". The step was confined. " + confinementAdvice
+	}
 	if s.Failure != "" {
-		return landfallv1.Cause_CAUSE_POD_REFUSED, s.Failure
+		return landfallv1.Cause_CAUSE_POD_REFUSED, s.Failure + note
 	}
 	if s.InitCode != 0 {
-		return landfallv1.Cause_CAUSE_INIT_CONTAINER, fmt.Sprintf("init container %q failed with exit code %d%s", s.Init, s.InitCode, lastLine(s.stderr))
+		return landfallv1.Cause_CAUSE_INIT_CONTAINER, fmt.Sprintf("init container %q failed with exit code %d%s", s.Init, s.InitCode, lastLine(s.stderr)+note)
 	}
 	if !s.Done {
 		return landfallv1.Cause_CAUSE_EXECUTOR_LOST, "the step's processes were killed, or the machine restarted; see " + s.stderr

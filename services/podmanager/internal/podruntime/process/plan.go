@@ -19,18 +19,24 @@ import (
 // planner turns a pod into what its supervisor needs.
 type planner struct {
 	kubelet.Resolver
+	options Options
 	launch  podruntime.Launch
-	dir     directory
-	volumes map[string]volume
+	// kubeconfig is nil unless this is a resource step.
+	kubeconfig []byte
+	dir        directory
+	volumes    map[string]volume
 	// staged are the places of the input artifacts, and awaited those of them that are mounted.
 	staged, awaited []string
 }
 
 // plan also writes the pod's volumes. Its errors are for the user, and final.
-func (r *Runtime) plan(d directory, ref podruntime.Ref, launch podruntime.Launch) (startup.Plan, error) {
+func (r *Runtime) plan(d directory, ref podruntime.Ref, launch podruntime.Launch, kubeconfig []byte) (startup.Plan, error) {
 	pod := launch.Pod.DeepCopy()
 	pod.UID, pod.Spec.NodeName, pod.Status.PodIP = types.UID(ref.UID), hostName(), podIP
-	p := planner{Resolver: kubelet.Resolver{Objects: r.options.Objects, Pod: pod, Unsupported: needsCluster}, launch: launch, dir: d, volumes: map[string]volume{}}
+	p := planner{
+		Resolver: kubelet.Resolver{Objects: r.options.Objects, Pod: pod, Unsupported: needsCluster},
+		options:  r.options, launch: launch, kubeconfig: kubeconfig, dir: d, volumes: map[string]volume{},
+	}
 	plan := startup.Plan{Dir: string(d), Executor: r.options.Command}
 	for _, spec := range pod.Spec.Volumes {
 		v, err := p.makeVolume(spec)
@@ -54,10 +60,14 @@ func (r *Runtime) plan(d directory, ref podruntime.Ref, launch podruntime.Launch
 	if plan.Init, err = p.initContainers(); err != nil {
 		return plan, err
 	}
-	plan.Isolate = slices.ContainsFunc(slices.Concat(plan.Init, plan.Containers), declaresPaths) && r.canIsolate()
 	if stage != nil {
 		plan.Stage, stage.Sources = stage, p.awaited
 	}
+	if r.options.Confinement != Unconfined {
+		err = p.confine(&plan)
+		return plan, err
+	}
+	plan.Isolate = slices.ContainsFunc(slices.Concat(plan.Init, plan.Containers), declaresPaths) && r.canIsolate()
 	return plan, nil
 }
 
@@ -73,6 +83,15 @@ func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (star
 	declared, err := p.Env(spec)
 	if err != nil {
 		return c, err
+	}
+	if err := os.MkdirAll(c.Scratch, 0o700); err != nil {
+		return c, err
+	}
+	if task.GetAction() && p.kubeconfig != nil {
+		declared["KUBECONFIG"] = filepath.Join(c.Scratch, "kubeconfig")
+		if err := os.WriteFile(declared["KUBECONFIG"], p.kubeconfig, 0o600); err != nil {
+			return c, err
+		}
 	}
 	c.Env = p.environment(spec.Name, declared)
 	if c.Errand, err = p.Probes(spec); err != nil {
@@ -96,9 +115,6 @@ func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (star
 			return c, err
 		}
 		c.Outputs = append(c.Outputs, path)
-	}
-	if err := os.MkdirAll(c.Scratch, 0o700); err != nil {
-		return c, err
 	}
 	err = p.addArtifactPaths(&c, task.GetArtifacts())
 	return c, err

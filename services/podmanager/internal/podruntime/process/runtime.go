@@ -1,4 +1,4 @@
-// Package process is the runtime that runs pods as processes on this machine, with no images.
+// Package process is the runtime that runs pods as processes on this machine, with no images. They may be confined.
 //
 // Each pod is a directory and a supervisor: a process in a session of its own, which starts one executor
 // for each container and outlives the server. The supervisor holds the directory's lock file, so a free
@@ -11,7 +11,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"sync"
@@ -22,6 +21,7 @@ import (
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/pod/kubelet"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/grant"
 )
 
 // podSpace is what a pod's directory needs for Landfall's own files.
@@ -36,13 +36,15 @@ type Options struct {
 	// Command runs executor.Main with the arguments that are added to it. Its program is a full path.
 	Command []string
 	Objects kubelet.Objects
+	Grants  grant.Grants
+	// Confinement is Unconfined, or what FindConfinement has returned.
+	Confinement Confinement
 }
 
 // Runtime implements podruntime.Runtime.
 type Runtime struct {
 	options    Options
 	root       string
-	announce   sync.Once
 	canIsolate func() bool
 	creating   sync.Mutex
 	watched    watchList
@@ -57,9 +59,14 @@ func New(options Options) (*Runtime, error) {
 	if len(options.Command) == 0 || !filepath.IsAbs(options.Command[0]) {
 		return nil, fmt.Errorf("the process runtime needs the full path of the executor, not %q", options.Command)
 	}
-	root, err := filepath.Abs(filepath.Join(options.DataDir, "pods"))
+	var err error
+	options.DataDir, err = filepath.Abs(options.DataDir)
+	root := filepath.Join(options.DataDir, podsDir)
 	if err == nil {
 		err = os.MkdirAll(root, 0o700)
+	}
+	if err == nil && options.Confinement != Unconfined {
+		root, err = filepath.EvalSymlinks(root) // A link may lead nowhere inside a pod.
 	}
 	if err != nil {
 		return nil, fmt.Errorf("make the directory for pods: %w", err)
@@ -71,9 +78,10 @@ func New(options Options) (*Runtime, error) {
 
 // Create starts the launch's supervisor, unless the attempt has a pod already.
 func (r *Runtime) Create(_ context.Context, launch podruntime.Launch) (podruntime.Ref, error) {
-	r.announce.Do(func() {
-		slog.Warn("the process runtime ignores images, and runs each step's command on this machine as you")
-	})
+	kubeconfig, err := r.options.Grants.Kubeconfig(launch)
+	if err != nil {
+		return podruntime.Ref{}, refusal(err)
+	}
 	unlock, err := r.lockRoot()
 	if err != nil {
 		return podruntime.Ref{}, err
@@ -87,27 +95,27 @@ func (r *Runtime) Create(_ context.Context, launch podruntime.Launch) (podruntim
 		return podruntime.Ref{}, errDiskFull
 	}
 	ref := podruntime.Ref{AttemptID: launch.AttemptID, Namespace: launch.Pod.Namespace, Name: launch.Pod.Name, UID: rand.Text()}
-	if err := r.create(d, ref, launch); err != nil {
+	if err := r.create(d, ref, launch, kubeconfig); err != nil {
 		return podruntime.Ref{}, errors.Join(err, d.remove())
 	}
 	r.watched.add(ref)
 	return ref, nil
 }
 
-func (r *Runtime) create(d directory, ref podruntime.Ref, launch podruntime.Launch) error {
+func (r *Runtime) create(d directory, ref podruntime.Ref, launch podruntime.Launch, kubeconfig []byte) error {
 	lock, err := d.create()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	plan, err := r.plan(d, ref, launch)
+	plan, err := r.plan(d, ref, launch, kubeconfig)
 	if err != nil {
 		return refusal(err)
 	}
 	if err := errors.Join(d.writeJSON(labelsFile, launch.Pod.Labels), d.writeJSON(refFile, record{ref, string(d)})); err != nil {
 		return err
 	}
-	supervisor, err := r.startSupervisor(plan, lock)
+	supervisor, err := startSupervisor(plan, lock)
 	if err != nil {
 		return refusal(fmt.Errorf("start the executor: %w", err))
 	}

@@ -19,7 +19,7 @@ import (
 const EnvIsolation = "LANDFALL_ISOLATION"
 
 // startSupervisor sends the plan through a pipe, so that the token and the variables never touch the disk.
-func (r *Runtime) startSupervisor(plan startup.Plan, lock *os.File) (*exec.Cmd, error) {
+func startSupervisor(plan startup.Plan, lock *os.File) (*exec.Cmd, error) {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(plan); err != nil {
 		return nil, err
@@ -29,10 +29,10 @@ func (r *Runtime) startSupervisor(plan startup.Plan, lock *os.File) (*exec.Cmd, 
 		return nil, err
 	}
 	defer stderr.Close()
-	argv := r.commandLine(startup.SuperviseCommand)
+	argv := slices.Concat(plan.Executor, []string{startup.SuperviseCommand})
 	supervisor := exec.Command(argv[0], argv[1:]...)
-	supervisor.Stdin, supervisor.Stderr = &encoded, stderr
-	detach(supervisor, lock, plan.Isolate)
+	supervisor.Env, supervisor.Stdin, supervisor.Stderr = minimalEnv().List(), &encoded, stderr
+	detach(supervisor, lock, plan)
 	return supervisor, supervisor.Start()
 }
 
@@ -51,22 +51,25 @@ func (r *Runtime) probeIsolation() bool {
 	return err == nil
 }
 
-// tryIsolation starts an isolated pod whose executor, having no attempt, exits at once.
 func (r *Runtime) tryIsolation() error {
-	d := directory(filepath.Join(r.root, trashPrefix+rand.Text()))
+	return tryPod(r.root, startup.Plan{Executor: r.options.Command, Isolate: true})
+}
+
+// tryPod starts a pod in a new directory under root. Its executor, having no attempt, exits at once.
+func tryPod(root string, plan startup.Plan) error {
+	d := directory(filepath.Join(root, trashPrefix+rand.Text()))
 	defer discard(string(d))
 	lock, err := d.create()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	mount := startup.Mount{Source: string(d), Target: "/.landfall/probe", ReadOnly: true}
-	supervisor, err := r.startSupervisor(startup.Plan{
-		Dir:        string(d),
-		Executor:   r.options.Command,
-		Containers: []startup.Container{{Name: "probe", Env: inheritedEnv().List(), Mounts: []startup.Mount{mount}}},
-		Isolate:    true,
-	}, lock)
+	c := startup.Container{Name: "probe", Env: minimalEnv().List(), Scratch: string(d)}
+	if plan.Isolate {
+		c.Mounts = []startup.Mount{{Source: string(d), Target: "/.landfall/probe", ReadOnly: true}}
+	}
+	plan.Dir, plan.Containers = string(d), []startup.Container{c}
+	supervisor, err := startSupervisor(plan, lock)
 	if err == nil {
 		err = supervisor.Wait()
 	}

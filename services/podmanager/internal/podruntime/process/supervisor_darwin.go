@@ -7,10 +7,12 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // detach gives the supervisor the lock, and puts it in a session of its own, out of reach of Ctrl-C.
-func detach(supervisor *exec.Cmd, lock *os.File, _ bool) {
+func detach(supervisor *exec.Cmd, lock *os.File, _ startup.Plan) {
 	supervisor.ExtraFiles, supervisor.SysProcAttr = []*os.File{lock}, &syscall.SysProcAttr{Setsid: true}
 }
 

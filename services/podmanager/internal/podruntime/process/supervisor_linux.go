@@ -9,17 +9,22 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // detach gives the supervisor the lock, and puts it in a session of its own, out of reach of Ctrl-C.
 // Any user but root needs a user namespace to mount things, and keeps the same IDs in it.
-func detach(supervisor *exec.Cmd, lock *os.File, isolate bool) {
+func detach(supervisor *exec.Cmd, lock *os.File, plan startup.Plan) {
 	attributes := &syscall.SysProcAttr{Setsid: true}
-	if uid, gid := os.Geteuid(), os.Getegid(); isolate && uid != 0 {
+	if uid, gid := os.Geteuid(), os.Getegid(); plan.Isolate && uid != 0 {
 		attributes.Cloneflags = unix.CLONE_NEWUSER
 		attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
 		attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
 		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_SYS_CHROOT}
+	}
+	if plan.Isolate && plan.Confinement != nil {
+		attributes.Cloneflags |= unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 	}
 	supervisor.ExtraFiles, supervisor.SysProcAttr = []*os.File{lock}, attributes
 }

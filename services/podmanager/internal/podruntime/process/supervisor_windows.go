@@ -6,10 +6,12 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/landfall-workflows/landfall/executor/startup"
 )
 
 // detach gives the supervisor the lock and no console, which puts it out of reach of the user's Ctrl-C.
-func detach(supervisor *exec.Cmd, lock *os.File, _ bool) {
+func detach(supervisor *exec.Cmd, lock *os.File, _ startup.Plan) {
 	supervisor.SysProcAttr = &syscall.SysProcAttr{
 		CreationFlags:              windows.DETACHED_PROCESS,
 		AdditionalInheritedHandles: []syscall.Handle{syscall.Handle(lock.Fd())},

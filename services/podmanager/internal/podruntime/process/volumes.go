@@ -27,6 +27,9 @@ func (p *planner) makeVolume(spec corev1.Volume) (volume, error) {
 	}
 	if spec.HostPath != nil {
 		source := corev1.HostPathVolumeSource{Path: startup.LocalPath(spec.HostPath.Path), Type: spec.HostPath.Type}
+		if err := p.options.Grants.Allowed.HostPath(source.Path); err != nil && p.options.Confinement != Unconfined {
+			return volume{}, err
+		}
 		if isPipe(source.Path) {
 			return volume{path: filepath.Clean(source.Path)}, nil
 		}
@@ -64,6 +67,9 @@ func (p *planner) mount(spec corev1.VolumeMount, env kubelet.Env) (startup.Mount
 	case subPath != "" && !filepath.IsLocal(subPath):
 		return m, fmt.Errorf("subPath %q leads out of the volume", subPath)
 	}
+	if p.options.Confinement != Unconfined && leadsOut(v.path, subPath) {
+		return m, fmt.Errorf("subPath %q leads out of the volume through a link", subPath)
+	}
 	if isPipe(m.Source) {
 		return m, nil
 	}
@@ -73,6 +79,17 @@ func (p *planner) mount(spec corev1.VolumeMount, env kubelet.Env) (startup.Mount
 		return m, os.MkdirAll(m.Source, 0o755)
 	}
 	return m, nil
+}
+
+// leadsOut reports whether a path in a volume passes through a link to somewhere else.
+func leadsOut(volume, subPath string) bool {
+	root, err := os.OpenRoot(volume)
+	if err != nil {
+		return false // It is a file.
+	}
+	defer root.Close()
+	_, err = root.Stat(filepath.Clean(subPath))
+	return err != nil && !errors.Is(err, fs.ErrNotExist)
 }
 
 // mountPoint takes a relative path to start at the root, as the kubelet does.
