@@ -26,6 +26,19 @@ func BenchmarkLaptopRun(b *testing.B) {
 	}
 }
 
+// BenchmarkLaptopTest times the whole command, for a workflow that spends three hours in its backoff.
+func BenchmarkLaptopTest(b *testing.B) {
+	binary, s := harness.Binary(b), samples{}
+	for b.Loop() {
+		s.time("s", func() {
+			if output, err := exec.CommandContext(b.Context(), binary, "test", "testdata/backoff.test.yaml").CombinedOutput(); err != nil {
+				b.Fatalf("%v\n%s", err, output)
+			}
+		})
+	}
+	s.report(b)
+}
+
 func BenchmarkLaptopIdleServer(b *testing.B) {
 	const idleFor = 20 * time.Second // Each background loop runs at least once.
 	s := samples{}

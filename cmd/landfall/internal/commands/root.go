@@ -6,6 +6,7 @@
 //	              stop, terminate, retry, resubmit, delete, archive
 //	lint          lint
 //	plan          plan
+//	test          test
 //	schema        schema
 //	apply         apply
 //	object        secret, configmap
@@ -45,6 +46,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/schema"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/semaphore"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/template"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/test"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/workflow"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/complete"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
@@ -100,7 +102,7 @@ func newRootCommand(g *cli.Globals) *cobra.Command {
 	}
 	g.AddFlags(root.PersistentFlags())
 	addInGroups(root, slices.Concat(
-		[]*cobra.Command{run.Command(g), plan.Command(g), lint.Command(g), schema.Command()},
+		[]*cobra.Command{run.Command(g), plan.Command(g), test.Command(g), lint.Command(g), schema.Command()},
 		[]*cobra.Command{apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g)},
 		workflow.Commands(g), object.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g),
 	))

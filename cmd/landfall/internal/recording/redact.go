@@ -10,6 +10,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/workflowtest"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
+	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -56,7 +57,7 @@ func (r *recorder) distrust(replay map[string]*workflowtest.Step) (more bool) {
 	// These say where a Secret may be by the time that a step starts.
 	inVolumes, inArtifacts, inGlobals := mentionsSecret(encode(all.Volumes)), false, false
 	for _, s := range r.steps {
-		if !r.templateOf(s).Body().InPod() {
+		if body := r.templateOf(s).Body(); !body.InPod() && body != spec.BodySuspend {
 			continue
 		}
 		template, inputs := encode(r.templateOf(s)), lastInputs(s)

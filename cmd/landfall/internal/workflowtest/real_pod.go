@@ -105,6 +105,9 @@ type realPod struct {
 
 func (t *trial) launchReal(ctx context.Context, launch *podmanagerv1.Launch, n *landfallv1.Node, mock *testfile.Mock) error {
 	if t.real.Pods == nil {
+		if err := t.Local.Resolve(ctx); err != nil { // The first test that needs a runtime chooses it for all.
+			return err
+		}
 		options := t.Local
 		options.Secrets, options.ConfigMaps = t.bundle.Secrets, t.bundle.ConfigMaps
 		if err := t.real.start(ctx, options, t.run.Workflow()); usage.Is(err) || ctx.Err() != nil {

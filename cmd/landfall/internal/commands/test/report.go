@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
@@ -167,17 +166,4 @@ func count(number int, thing string) string {
 		return "1 " + thing
 	}
 	return fmt.Sprintf("%d %ss", number, thing)
-}
-
-// firstTimes writes each line of a log once. Every test with real steps starts a runtime, which would repeat its notices.
-type firstTimes struct {
-	out  io.Writer
-	seen sync.Map
-}
-
-func (w *firstTimes) Write(line []byte) (int, error) {
-	if _, seen := w.seen.LoadOrStore(string(line), true); seen {
-		return len(line), nil
-	}
-	return w.out.Write(line)
 }

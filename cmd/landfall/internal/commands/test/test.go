@@ -104,7 +104,7 @@ func (c *testCommand) prepare(cmd *cobra.Command, con cli.Console) (err error) {
 	if c.runner.Timeout <= 0 {
 		return errors.New("--timeout must be more than 0")
 	}
-	slog.SetDefault(slog.New(render.NewLogHandler(&firstTimes{out: con.Notices})))
+	slog.SetDefault(slog.New(render.NewLogHandler(con.Notices)))
 	c.runner.Console = con
 	c.runner.Config, err = config.Load(c.runner.Local.ConfigFile)
 	return err
