@@ -33,7 +33,7 @@ func inAnySpelling[T fmt.Stringer](all []T) *schema {
 	var words, patterns []string
 	for _, one := range all {
 		var letters []string
-		for _, letter := range strings.Split(one.String(), "") {
+		for letter := range strings.SplitSeq(one.String(), "") {
 			letters = append(letters, "["+strings.ToUpper(letter)+strings.ToLower(letter)+"]")
 		}
 		words, patterns = append(words, one.String()), append(patterns, strings.Join(letters, "[-_ ]?"))
