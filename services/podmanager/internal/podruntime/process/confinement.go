@@ -63,7 +63,8 @@ const confinementAdvice = "If it needs more, use --runtime docker, or --runtime 
 // confine adds to a finished plan.
 func (p *planner) confine(plan *startup.Plan) error {
 	plan.Isolate = p.options.Confinement == Namespaces
-	plan.Confinement = &startup.Confinement{Hidden: p.hidden(), Visible: p.visible()}
+	hidden := p.hidden()
+	plan.Confinement = &startup.Confinement{Hidden: hidden, Visible: p.visible(hidden)}
 	if plan.Stage != nil {
 		plan.Stage.Dirs = []string{p.dir.path(startup.DataDir)}
 		for _, spec := range p.launch.Stage.Mounts {
@@ -98,19 +99,31 @@ func (p *planner) hidden() []string {
 const agentVariable = "SSH_AUTH_SOCK"
 
 // visible is what a step needs even if it is under /tmp or /run: the user's directory and programs, and the machine's DNS.
-func (p *planner) visible() []string {
+func (p *planner) visible(hidden []string) []string {
 	usersDir, _ := os.Getwd() // It may have been removed.
 	resolver, _ := filepath.EvalSymlinks("/etc/resolv.conf")
 	paths := append(filepath.SplitList(os.Getenv("PATH")), usersDir, resolver, filepath.Dir(resolver),
 		os.Getenv("SSL_CERT_FILE"), os.Getenv("SSL_CERT_DIR"), p.options.Grants.Env[agentVariable], p.options.Grants.Env["HOME"])
 	for _, c := range slices.Concat(p.Pod.Spec.InitContainers, p.Pod.Spec.Containers) {
-		paths = append(paths, c.Command[0], c.WorkingDir)
+		for _, path := range []string{c.Command[0], c.WorkingDir} {
+			if path == p.options.Command[0] || !leadsInto(path, hidden) { // A manifest cannot uncover anything.
+				paths = append(paths, path)
+			}
+		}
 	}
 	paths = slices.DeleteFunc(paths, isRelative)
 	for i, path := range paths {
 		paths[i] = filepath.Clean(path)
 	}
 	return paths
+}
+
+func leadsInto(path string, dirs []string) bool {
+	path, _ = filepath.EvalSymlinks(path) // One that is missing leads nowhere.
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		dir, err := filepath.EvalSymlinks(dir)
+		return err == nil && strings.HasPrefix(path+"/", dir+"/")
+	})
 }
 
 func isRelative(path string) bool { return !filepath.IsAbs(path) }

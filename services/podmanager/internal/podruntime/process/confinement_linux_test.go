@@ -200,6 +200,7 @@ func TestConfinedStepCannotReadTheDataDirectory(t *testing.T) {
 		r.write("data/objects/secret", "key")
 		r.write("beside", "ok")
 		r.expect(r.start(step{script: refused + "refused cat data/objects/secret; cat beside"}), "ok")
+		r.expect(r.start(step{script: refused + "refused cat secret", container: "workingDir: HERE/data/objects"}), "")
 	})
 }
 
