@@ -39,6 +39,8 @@ type Plan struct {
 	GracePeriod time.Duration
 	// Isolate gives each container a mount namespace. Otherwise the pod locks its paths.
 	Isolate bool
+	// EndsWithInput says that standard input stays open for as long as the pod-manager lives. At its end, the pod is killed.
+	EndsWithInput bool
 	// Stage, if set, runs before any container.
 	Stage *Stage
 	// Confinement, if set, makes the machine read-only to the pod: by namespaces if Isolate is set, and else by Landlock.

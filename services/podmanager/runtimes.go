@@ -63,7 +63,7 @@ func useRuntime(ctx context.Context, options Options, parts *launches.Options) e
 
 func useProcess(options Options, parts *launches.Options) error {
 	runtime, err := process.New(process.Options{
-		DataDir: options.DataDir, Command: options.ExecutorCommand, Objects: options.objects(), Grants: options.grants(), Confinement: options.Confinement,
+		DataDir: options.DataDir, Command: options.ExecutorCommand, Temporary: options.Temporary, Objects: options.objects(), Grants: options.grants(), Confinement: options.Confinement,
 	})
 	parts.Runtime, parts.Provisions.Provisioner = runtime, runtime
 	parts.Defaults.Toolbox = options.ToolboxCommand

@@ -67,6 +67,13 @@ func Run(input io.Reader) error {
 		awaitStop(p.plan.Dir, signals)
 		stop()
 	}()
+	if dir := p.plan.Dir; p.plan.EndsWithInput {
+		go func() {
+			_, _ = io.Copy(io.Discard, input)
+			_ = os.WriteFile(filepath.Join(dir, startup.KillFile), nil, 0o600) // Without it, the pod gets its grace period.
+			stop()
+		}()
+	}
 	if err := p.run(ctx); err != nil {
 		p.status.Failure = err.Error()
 	}

@@ -39,6 +39,8 @@ type Options struct {
 	Grants  grant.Grants
 	// Confinement is Unconfined, or what FindConfinement has returned.
 	Confinement Confinement
+	// Temporary says that no other process will take over the pods, so they must not outlive this one.
+	Temporary bool
 }
 
 // Runtime implements podruntime.Runtime.
@@ -115,6 +117,7 @@ func (r *Runtime) create(d directory, ref podruntime.Ref, launch podruntime.Laun
 	if err := errors.Join(d.writeJSON(labelsFile, launch.Pod.Labels), d.writeJSON(refFile, record{ref, string(d)})); err != nil {
 		return err
 	}
+	plan.EndsWithInput = r.options.Temporary
 	supervisor, err := startSupervisor(plan, lock)
 	if err != nil {
 		return refusal(fmt.Errorf("start the executor: %w", err))

@@ -33,6 +33,14 @@ func startSupervisor(plan startup.Plan, lock *os.File) (*exec.Cmd, error) {
 	supervisor := exec.Command(argv[0], argv[1:]...)
 	supervisor.Env, supervisor.Stdin, supervisor.Stderr = minimalEnv().List(), &encoded, stderr
 	detach(supervisor, lock, plan)
+	if plan.EndsWithInput {
+		supervisor.Stdin = nil
+		input, err := supervisor.StdinPipe() // It is closed by Wait, or by the end of this process.
+		if err != nil {
+			return nil, err
+		}
+		go func() { _, _ = encoded.WriteTo(input) }() // A supervisor that gets no plan says so.
+	}
 	return supervisor, supervisor.Start()
 }
 
