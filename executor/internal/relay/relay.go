@@ -41,7 +41,7 @@ func Run(socket string, in io.Reader, out io.Writer) error {
 	}
 }
 
-// serve waits its turn behind any other relay: that of another replica, or one that has yet to notice that its Landfall is gone.
+// serve holds a lock beside the socket, which shows that a relay lives.
 func serve(socket string, entrance *tunnel.Tunnel) error {
 	lock := flock.New(socket+".lock", flock.SetPermissions(0o644)) // AwaitAbsence runs as any user.
 	if err := lock.Lock(); err != nil {

@@ -11,20 +11,27 @@ import (
 	"github.com/hashicorp/yamux"
 )
 
-// Tunnel is one end. It closes by itself when the other end has gone or has long been silent.
+// Tunnel is one end. It closes by itself when the pipes end.
 type Tunnel struct{ session *yamux.Session }
 
-// Entrance makes the end that [Tunnel.Carry] is called on.
-func Entrance(pipes io.ReadWriteCloser) (*Tunnel, error) { return open(yamux.Client, pipes) }
-
-// Exit makes the end that [Tunnel.Deliver] is called on.
-func Exit(pipes io.ReadWriteCloser) (*Tunnel, error) { return open(yamux.Server, pipes) }
-
-func open(end func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), pipes io.ReadWriteCloser) (*Tunnel, error) {
-	config := yamux.DefaultConfig()
-	config.KeepAliveInterval, config.ConnectionWriteTimeout, config.LogOutput = 10*time.Second, 30*time.Second, io.Discard
-	session, err := end(pipes, config)
+// Entrance makes the end that [Tunnel.Carry] is called on. It waits out any silence, since the other end may only be suspended.
+func Entrance(pipes io.ReadWriteCloser) (*Tunnel, error) {
+	config := newConfig()
+	config.EnableKeepAlive, config.StreamOpenTimeout = false, 0
+	session, err := yamux.Client(pipes, config)
 	return &Tunnel{session}, err
+}
+
+// Exit makes the end that [Tunnel.Deliver] is called on. It closes when the other end has stopped answering.
+func Exit(pipes io.ReadWriteCloser) (*Tunnel, error) {
+	session, err := yamux.Server(pipes, newConfig())
+	return &Tunnel{session}, err
+}
+
+func newConfig() *yamux.Config {
+	config := yamux.DefaultConfig()
+	config.KeepAliveInterval, config.ConnectionWriteTimeout, config.LogOutput = 5*time.Second, 15*time.Second, io.Discard
+	return config
 }
 
 // Ping returns once the other end has answered.

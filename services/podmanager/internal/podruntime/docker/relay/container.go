@@ -63,8 +63,8 @@ func (r *Relay) serve(ctx context.Context, hope bool) error {
 	return nil
 }
 
-// prepare makes what the container needs, any of which a prune may have taken. It also removes those that a kill of
-// Landfall or of the engine has left unstarted or stopped.
+// prepare makes what the container needs, any of which a prune may have taken. It also removes what is left of earlier
+// relays: a kill may leave one that never started, and a broken network one that still runs.
 func (r *Relay) prepare(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.ensureImage(ctx) })
@@ -80,9 +80,7 @@ func (r *Relay) prepare(ctx context.Context) error {
 	group.Go(func() error {
 		left, err := r.engine.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: client.Filters{}.Add("label", Label+"="+r.labels[Label])})
 		for _, c := range left.Items {
-			if c.State != container.StateRunning {
-				r.remove(ctx, c.ID)
-			}
+			r.remove(ctx, c.ID)
 		}
 		return err
 	})

@@ -13,13 +13,14 @@ import (
 	"sync"
 	"time"
 
-	cerrdefs "github.com/containerd/errdefs"
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
 	"github.com/landfall-workflows/landfall/pkg/platform/containers"
+	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/keyed"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/docker/programs"
 )
 
@@ -32,12 +33,13 @@ const (
 	Label = "landfall.io/relay"
 
 	cleanUpTimeout = 10 * time.Second
+	maxRefusals    = 6
 )
 
 // retry never pauses for long, since leases run while there is no relay.
 var retry = keyed.Backoff{First: 50 * time.Millisecond, Limit: 2 * time.Second}
 
-// Relay is one replica's relay container.
+// Relay is an installation's relay container.
 type Relay struct {
 	engine    *containers.Engine
 	programs  *programs.Programs
@@ -93,6 +95,7 @@ func volumeAt(name, target string, readOnly bool) mount.Mount {
 }
 
 // Ready returns once containers can be made with Mounts and Image, or with the reason why the last try has failed.
+// That is a *podruntime.Refusal if there is little hope for the next.
 func (r *Relay) Ready(ctx context.Context) error {
 	r.mu.Lock()
 	settled := r.settled
@@ -127,33 +130,38 @@ func (r *Relay) unsettle() {
 
 // Run keeps a relay container running until ctx ends. It then removes that, and the socket's volume unless steps still use it.
 func (r *Relay) Run(ctx context.Context) {
-	for failures := 0; ctx.Err() == nil; {
+	for tries, refusals := 0, 0; ctx.Err() == nil; tries++ {
 		began := time.Now()
-		err := r.serve(ctx, failures == 0)
-		if time.Since(began) > retry.Limit && err == nil {
-			failures = 0
-		}
-		if err != nil && ctx.Err() == nil {
-			r.settle(fmt.Errorf("the relay container, through which steps reach Landfall, cannot start: %w", err))
-			if failures&(failures-1) == 0 {
-				slog.WarnContext(ctx, "cannot start the relay container, and will try again", "engine", r.engine.Host, "error", err)
-			}
+		switch err := r.serve(ctx, tries == 0); {
+		case ctx.Err() != nil:
+		case err != nil:
+			refusals = r.fail(ctx, err, refusals)
+		case time.Since(began) > retry.Limit:
+			tries, refusals = 0, 0
 		}
 		select {
-		case <-time.After(retry.After(failures)):
+		case <-time.After(retry.After(tries)):
 		case <-ctx.Done():
 		}
-		failures++
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
-	_ = r.Remove(ctx) // It fails if steps are to outlive this process.
+	_, _ = r.engine.VolumeRemove(ctx, r.socketVolume, client.VolumeRemoveOptions{}) // It fails if steps are to outlive this process.
 }
 
-// Remove removes the socket's volume, once no container has it.
-func (r *Relay) Remove(ctx context.Context) error {
-	if _, err := r.engine.VolumeRemove(ctx, r.socketVolume, client.VolumeRemoveOptions{}); err != nil && !cerrdefs.IsNotFound(err) {
-		return fmt.Errorf("remove the relay's volume: %w", err)
+// fail counts the failures in a row of an engine that is up. Steps wait for one that is down, but end once there have been too many of those.
+func (r *Relay) fail(ctx context.Context, err error, refusals int) int {
+	err = fmt.Errorf("the relay container, through which steps reach Landfall, cannot start: %w", err)
+	pingCtx, cancel := context.WithTimeout(ctx, cleanUpTimeout)
+	defer cancel()
+	if _, down := r.engine.Ping(pingCtx, client.PingOptions{}); down != nil {
+		refusals = 0
+	} else if refusals++; refusals >= maxRefusals {
+		err = &podruntime.Refusal{Cause: landfallv1.Cause_CAUSE_START_BLOCKED, Message: err.Error()}
 	}
-	return nil
+	if refusals == maxRefusals {
+		slog.WarnContext(ctx, "no step can start", "engine", r.engine.Host, "error", err)
+	}
+	r.settle(err)
+	return refusals
 }
