@@ -90,6 +90,7 @@ func TestPullsUseTheLoginsOfTheUserAndOfThePod(t *testing.T) {
 		requireSaid(t, runCommand(t, engine, sideBySide("", image), "DOCKER_CONFIG="+helped, "PATH="+helped+":"+os.Getenv("PATH")), "pulling image", "1234 says first")
 
 		// Only Always notices that the tag has moved. The first Secret is out of date.
+		forget(t, engine, engine.Docker(t, "inspect", "--format", "{{.Id}}", r.host+"/app:1"))
 		r.push(t, "app:1", "second")
 		if engine.Kind == "docker" { // Podman cannot tell that it did not build the image.
 			requireSaid(t, runCommand(t, engine, sideBySide("", image+", imagePullPolicy: Always")), "cannot pull image")
@@ -126,5 +127,6 @@ func TestStepsShareOnePullAndShowItsProgress(t *testing.T) {
 		if downloads := r.largeDownloads.Load(); downloads != 1 {
 			t.Errorf("the layer was downloaded %d times", downloads)
 		}
+		harness.Await(t, "the containers to go", func() bool { return engine.Docker(t, "ps", "--all", "--quiet", "--filter", "ancestor="+image) == "" })
 	})
 }

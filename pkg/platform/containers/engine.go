@@ -59,7 +59,7 @@ func first(ctx context.Context, candidates []candidate) (*Engine, error) {
 	}
 	if allAbsent {
 		return nil, fmt.Errorf("%w. Start Docker, or Podman's socket (`systemctl --user start podman.socket` or `podman machine start`), "+
-			"or set DOCKER_HOST. These were tried:%s", ErrNoEngine, &tried)
+			"or point DOCKER_HOST at an engine. These were tried:%s", ErrNoEngine, &tried)
 	}
 	return nil, fmt.Errorf("no container engine can be used. These were tried:%s", &tried)
 }

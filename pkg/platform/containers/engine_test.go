@@ -111,7 +111,7 @@ func TestFindSaysWhatItTriedAndWhatToDo(t *testing.T) {
 	}
 	windows, _ := socket(t, engineFor("windows"))
 	expect(windows, false, "unix://s (test): it runs Windows containers")
-	expect(at("test", "unix://absent"), true, "or set DOCKER_HOST. These were tried:\n  unix://absent (test): it does not exist")
+	expect(at("test", "unix://absent"), true, "or point DOCKER_HOST at an engine. These were tried:\n  unix://absent (test): it does not exist")
 	expect(machineWith("linux", t.TempDir(), nil).inContext("gone"), false, "docker context ls")
 	home := t.TempDir()
 	write(t, filepath.Join(home, ".docker/config.json"), "\ufeff{}")
