@@ -77,6 +77,9 @@ func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (
 	if err != nil {
 		return err
 	}
+	if err := c.local.Resolve(ctx); err != nil { // It may ask a question, which Ctrl-C must be able to end.
+		return err
+	}
 	interrupts := catchInterrupts()
 	defer interrupts.release()
 	slog.SetDefault(slog.New(render.NewLogHandler(con.Notices)))
