@@ -73,4 +73,6 @@ func (p SimulatedPod) State(trouble Trouble, now time.Time) *collectorv1.PodStat
 }
 
 // Transfer says how an executor would move an artifact that has its whole location.
-func Transfer(artifact *landfallv1.Artifact) (*executorv1.Transfer, error) { return staging.Transfer(artifact) }
+func Transfer(artifact *landfallv1.Artifact) (*executorv1.Transfer, error) {
+	return staging.Transfer(artifact)
+}

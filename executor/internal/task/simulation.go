@@ -62,7 +62,8 @@ func (c SimulatedCommand) Report(task *executorv1.Task) *executorv1.Report {
 }
 
 func (c SimulatedCommand) termination(task *executorv1.Task) termination {
-	end, usualCode := termination{}, int64(0)
+	var end termination
+	var usualCode int64
 	switch c.Cause {
 	case landfallv1.Cause_CAUSE_OOM_KILLED:
 		end.outOfMemory, usualCode = true, exitKilled

@@ -134,7 +134,9 @@ func Expand(paths []string) (files []string, problems spec.Problems) {
 }
 
 // ExpandTests replaces each directory among the paths by the tests under it.
-func ExpandTests(paths []string) (files []string, problems spec.Problems) { return expand(paths, IsTest) }
+func ExpandTests(paths []string) (files []string, problems spec.Problems) {
+	return expand(paths, IsTest)
+}
 
 // IsTest reports whether a file's name is that of a workflow's test.
 func IsTest(path string) bool {

@@ -106,8 +106,8 @@ func Spell(path nodeselector.Path) string {
 	var names []string
 	for _, element := range path {
 		name := element.Name
-		for _, which := range element.Which {
-			name += "(" + which + ")"
+		if len(element.Which) > 0 {
+			name += "(" + strings.Join(element.Which, ")(") + ")"
 		}
 		names = append(names, name)
 	}

@@ -41,11 +41,12 @@ type recordCommand struct {
 
 func (c *recordCommand) run(cmd *cobra.Command, runner *workflowtest.Runner, paths []string) error {
 	for _, path := range paths {
-		if !manifest.IsTest(path) {
+		switch {
+		case !manifest.IsTest(path):
 			c.sources = append(c.sources, path)
-		} else if c.target != "" {
+		case c.target != "":
 			return usage.Errorf("--record writes one file, but both %s and %s are named", c.target, path)
-		} else {
+		default:
 			c.target = path
 		}
 	}
