@@ -94,7 +94,7 @@ type ending struct {
 	docker  string
 	cause   landfallv1.Cause
 	message string
-	// line must be in the log, if it is set.
+	// line, if it is set, must be all of the log.
 	line string
 }
 
@@ -102,7 +102,7 @@ var endings = map[string]ending{
 	"out of memory": {
 		template: shell("tail /dev/zero", "resources: {limits: {memory: 48Mi}}"), cause: landfallv1.Cause_CAUSE_OOM_KILLED, message: "OOMKilled (exit code 137)",
 	},
-	"killed":  {template: shell(waits, ""), docker: "kill", cause: landfallv1.Cause_CAUSE_EXIT_CODE, message: "main: Error (exit code 137)"},
+	"killed":  {template: shell(waits, ""), docker: "kill", cause: landfallv1.Cause_CAUSE_EXIT_CODE, message: "main: Error (exit code 137)", line: "started"},
 	"removed": {template: shell(waits, ""), docker: "rm --force", cause: landfallv1.Cause_CAUSE_POD_DELETED, message: "pod deleted"},
 	"paused": {
 		template: "metadata: {annotations: {landfall.io/lease: 8s}}, " + shell(waits, ""), docker: "pause",
@@ -153,7 +153,7 @@ func TestStepsThatEndBadlySayWhy(t *testing.T) {
 		for name, e := range endings {
 			t.Run(name, func(t *testing.T) {
 				s.expect(t, names[name], e.cause, e.message)
-				if lines := s.Logs(t, names[name]); e.line != "" && !slices.Contains(lines, e.line) {
+				if lines := s.Logs(t, names[name]); e.line != "" && !slices.Equal(lines, []string{e.line}) {
 					t.Errorf("the log is %q", lines)
 				}
 			})

@@ -57,7 +57,7 @@ func newPod(dir string, wanted manifest.Pod) *pod {
 		progress: progress{Started: map[string]status{}, Passed: map[string]bool{}},
 	}
 	p.closeDelete = sync.OnceFunc(func() { close(p.deleted) })
-	p.show(&collectorv1.PodState{Name: p.ref.Name, Stage: collectorv1.PodStage_POD_STAGE_QUEUED, HostNodeName: hostName()})
+	p.show(p.queued("the container engine is starting the pod"))
 	return p
 }
 
@@ -128,6 +128,11 @@ func (p *pod) isDeleted() bool {
 }
 
 func (p *pod) state() *collectorv1.PodState { return p.progress.state(p.ref.Name, p.containers) }
+
+// queued is the state of a pod that has no container yet. Unlike a starting one, it has no deadline.
+func (p *pod) queued(why string) *collectorv1.PodState {
+	return &collectorv1.PodState{Name: p.ref.Name, Stage: collectorv1.PodStage_POD_STAGE_QUEUED, HostNodeName: hostName(), Message: why}
+}
 
 // show replaces what Get and List return.
 func (p *pod) show(state *collectorv1.PodState) podruntime.Pod {

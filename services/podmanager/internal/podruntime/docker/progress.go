@@ -27,7 +27,12 @@ type progress struct {
 	// Anonymous names the containers' anonymous volumes, which `docker rm` would leave behind.
 	Anonymous []string
 	// Failure is the first reason that was found to end the whole pod.
-	Failure *podruntime.Refusal
+	Failure *failure
+}
+
+type failure struct {
+	Cause   landfallv1.Cause
+	Message string
 }
 
 // status is what was last seen of a container.
@@ -51,7 +56,7 @@ const (
 
 func (p *progress) fail(cause landfallv1.Cause, message string) {
 	if p.Failure == nil {
-		p.Failure = &podruntime.Refusal{Cause: cause, Message: strings.ToValidUTF8(message, "\uFFFD")}
+		p.Failure = &failure{Cause: cause, Message: strings.ToValidUTF8(message, "\uFFFD")}
 	}
 }
 

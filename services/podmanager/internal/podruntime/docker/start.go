@@ -13,8 +13,8 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
-	"google.golang.org/protobuf/proto"
 
+	collectorv1 "github.com/landfall-workflows/landfall/proto/landfall/collector/v1"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/docker/manifest"
 )
@@ -71,9 +71,10 @@ func (j job) awaitEngine(ctx context.Context) bool {
 		case j.node.starting <- struct{}{}:
 			return true
 		case <-soon:
-			state := proto.CloneOf(j.view.Load().State)
-			state.NoRoom, state.Message = false, "the container engine is starting other pods"
-			j.changed(j.show(state))
+			// A pod that is blocked stays so, or each try would restart its deadline.
+			if j.view.Load().State.GetStage() == collectorv1.PodStage_POD_STAGE_QUEUED {
+				j.changed(j.show(j.queued("the container engine is starting other pods")))
+			}
 		case <-j.deleted:
 			return false
 		case <-ctx.Done():

@@ -87,8 +87,10 @@ func (j job) run(ctx context.Context, deleted bool) error {
 			return err
 		}
 	}
-	if j.progress.Failure != nil && !j.progress.isOver(j.containers) {
+	if j.progress.Failure != nil && !deleted {
 		_ = j.save() // If the disk is full, the next server finds the same failure or another.
+	}
+	if j.progress.Failure != nil && !j.progress.isOver(j.containers) {
 		j.tell(j.state())
 		if err := errors.Join(j.stop(ctx, manifest.Declared, manifest.Init), j.look(ctx)); err != nil {
 			return err
@@ -196,8 +198,8 @@ func (j job) takeSlot(ctx context.Context) bool {
 	if len(j.progress.Started) > 0 {
 		return true // It is from before a restart.
 	}
-	state := proto.CloneOf(j.view.Load().State)
-	state.NoRoom, state.Message = true, fmt.Sprintf("the docker runtime runs at most %d pods at a time", maxPods)
+	state := j.queued(fmt.Sprintf("the docker runtime runs at most %d pods at a time", maxPods))
+	state.NoRoom = true
 	j.tell(state)
 	select {
 	case j.node.slots <- struct{}{}:
