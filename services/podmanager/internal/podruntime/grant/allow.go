@@ -23,11 +23,11 @@ type Allowed struct {
 	dirs, ownDirs []string
 }
 
-// Allow reads the values of --allow. Paths below the working directory and the temporary directory need none,
+// Allow reads the values of --allow. Paths below ownDirs and the temporary directory need none,
 // since a manifest that names one was written for this machine.
-func Allow(values []string) (Allowed, error) {
-	here, _ := os.Getwd() // If it is gone, nothing is below it.
-	a := Allowed{ownDirs: slices.DeleteFunc([]string{here, os.TempDir()}, func(dir string) bool { return dir == filepath.Dir(dir) || dir == "" })}
+func Allow(values []string, ownDirs ...string) (Allowed, error) {
+	isRoot := func(dir string) bool { return dir == filepath.Dir(dir) }
+	a := Allowed{ownDirs: slices.DeleteFunc(append([]string{os.TempDir()}, ownDirs...), isRoot)}
 	for _, value := range values {
 		switch dir, isPath := strings.CutPrefix(value, hostPath); {
 		case isPath && (filepath.IsAbs(dir) || strings.HasPrefix(dir, "/")):

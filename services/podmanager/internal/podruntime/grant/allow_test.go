@@ -8,10 +8,9 @@ import (
 )
 
 func TestOnlyPathsThatWereMeantForThisMachineAreAllowed(t *testing.T) {
-	here := t.TempDir()
-	t.Chdir(here)
+	const here = "/home/ada/project"
 	t.Setenv("TMPDIR", "/scratch/")
-	allowed, err := Allow([]string{"hostPath=/data/sets"})
+	allowed, err := Allow([]string{"hostPath=/data/sets"}, here)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,8 +26,7 @@ func TestOnlyPathsThatWereMeantForThisMachineAreAllowed(t *testing.T) {
 }
 
 func TestStartingInTheRootAllowsNothing(t *testing.T) {
-	t.Chdir("/")
-	if allowed, _ := Allow(nil); allowed.HostPath("/data") == nil {
+	if allowed, _ := Allow(nil, "/"); allowed.HostPath("/data") == nil {
 		t.Error("/data is allowed")
 	}
 }
