@@ -162,3 +162,11 @@ func TestRPCWithNoRuleIsRefusedToEveryone(t *testing.T) {
 	check(t, err)
 	wantCode(t, stream.RecvMsg(nil), codes.PermissionDenied)
 }
+
+func TestAMalformedSecretIsNotQuoted(t *testing.T) {
+	g := startGuarded(t, guard.RateLimit{})
+	code, text := g.fetch(rootToken, http.MethodPut, "/v1/namespaces/team/secrets/s", `{"data": {"password": "hunter2!"}}`)
+	if code != http.StatusBadRequest || strings.Contains(text, "hunter2") || !strings.Contains(text, "base64") {
+		t.Errorf("got %d: %s", code, text)
+	}
+}

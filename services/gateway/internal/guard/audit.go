@@ -22,7 +22,7 @@ func auditAttributes(user *landfallv1.User, method string, request, response any
 		"call", path.Base(method), "namespace", clip(namespaceOf(request)), "name", clip(cmp.Or(nameIn(response), nameOf(request))),
 		"result", status.Code(err).String(),
 	}
-	if dry, ok := request.(interface{ GetDryRun() bool }); ok && dry.GetDryRun() {
+	if dry, ok := request.(interface{ GetDryRun() bool }); ok && dry.GetDryRun() || strings.HasPrefix(path.Base(method), "Check") {
 		attributes = append(attributes, "dryRun", true)
 	}
 	if user != nil {

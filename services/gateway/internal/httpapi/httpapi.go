@@ -51,7 +51,8 @@ func Routes(ctx context.Context, conn *grpc.ClientConn, g *guard.Guard, logger *
 	// Unlike grpc-gateway's default, this marshaler refuses a field that it does not know.
 	marshaler := &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true}}
 	api := runtime.NewServeMux(
-		runtime.WithMetadata(forwardTraceparent), runtime.WithMarshalerOption(runtime.MIMEWildcard, marshaler), runtime.WithForwardResponseOption(unbuffered))
+		runtime.WithMetadata(forwardTraceparent), runtime.WithMarshalerOption(runtime.MIMEWildcard, marshaler), runtime.WithForwardResponseOption(unbuffered),
+		runtime.WithErrorHandler(withoutSecrets))
 	for _, register := range generatedRoutes {
 		if err := register(ctx, api, conn); err != nil {
 			return nil, fmt.Errorf("register HTTP routes: %w", err)

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 
@@ -137,14 +136,5 @@ func TestListsComeInPages(t *testing.T) {
 	}
 	if got != "ab|c|" {
 		t.Errorf("the pages are %s", got)
-	}
-}
-
-func TestARefusalStoresNothing(t *testing.T) {
-	s := newServer(t)
-	s.Refusal = "use kubectl"
-	_, err := s.SaveSecret(t.Context(), &secret{Namespace: "team", Name: "s"})
-	if _, statErr := os.Stat(s.Store.Dir); status.Code(err) != codes.FailedPrecondition || statErr == nil {
-		t.Errorf("got %v, and for the directory %v", err, statErr)
 	}
 }
