@@ -55,7 +55,7 @@ func (c *applyCommand) run(ctx context.Context, s cli.Session, paths []string) e
 		err = b.check(ctx)
 	}
 	if err = errors.Join(manifest.Report(s.Console, in.Problems()), err); err != nil {
-		return fmt.Errorf("%w\nNothing was changed.", err) //nolint:revive,staticcheck // It ends the command's output.
+		return fmt.Errorf("%w\nNothing was changed.", err) //nolint:staticcheck // It ends the command's output.
 	}
 	if len(b.objects) == 0 {
 		return usage.Errorf("the input has nothing to apply")
@@ -72,7 +72,7 @@ func (c *applyCommand) save(ctx context.Context, s cli.Session, objects []*objec
 		}
 		if o.outcome != unchanged {
 			if err := o.save(ctx, s.Client); err != nil {
-				return fmt.Errorf("%s: %w\nThe objects that are not listed above have yet to be applied.", o, err) //nolint:revive,staticcheck // As above.
+				return fmt.Errorf("%s: %w\nThe objects that are not listed above have yet to be applied.", o, err) //nolint:staticcheck // As above.
 			}
 		}
 		fmt.Fprintln(s.Stdout, o, o.outcome)

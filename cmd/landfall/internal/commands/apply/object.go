@@ -68,7 +68,7 @@ func newObject(g *cli.Globals, document *spec.Document, library manifest.Library
 	if err != nil {
 		problems = append(problems, spec.Problem{Message: err.Error()})
 	}
-	o.NewProblems(problems)
+	o.Problems = append(o.Problems, document.Locate(problems)...)
 	return o
 }
 
