@@ -45,13 +45,24 @@ func (r *recorder) mocks(g *group) (mocks []testfile.Mock) {
 			mock.Ending, mock.Tries = tries[0], nil
 		}
 		mocks = append(mocks, mock)
-		alike = alike && reflect.DeepEqual(mock.Ending, mocks[0].Ending) && reflect.DeepEqual(mock.Tries, mocks[0].Tries)
+		alike = alike && reflect.DeepEqual(r.essence(mock), r.essence(mocks[0]))
 	}
 	if alike && len(mocks) > 0 {
 		mocks[0].Selector = g.Selector
 		return mocks[:1]
 	}
 	return mocks
+}
+
+// essence is what tells a mock from others. Items that only took different times are alike, unless time matters.
+func (r *recorder) essence(mock testfile.Mock) []testfile.Ending {
+	endings := append([]testfile.Ending{mock.Ending}, mock.Tries...)
+	for i, e := range endings {
+		if r.precision == time.Second && e.Duration != nil && *e.Duration != testfile.Forever {
+			endings[i].Duration = nil
+		}
+	}
+	return endings
 }
 
 func (r *recorder) ending(s *workflowtest.Step, n *landfallv1.Node) (e testfile.Ending) {

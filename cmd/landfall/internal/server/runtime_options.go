@@ -50,6 +50,9 @@ func (o *RuntimeOptions) AddFlags(flags *pflag.FlagSet, more ...string) {
 
 func defaultRuntime() string { return cmp.Or(os.Getenv(runtimeVariable), AutoRuntime) }
 
+// CheckFlags refuses what is wrong whether or not a step runs.
+func (o RuntimeOptions) CheckFlags() error { return o.validate() }
+
 func (o RuntimeOptions) validate(more ...string) error {
 	if known := slices.Concat(localRuntimes, more); !slices.Contains(known, o.Runtime) {
 		source := "--runtime"

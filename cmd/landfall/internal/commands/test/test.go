@@ -2,6 +2,7 @@
 package test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,7 +108,7 @@ func (c *testCommand) prepare(cmd *cobra.Command, con cli.Console) (err error) {
 	slog.SetDefault(slog.New(render.NewLogHandler(con.Notices)))
 	c.runner.Console = con
 	c.runner.Config, err = config.Load(c.runner.Local.ConfigFile)
-	return err
+	return cmp.Or(err, c.runner.Local.CheckFlags())
 }
 
 func (c *testCommand) run(ctx context.Context, paths []string) error {
