@@ -33,6 +33,7 @@ type line struct {
 type entry struct {
 	reuse.Entry
 
+	HasClaims bool `json:"hasClaims,omitempty"`
 	// Contents has a digest of each output artifact, by its name.
 	Contents map[string]string `json:"contents,omitempty"`
 	Outputs  span              `json:"outputs,omitzero"`
@@ -129,7 +130,7 @@ func (b *book) outputs(e entry) (outputs *landfallv1.Values, _ error) {
 	defer file.Close()
 	data, err := io.ReadAll(io.NewSectionReader(file, e.Outputs.Offset, e.Outputs.Size))
 	if sum := sha256.Sum256(data); err != nil || !bytes.Equal(sum[:], e.Outputs.SHA256) {
-		return nil, errors.New("its journal is damaged")
+		return nil, errors.New("the journal is damaged")
 	}
 	outputs = &landfallv1.Values{}
 	return outputs, proto.Unmarshal(data, outputs)

@@ -49,17 +49,13 @@ type Journal struct {
 	podManager podmanagerv1.PodManagerServiceClient
 	earlier    []*book
 	// own is nil in a rehearsal.
-	own   *writer
-	store *store
-	hosts hostPaths
+	own    *writer
+	store  *store
+	hosts  hostPaths
+	claims claims
 
 	mu   sync.Mutex
 	open map[string]*openStep
-	// claims is what has been decided about the steps that mount volume claims.
-	claims struct {
-		once            sync.Once
-		reusable, empty bool
-	}
 }
 
 // openStep is a step that runs.
@@ -126,18 +122,18 @@ func (j *Journal) start(ctx context.Context, w Workflow, start *orchestratorv1.S
 		}
 		work.Note = "not reused: " + reason
 	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if hasClaims && j.claims.empty && j.own != nil {
-		return nil, errors.New("something changed while the workflow ran, so that this step needs a volume which reused steps have left empty: run it again")
+	if hasClaims && j.own != nil && j.claims.anyReused() {
+		return nil, errEmptyClaim
 	}
-	open := &openStep{launch: start.Launch, survey: survey}
+	open := &openStep{entry{HasClaims: hasClaims}, start.Launch, survey}
 	open.Entry = reuse.Entry{Key: start.Key, Fingerprint: step.Whole, Files: step.Files, Run: w.Name, StartedAt: start.At.AsTime()}
 	if flaw != nil {
 		open.Flaw = flaw.Error()
 	}
-	j.open[start.Key] = open
 	j.own.add(open.entry, nil)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.open[start.Key] = open
 	return work, nil
 }
 
@@ -171,7 +167,7 @@ func (j *Journal) reuse(w Workflow, step reuse.Step, hasClaims bool, work *orche
 		return reason
 	}
 	if hasClaims && !j.claimsReusable(w) {
-		return "what it left in its volume claim is gone, and a step that may run could need it"
+		return "its volume claim is gone, and not all the steps that mount one can be reused"
 	}
 	source, chosen := j.earlier[i], *j.earlier[i].entries[step.Key]
 	outputs, err := source.outputs(chosen)
@@ -179,11 +175,11 @@ func (j *Journal) reuse(w Workflow, step reuse.Step, hasClaims bool, work *orche
 		err = j.store.takeOver(source.Dir, w.Namespace, outputs, chosen.Contents)
 	}
 	if err != nil {
-		return fmt.Sprintf("its outputs in %s are not as they were: %v", source.Name, err)
+		return fmt.Sprintf("in %s, %v", source.Name, err)
 	}
-	j.mu.Lock()
-	j.claims.empty = j.claims.empty || hasClaims
-	j.mu.Unlock()
+	if hasClaims {
+		j.claims.add(step.Key, source)
+	}
 	j.own.add(chosen, outputs)
 	work.Reused, work.Outputs, work.Note, work.MadeAt = true, outputs, "reused from "+chosen.Run, timestamppb.New(chosen.EndedAt)
 	for i, entry := range entries {
@@ -192,17 +188,6 @@ func (j *Journal) reuse(w Workflow, step reuse.Step, hasClaims bool, work *orche
 		}
 	}
 	return ""
-}
-
-// claimsReusable looks ahead, once. A claim's volume does not outlast its run, so the steps that mount one can be
-// reused only if all are.
-func (j *Journal) claimsReusable(w Workflow) bool {
-	j.claims.once.Do(func() {
-		j.claims.reusable = j.own == nil || !w.Rehearse(&Journal{
-			Options: j.Options, podManager: j.podManager, earlier: j.earlier, store: j.store.borrower(), open: map[string]*openStep{},
-		})
-	})
-	return j.claims.reusable
 }
 
 func (j *Journal) end(ctx context.Context, w Workflow, end *orchestratorv1.StepEnd) {

@@ -32,7 +32,7 @@ type output struct {
 func findOutputs(run *client.Run) (outputs []output, err error) {
 	taken, steps := map[string]bool{}, map[string]bool{}
 	add := func(dir, name string, artifact spec.Artifact) {
-		if path := filepath.Join(dir, fileName(name)); !taken[path] && !artifact.Deleted {
+		if path := filepath.Join(dir, fileName(name)); !taken[path] {
 			artifact.Name, taken[path] = name, true
 			outputs = append(outputs, output{artifact, path})
 		}
@@ -107,8 +107,18 @@ func saveOutputs(ctx context.Context, s cli.Session, run *client.Run, dir string
 	if len(outputs) == 0 {
 		fmt.Fprintln(s.Notices, "The workflow has no outputs for --output-dir.")
 	}
+	collected := map[string]bool{}
+	for _, o := range outputs {
+		if o.ArtifactGC != nil && o.ArtifactGC.Strategy == spec.OnWorkflowCompletion {
+			collected[o.Key()] = true
+		}
+	}
 	return cli.Each(outputs, func(o output) error {
 		target := filepath.Join(dir, o.path)
+		if o.Raw == nil && collected[o.Key()] {
+			fmt.Fprintf(s.Notices, "warning: %s is not saved, since artifactGC deletes it when the workflow ends\n", render.Clean(target))
+			return nil
+		}
 		if err := o.save(ctx, s, run, target); err != nil {
 			return fmt.Errorf("save %s: %w", target, err)
 		}

@@ -1,6 +1,7 @@
 package reuse
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -92,13 +93,14 @@ func (s *sources) add(other *sources) {
 type flow struct {
 	*library.IndexedTemplate
 
-	direct map[string]*sources
+	// direct has the sources that each step names itself, and traced the results of ofInputs.
+	direct, traced map[string]*sources
 	// placed are the steps whose pod's address or host is read. A reused step has neither.
 	placed names
 }
 
 func newFlow(template *library.IndexedTemplate) *flow {
-	f := &flow{template, map[string]*sources{}, names{}}
+	f := &flow{template, map[string]*sources{}, map[string]*sources{}, names{}}
 	expression.Walk(template.Template, "", func(_, text string) {
 		for _, path := range expression.TextReferences(text) {
 			if len(path) == 3 && (path[2] == "ip" || path[2] == "hostNodeName") {
@@ -130,9 +132,13 @@ func (f *flow) trace(s *sources) *sources {
 
 // ofInputs gives all the sources of some of the inputs of a step's template.
 func (f *flow) ofInputs(step string, inputs names) *sources {
-	s := newSources()
-	s.addStep(f.Steps[step], inputs)
-	return f.trace(s)
+	key := fmt.Sprintf("%q %t %v", step, inputs == nil, inputs)
+	if f.traced[key] == nil {
+		s := newSources()
+		s.addStep(f.Steps[step], inputs)
+		f.traced[key] = f.trace(s)
+	}
+	return f.traced[key]
 }
 
 // ofOutputs gives all the sources of the template's own outputs.
