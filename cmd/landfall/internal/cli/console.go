@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"io"
 	"sync"
 
@@ -38,11 +39,16 @@ type LineWriter struct {
 
 	mu      sync.Mutex
 	display render.Display
+	// held is nil unless the terminal is someone else's.
+	held *bytes.Buffer
 }
 
 func (w *LineWriter) Write(lines []byte) (count int, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.held != nil {
+		return w.held.Write(lines)
+	}
 	write := func() { count, err = w.Out.Write(lines) }
 	if w.display == nil {
 		write()
@@ -50,6 +56,25 @@ func (w *LineWriter) Write(lines []byte) (count int, err error) {
 		w.display.Interleave(write)
 	}
 	return count, err
+}
+
+// Hold gives use the terminal, with the display off the screen. Lines that come meanwhile follow afterwards,
+// and their writers do not wait.
+func (w *LineWriter) Hold(use func()) {
+	held := new(bytes.Buffer)
+	w.mu.Lock()
+	display := w.display
+	w.held = held
+	w.mu.Unlock()
+	if display == nil {
+		use()
+	} else {
+		display.Interleave(use)
+	}
+	w.mu.Lock()
+	w.held = nil
+	w.mu.Unlock()
+	_, _ = held.WriteTo(w) // There is nowhere else to tell.
 }
 
 // SetDisplay names the display that is open, or nil once it is closed.

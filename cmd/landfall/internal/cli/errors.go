@@ -13,6 +13,11 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/client"
 )
 
+// ExitCode is the error of a command that passes on another program's failure, and has nothing to add.
+type ExitCode int
+
+func (c ExitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
+
 // statusError is an error from a gRPC call.
 type statusError interface {
 	error

@@ -2,6 +2,7 @@
 // one group of commands:
 //
 //	run           run
+//	debug         debug
 //	workflow      submit, get, list, logs, watch, wait, why, cp, suspend, resume, node,
 //	              stop, terminate, retry, resubmit, delete, archive
 //	lint          lint
@@ -37,6 +38,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/apply"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/auth"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/cron"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/debug"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/eventbinding"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/lint"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands/migrate"
@@ -77,6 +79,9 @@ func Main(args []string) int {
 	if err == nil {
 		return exitSuccess
 	}
+	if code, ok := errors.AsType[cli.ExitCode](err); ok {
+		return int(code)
+	}
 	if !started {
 		err = usage.Errorf("%w\nSee '%s --help'.", err, cmd.CommandPath())
 	}
@@ -102,7 +107,7 @@ func newRootCommand(g *cli.Globals) *cobra.Command {
 	}
 	g.AddFlags(root.PersistentFlags())
 	addInGroups(root, slices.Concat(
-		[]*cobra.Command{run.Command(g), plan.Command(g), test.Command(g), lint.Command(g), schema.Command()},
+		[]*cobra.Command{run.Command(g), plan.Command(g), test.Command(g), debug.Command(g), lint.Command(g), schema.Command()},
 		[]*cobra.Command{apply.Command(g), cron.Command(g), eventbinding.Command(g), semaphore.Command(g)},
 		workflow.Commands(g), object.Commands(g), template.Commands(g), migrate.Commands(g), auth.Commands(g), admin.Commands(g),
 	))

@@ -17,6 +17,17 @@ import (
 
 // Watch displays a workflow until it has ended, and returns its last summary and nodes.
 func Watch(ctx context.Context, s cli.Session, namespace, name string, tree render.Tree, withLogs bool, observers ...func(client.Update)) (*client.Run, error) {
+	var shown func(*landfallv1.LogLine)
+	if withLogs {
+		shown = func(*landfallv1.LogLine) {}
+	}
+	return WatchLines(ctx, s, namespace, name, tree, shown, observers...)
+}
+
+// WatchLines is [Watch] that calls shown after each line of the logs. If that is nil, there are no logs.
+func WatchLines(
+	ctx context.Context, s cli.Session, namespace, name string, tree render.Tree, shown func(*landfallv1.LogLine), observers ...func(client.Update),
+) (*client.Run, error) {
 	tree.Style = s.Style(s.Stdout)
 	display := render.NewDisplay(s.Stdout, tree)
 	defer display.Close()
@@ -39,13 +50,14 @@ func Watch(ctx context.Context, s cli.Session, namespace, name string, tree rend
 		}
 		return nil
 	})
-	if withLogs {
+	if shown != nil {
 		group.Go(func() error {
 			for line, err := range s.Client.ReadLogs(ctx, &landfallv1.ReadLogsRequest{Namespace: namespace, Name: name, Follow: true}) {
 				if err != nil {
 					return err
 				}
 				display.Log(line)
+				shown(line)
 			}
 			return nil
 		})

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/debugger"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/follow"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/manifest"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
@@ -33,6 +34,8 @@ type runCommand struct {
 	artifacts []string
 	outputDir string
 	keeping   *keeping
+	debug     bool
+	shell     *debugger.FirstFailure
 }
 
 // Command gives `landfall run`.
@@ -69,6 +72,7 @@ a second one stops those too. The exit code is 0 if the workflow succeeded, 1 if
 	flags.StringVar(&c.outputDir, "output-dir", "", "unpack the outputs into this `DIR`")
 	flags.BoolVar(&c.local.Journal.Resume, "resume", false, "reuse the results of earlier runs for the steps that have not changed")
 	flags.StringArrayVar(&c.local.Journal.From, "from", nil, "resume, but run this `STEP` and all that follows it; may be repeated")
+	flags.BoolVar(&c.debug, "debug", false, "open a shell in the first step that fails")
 	return cmd
 }
 
@@ -87,6 +91,9 @@ func (c *runCommand) run(ctx context.Context, con cli.Console, paths []string) (
 		return err
 	}
 	defer c.keeping.end()
+	if c.shell = debugger.NewFirstFailure(con); c.debug {
+		con.Stdin = c.shell.Arm(&c.local)
+	}
 	conn, shutdown, err := server.StartLocal(ctx, c.local)
 	if err != nil {
 		return err
@@ -111,7 +118,7 @@ func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifes
 	}
 	prompt := resumePrompt{s, run.Workflow, make(chan struct{}, 1)}
 	go prompt.run(ctx)
-	run, err = follow.Watch(ctx, progress, namespace, name, render.Tree{}, true, prompt.observe, c.keeping.observe)
+	run, err = follow.WatchLines(ctx, progress, namespace, name, render.Tree{}, c.shell.Shown, c.shell.Observer(ctx, s.Client), prompt.observe, c.keeping.observe)
 	if err == nil {
 		err = awaitArtifactGC(ctx, s, run.Workflow)
 	}
@@ -122,7 +129,11 @@ func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifes
 		reportResume(s.Console, run, journal.From)
 	}
 	c.keeping.advise(run.Workflow)
-	return errors.Join(c.handOver(ctx, s, namespace, name), follow.Failure(run))
+	err = errors.Join(c.handOver(ctx, s, namespace, name), follow.Failure(run))
+	if cancel(nil); c.debug {
+		c.shell.Finish(context.WithoutCancel(ctx), s.Client, run, c.local)
+	}
+	return err
 }
 
 func submit(ctx context.Context, s cli.Session, bundle *manifest.Bundle, interrupts interrupts) (*client.Run, error) {
