@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/commands"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/debugger"
 	"github.com/landfall-workflows/landfall/executor"
 	"github.com/landfall-workflows/landfall/executor/toolbox"
 	"github.com/landfall-workflows/landfall/pkg/platform/webproxy"
@@ -17,6 +18,12 @@ func main() {
 	}
 	if len(os.Args) > 1 && os.Args[1] == "toolbox" {
 		os.Exit(toolbox.Main(os.Args[2:]))
+	}
+	if len(os.Args) == 2 && os.Args[1] == debugger.SweeperCommand {
+		if debugger.Sweep(os.Stdin) != nil { // Nobody is left to be told why.
+			os.Exit(1)
+		}
+		return
 	}
 	webproxy.ExemptCluster()
 	os.Exit(commands.Main(os.Args[1:]))

@@ -22,12 +22,14 @@ import (
 // user runs landfall with one cache directory.
 type user struct {
 	*testing.T
-	engine *harness.Engine
-	env    []string
+	engine  *harness.Engine
+	env     []string
+	tempDir string
 }
 
 func newUser(t *testing.T, engine *harness.Engine) user {
-	return user{t, engine, append(append(os.Environ(), engine.Env(t)...), "TERM=xterm", "LANDFALL_RUNTIME=docker", "TMPDIR="+t.TempDir())}
+	dir := t.TempDir()
+	return user{t, engine, append(append(os.Environ(), engine.Env(t)...), "TERM=xterm", "LANDFALL_RUNTIME=docker", "TMPDIR="+dir), dir}
 }
 
 func (u user) landfall(args ...string) *exec.Cmd {
@@ -212,7 +214,7 @@ func TestAShellAtTheFailureAndAnotherAfterwards(t *testing.T) {
 	})
 }
 
-func TestAKilledDebugLeavesNoContainer(t *testing.T) {
+func TestAKilledDebugLeavesNothing(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, engine *harness.Engine) {
 		u := newUser(t, engine)
 		file, name := writeWorkflow(t, `
@@ -223,7 +225,13 @@ func TestAKilledDebugLeavesNoContainer(t *testing.T) {
 		s.ask("echo a$((1+1))b", "a2b")
 		harness.Check(t, s.command.Process.Signal(syscall.SIGKILL))
 		_ = s.command.Wait()
-		harness.Await(t, "the containers to go", func() bool { return u.containersOf(name) == "" })
+		harness.Await(t, "its files to go", func() bool {
+			files, err := os.ReadDir(u.tempDir)
+			return err == nil && len(files) == 0
+		})
+		if left := u.containersOf(name); left != "" {
+			t.Errorf("containers are left: %s", left)
+		}
 	})
 }
 

@@ -34,10 +34,11 @@ type pod struct {
 	services          *server.Pods
 	namespace, runUID string
 
-	snapshots chan *orchestratorv1.AttemptSnapshot
-	offers    chan server.Offer
-	closed    chan struct{}
-	shutdown  func() error
+	snapshots      chan *orchestratorv1.AttemptSnapshot
+	offers         chan server.Offer
+	closed         chan struct{}
+	shutdown       func() error
+	dismissSweeper func()
 }
 
 func startPod(ctx context.Context, con Console, plan *podmanager.ShellPlan, namespace string, options server.LocalOptions) (p *pod, err error) {
@@ -52,7 +53,13 @@ func startPod(ctx context.Context, con Console, plan *podmanager.ShellPlan, name
 		case <-p.closed:
 		}
 	})
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	if p.dismissSweeper, err = startSweeper(leftovers{p.services.Dir, options.Runtime == server.DockerRuntime}); err != nil {
+		return nil, errors.Join(fmt.Errorf("start the process that cleans up after a kill: %w", err), p.shutdown())
+	}
+	return p, nil
 }
 
 // take holds the shell's container and the idle ones. It lets go of one that has failed before the shell's could start.
@@ -66,6 +73,7 @@ func (p *pod) take(offer server.Offer) {
 }
 
 func (p *pod) close() error {
+	defer p.dismissSweeper()
 	close(p.closed)
 	return p.shutdown()
 }

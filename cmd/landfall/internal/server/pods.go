@@ -20,6 +20,8 @@ type Pods struct {
 	Collector  collectorv1.CollectorServiceClient
 	// Artifacts is a store that goes with the shutdown, whatever the config says.
 	Artifacts landfallv1.ArtifactServiceClient
+	// Dir is the temporary directory, which the shutdown removes.
+	Dir string
 
 	server *Server
 }
@@ -35,6 +37,7 @@ func StartPods(ctx context.Context, options LocalOptions, snapshots func(*orches
 		PodManager: podmanagerv1.NewPodManagerServiceClient(s.peers[PodManager]),
 		Collector:  collectorv1.NewCollectorServiceClient(s.peers[Collector]),
 		Artifacts:  landfallv1.NewArtifactServiceClient(s.peers[Collector]),
+		Dir:        s.options.DataDir,
 		server:     s,
 	}, shutdown, nil
 }
