@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -19,6 +20,8 @@ import (
 
 const (
 	chunkSize = 32 << 10
+	// exitBrokenPipe is as if SIGPIPE had ended the command.
+	exitBrokenPipe = 141
 	// sizeInterval is how often the terminal's size is read. Windows has no signal for a change.
 	sizeInterval = 100 * time.Millisecond
 )
@@ -133,7 +136,10 @@ func (c Console) show(stream executorv1.ExecutorService_DebugServer, code *int) 
 			*code = int(kind.ExitCode)
 			return nil
 		}
-		if err != nil {
+		if errors.Is(err, syscall.EPIPE) { // The reader has had enough, as `head` does.
+			*code = exitBrokenPipe
+			return nil
+		} else if err != nil {
 			return err
 		}
 	}

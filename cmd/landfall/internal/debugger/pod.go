@@ -33,6 +33,7 @@ type pod struct {
 	plan              *podmanager.ShellPlan
 	services          *server.Pods
 	namespace, runUID string
+	shownWait         string
 
 	snapshots      chan *orchestratorv1.AttemptSnapshot
 	offers         chan server.Offer
@@ -154,7 +155,6 @@ func (p *pod) order(ctx context.Context, order *podmanagerv1.Order) error {
 // await takes a pod that is blocked for one that has ended, since the user is waiting.
 func (p *pod) await(ctx context.Context, attemptID string) (server.Offer, *orchestratorv1.Ending, error) {
 	var latest *orchestratorv1.AttemptSnapshot
-	var shown string
 	for progress := time.Tick(progressInterval); ; {
 		select {
 		case offer := <-p.offers:
@@ -164,8 +164,8 @@ func (p *pod) await(ctx context.Context, attemptID string) (server.Offer, *orche
 				latest = snapshot
 			}
 		case <-progress:
-			if message := latest.GetWait().GetMessage(); message != shown {
-				shown = message
+			if message := latest.GetWait().GetMessage(); message != p.shownWait {
+				p.shownWait = message
 				say(p.con.Console, "Waiting: "+message)
 			}
 		case <-ctx.Done():
