@@ -95,11 +95,9 @@ func TestPullsUseTheLoginsOfTheUserAndOfThePod(t *testing.T) {
 		if engine.Kind == "docker" { // Podman cannot tell that it did not build the image.
 			requireSaid(t, runCommand(t, engine, sideBySide("", image+", imagePullPolicy: Always")), "cannot pull image")
 		}
-		manifest := sideBySide("imagePullSecrets: [{name: old}, {name: new}],", image+", imagePullPolicy: Always")
-		for secret, password := range map[string]string{"old": "wrong", "new": registryPassword} {
-			manifest += fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: '%s'}}\n",
-				secret, r.config(password))
-		}
+		const secret = "---\n{apiVersion: v1, kind: Secret, metadata: {name: %s}, type: kubernetes.io/dockerconfigjson, stringData: {.dockerconfigjson: '%s'}}\n"
+		manifest := sideBySide("imagePullSecrets: [{name: old}, {name: new}],", image+", imagePullPolicy: Always") +
+			fmt.Sprintf(secret, "old", r.config("wrong")) + fmt.Sprintf(secret, "new", r.config(registryPassword))
 		requireSaid(t, runCommand(t, engine, manifest), "1234 says second")
 	})
 }

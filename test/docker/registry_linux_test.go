@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -60,9 +61,7 @@ func startRegistry(t *testing.T, engine *harness.Engine) *privateRegistry {
 func (r *privateRegistry) serve(w http.ResponseWriter, store http.Handler, request *http.Request) {
 	answer := httptest.NewRecorder()
 	store.ServeHTTP(answer, request)
-	for name, values := range answer.Header() {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), answer.Header())
 	w.WriteHeader(answer.Code)
 	if answer.Body.Len() > 100_000 {
 		r.largeDownloads.Add(1)

@@ -22,6 +22,7 @@ type rig struct {
 	*Puller
 	t                       *testing.T
 	policy                  corev1.PullPolicy
+	askIn                   time.Duration
 	outcomes                chan error
 	has                     atomic.Bool
 	begun, cancelled, woken atomic.Int32
@@ -67,14 +68,15 @@ func (r *rig) ask(attempt string) error {
 	return err
 }
 
-func (r *rig) expectWait(attempt string) podruntime.PullingError {
+func (r *rig) expectWait(attempt string) (progress string) {
 	r.t.Helper()
 	err := r.ask(attempt)
 	pulling, ok := errors.AsType[podruntime.PullingError](err)
 	if !ok {
 		r.t.Fatalf("%s got %v, and does not wait", attempt, err)
 	}
-	return pulling
+	r.askIn = pulling.AskIn
+	return pulling.Progress
 }
 
 func (r *rig) end(outcome error) {
@@ -88,9 +90,10 @@ func TestManyAttemptsShareAPullOfAnyLength(t *testing.T) {
 			r.expectWait(fmt.Sprint(i))
 		}
 		for began := time.Now(); time.Since(began) < time.Hour; {
-			time.Sleep(r.expectWait("0").AskIn)
+			r.expectWait("0")
+			time.Sleep(r.askIn)
 		}
-		if got := r.expectWait("7").Progress; got != "halfway" {
+		if got := r.expectWait("7"); got != "halfway" {
 			r.t.Errorf("the progress is %q", got)
 		}
 		r.end(nil)
@@ -115,7 +118,7 @@ func TestAPullOutlastsAnOutageOfTheEngine(t *testing.T) {
 	withRig(t, func(r *rig) {
 		r.expectWait("a")
 		r.end(errors.New("the engine is down"))
-		if got := r.expectWait("a").Progress; got != "the engine is down" {
+		if got := r.expectWait("a"); got != "the engine is down" {
 			r.t.Errorf("the progress is %q", got)
 		}
 		r.end(nil)

@@ -75,11 +75,15 @@ func (r *Relay) pruneVolumes(ctx context.Context) {
 	if err != nil {
 		slog.WarnContext(ctx, "cannot list the volumes of earlier executors", "error", err)
 	}
-	old := slices.DeleteFunc(unused.Items, func(v volume.Volume) bool {
+	for _, v := range surplus(unused.Items) {
+		_, _ = r.engine.VolumeRemove(ctx, v.Name, client.VolumeRemoveOptions{}) // It fails if the volume has come into use again.
+	}
+}
+
+func surplus(unused []volume.Volume) []volume.Volume {
+	old := slices.DeleteFunc(unused, func(v volume.Volume) bool {
 		return v.Labels[executorLabel] == "" || !strings.HasPrefix(v.Name, executorVolumePrefix)
 	})
 	slices.SortFunc(old, func(a, b volume.Volume) int { return strings.Compare(b.CreatedAt, a.CreatedAt) })
-	for _, v := range old[min(spareVolumes, len(old)):] {
-		_, _ = r.engine.VolumeRemove(ctx, v.Name, client.VolumeRemoveOptions{}) // It fails if the volume has come into use again.
-	}
+	return old[min(spareVolumes, len(old)):]
 }
