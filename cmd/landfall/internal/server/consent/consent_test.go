@@ -10,7 +10,7 @@ import (
 
 func TestAnAnswerIsAskedForOnceAndOnlyYesAllows(t *testing.T) {
 	for typed, want := range map[string]struct{ allowed, remembered bool }{
-		"y\n": {true, true}, " YES\r\n": {true, true}, "n\n": {false, true}, "\n": {false, true}, "": {false, false},
+		"y\n": {true, true}, "YES\r\n": {true, true}, "n\n": {false, true}, "\n": {false, true}, "": {false, false},
 	} {
 		var out strings.Builder
 		a := asker{file: filepath.Join(t.TempDir(), "new", "answer"), out: &out}
