@@ -71,6 +71,7 @@ func (p *planner) environment(container string, declared kubelet.Env) []string {
 	for _, variable := range p.launch.ExecutorEnv(container) {
 		env[variable.Name] = variable.Value
 	}
+	env[startup.EnvHostScratch] = p.dir.path(startup.DataDir, "scratch")
 	env[envPodUID] = string(p.Pod.UID)
 	if p.launch.Shared {
 		env[startup.EnvSharedPod] = "true"
