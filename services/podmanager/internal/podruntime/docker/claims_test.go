@@ -20,7 +20,7 @@ import (
 // engineOfVolumes has nothing else.
 func engineOfVolumes(t *testing.T) *containers.Engine {
 	var volumes sync.Map
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return fakeEngine(t, func(w http.ResponseWriter, r *http.Request) {
 		found, exists := volumes.Load(path.Base(r.URL.Path))
 		switch {
 		case r.Method == http.MethodPost:
@@ -33,7 +33,11 @@ func engineOfVolumes(t *testing.T) *containers.Engine {
 			volumes.Delete(path.Base(r.URL.Path))
 		}
 		_ = json.NewEncoder(w).Encode(found)
-	}))
+	})
+}
+
+func fakeEngine(t *testing.T, handler http.HandlerFunc) *containers.Engine {
+	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	api, err := client.New(client.WithHost("tcp://"+server.Listener.Addr().String()), client.WithAPIVersion("1.41"))
 	if err != nil {

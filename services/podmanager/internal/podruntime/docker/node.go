@@ -127,10 +127,12 @@ func (n *node) run(ctx context.Context, name string, request manifest.Request) e
 	}
 	if err != nil {
 		found, inspectErr := n.Engine.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
-		if inspectErr != nil {
+		switch {
+		case inspectErr != nil && strings.Contains(err.Error(), "is already in use"): // An earlier call has timed out.
+			return errors.New("the engine is still creating it")
+		case inspectErr != nil:
 			return err
-		}
-		if parseTime(found.Container.State.StartedAt).Unix() > 0 {
+		case parseTime(found.Container.State.StartedAt).Unix() > 0:
 			return nil
 		}
 	}

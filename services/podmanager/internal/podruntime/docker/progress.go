@@ -167,8 +167,8 @@ func (p *progress) stage(all []manifest.Container) (collectorv1.PodStage, string
 }
 
 func (p *progress) isUnready(c manifest.Container) bool {
-	return (c.Role == manifest.Declared || c.Role == manifest.NativeSidecar) &&
-		!(p.Started[c.Name].Running && p.hasPassed(c, postStart) && p.hasPassed(c, startupProbe) && p.hasPassed(c, readinessProbe))
+	ready := p.Started[c.Name].Running && p.hasPassed(c, postStart) && p.hasPassed(c, startupProbe) && p.hasPassed(c, readinessProbe)
+	return !ready && (c.Role == manifest.Declared || c.Role == manifest.NativeSidecar)
 }
 
 // exit has the causes and the words that a pod on Kubernetes gets, which retry expressions match.
