@@ -28,8 +28,9 @@ const KilledMessage = "'landfall run' was killed before the workflow had ended"
 // rereadInterval is how soon a reader sees what another process has written.
 const rereadInterval = 100 * time.Millisecond
 
-// databaseFiles hold all of an SQLite database that nothing has open.
-var databaseFiles = []string{databaseFile, databaseFile + "-wal"}
+// databaseFiles hold all of an SQLite database that nothing writes to. The log is copied first, since a reader
+// that is leaving may just be moving it into the other file.
+var databaseFiles = []string{databaseFile + "-wal", databaseFile}
 
 // ReadLocal serves the API, for reading alone, from the [LocalOptions.StateDir] of another process. It runs no
 // step and no timer, and opens no port. Unless that process is live, it reads a copy of the database, in which
