@@ -149,7 +149,7 @@ func chooseList(_ *Run, _ string, said answer) (local bool, note string) {
 	switch {
 	case said.noServer:
 		return true, noServerNote
-	case said.err != nil:
+	case said.err != nil && status.Code(said.err) != codes.NotFound:
 		return false, "Asking the server. For the runs on this machine, add --local."
 	}
 	return false, ""
