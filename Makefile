@@ -63,7 +63,7 @@ test-cluster: modules helm ## Run the tests that need Kubernetes (as root, or wi
 	$(WITH_HELM) $(IN_CLUSTER) go test -count=1 -timeout=20m $(TESTFLAGS) $$(go list ./test/... | grep -v -e /test/browser -e /test/chaos -e /test/clients -e /test/dist -e /test/docker -e /test/helm -e /test/postgres -e /test/telemetry -e /test/windows)
 
 test-docker: ## Run workflows on Docker and Podman, which it installs and starts (as root)
-	go test -count=1 -timeout=20m $(TESTFLAGS) ./test/docker
+	go test -count=1 -timeout=20m -parallel=4 $(TESTFLAGS) ./test/docker
 
 test-helm: modules helm ## Install the chart in its other shapes, restore a backup, and try the doctor
 	$(WITH_HELM) $(IN_CLUSTER) go test -count=1 -timeout=1h -skip=Upgrade $(TESTFLAGS) ./test/helm
