@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -68,7 +69,7 @@ func WatchLines(
 // Logs prints the lines that a request selects.
 func Logs(ctx context.Context, s cli.Session, request *landfallv1.ReadLogsRequest, timestamps bool) error {
 	p := newLogPrinter(s, request, timestamps)
-	return p.read(ctx, request, p.print)
+	return eachLine(s.Client.ReadLogs(ctx, request), p.print)
 }
 
 type logPrinter struct {
@@ -81,8 +82,8 @@ func newLogPrinter(s cli.Session, request *landfallv1.ReadLogsRequest, timestamp
 	return &logPrinter{session: s, format: render.LogFormat{Style: s.Style(s.Stdout), Timestamps: timestamps, Containers: request.GetFilter().GetContainer() == ""}}
 }
 
-func (p *logPrinter) read(ctx context.Context, request *landfallv1.ReadLogsRequest, take func(*landfallv1.LogLine) error) error {
-	for line, err := range p.session.Client.ReadLogs(ctx, request) {
+func eachLine(lines iter.Seq2[*landfallv1.LogLine, error], take func(*landfallv1.LogLine) error) error {
+	for line, err := range lines {
 		if err == nil {
 			err = take(line)
 		}

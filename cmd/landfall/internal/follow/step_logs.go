@@ -32,6 +32,8 @@ type stepLogs struct {
 	request *landfallv1.ReadLogsRequest
 	// means says whether the user's name is a node's.
 	means func(*landfallv1.Node) bool
+	// once is the user's name if it is that of a step which the workflow calls in only one place.
+	once nodeselector.Path
 
 	mu    sync.Mutex
 	nodes client.Nodes
@@ -39,6 +41,8 @@ type stepLogs struct {
 	chosen map[string]bool
 	// early holds the lines that have come before the news of their pods.
 	early map[string][]*landfallv1.LogLine
+	// last is the ID of the node after whose end the step has no more pods, if that is known.
+	last string
 }
 
 // StepLogs is [Logs] for one step or pod, by any name that [nodeselector.Steps] takes.
@@ -62,7 +66,7 @@ func StepLogs(ctx context.Context, s cli.Session, request *landfallv1.ReadLogsRe
 	}
 	names := selector.NamesOf(run)
 	known := l.choose(run, names, name)
-	request.Follow = request.GetFollow() && !client.Ended(run.Workflow.GetPhase())
+	request.Follow = request.GetFollow() && !client.Ended(run.Workflow.GetPhase()) && !l.ended()
 	switch {
 	case !known && (!request.GetFollow() || !names.Incomplete):
 		return nodeselector.Unknown(workflow, name, names.Steps)
@@ -85,7 +89,11 @@ func (l *stepLogs) choose(run *client.Run, names selector.Names, name string) (k
 	workflow, path := run.Workflow.GetName(), nodeselector.ParsePath(name)
 	last := path[len(path)-1].Name
 	// A step that has yet to start keeps its name from a template that has.
-	isStep := slices.Contains(names.Steps, last) && !isLonePod(run, name)
+	declared := names.Has(path)
+	isStep := declared && !isLonePod(run, name)
+	if isStep && names.CalledOnce(last) {
+		l.once = path
+	}
 	l.nodes, l.means = run.Nodes, nodeselector.Means(workflow, name, isStep)
 	found := slices.DeleteFunc(run.Nodes.InOrder(), func(n *landfallv1.Node) bool { return !l.means(n) })
 	if slices.Contains(names.Containers, name) && !isStep || len(found) > 0 && found[0].GetType() == landfallv1.NodeType_NODE_TYPE_CONTAINER {
@@ -96,7 +104,7 @@ func (l *stepLogs) choose(run *client.Run, names selector.Names, name string) (k
 		known = true
 	}
 	_ = l.learn(run.Nodes.InOrder()) // It has no line to print yet.
-	return known || len(found) > 0 || name == workflow || slices.Contains(names.Steps, last) || slices.Contains(names.Templates, name)
+	return known || len(found) > 0 || name == workflow || declared || slices.Contains(names.Templates, name)
 }
 
 // isLonePod reports whether a name is the entrypoint's in a workflow with no steps, where it stands in for a step's.
@@ -108,6 +116,9 @@ func isLonePod(run *client.Run, name string) bool {
 // learn takes note of the nodes' pods.
 func (l *stepLogs) learn(nodes []*landfallv1.Node) error {
 	for _, node := range nodes {
+		if l.once != nil && l.last == "" && l.means(node) {
+			l.last = l.lastAround(node)
+		}
 		for _, attempt := range node.GetAttempts() {
 			pod := attempt.GetPodName()
 			lines := l.early[pod]
@@ -122,6 +133,24 @@ func (l *stepLogs) learn(nodes []*landfallv1.Node) error {
 	}
 	return nil
 }
+
+// lastAround finds the outermost node that may repeat one of the step's, for another item or another try.
+func (l *stepLogs) lastAround(node *landfallv1.Node) string {
+	last := node.GetId()
+	for ; node != nil; node = l.nodes[node.GetParentId()] {
+		path, chosen := nodeselector.PathOf(l.request.GetName(), node), 0
+		if l.means(node) {
+			last, chosen = node.GetId(), len(l.once[len(l.once)-1].Which)
+		}
+		if len(path[len(path)-1].Which) > chosen {
+			last = node.GetParentId()
+		}
+	}
+	return last
+}
+
+// ended reports whether the step is certain to print no more.
+func (l *stepLogs) ended() bool { return client.Ended(l.nodes[l.last].GetPhase()) }
 
 func (l *stepLogs) offer(line *landfallv1.LogLine) error {
 	chosen, known := l.chosen[line.GetPodName()]
@@ -149,7 +178,7 @@ func (l *stepLogs) pods() (pods []string) {
 func (l *stepLogs) copyStored(ctx context.Context) error {
 	pods := l.pods()
 	if len(pods) > mostPodRequests {
-		return l.read(ctx, l.request, l.offer)
+		return eachLine(l.session.Client.ReadLogs(ctx, l.request), l.offer)
 	}
 	for _, pod := range pods {
 		if err := l.copyPod(ctx, pod); err != nil {
@@ -162,13 +191,16 @@ func (l *stepLogs) copyStored(ctx context.Context) error {
 func (l *stepLogs) copyPod(ctx context.Context, pod string) error {
 	request := proto.CloneOf(l.request)
 	request.Filter.PodName = pod
-	return l.read(ctx, request, l.print)
+	return eachLine(l.session.Client.ReadLogs(ctx, request), l.print)
 }
 
-// follow reads all of the workflow's lines, and watches it to learn whose they are.
+// follow reads all of the workflow's lines, and watches it to learn whose they are and when the step has ended.
 func (l *stepLogs) follow(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	running, end := context.WithCancel(ctx)
+	defer end()
 	group.Go(func() error {
+		defer end()
 		for update, err := range l.session.Client.Watch(ctx, l.request.GetNamespace(), l.request.GetName()) {
 			if err == nil {
 				l.mu.Lock()
@@ -176,14 +208,14 @@ func (l *stepLogs) follow(ctx context.Context) error {
 				err = l.learn(update.Changed)
 				l.mu.Unlock()
 			}
-			if err != nil {
+			if err != nil || l.ended() {
 				return err
 			}
 		}
 		return nil
 	})
 	group.Go(func() error {
-		return l.read(ctx, l.request, func(line *landfallv1.LogLine) error {
+		return eachLine(l.session.Client.ReadLogsUntil(ctx, running, l.request), func(line *landfallv1.LogLine) error {
 			l.mu.Lock()
 			defer l.mu.Unlock()
 			return l.offer(line)

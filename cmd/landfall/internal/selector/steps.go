@@ -16,6 +16,8 @@ type Names struct {
 	Containers []string
 	// Incomplete says that it calls stored templates, which may have more.
 	Incomplete bool
+
+	spec *spec.WorkflowSpec
 }
 
 // NamesOf takes the names from a run's nodes and its manifest.
@@ -32,7 +34,7 @@ func NamesOf(run *client.Run) Names {
 
 // NamesIn takes the names from a spec, and adds some more steps.
 func NamesIn(workflow *spec.WorkflowSpec, steps ...string) Names {
-	n := Names{Steps: steps}
+	n := Names{Steps: steps, spec: workflow}
 	n.addHooks(workflow.OnExit, workflow.Hooks)
 	for i := range workflow.Templates {
 		n.Templates = append(n.Templates, workflow.Templates[i].Name)
@@ -41,6 +43,18 @@ func NamesIn(workflow *spec.WorkflowSpec, steps ...string) Names {
 	slices.Sort(n.Steps)
 	n.Steps = slices.Compact(n.Steps)
 	return n
+}
+
+// Has reports whether each name in a path is a step's.
+func (n Names) Has(path nodeselector.Path) bool {
+	for i, element := range path {
+		// A node's name starts with the workflow's, which may be left out, and has this word before a hook's.
+		between := i < len(path)-1 && (element.Name == "" || element.Name == "hooks")
+		if !between && !slices.Contains(n.Steps, element.Name) {
+			return false
+		}
+	}
+	return true
 }
 
 func (n *Names) add(template *spec.Template) {

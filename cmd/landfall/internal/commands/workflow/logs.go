@@ -44,7 +44,7 @@ STEP is a name such as load, build.test, 'load(2)' or 'load(eu)', or the name of
 	c.scope.AddFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&c.filter.Container, "container", "c", spec.MainContainer, "the `CONTAINER` to show, or \"\" for all")
-	flags.BoolVarP(&c.follow, "follow", "f", false, "go on until the workflow has ended")
+	flags.BoolVarP(&c.follow, "follow", "f", false, "go on until the workflow, or the step, has ended")
 	flags.StringVarP(&c.filter.LabelSelector, "selector", "l", "", "only pods whose labels match a `SELECTOR`")
 	flags.StringVar(&c.filter.Grep, "grep", "", "only lines that match a `REGEXP`")
 	flags.Var(&c.since, "since", "only lines newer than this, such as 30s, 10m or 3h")
