@@ -85,7 +85,7 @@ func yamlCollection(tokens *json.Decoder, opening json.Delim) (*yaml.Node, error
 
 // needsQuotes matches what YAML 1.1, which Kubernetes reads, takes for a boolean, a base-60 number
 // or a merge, and text with leading space, which a block does not always keep.
-var needsQuotes = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|[-+]?[0-9][0-9_]*(:[0-9_.]+)+|<<|=)$|^\s`)
+var needsQuotes = regexp.MustCompile(`^(?:(?i:y|n|yes|no|on|off|[-+]?[0-9][0-9_]*(:[0-9_.]+)+|<<|=)$|\s)`)
 
 func yamlString(text string) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
