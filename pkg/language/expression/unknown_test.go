@@ -51,6 +51,15 @@ func TestAConditionThatIsNotKnownHoldsOnlyInAPlan(t *testing.T) {
 	}
 }
 
+func TestAMarkIsPlainTextOutsideAPlan(t *testing.T) {
+	mark := Unknown("x")
+	for text, want := range map[string]string{"{{=len(x)}}": "3", "{{=len('{{x}}')}}": "3", "{{ " + mark + " }}": "{{ " + mark + " }}"} {
+		if got, err := Substitute(text, Strings{"x": mark}); got != want || err != nil {
+			t.Errorf("%q gives %q, %v; want %q", text, got, err, want)
+		}
+	}
+}
+
 func TestEachVaryingFunctionExists(t *testing.T) {
 	for _, name := range varyingFunctions {
 		if !functionNames()[name] {
