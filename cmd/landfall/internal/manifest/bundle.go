@@ -57,7 +57,7 @@ func LoadBundle(c cli.Console, paths []string, options BundleOptions) (*Bundle, 
 
 // ReadBundle reads and checks files, directories and "-". The bundle is nil if they hold nothing to run.
 func ReadBundle(c cli.Console, paths []string, options BundleOptions) (*Bundle, spec.Problems) {
-	in, named := loadTree(c.Stdin, paths, !options.Lenient)
+	in, named := LoadTree(c.Stdin, paths, !options.Lenient)
 	b := &Bundle{}
 	for _, document := range in.Documents {
 		switch {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +14,8 @@ import (
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
 
-// loadTree reads each file once. It also says which files were named, and not just found in a directory.
-func loadTree(stdin io.Reader, paths []string, strict bool) (_ *Input, named map[string]bool) {
+// LoadTree reads each file once. It also says which files were named, and not just found in a directory.
+func LoadTree(stdin io.Reader, paths []string, strict bool) (_ *Input, named map[string]bool) {
 	var files []string
 	var unreadable spec.Problems
 	named, seen := map[string]bool{stdinName: true}, map[string]string{}
@@ -37,6 +38,9 @@ func loadTree(stdin io.Reader, paths []string, strict bool) (_ *Input, named map
 	return in, named
 }
 
+// manifestStart also matches a manifest that lacks its apiVersion, so that it is reported and not left out.
+var manifestStart = regexp.MustCompile(`apiVersion|(?m:^)kind: *["']?(\w*Workflow|Secret|ConfigMap)`)
+
 // isManifest passes over what else a project's directory holds: hidden files, tests, parameters and data.
 func isManifest(root, file string) bool {
 	below, _ := filepath.Rel(root, file) // It was found there.
@@ -45,7 +49,7 @@ func isManifest(root, file string) bool {
 	}
 	_, data, problems := Read(nil, file)
 	text := bytes.ReplaceAll(data, []byte{0}, nil) // It may be UTF-16.
-	return problems != nil || bytes.Contains(text, []byte("apiVersion"))
+	return problems != nil || manifestStart.Match(text)
 }
 
 // choose finds the one document to run. A file that was named comes before those in directories, and then

@@ -128,9 +128,11 @@ func unreadable(name string, err error) spec.Problems {
 	return spec.Problems{{File: name, Message: err.Error()}}
 }
 
-// Expand replaces each directory among the paths by the manifests under it.
+// Expand replaces each directory among the paths by the manifests under it. Tests and an editor's schemas are none.
 func Expand(paths []string) (files []string, problems spec.Problems) {
-	return expand(paths, func(path string) bool { return HasExtension(path) && !IsTest(path) })
+	return expand(paths, func(path string) bool {
+		return HasExtension(path) && !IsTest(path) && !strings.HasSuffix(path, ".schema.json")
+	})
 }
 
 // ExpandTests replaces each directory among the paths by the tests under it.

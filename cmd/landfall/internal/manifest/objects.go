@@ -10,7 +10,7 @@ import (
 
 // ReadObjects gives the Secrets and ConfigMaps of files, directories and "-", and passes over all else.
 func ReadObjects(stdin io.Reader, paths []string) (secrets []corev1.Secret, configMaps []corev1.ConfigMap, _ spec.Problems) {
-	in, _ := loadTree(stdin, paths, false)
+	in, _ := LoadTree(stdin, paths, false)
 	for _, document := range in.Documents {
 		if document.Secret != nil {
 			secrets = append(secrets, *document.Secret)

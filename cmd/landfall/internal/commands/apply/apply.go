@@ -46,9 +46,7 @@ Secrets and ConfigMaps are for a server with no cluster. A Workflow, or any othe
 }
 
 func (c *applyCommand) run(ctx context.Context, s cli.Session, paths []string) error {
-	files, unreadable := manifest.Expand(slices.Concat(c.files, paths))
-	in := manifest.Load(s.Stdin, files, c.strict)
-	in.Add(unreadable)
+	in, _ := manifest.LoadTree(s.Stdin, slices.Concat(c.files, paths), c.strict)
 	b := newBatch(s, in)
 	var err error
 	if !in.Problems().Refuse() {

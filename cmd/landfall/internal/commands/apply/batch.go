@@ -45,11 +45,10 @@ func newBatch(s cli.Session, in *manifest.Input) *batch {
 			continue
 		}
 		o := newObject(s.Globals, document, library)
-		switch first := b.byKey[o.key]; {
-		case first == nil || o.key.Name == "":
+		if first := b.byKey[o.key]; first == nil || o.key.Name == "" {
 			b.byKey[o.key], found = o, append(found, o)
 			in.Add(o.Problems)
-		case first.Document.File != document.File || first.Document.Line != document.Line || first.text != o.text: // Else the file was given twice.
+		} else {
 			message := fmt.Sprintf("the %s at %s:%d is named %q too", document.Kind, first.Document.File, first.Document.Line, o.key.Name)
 			in.Add(manifest.ProblemAt(document, spec.Problem{Field: "metadata.name", Message: message}))
 		}
