@@ -84,7 +84,7 @@ func (c Container) howToCreate(path string) string {
 	if runtime.GOOS == "windows" {
 		command = `cmd /c copy nul "` + path + `"`
 	} else if _, err := exec.LookPath("touch"); err != nil && c.HostScratch == "" {
-		command = startup.ShellLine(slices.Concat(os.Args[:len(os.Args)-1], []string{startup.TouchCommand, path})...)
+		command = startup.ShellLine(append(executorCommand(), startup.TouchCommand, path)...)
 	}
 	switch {
 	case c.HostScratch != "":
@@ -93,6 +93,15 @@ func (c Container) howToCreate(path string) string {
 		return "run: " + c.Exec + " " + command
 	}
 	return "run in that container: " + command
+}
+
+// executorCommand is how this process was started, less its subcommand. A loader takes itself out of the arguments.
+func executorCommand() []string {
+	command := os.Args[:len(os.Args)-1]
+	if self, _ := os.Executable(); filepath.Base(self) == startup.LoaderName {
+		return slices.Concat(startup.ThroughLoader(filepath.Dir(self)), command[1:])
+	}
+	return slices.Clone(command)
 }
 
 // Await returns once the marker exists, or ctx has ended. It removes the marker, which must not release

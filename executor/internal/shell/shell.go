@@ -40,7 +40,7 @@ func Serve(ctx context.Context, stream Stream, asked *executorv1.Shell, around *
 	defer cancel()
 	out := &sender{stream: stream}
 	tree, input, err := start(asked, around, scratch, out)
-	code := int64(0)
+	var code int64
 	if err != nil {
 		fmt.Fprintln(output{out, true}, "landfall:", err)
 		if code = 126; errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {

@@ -132,8 +132,8 @@ func nameOf(run *client.Run, n *landfallv1.Node) string {
 	var parts []string
 	for _, element := range nodeselector.PathOf(run.Workflow.GetName(), n) {
 		part := element.Name
-		for _, which := range element.Which {
-			part += "(" + which + ")"
+		if len(element.Which) > 0 {
+			part += "(" + strings.Join(element.Which, ")(") + ")"
 		}
 		parts = append(parts, part)
 	}

@@ -77,8 +77,8 @@ volumes:
 		`$E: Secret "closed" is closed`,
 		`$B: Secret "open" has no key "other"`,
 		`$D: ConfigMap "settings" does not exist`,
-		`files of volume keys, at /keys: Secret "closed" is closed`,
-		`files of volume keys, at /keys: only a cluster can project them`,
+		`the files of volume keys, at /keys: Secret "closed" is closed`,
+		`the files of volume keys, at /keys: only a cluster can project them`,
 		`input artifact far, at /far: Secret "closed" is closed (--artifact far=PATH supplies one)`,
 	}, plan.Missing); diff != "" {
 		t.Error(diff)

@@ -131,7 +131,7 @@ func (r references) inEnv(c *corev1.Container) {
 }
 
 func (r references) inVolume(name string, volume *corev1.ProjectedVolumeSource) {
-	what := "files of " + r.describeVolume(name)
+	what := "the files of " + r.describeVolume(name)
 	keysOf := func(items []corev1.KeyToPath) (keys []string) {
 		for _, item := range items {
 			keys = append(keys, item.Key)
