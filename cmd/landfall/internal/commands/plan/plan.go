@@ -8,11 +8,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/manifest"
@@ -74,13 +72,13 @@ func (c *planCommand) run(ctx context.Context, con cli.Console, paths []string) 
 	if err != nil {
 		return err
 	}
-	out, run := bufio.NewWriter(con.Stdout), runOptions(bundle, settings)
-	pods := &pods{config: settings.PodManagerConfig, namespace: run.Workflow.Namespace, configMaps: run.ConfigMaps}
+	out := bufio.NewWriter(con.Stdout)
+	pods := &pods{config: settings.PodManagerConfig, namespace: bundle.Workflow.Workflow.Namespace, given: givenIn(bundle)}
 	if c.format == "yaml" {
 		pods.manifests = &manifests{out: out, written: map[*plan.Step]bool{}}
 	}
 	made, problems, err := plan.Make(ctx, plan.Options{
-		Run: run,
+		Run: runOptions(bundle, settings, pods.given),
 		Pod: func(step *plan.Step, launch *podmanagerv1.Launch) error { return pods.describe(ctx, step, launch) },
 	})
 	if err := cmp.Or(bundle.Workflow.ReportReply(con, problems, nil), err); err != nil {
@@ -92,7 +90,7 @@ func (c *planCommand) run(ctx context.Context, con cli.Console, paths []string) 
 	return report(con, bundle, made.Problems)
 }
 
-func runOptions(bundle *manifest.Bundle, settings config.File) simulation.Options {
+func runOptions(bundle *manifest.Bundle, settings config.File, given given) simulation.Options {
 	options := simulation.Options{Workflow: bundle.Workflow.Workflow, Config: settings.OrchestratorConfig, Start: time.Now()}
 	for _, template := range bundle.Templates {
 		if namespace := template.Workflow.Namespace; namespace == "" || namespace == options.Workflow.Namespace {
@@ -101,9 +99,7 @@ func runOptions(bundle *manifest.Bundle, settings config.File) simulation.Option
 	}
 	answer := podmanager.ConfigMapAnswers(bundle.ConfigMaps)
 	options.ConfigMaps = func(namespace string, key *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer {
-		if !slices.ContainsFunc(bundle.ConfigMaps, func(given corev1.ConfigMap) bool {
-			return given.Name == key.GetName() && cmp.Or(given.Namespace, namespace) == namespace
-		}) {
+		if _, known := given[source{"ConfigMap", key.GetName()}]; !known {
 			return nil
 		}
 		return answer(namespace, key)

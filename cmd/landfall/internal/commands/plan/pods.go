@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"unique"
 
@@ -18,9 +19,9 @@ import (
 
 // pods has the pod-manager's code make the pod of each launch.
 type pods struct {
-	config     podmanager.Config
-	namespace  string
-	configMaps func(namespace string, key *podmanagerv1.ConfigMapKey) *podmanagerv1.Answer
+	config    podmanager.Config
+	namespace string
+	given     given
 	// manifests is nil unless they are wanted.
 	manifests *manifests
 }
@@ -37,23 +38,24 @@ func (p *pods) describe(ctx context.Context, step *plan.Step, launch *podmanager
 		return err
 	}
 	for _, container := range preview.Declared.InitContainers {
-		step.Containers = append(step.Containers, p.container(container, "init", nil))
+		err = cmp.Or(err, p.addContainer(step, container, "init", nil))
 	}
 	for _, container := range preview.Declared.Containers {
 		at := slices.IndexFunc(launch.GetTasks(), func(task *executorv1.Task) bool { return task.GetContainer() == container.Name })
 		if at < 0 {
-			step.Containers = append(step.Containers, p.container(container, "sidecar", nil))
+			err = cmp.Or(err, p.addContainer(step, container, "sidecar", nil))
 		} else if step.Action == "" {
-			step.Containers = append(step.Containers, p.container(container, "", launch.GetTasks()[at]))
+			err = cmp.Or(err, p.addContainer(step, container, "", launch.GetTasks()[at]))
 		}
 	}
 	if p.manifests != nil {
 		p.manifests.write(step, preview.Manifest())
 	}
-	return nil
+	return err
 }
 
-func (p *pods) container(container corev1.Container, role string, task *executorv1.Task) plan.Container {
+// addContainer describes a container even if a variable of its environment cannot be set.
+func (p *pods) addContainer(step *plan.Step, container corev1.Container, role string, task *executorv1.Task) (missing error) {
 	if len(container.Command) == 0 {
 		container.Command = []string{expression.Unknown("the image's entry point")}
 	}
@@ -62,29 +64,16 @@ func (p *pods) container(container corev1.Container, role string, task *executor
 		Command: texts(slices.Concat(container.Command, container.Args)), Script: shared(string(task.GetScript())),
 	}
 	for _, variable := range container.Env {
-		if !slices.Contains([]string{"ARGO_WORKFLOW_NAME", "ARGO_NODE_ID", "ARGO_CONTAINER_NAME"}, variable.Name) { // Every container has these.
-			described.Env = append(described.Env, plan.Value{Name: plan.Text(variable.Name), Value: shared(p.valueOf(variable))})
+		value, set, err := p.given.valueOf(variable)
+		if err != nil && missing == nil {
+			missing = fmt.Errorf("container %q: env %s: %w", container.Name, variable.Name, err)
+		}
+		if set && !slices.Contains([]string{"ARGO_WORKFLOW_NAME", "ARGO_NODE_ID", "ARGO_CONTAINER_NAME"}, variable.Name) { // Every container has these.
+			described.Env = append(described.Env, plan.Value{Name: plan.Text(variable.Name), Value: shared(value)})
 		}
 	}
-	return described
-}
-
-// valueOf never reads a Secret.
-func (p *pods) valueOf(variable corev1.EnvVar) string {
-	switch from := variable.ValueFrom; {
-	case from == nil:
-		return variable.Value
-	case from.SecretKeyRef != nil:
-		return expression.Unknown(from.SecretKeyRef.Key + " in Secret " + from.SecretKeyRef.Name)
-	case from.ConfigMapKeyRef != nil:
-		answer := p.configMaps(p.namespace, &podmanagerv1.ConfigMapKey{Name: from.ConfigMapKeyRef.Name, Key: from.ConfigMapKeyRef.Key})
-		if given, found := answer.GetKind().(*podmanagerv1.Answer_Value); found {
-			return given.Value
-		}
-		return expression.Unknown(from.ConfigMapKeyRef.Key + " in ConfigMap " + from.ConfigMapKeyRef.Name)
-	default:
-		return expression.Unknown(cmp.Or(cmp.Or(from.FieldRef, &corev1.ObjectFieldSelector{}).FieldPath, "valueFrom"))
-	}
+	step.Containers = append(step.Containers, described)
+	return missing
 }
 
 func texts(words []string) (all []plan.Text) {
