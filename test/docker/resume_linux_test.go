@@ -18,6 +18,7 @@ func TestResumeGoesByTheImagesDigest(t *testing.T) {
 			requireSaid(t, command, wants...)
 		}
 		resume("says first")
+		forget(t, engine, engine.Docker(t, "inspect", "--format", "{{.Id}}", image)) // It is about to lose its tag.
 		resume("Reused 1 of 1")
 		r.push(t, "resumed:1", "second")
 		resume("says second", "in the image "+image)
