@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/moby/moby/api/types/system"
@@ -26,6 +28,9 @@ const versionTimeout = 30 * time.Second
 var ErrNoEngine = errors.New("no container engine was found")
 
 var errAbsent = errors.New("it does not exist")
+
+// warnOnce is for a command that looks for the engine more than once.
+var warnOnce sync.Once
 
 // Engine is a client of an engine that runs Linux containers.
 type Engine struct {
@@ -49,6 +54,11 @@ func first(ctx context.Context, candidates []candidate) (*Engine, error) {
 	for _, c := range candidates {
 		engine, err := c.connect(ctx)
 		if err == nil {
+			if !allAbsent {
+				warnOnce.Do(func() {
+					slog.WarnContext(ctx, "the container engine is not the first choice", "engine", engine.Host, "tried", strings.TrimSpace(tried.String()))
+				})
+			}
 			return engine, nil
 		}
 		if ctx.Err() != nil {

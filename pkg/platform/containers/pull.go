@@ -18,10 +18,13 @@ import (
 	"github.com/moby/moby/client"
 )
 
-// silenceLimit ends a pull of which Docker has stopped telling. Podman says nothing while a layer arrives.
-const silenceLimit = 10 * time.Minute
-
-const maxTries = 3
+const (
+	// silenceLimit ends a pull of which Docker has stopped telling. Podman says nothing while a layer arrives.
+	silenceLimit = 10 * time.Minute
+	// helperTimeout leaves someone time to unlock a keychain.
+	helperTimeout = time.Minute
+	maxTries      = 3
+)
 
 // refusedError is a registry's answer that it lacks an image or wants another login. Most do not say which.
 type refusedError struct{ error }
@@ -42,11 +45,30 @@ func (e *Engine) pull(ctx context.Context, request ImageRequest) error {
 		}
 	}
 	// A credential helper that is broken must not keep public images away.
-	own, loginErr := authn.Resolve(ctx, authn.DefaultKeychain, ref.Context())
+	own, loginErr := usersLogin(ctx, ref.Context())
 	if loginErr != nil {
 		own = authn.Anonymous
 	}
 	return e.explainPull(ctx, ref, e.pullWithRetries(ctx, request, ref, own), loginErr)
+}
+
+// usersLogin stops waiting for a credential helper, which its library has no way to stop.
+func usersLogin(ctx context.Context, repository name.Repository) (authn.Authenticator, error) {
+	var login authn.Authenticator
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		login, err = authn.Resolve(ctx, authn.DefaultKeychain, repository)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return login, err
+	case <-time.After(helperTimeout):
+		return nil, fmt.Errorf("its credential helper gave no answer in %s", helperTimeout)
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 // pullWithRetries gets over a hiccup, and still tells someone who is offline within seconds.
