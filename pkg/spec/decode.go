@@ -9,6 +9,9 @@ import (
 
 // decoder fills Go values from nodes, and goes on after a problem so as to find the rest.
 type decoder struct {
+	// refusesNull is for a file in which a field without a value would be passed over unnoticed.
+	refusesNull bool
+
 	file    string
 	lenient bool
 	// secret keeps values out of messages.
@@ -68,6 +71,9 @@ func (d *decoder) warn(line int, message, fix string) {
 // decode sets v from n. Null leaves v alone, except that it is a loop item like any other.
 func (d *decoder) decode(n *node, v reflect.Value) {
 	if n.kind == nullNode && v.Type() != reflect.TypeFor[Item]() {
+		if d.refusesNull && v.Kind() != reflect.Slice && v.Kind() != reflect.Map {
+			d.fail(n.line, "has no value", `remove it, or write text such as "" or "null" in quotes`)
+		}
 		return
 	}
 	if v.Kind() == reflect.Pointer {

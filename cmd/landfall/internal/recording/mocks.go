@@ -190,12 +190,13 @@ func (r *recorder) addRequests(test *testfile.Test) {
 	if suspend := r.workflow.Spec.Suspend; suspend != nil && *suspend {
 		test.ResumeAfter = new(testfile.Duration(0))
 	}
-	if w.GetShutdown() == landfallv1.Shutdown_SHUTDOWN_UNSPECIFIED {
+	nodes = slices.DeleteFunc(nodes, func(n *landfallv1.Node) bool { return n.Cause != landfallv1.Cause_CAUSE_CANCELLED })
+	if w.GetShutdown() == landfallv1.Shutdown_SHUTDOWN_UNSPECIFIED || len(nodes) == 0 && w.GetCause() != landfallv1.Cause_CAUSE_CANCELLED {
 		return
 	}
 	// The request came after every step that it cut short had begun, and before any of them ended.
 	at := w.GetFinishedAt()
-	for _, n := range slices.DeleteFunc(nodes, func(n *landfallv1.Node) bool { return n.Cause != landfallv1.Cause_CAUSE_CANCELLED }) {
+	for _, n := range nodes {
 		if n.FinishedAt.AsTime().Before(at.AsTime()) {
 			at = n.FinishedAt
 		}

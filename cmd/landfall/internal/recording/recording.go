@@ -25,6 +25,8 @@ type Options struct {
 	Entrypoint string
 	// Secrets are the values that are known to be secret.
 	Secrets []string
+	// PassedEnv says that every step was given variables of the user's, which may be as secret.
+	PassedEnv bool
 	// KeepOutputs trusts that steps which can read a Secret have put none in their outputs.
 	KeepOutputs bool
 	// Replay runs the one test of a file.

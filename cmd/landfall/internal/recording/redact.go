@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/workflowtest"
 	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
@@ -54,15 +56,19 @@ func (r *recorder) distrust(replay map[string]*workflowtest.Step) (more bool) {
 		return false
 	}
 	x, all := r.redactor, r.workflow.Spec
+	defaults := encode(all.TemplateDefaults) + all.PodSpecPatch
 	// These say where a Secret may be by the time that a step starts.
-	inVolumes, inArtifacts, inGlobals := mentionsSecret(encode(all.Volumes)), false, false
+	everywhere, inVolumes, inArtifacts, inGlobals := r.PassedEnv, mentionsSecret(encode(all.Volumes)), false, false
 	for _, s := range r.steps {
 		if body := r.templateOf(s).Body(); !body.InPod() && body != spec.BodySuspend {
 			continue
 		}
-		template, inputs := encode(r.templateOf(s)), lastInputs(s)
-		mounts := strings.Contains(template, `"volumeMounts"`)
-		exposed := mentionsSecret(template+all.PodSpecPatch) || mounts && inVolumes ||
+		template, inputs := encode(r.templateOf(s))+defaults, lastInputs(s)
+		if patch := r.templateOf(s).PodSpecPatch + defaults; strings.Contains(patch, "{{") { // Its tags may bring in anything.
+			template += encode(inputs.GetParameters()) + encode(all.Arguments) + encode(r.Run.Outputs.GetParameters())
+		}
+		mounts := strings.Contains(template, "volumeMounts")
+		exposed := everywhere || mentionsSecret(template) || mounts && inVolumes ||
 			inArtifacts && len(inputs.GetArtifacts()) > 0 || inGlobals && strings.Contains(template, "workflow.outputs")
 		if again := replay[spell(s.Path, true)]; again != nil && len(x.standIns) > 0 {
 			exposed = exposed || !slices.EqualFunc(inputs.GetParameters(), lastInputs(again).GetParameters(), sameParameter)
@@ -72,6 +78,7 @@ func (r *recorder) distrust(replay map[string]*workflowtest.Step) (more bool) {
 		}
 		if x.distrusted[s] {
 			inVolumes, inArtifacts, inGlobals = inVolumes || mounts, inArtifacts || len(r.templateOf(s).Outputs.Artifacts) > 0, true
+			everywhere = everywhere || ptr.Deref(r.templateOf(s).Daemon, false) // Any later step may call it.
 		}
 	}
 	return more

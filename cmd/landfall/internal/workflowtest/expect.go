@@ -66,7 +66,7 @@ func (t *trial) checkExpectations(ctx context.Context) {
 	workflow := subject{t, "the workflow", t.test.Field + ".expect"}
 	workflow.checkOutcome(ctx, e.Outcome, t.run.Workflow(), t.run.Outputs())
 	for i := 1; i < len(e.Order); i++ {
-		workflow.checkOrder(fmt.Sprintf("order[%d]", i), t.parse(testfile.Selector{Step: e.Order[i-1]}), t.parse(testfile.Selector{Step: e.Order[i]}))
+		workflow.checkOrder(ctx, fmt.Sprintf("order[%d]", i), t.parse(testfile.Selector{Step: e.Order[i-1]}), t.parse(testfile.Selector{Step: e.Order[i]}))
 	}
 	for _, expected := range e.Steps {
 		t.checkSteps(ctx, expected)
@@ -176,7 +176,7 @@ func (t *trial) checkSteps(ctx context.Context, want testfile.StepExpect) {
 		t.fail(want.Field, `the workflow never came to %s; if it should not, expect "count: 0" and no phase`, group.name)
 	}
 	for i, name := range want.After {
-		group.checkOrder(fmt.Sprintf("after[%d]", i), t.parse(testfile.Selector{Step: name}), chosen)
+		group.checkOrder(ctx, fmt.Sprintf("after[%d]", i), t.parse(testfile.Selector{Step: name}), chosen)
 	}
 	for before := len(t.result.Failures); len(all) > 0 && len(t.result.Failures) < before+maxReports; all = all[1:] {
 		subject{t, "step " + t.steps.title(all[0].Node), want.Field}.checkStep(ctx, want, all[0])
@@ -255,25 +255,4 @@ func listOf[T ~string](words []T) string {
 func textList(m testfile.Match) *testfile.Match {
 	m.Equals = spec.Item(listOf(m.Words()))
 	return &m
-}
-
-// checkOrder expects all the steps of one selector to have ended before any of another began.
-func (s subject) checkOrder(field string, first, second selector) {
-	expected := fmt.Sprintf("%s to end before %s begins", first, second)
-	earlier, later := onlyRan(s.pick(first, nil)), onlyRan(s.pick(second, nil))
-	if !s.names(first) || !s.names(second) {
-		return
-	}
-	if len(earlier) == 0 || len(later) == 0 {
-		s.expect(len(earlier) > 0, field, expected, first.String()+" did not run")
-		s.expect(len(later) > 0 || len(earlier) == 0, field, expected, second.String()+" did not run")
-		return
-	}
-	began := func(p picked) int { return s.run.Span(slices.Concat(p.tries, []*landfallv1.Node{p.Node})[0].Id).Began }
-	last := slices.MaxFunc(earlier, func(a, b picked) int { return s.run.Span(a.Id).Ended - s.run.Span(b.Id).Ended })
-	next := slices.MinFunc(later, func(a, b picked) int { return began(a) - began(b) })
-	// In one reconciliation, what was created first came first.
-	order := cmp.Compare(s.run.Span(last.Id).Ended, began(next))
-	holds := order < 0 || order == 0 && (began(last) < began(next) || last.Sequence < next.Sequence)
-	s.expect(holds, field, expected, fmt.Sprintf("%s began before %s had ended", s.steps.title(next.Node), s.steps.title(last.Node)))
 }

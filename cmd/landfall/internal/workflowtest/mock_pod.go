@@ -37,6 +37,7 @@ type mockPod struct {
 	podmanager.SimulatedPod
 
 	trial   *trial
+	name    string
 	ending  mockEnding
 	attempt *collector.SimulatedAttempt
 	daemon  bool
@@ -54,7 +55,7 @@ type mockPod struct {
 func (t *trial) launchMock(launch *podmanagerv1.Launch, n *landfallv1.Node, ending mockEnding) {
 	built, err := podmanager.SimulatePod(launch, t.run.Workflow().Namespace, t.Config.PodManagerConfig)
 	p := &mockPod{
-		SimulatedPod: built, trial: t, ending: ending, live: map[string]bool{}, action: actionOf(launch), daemon: ptr.Deref(t.run.Template(n.Id).Daemon, false),
+		SimulatedPod: built, trial: t, name: n.Name, ending: ending, live: map[string]bool{}, action: actionOf(launch), daemon: ptr.Deref(t.run.Template(n.Id).Daemon, false),
 		attempt: collector.SimulateAttempt(launch, built.Tasks, t.Config.CollectorConfig, t.run.Now),
 	}
 	t.pods[launch.AttemptId] = p
@@ -75,7 +76,12 @@ func (t *trial) launchMock(launch *podmanagerv1.Launch, n *landfallv1.Node, endi
 
 // after lets something happen to the pod, and then all that follows from it.
 func (p *mockPod) after(delay testfile.Duration, happen func(context.Context)) {
-	p.trial.after(delay, func(ctx context.Context) error {
+	p.afterIn("", delay, happen)
+}
+
+// afterIn is for what happens in one container.
+func (p *mockPod) afterIn(container string, delay testfile.Duration, happen func(context.Context)) {
+	p.trial.after(p.name+"."+container, delay, func(ctx context.Context) error {
 		if p.attempt.Snapshot().GetEnding() != nil {
 			return nil
 		}
@@ -218,7 +224,7 @@ func (p *mockPod) obey(ctx context.Context, task *executorv1.Task, running bool)
 	case turn.GetStart() && !running:
 		p.live[task.Container] = true
 		command, takes := p.command(ctx, task)
-		p.after(takes, func(context.Context) { p.report(task, command) })
+		p.afterIn(task.Container, takes, func(context.Context) { p.report(task, command) })
 	}
 }
 

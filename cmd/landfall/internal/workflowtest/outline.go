@@ -245,6 +245,17 @@ func (o *outline) reached(steps []*Step) map[Place]bool {
 	return all
 }
 
+// allSteps returns those that are inside the template, however deep.
+func (t *template) allSteps() map[*declared]bool {
+	found := map[*declared]bool{}
+	for next := slices.Clone(t.steps); len(next) > 0; next = next[1:] {
+		if d := next[0]; !found[d] {
+			found[d], next = true, append(next, d.inside()...)
+		}
+	}
+	return found
+}
+
 func (t *template) isComposite() bool { return t != nil && (t.Steps != nil || t.DAG != nil) }
 
 // stub is one pod with the inputs and outputs of a steps or DAG template, so that it can be mocked as a whole.

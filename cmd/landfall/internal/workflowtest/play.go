@@ -32,11 +32,12 @@ type pod interface {
 // event is something that the test does at a virtual time.
 type event struct {
 	at     time.Time
+	slow   bool
 	number int
 	do     func(context.Context) error
 }
 
-// clock is a heap of events. Those of one instant keep the order in which they were added.
+// clock is a heap of events. Those of one instant keep the order in which they were added, but the slow ones come last.
 type clock struct {
 	events []event
 	added  int
@@ -46,7 +47,11 @@ func (c *clock) Len() int      { return len(c.events) }
 func (c *clock) Swap(i, j int) { c.events[i], c.events[j] = c.events[j], c.events[i] }
 func (c *clock) Push(e any)    { c.events = append(c.events, e.(event)) }
 func (c *clock) Less(i, j int) bool {
-	return cmp.Or(c.events[i].at.Compare(c.events[j].at), c.events[i].number-c.events[j].number) < 0
+	a, b := c.events[i], c.events[j]
+	if a.at.Equal(b.at) && a.slow != b.slow {
+		return b.slow
+	}
+	return cmp.Or(a.at.Compare(b.at), a.number-b.number) < 0
 }
 
 func (c *clock) Pop() any {
@@ -55,11 +60,11 @@ func (c *clock) Pop() any {
 	return last
 }
 
-// after has something done later, or with no delay once all that is due has been.
-func (t *trial) after(delay testfile.Duration, do func(context.Context) error) {
+// after has something done to the node with a name later, or with no delay once all that is due has been.
+func (t *trial) after(name string, delay testfile.Duration, do func(context.Context) error) {
 	if delay != testfile.Forever {
 		t.clock.added++
-		heap.Push(&t.clock, event{t.run.Now().Add(time.Duration(delay)), t.clock.added, do})
+		heap.Push(&t.clock, event{t.run.Now().Add(time.Duration(delay)), t.isSlow(name), t.clock.added, do})
 	}
 }
 
@@ -97,20 +102,22 @@ func (t *trial) play(ctx context.Context) error {
 
 // planRequests schedules what the test does to the workflow as a whole.
 func (t *trial) planRequests() {
-	if delay := t.test.StopAfter; delay != nil {
-		t.after(*delay, func(ctx context.Context) error { return t.run.Shutdown(ctx, landfallv1.Shutdown_SHUTDOWN_STOP) })
-	}
-	if delay := t.test.TerminateAfter; delay != nil {
-		t.after(*delay, func(ctx context.Context) error { return t.run.Shutdown(ctx, landfallv1.Shutdown_SHUTDOWN_TERMINATE) })
-	}
-	if delay := t.test.ResumeAfter; delay != nil {
-		t.after(*delay, func(ctx context.Context) error {
-			if err := t.run.Resume(ctx); err != nil && ctx.Err() == nil {
-				t.fail(t.test.Field+".resumeAfter", "the workflow cannot be resumed: %v", err)
+	plan := func(field string, delay *testfile.Duration, request func(context.Context) error) {
+		if delay == nil {
+			return
+		}
+		t.pending[field] = true
+		t.after("", *delay, func(ctx context.Context) error {
+			delete(t.pending, field)
+			if err := request(ctx); err != nil && ctx.Err() == nil {
+				t.fail(t.test.Field+"."+field, "%s is refused: %v", field, err)
 			}
 			return ctx.Err()
 		})
 	}
+	plan("stopAfter", t.test.StopAfter, func(ctx context.Context) error { return t.run.Shutdown(ctx, landfallv1.Shutdown_SHUTDOWN_STOP) })
+	plan("terminateAfter", t.test.TerminateAfter, func(ctx context.Context) error { return t.run.Shutdown(ctx, landfallv1.Shutdown_SHUTDOWN_TERMINATE) })
+	plan("resumeAfter", t.test.ResumeAfter, t.run.Resume)
 }
 
 // answer takes up the engine's new orders and suspend steps. It tells the engine nothing yet, so that all that was
@@ -125,7 +132,7 @@ func (t *trial) answer(ctx context.Context) error {
 			}
 		case *podmanagerv1.Order_Stop:
 			if stopped := t.pods[kind.Stop.AttemptId]; stopped != nil {
-				t.after(0, func(ctx context.Context) error { return stopped.stop(ctx, kind.Stop) })
+				t.after(t.run.NodeOf(kind.Stop.AttemptId).Node.Name, 0, func(ctx context.Context) error { return stopped.stop(ctx, kind.Stop) })
 			}
 		case *podmanagerv1.Order_Release:
 			_, isReal := t.pods[kind.Release.AttemptId].(*realPod)
@@ -157,7 +164,14 @@ func (t *trial) launch(ctx context.Context, launch *podmanagerv1.Launch) error {
 	}
 	launch = t.withResult(launch, n)
 	t.launches[n.Id] = launch
-	if r.mock.Run {
+	switch step := t.steps.nodes[n.Id].step; {
+	case r.mock.Run && step.isStub():
+		t.fail(r.Field+".run", "step %s cannot really run, since another mock stands in for its whole template", t.steps.title(n))
+		return nil
+	case r.mock.Run && t.slow != nil:
+		t.repeatReal(launch, n, r.mock)
+		return nil
+	case r.mock.Run:
 		return t.launchReal(ctx, launch, n, r.mock)
 	}
 	ending, field := r.mock.Ending, r.Field
@@ -197,7 +211,7 @@ func (t *trial) suspend(n *landfallv1.Node) {
 	if !t.withinTries(n) || r == nil {
 		return
 	}
-	t.after(r.approval.After, func(ctx context.Context) error {
+	t.after(n.Name, r.approval.After, func(ctx context.Context) error {
 		if client.Ended(n.Phase) {
 			return nil // The answer has come too late.
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -122,8 +123,19 @@ func (t *trial) launchReal(ctx context.Context, launch *podmanagerv1.Launch, n *
 	}
 	p := &realPod{trial: t, node: n, launch: launch, daemon: ptr.Deref(t.run.Template(n.Id).Daemon, false), began: timestamppb.New(t.run.Now())}
 	t.pods[launch.AttemptId] = p
-	t.after(0, func(ctx context.Context) error { return p.follow(ctx, ptr.Deref(mock.Duration, 0)) })
+	t.after(n.Name, 0, func(ctx context.Context) error { return p.follow(ctx, mock.Duration) })
 	return t.real.send(ctx, &podmanagerv1.Order{Kind: &podmanagerv1.Order_Launch{Launch: p.redirected()}})
+}
+
+// repeatReal ends a step of a replay as it ended when it really ran. One that did not run then never ends.
+func (t *trial) repeatReal(launch *podmanagerv1.Launch, n *landfallv1.Node, mock *testfile.Mock) {
+	snapshot := proto.CloneOf(t.realEndings[n.Id])
+	if ptr.Deref(t.run.Template(n.Id).Daemon, false) {
+		t.launchMock(launch, n, mockEnding{forEvery: true})
+	} else if snapshot != nil {
+		snapshot.AttemptId = launch.AttemptId
+		t.after(n.Name, ptr.Deref(mock.Duration, 0), func(ctx context.Context) error { return t.run.Update(ctx, snapshot) })
+	}
 }
 
 // redirected is the launch with its outputs in the test's own store, so that no test writes to a real bucket. It
@@ -158,26 +170,51 @@ func outputsOf(launch *podmanagerv1.Launch) []*landfallv1.Artifact {
 	return outputs
 }
 
-func (p *realPod) follow(ctx context.Context, takes testfile.Duration) error {
+// follow waits for the command to start, and then for it to end, to be ready as a daemon, or to overrun its limit.
+func (p *realPod) follow(ctx context.Context, takes *testfile.Duration) error {
 	t := p.trial
-	blocked := func(s *orchestratorv1.AttemptSnapshot) bool {
-		return s.GetWait().GetReason() == landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED
+	snapshot, err := t.real.await(ctx, p.launch.AttemptId, func(s *orchestratorv1.AttemptSnapshot) bool { return isBlocked(s) || s.GetClaimedAt() != nil })
+	if err == nil && snapshot.ClaimedAt != nil {
+		snapshot, err = p.awaitCommand(ctx, snapshot, takes == nil)
 	}
-	snapshot, err := t.real.await(ctx, p.launch.AttemptId, func(s *orchestratorv1.AttemptSnapshot) bool { return blocked(s) || p.daemon && s.GetReady() })
 	switch {
-	case err != nil:
+	case err != nil || snapshot == nil: // The virtual clock goes on to the deadline of one that has overrun.
 		return err
-	case blocked(snapshot):
+	case isBlocked(snapshot):
 		t.fail(t.test.Field, "step %s cannot start: %s", t.steps.title(p.node), snapshot.GetWait().GetMessage())
 		return nil
 	case snapshot.GetEnding() == nil || snapshot.ClaimedAt == nil:
 		return p.tell(ctx, snapshot)
 	}
-	t.after(takes, func(ctx context.Context) error { return p.tell(ctx, snapshot) })
-	running := proto.CloneOf(snapshot)
+	t.after(p.node.Name, ptr.Deref(takes, 0), func(ctx context.Context) error { return p.tell(ctx, snapshot) })
+	return nil
+}
+
+func isBlocked(s *orchestratorv1.AttemptSnapshot) bool {
+	return s.GetWait().GetReason() == landfallv1.WaitReason_WAIT_REASON_POD_BLOCKED
+}
+
+// awaitCommand tells the engine that a command has started. If it is timed, it gives nil for one that takes more
+// real time than its step has left on the virtual clock.
+func (p *realPod) awaitCommand(ctx context.Context, claimed *orchestratorv1.AttemptSnapshot, timed bool) (*orchestratorv1.AttemptSnapshot, error) {
+	running := proto.CloneOf(claimed)
 	running.Containers, running.Ready = nil, false
 	running.State = &orchestratorv1.AttemptSnapshot_Wait{Wait: &landfallv1.Wait{Reason: landfallv1.WaitReason_WAIT_REASON_COMMAND, Message: "the command is running"}}
-	return p.tell(ctx, running)
+	if err := p.tell(ctx, running); err != nil {
+		return nil, err
+	}
+	waiting, deadline := ctx, time.Time{}
+	if until := p.node.Wait.GetUntil(); until != nil && timed {
+		deadline = claimed.ClaimedAt.AsTime().Add(until.AsTime().Sub(p.trial.run.Now()))
+		limited, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		waiting = limited
+	}
+	snapshot, err := p.trial.real.await(waiting, p.launch.AttemptId, func(s *orchestratorv1.AttemptSnapshot) bool { return isBlocked(s) || p.daemon && s.Ready })
+	if err != nil || !deadline.IsZero() && snapshot.GetEnding().GetFinishedAt().AsTime().After(deadline) {
+		return nil, context.Cause(ctx)
+	}
+	return snapshot, nil
 }
 
 func (p *realPod) stop(ctx context.Context, order *podmanagerv1.Stop) error {
@@ -223,6 +260,7 @@ func (p *realPod) tell(ctx context.Context, snapshot *orchestratorv1.AttemptSnap
 		if ending.Cause != landfallv1.Cause_CAUSE_UNSPECIFIED {
 			p.noteLog(ctx)
 		}
+		p.trial.realEndings[p.node.Id] = proto.CloneOf(snapshot)
 	}
 	return p.trial.run.Update(ctx, snapshot)
 }

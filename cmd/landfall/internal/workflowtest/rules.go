@@ -3,6 +3,7 @@ package workflowtest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,6 +57,8 @@ type rule struct {
 	times    *int
 	shared   bool
 	used     int
+	// faulty says that the test has failed for what it names.
+	faulty bool
 	// passedOver is a step with its name that it did not serve.
 	passedOver *landfallv1.Node
 }
@@ -65,10 +68,17 @@ func (r *rule) precedence() (rank int) {
 	for _, element := range r.path {
 		rank += 2 + 4*len(element.Which)
 	}
-	for weight, has := range map[int]bool{1: r.Template != "", 4: r.Item != nil, 1 << 10: r.times != nil, 1 << 20: !r.shared} {
-		if has {
-			rank += weight
-		}
+	if r.Template != "" {
+		rank++
+	}
+	if r.Item != nil {
+		rank += 4
+	}
+	if r.times != nil {
+		rank += 1 << 10
+	}
+	if !r.shared {
+		rank += 1 << 20
 	}
 	return rank
 }
@@ -154,7 +164,7 @@ func (t *trial) stubComposites() (stubbed bool) {
 		steps, callees := t.declarations(r.selector)
 		for i, callee := range callees {
 			switch {
-			case r.mock.Run || !callee.isComposite():
+			case r.mock.Run || !callee.isComposite() || r.shared && t.reachesInto(callee):
 				continue
 			case steps != nil && steps[i].step != nil:
 				step := steps[i].step
@@ -169,12 +179,31 @@ func (t *trial) stubComposites() (stubbed bool) {
 	return stubbed
 }
 
+// reachesInto reports whether one of the test's own mocks or approvals needs a steps or DAG template to run.
+func (t *trial) reachesInto(composite *template) bool {
+	inside := composite.allSteps()
+	return slices.ContainsFunc(slices.Concat(t.rules.mocks, t.rules.approvals), func(r *rule) bool {
+		if r.shared {
+			return false
+		}
+		steps, callees := t.declarations(r.selector)
+		for d := range inside {
+			if slices.Contains(steps, d) || r.path == nil && slices.Contains(callees, d.callee) {
+				return true
+			}
+		}
+		return r.mock != nil && r.mock.Run && slices.Contains(callees, composite)
+	})
+}
+
 // checkNames fails the test for each mock, approval or expectation that can mean no step.
 func (t *trial) checkNames() {
 	for _, r := range slices.Concat(t.rules.mocks, t.rules.approvals) {
+		before := len(t.result.Failures)
 		if t.checkName(r.selector) {
 			t.checkKind(r)
 		}
+		r.faulty = len(t.result.Failures) > before
 	}
 	checkAll := func(field string, names []string) {
 		for i, name := range names {
@@ -258,11 +287,19 @@ func (t *trial) checkKind(r *rule) {
 	}
 }
 
-// checkUse fails the test for each of its own rules that served nothing, although a step with its name came.
+// checkUse fails the test for each of its own mocks, approvals and requests that had no effect, since the workflow
+// has then taken another course than the test means to show.
 func (t *trial) checkUse() {
 	for _, r := range slices.Concat(t.rules.mocks, t.rules.approvals) {
-		if !r.shared && r.used == 0 && r.passedOver != nil {
+		switch {
+		case r.shared || r.used > 0 || r.faulty || r.Step == testfile.Every:
+		case r.passedOver != nil:
 			t.fail(r.Field, "this was never used: no item or try of %s fits it, or another was chosen each time", cmp.Or(r.Step, r.Template))
+		default:
+			t.fail(r.Field, "this was never used: %s did not run; if it should not, remove this", r)
 		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(t.pending)) {
+		t.fail(t.test.Field+"."+field, "the workflow ended before its %s: give a mock a longer duration", field)
 	}
 }

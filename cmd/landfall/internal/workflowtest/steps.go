@@ -34,6 +34,11 @@ type Step struct {
 // Ran reports whether the step was neither skipped nor omitted.
 func (s *Step) Ran() bool { return ran(s.Phase) }
 
+// isStub reports whether one pod stands in for the step's steps or DAG template.
+func (s *Step) isStub() bool {
+	return s.callee != nil && slices.ContainsFunc(s.callee.steps, func(d *declared) bool { return !d.isContainer })
+}
+
 func ran(phase landfallv1.Phase) bool {
 	return phase != landfallv1.Phase_PHASE_SKIPPED && phase != landfallv1.Phase_PHASE_OMITTED
 }

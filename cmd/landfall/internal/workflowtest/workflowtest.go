@@ -27,6 +27,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/testfile"
 	"github.com/landfall-workflows/landfall/pkg/client"
 	"github.com/landfall-workflows/landfall/pkg/spec"
+	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	podmanagerv1 "github.com/landfall-workflows/landfall/proto/landfall/podmanager/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/simulation"
@@ -80,6 +81,7 @@ type trial struct {
 
 	bundle    *manifest.Bundle
 	outline   *outline
+	options   simulation.Options
 	run       *simulation.Run
 	steps     *Steps
 	rules     rules
@@ -89,12 +91,26 @@ type trial struct {
 	// pods has the open attempts, and launches the last launch of each node.
 	pods     map[string]pod
 	launches map[string]*podmanagerv1.Launch
+	// realEndings has the last snapshot of each node that really ran, for a replay.
+	realEndings map[string]*orchestratorv1.AttemptSnapshot
+	// slow is nil unless this is a replay. It has the names of the nodes whose events come last at each instant.
+	slow map[string]bool
+	// pending are the fields of the test's requests, such as stopAfter, that have yet to be made.
+	pending map[string]bool
+}
+
+func (r *Runner) newTrial(file *testfile.File, test *testfile.Test) *trial {
+	t := &trial{
+		Runner: r, file: file, test: test, result: &Result{}, pods: map[string]pod{}, launches: map[string]*podmanagerv1.Launch{},
+		realEndings: map[string]*orchestratorv1.AttemptSnapshot{}, pending: map[string]bool{},
+	}
+	t.artifacts = artifactStore{file: file, real: &t.real}
+	return t
 }
 
 // Run runs a test. An error is no fault of the test's or the workflow's.
 func (r *Runner) Run(ctx context.Context, file *testfile.File, test *testfile.Test) (_ *Result, err error) {
-	t := &trial{Runner: r, file: file, test: test, result: &Result{}, pods: map[string]pod{}, launches: map[string]*podmanagerv1.Launch{}}
-	t.artifacts = artifactStore{file: file, real: &t.real}
+	t := r.newTrial(file, test)
 	defer func() { err = errors.Join(err, t.real.close(), t.artifacts.close()) }()
 	if t.load(); !t.result.Passed() {
 		return t.result, nil
@@ -206,7 +222,7 @@ func (t *trial) complete(workflow *spec.Workflow) {
 // admit leaves no run if the workflow is refused.
 func (t *trial) admit(ctx context.Context) {
 	workflow := t.bundle.Workflow.Workflow
-	options := simulation.Options{
+	t.options = simulation.Options{
 		Workflow: workflow, ConfigMaps: podmanager.ConfigMapAnswers(t.bundle.ConfigMaps), Semaphores: t.test.Semaphores,
 		Provision: func(question *podmanagerv1.Question) { t.real.provision = question }, Config: t.Config.OrchestratorConfig, Start: t.test.Start(),
 	}
@@ -214,15 +230,15 @@ func (t *trial) admit(ctx context.Context) {
 		return cmp.Or(stored.Workflow.Namespace, workflow.Namespace) != workflow.Namespace
 	})
 	for _, stored := range t.bundle.Templates {
-		options.Templates = append(options.Templates, stored.Workflow)
+		t.options.Templates = append(t.options.Templates, stored.Workflow)
 	}
-	run, problems := simulation.New(ctx, options)
+	run, problems := simulation.New(ctx, t.options)
 	if run != nil {
 		t.outline = newOutline(t.bundle, run.Definition().Spec())
 		t.rules = t.newRules()
 		t.checkParameters(run)
 		if t.stubComposites() {
-			run, problems = simulation.New(ctx, options)
+			run, problems = simulation.New(ctx, t.options)
 		}
 	}
 	if run == nil {

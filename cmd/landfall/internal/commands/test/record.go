@@ -124,7 +124,7 @@ func relative(dir, path string) string {
 
 // compose gives the text of a test that passes, and what the user should know of it.
 func (c *recordCommand) compose(ctx context.Context, run *client.Run, runner *workflowtest.Runner) (_ []byte, note string, _ error) {
-	options := recording.Options{Run: run, Secrets: c.secrets, KeepOutputs: c.keepOutputs}
+	options := recording.Options{Run: run, Secrets: c.secrets, PassedEnv: len(c.secrets) > 0, KeepOutputs: c.keepOutputs}
 	name := c.readSources(runner.Console, run, &options)
 	var text bytes.Buffer
 	options.Replay = func(file *testfile.File) (*workflowtest.Result, error) {

@@ -33,7 +33,9 @@ func (g Given) ConfigMap(namespace, name string) (*corev1.ConfigMap, error) {
 }
 
 // HowToAdd implements Objects.
-func (Given) HowToAdd() string { return "give its manifest on the command line, with the workflow's" }
+func (Given) HowToAdd() string {
+	return `give its manifest with the workflow's: on the command line, or under a test's "files:"`
+}
 
 func last[T any, P interface {
 	*T
