@@ -31,6 +31,9 @@ func (r *recorder) expectPhases() testfile.Expect {
 			expect.Steps, r.expected = append(expect.Steps, all), append(r.expected, nil)
 			continue
 		}
+		if ran := len(slices.DeleteFunc(slices.Clone(g.steps), func(s *workflowtest.Step) bool { return !s.Ran() })); len(g.steps) > 1 {
+			expect.Steps, r.expected = append(expect.Steps, testfile.StepExpect{Selector: g.Selector, Count: &ran}), append(r.expected, nil)
+		}
 		for _, s := range g.steps {
 			expect.Steps, r.expected = append(expect.Steps, expectEnding(g.only(s), s)), append(r.expected, s)
 		}

@@ -83,11 +83,11 @@ func (r *recorder) ending(s *workflowtest.Step, n *landfallv1.Node) (e testfile.
 	if e.Duration != nil && *e.Duration == testfile.Forever && last.Id != "" && last.ClaimedAt == nil {
 		e.Duration, e.Pending = nil, testfile.Forever
 	}
-	if template.ContainerSet == nil || n.Cause != landfallv1.Cause_CAUSE_EXIT_CODE {
+	if template.ContainerSet == nil || !isOwn(n.Cause) {
 		return e
 	}
 	for _, member := range r.members[n.Id] {
-		if member.Cause == landfallv1.Cause_CAUSE_EXIT_CODE {
+		if isOwn(member.Cause) {
 			if e.Containers == nil {
 				e.Exit, e.Containers = testfile.Exit{}, map[string]testfile.Exit{}
 			}
@@ -95,6 +95,11 @@ func (r *recorder) ending(s *workflowtest.Step, n *landfallv1.Node) (e testfile.
 		}
 	}
 	return e
+}
+
+// isOwn reports whether a cause strikes one container, and may spare the others of its pod.
+func isOwn(cause landfallv1.Cause) bool {
+	return cause != landfallv1.Cause_CAUSE_UNSPECIFIED && !testfile.Cause(cause).StrikesPod()
 }
 
 // exitCodeIn finds the code of a container set's member or a sidecar, which only a message has.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -100,6 +101,33 @@ func (s *artifactStore) find(key string) (_ *storedArtifact, rest string) {
 func (s *artifactStore) has(key string) bool {
 	artifact, _ := s.find(key)
 	return artifact != nil || s.above[key]
+}
+
+// lacks says why an executor could not fetch an input that is inside what a step has stored, as by a subPath. An
+// artifact that is given as empty text may have held anything.
+func (s *artifactStore) lacks(input *landfallv1.Artifact) error {
+	stored, rest := s.find(keyOf(locationOf(input)))
+	if stored == nil || rest == "" || stored.output == nil || definitionOf(input).Optional {
+		return nil
+	}
+	found := true
+	inside := strings.TrimPrefix(rest, "/")
+	switch transfer, _ := podmanager.Transfer(stored.output); { // Its pod was built with it.
+	case transfer.GetPacking() != executorv1.Packing_PACKING_NONE:
+		return fmt.Errorf("input artifact %q: a subPath finds nothing in the packed artifact %q: give that \"archive: {none: {}}\"", input.Name, stored.output.Name)
+	case stored.content == nil:
+	case stored.content.Path != "":
+		_, err := os.Stat(filepath.Join(s.file.Resolve(stored.content.Path), inside))
+		found = err == nil
+	case stored.content.Files != nil:
+		found = slices.ContainsFunc(slices.Collect(maps.Keys(stored.content.Files)), func(name string) bool { return strings.HasPrefix(name+"/", inside+"/") })
+	default:
+		found = ptr.Deref(stored.content.Text, "") == ""
+	}
+	if !found {
+		return fmt.Errorf("input artifact %q: the artifact %q has nothing at %q", input.Name, stored.output.Name, inside)
+	}
+	return nil
 }
 
 func (s *artifactStore) newDir() (_ string, err error) {

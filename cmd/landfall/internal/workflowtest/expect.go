@@ -135,7 +135,7 @@ type picked struct {
 
 // pick returns the steps that a selector means, or their tries if it or try names those.
 func (t *trial) pick(s selector, try *int) (all []picked) {
-	for _, step := range t.steps.All {
+	for _, step := range t.steps.candidates(s) {
 		if !s.isAbout(step) || s.Template != "" && s.path == nil && step.Type == landfallv1.NodeType_NODE_TYPE_CONTAINER {
 			continue
 		}

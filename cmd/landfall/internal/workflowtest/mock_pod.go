@@ -247,6 +247,11 @@ func (p *mockPod) exitOf(task *executorv1.Task) testfile.Exit {
 // command says what a container's command does, and how long that takes.
 func (p *mockPod) command(ctx context.Context, task *executorv1.Task) (executor.SimulatedCommand, testfile.Duration) {
 	exit, outputs := p.exitOf(task), p.ending.Outputs
+	for _, input := range task.GetArtifacts().GetInputs() {
+		if err := p.trial.artifacts.lacks(input.GetArtifact()); err != nil {
+			return executor.SimulatedCommand{Cause: landfallv1.Cause_CAUSE_INPUT, Detail: err.Error()}, 0
+		}
+	}
 	command := executor.SimulatedCommand{
 		ExitCode: ptr.Deref(exit.ExitCode, 0), Cause: landfallv1.Cause(exit.Cause), Detail: cmp.Or(exit.Message, "the mock says so"),
 		Stdout: string(ptr.Deref(outputs.Result, "")), Parameters: map[string]string{}, Artifacts: map[string]bool{},

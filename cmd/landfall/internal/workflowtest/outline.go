@@ -277,6 +277,7 @@ func (t *template) stub() *spec.Template {
 	for _, output := range t.Outputs.Artifacts {
 		stub.Outputs.Artifacts = append(stub.Outputs.Artifacts, spec.Artifact{
 			Name: output.Name, GlobalName: output.GlobalName, Optional: output.Optional, Path: "/outputs/artifacts/" + output.Name,
+			Archive: &spec.Archive{None: &struct{}{}}, // It may have been stored so, for a subPath.
 		})
 	}
 	return stub

@@ -152,7 +152,7 @@ func (t *trial) answer(ctx context.Context) error {
 func (t *trial) launch(ctx context.Context, launch *podmanagerv1.Launch) error {
 	n := t.run.NodeOf(launch.AttemptId).Node
 	if t.rules.chosen[n.Id] == nil {
-		t.rules.chosen[n.Id] = t.choose(t.rules.mocks, n)
+		t.rules.chosen[n.Id] = t.choose(n)
 	}
 	r, try := t.rules.chosen[n.Id], t.steps.nodes[n.Id].try
 	switch {
@@ -207,7 +207,7 @@ func (t *trial) withResult(launch *podmanagerv1.Launch, n *landfallv1.Node) *pod
 
 // suspend has a step answered, if the test has an approval for it.
 func (t *trial) suspend(n *landfallv1.Node) {
-	r := t.choose(t.rules.approvals, n)
+	r := t.choose(n)
 	if !t.withinTries(n) || r == nil {
 		return
 	}

@@ -254,7 +254,7 @@ func (p *realPod) tell(ctx context.Context, snapshot *orchestratorv1.AttemptSnap
 		for i, stored := range ending.GetOutputs().GetArtifacts() {
 			if at := slices.IndexFunc(declared, func(a *landfallv1.Artifact) bool { return a.Name == stored.Name }); at >= 0 {
 				ending.Outputs.Artifacts[i] = declared[at]
-				p.trial.artifacts.add(locationOf(declared[at]), &storedArtifact{})
+				p.trial.artifacts.add(locationOf(declared[at]), &storedArtifact{output: declared[at]})
 			}
 		}
 		if ending.Cause != landfallv1.Cause_CAUSE_UNSPECIFIED {

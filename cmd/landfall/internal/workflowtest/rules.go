@@ -3,13 +3,11 @@ package workflowtest
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/testfile"
 	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
-	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 )
 
@@ -19,6 +17,8 @@ type selector struct {
 
 	// path is nil for any step, and names is the path without its items and tries.
 	path, names nodeselector.Path
+	// number is the first item or try that the path gives by its number, if any.
+	number numbered
 }
 
 func (t *trial) parse(written testfile.Selector) selector {
@@ -26,6 +26,12 @@ func (t *trial) parse(written testfile.Selector) selector {
 	if s.Step != "" && s.Step != testfile.Every {
 		s.path = t.outline.parse(s.Step)
 		s.names = withoutWhich(s.path)
+	}
+	for _, element := range s.path {
+		if len(element.Which) > 0 && strings.Trim(element.Which[0], "0123456789") == "" {
+			s.number = numbered{element.Name, element.Which[0]}
+			break
+		}
 	}
 	return s
 }
@@ -59,8 +65,8 @@ type rule struct {
 	used     int
 	// faulty says that the test has failed for what it names.
 	faulty bool
-	// passedOver is a step with its name that it did not serve.
-	passedOver *landfallv1.Node
+	// place is its index in the order of precedence.
+	place int
 }
 
 // precedence is greater for the rule that goes first.
@@ -86,12 +92,13 @@ func (r *rule) precedence() (rank int) {
 // rules are in the order of their precedence.
 type rules struct {
 	mocks, approvals []*rule
+	byNumber         map[numbered][]*rule
 	// chosen has the mock of each node, which also serves the pods that replace its first.
 	chosen map[string]*rule
 }
 
 func (t *trial) newRules() rules {
-	all := rules{chosen: map[string]*rule{}}
+	all := rules{byNumber: map[numbered][]*rule{}, chosen: map[string]*rule{}}
 	for i, m := range slices.Concat(t.test.Mocks, t.file.Mocks) {
 		all.mocks = append(all.mocks, &rule{selector: t.parse(m.Selector), mock: &m, times: m.Times, shared: i >= len(t.test.Mocks)})
 	}
@@ -100,14 +107,23 @@ func (t *trial) newRules() rules {
 	}
 	for _, list := range [][]*rule{all.mocks, all.approvals} {
 		slices.SortStableFunc(list, func(a, b *rule) int { return b.precedence() - a.precedence() })
+		for i, r := range list {
+			r.place, all.byNumber[r.number] = i, append(all.byNumber[r.number], r)
+		}
 	}
 	return all
 }
 
-// choose uses up the rule for a node that has a pod or is suspended, or returns nil. A rule that names its step
+// choose uses up the mock or the approval for a node that has a pod or is suspended, or returns nil. A rule that names its step
 // comes first, then leave to run for a step around it, and then a rule for every step.
-func (t *trial) choose(among []*rule, n *landfallv1.Node) (chosen *rule) {
+func (t *trial) choose(n *landfallv1.Node) (chosen *rule) {
 	step, path := t.steps.nodes[n.Id].step, t.steps.PathOf(n)
+	among := slices.Clone(t.rules.byNumber[numbered{}])
+	for _, number := range numbersIn(path) {
+		among = append(among, t.rules.byNumber[number]...)
+	}
+	among = slices.DeleteFunc(among, func(r *rule) bool { return (r.approval != nil) != (n.Type == landfallv1.NodeType_NODE_TYPE_SUSPEND) })
+	slices.SortFunc(among, func(a, b *rule) int { return a.place - b.place })
 	first := func(serves func(*rule) bool) {
 		if i := slices.IndexFunc(among, func(r *rule) bool { return chosen == nil && (r.times == nil || r.used < *r.times) && serves(r) }); i >= 0 {
 			chosen = among[i]
@@ -121,11 +137,6 @@ func (t *trial) choose(among []*rule, n *landfallv1.Node) (chosen *rule) {
 		})
 	}
 	first(func(r *rule) bool { return r.Step == testfile.Every && r.picks(step, path) })
-	for _, r := range among {
-		if r != chosen && r.Step != testfile.Every && r.isAbout(step) {
-			r.passedOver = n
-		}
-	}
 	return chosen
 }
 
@@ -137,7 +148,7 @@ func (t *trial) failUnmocked(n *landfallv1.Node) {
 		name = "template: " + step.Template
 	}
 	advice := fmt.Sprintf(`add "- %s" to the mocks, with "run: true" if it may really run`, name)
-	if i := slices.IndexFunc(t.rules.mocks, func(r *rule) bool { return r.passedOver == n }); i >= 0 {
+	if i := slices.IndexFunc(t.rules.mocks, func(r *rule) bool { return r.Step != testfile.Every && r.isAbout(step) }); i >= 0 {
 		advice = fmt.Sprintf("the mock on line %d is for other items or tries, or has been used up", t.file.Line(t.rules.mocks[i].Field))
 	}
 	if failures := t.result.Failures; len(failures) < maxReports && !slices.ContainsFunc(failures, func(f Failure) bool { return strings.HasSuffix(f.Message, advice) }) {
@@ -194,112 +205,4 @@ func (t *trial) reachesInto(composite *template) bool {
 		}
 		return r.mock != nil && r.mock.Run && slices.Contains(callees, composite)
 	})
-}
-
-// checkNames fails the test for each mock, approval or expectation that can mean no step.
-func (t *trial) checkNames() {
-	for _, r := range slices.Concat(t.rules.mocks, t.rules.approvals) {
-		before := len(t.result.Failures)
-		if t.checkName(r.selector) {
-			t.checkKind(r)
-		}
-		r.faulty = len(t.result.Failures) > before
-	}
-	checkAll := func(field string, names []string) {
-		for i, name := range names {
-			t.checkName(t.parse(testfile.Selector{Step: name, Field: fmt.Sprintf("%s[%d]", field, i)}))
-		}
-	}
-	checkAll(t.test.Field+".expect.order", t.test.Expect.Order)
-	for _, expected := range t.test.Expect.Steps {
-		t.checkName(t.parse(expected.Selector))
-		checkAll(expected.Field+".after", expected.After)
-	}
-}
-
-// names reports whether a selector can mean a step. It also goes by those that ran, since a tag may give a name.
-func (t *trial) names(s selector) bool {
-	_, callees := t.declarations(s)
-	return len(callees) > 0 || s.Step == testfile.Every && s.Template == "" || slices.ContainsFunc(t.steps.All, s.isAbout)
-}
-
-func (t *trial) checkName(s selector) bool {
-	if t.names(s) {
-		return true
-	}
-	var steps, templates []string
-	for _, d := range t.outline.steps {
-		steps = append(steps, d.name)
-	}
-	for _, template := range t.outline.templates {
-		templates = append(templates, template.Name)
-	}
-	switch {
-	case s.path != nil && len(t.outline.find(s.path)) == 0:
-		t.fail(s.Field+".step", "the workflow has no step %q: %s", s.Step, advise(s.path[len(s.path)-1].Name, "step", steps, "template", templates))
-	case !slices.Contains(templates, s.Template):
-		t.fail(s.Field+".template", "the workflow has no template %q: %s", s.Template, advise(s.Template, "template", templates, "step", steps))
-	default:
-		t.fail(s.Field, "step %s does not call the template %s", s.Step, s.Template)
-	}
-	return false
-}
-
-// advise helps with a name that is none of one kind, and may be of the other.
-func advise(name, kind string, names []string, otherKind string, others []string) string {
-	switch {
-	case slices.Contains(names, name):
-		return "no " + kind + " of that name is inside the one before it"
-	case slices.Contains(others, name):
-		return fmt.Sprintf(`that is a %s, so write "%[1]s: %s"`, otherKind, name)
-	}
-	return suggest(name, names)
-}
-
-// suggest names what is near a name, or else some of what there is.
-func suggest(name string, names []string) string {
-	const most = 20
-	names = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(names))), func(name string) bool { return name == "" })
-	switch near := spec.Suggest(name, slices.Values(names)); {
-	case near != "":
-		return near
-	case len(names) == 0:
-		return "it has none"
-	case len(names) > most:
-		return fmt.Sprintf("it has %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return "it has " + strings.Join(names, ", ")
-}
-
-// checkKind fails a rule that could serve none of the steps that it names.
-func (t *trial) checkKind(r *rule) {
-	steps, callees := t.declarations(r.selector)
-	every := func(holds func(*template) bool) bool {
-		return len(callees) > 0 && !slices.ContainsFunc(callees, func(t *template) bool { return t == nil || !holds(t) })
-	}
-	switch {
-	case len(steps) > 0 && !slices.ContainsFunc(steps, func(d *declared) bool { return !d.isContainer }):
-		t.fail(r.Field, `%s is a container: mock its step, and put it under "containers:"`, r)
-	case r.mock != nil && every(func(t *template) bool { return t.Suspend != nil }):
-		t.fail(r.Field, `%s is a suspend step: answer it under "approvals:"`, r)
-	case r.approval != nil && every(func(t *template) bool { return t.Suspend == nil }):
-		t.fail(r.Field, "%s is no suspend step", r)
-	}
-}
-
-// checkUse fails the test for each of its own mocks, approvals and requests that had no effect, since the workflow
-// has then taken another course than the test means to show.
-func (t *trial) checkUse() {
-	for _, r := range slices.Concat(t.rules.mocks, t.rules.approvals) {
-		switch {
-		case r.shared || r.used > 0 || r.faulty || r.Step == testfile.Every:
-		case r.passedOver != nil:
-			t.fail(r.Field, "this was never used: no item or try of %s fits it, or another was chosen each time", cmp.Or(r.Step, r.Template))
-		default:
-			t.fail(r.Field, "this was never used: %s did not run; if it should not, remove this", r)
-		}
-	}
-	for _, field := range slices.Sorted(maps.Keys(t.pending)) {
-		t.fail(t.test.Field+"."+field, "the workflow ended before its %s: give a mock a longer duration", field)
-	}
 }

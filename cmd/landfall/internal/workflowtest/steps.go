@@ -27,6 +27,7 @@ type Step struct {
 	owner *Step
 	// item is that of the nearest loop around it, as JSON.
 	item     string
+	numbers  []numbered
 	declared *declared
 	callee   *template
 }
@@ -50,6 +51,38 @@ type Steps struct {
 
 	workflow string
 	nodes    map[string]position
+	byNumber map[numbered][]*Step
+}
+
+// numbered is one item or try of a step, as in "load(2)". Steps and rules are indexed by it, since a recording
+// has a mock and an expectation for each item of a loop.
+type numbered struct{ step, number string }
+
+func numbersIn(path nodeselector.Path) (all []numbered) {
+	for _, element := range path {
+		if len(element.Which) > 0 {
+			number, _, _ := strings.Cut(element.Which[0], ":")
+			all = append(all, numbered{element.Name, number})
+		}
+	}
+	return all
+}
+
+// index files a step under each number in its path, or in that of one of its tries.
+func (all *Steps) index(s *Step, path nodeselector.Path) {
+	for _, number := range numbersIn(path) {
+		if !slices.Contains(s.numbers, number) {
+			all.byNumber[number], s.numbers = append(all.byNumber[number], s), append(s.numbers, number)
+		}
+	}
+}
+
+// candidates are the steps that a selector may pick.
+func (all *Steps) candidates(s selector) []*Step {
+	if s.number == (numbered{}) {
+		return all.All
+	}
+	return all.byNumber[s.number]
 }
 
 // position is where a node is among the steps.
@@ -62,7 +95,7 @@ type position struct {
 
 // NewSteps returns those of a workflow that has no nodes yet.
 func NewSteps(workflow string) *Steps {
-	return &Steps{workflow: workflow, nodes: map[string]position{}}
+	return &Steps{workflow: workflow, nodes: map[string]position{}, byNumber: map[numbered][]*Step{}}
 }
 
 // Add takes each node after its parent. It returns the new step, if the node stands for one.
@@ -74,6 +107,7 @@ func (all *Steps) Add(n *landfallv1.Node) *Step {
 		return nil
 	case n.Hook == "" && outer != nil && outer.Id == n.ParentId && outer.Type == landfallv1.NodeType_NODE_TYPE_RETRY:
 		at.try, outer.Tries = len(outer.Tries), append(outer.Tries, n)
+		all.index(outer, all.PathOf(n))
 		return nil
 	}
 	s := &Step{Node: n, Path: all.PathOf(n), Template: n.TemplateName, Around: at.step}
@@ -87,6 +121,7 @@ func (all *Steps) Add(n *landfallv1.Node) *Step {
 		s.Tries = []*landfallv1.Node{n}
 	}
 	at.step, all.All = s, append(all.All, s)
+	all.index(s, s.Path)
 	return s
 }
 
