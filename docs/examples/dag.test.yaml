@@ -6,6 +6,7 @@ tests:
       phase: Succeeded
       order: [compile, package, publish]
       steps:
+        - {step: unit-tests, after: [compile]}
         - {step: publish, after: [unit-tests, manual]}
         - {step: withdraw, phase: Omitted}
 

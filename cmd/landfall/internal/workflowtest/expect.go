@@ -79,7 +79,11 @@ func (s subject) checkOutcome(ctx context.Context, want testfile.Outcome, got en
 	s.expect(want.Cause == 0 || want.Cause == cause, "cause", want.Cause, cause)
 	s.match("message", want.Message, new(got.GetMessage()))
 	took := testfile.Duration(got.GetFinishedAt().AsTime().Sub(cmp.Or(got.GetStartedAt(), got.GetFinishedAt()).AsTime()))
-	s.expect(want.Duration == nil || want.Duration.Holds(took), "duration", want.Duration, took)
+	if ran(got.GetPhase()) {
+		s.expect(want.Duration == nil || want.Duration.Holds(took), "duration", want.Duration, took)
+	} else {
+		s.expect(want.Duration == nil, "duration", want.Duration, "nothing (it was "+phase.String()+")")
+	}
 	if want.Outputs == nil {
 		return
 	}

@@ -167,6 +167,8 @@ func (t *trial) load() {
 		if pair, found := strings.CutPrefix(problem.File, "--artifact "); found {
 			name, _, _ := strings.Cut(pair, "=")
 			t.result.Problems[i] = t.problem(t.test.Field+".artifacts."+name, problem.Message, "")
+		} else if t.test.Entrypoint != "" && strings.HasSuffix(problem.Field, ".entrypoint") {
+			t.result.Problems[i] = t.problem(t.test.Field+".entrypoint", problem.Message, problem.Fix)
 		}
 	}
 	switch {
