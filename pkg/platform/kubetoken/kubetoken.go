@@ -12,9 +12,17 @@ import (
 
 // Of returns nothing for a config that signs in otherwise. It has client-go prepare a request that is
 // never sent, which is the only way to have it run a credential plugin.
-func Of(config *rest.Config) (string, error) {
-	var token catcher
-	transport, err := rest.HTTPWrappersForConfig(config, &token)
+func Of(config *rest.Config) (string, error) { return catch(config, http.StatusOK) }
+
+// Refresh has the config's plugin run again. Otherwise client-go keeps a token to its last second, or for ever if it has no expiry.
+func Refresh(config *rest.Config) error {
+	_, err := catch(config, http.StatusUnauthorized)
+	return err
+}
+
+func catch(config *rest.Config, status int) (string, error) {
+	c := catcher{status: status}
+	transport, err := rest.HTTPWrappersForConfig(config, &c)
 	if err != nil {
 		return "", err
 	}
@@ -22,15 +30,18 @@ func Of(config *rest.Config) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("get the kubeconfig's token: %w", err)
 	}
-	return string(token), response.Body.Close()
+	return c.token, response.Body.Close()
 }
 
 // catcher is a transport that sends nothing, and keeps the request's token.
-type catcher string
+type catcher struct {
+	status int
+	token  string
+}
 
 func (c *catcher) RoundTrip(request *http.Request) (*http.Response, error) {
 	if token, isBearer := strings.CutPrefix(request.Header.Get("Authorization"), "Bearer "); isBearer {
-		*c = catcher(token)
+		c.token = token
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+	return &http.Response{StatusCode: c.status, Body: http.NoBody}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,7 @@ import (
 type cluster struct {
 	rest      rest.Interface
 	dynamic   dynamic.Interface
+	signer    *signer
 	namespace string
 }
 
@@ -35,7 +37,7 @@ type kind struct {
 }
 
 func connect(namespace string, warnings io.Writer) (*cluster, error) {
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil)
+	loader := kubeconfig()
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("a resource template needs a cluster: in a pod, the service account's token must be mounted; elsewhere, set KUBECONFIG")
@@ -50,11 +52,15 @@ func connect(namespace string, warnings io.Writer) (*cluster, error) {
 	config = dynamic.ConfigFor(config)
 	config.QPS, config.Timeout = -1, time.Minute
 	config.WarningHandler = rest.NewWarningWriter(warnings, rest.WarningWriterOptions{Deduplicate: true})
-	client, err := rest.UnversionedRESTClientFor(config)
+	s := &signer{server: config.Host}
+	if s.transport, err = rest.TransportFor(config); err != nil {
+		return nil, err
+	}
+	client, err := rest.UnversionedRESTClientForConfigAndClient(config, &http.Client{Transport: s, Timeout: config.Timeout})
 	if err != nil {
 		return nil, err
 	}
-	return &cluster{rest: client, dynamic: dynamic.New(client), namespace: cmp.Or(namespace, own)}, nil
+	return &cluster{rest: client, dynamic: dynamic.New(client), signer: s, namespace: cmp.Or(namespace, own)}, nil
 }
 
 func (c *cluster) client(k kind, namespace string) dynamic.ResourceInterface {

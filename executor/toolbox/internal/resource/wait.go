@@ -63,9 +63,9 @@ func (o *operation) awaitRemoval(ctx context.Context, t *target) error {
 	})
 }
 
-// ignoreTransient lets a wait outlast an outage of the API server.
+// ignoreTransient lets a wait outlast an outage of the API server, and its token.
 func (o *operation) ignoreTransient(err error) error {
-	if !isTransient(err) {
+	if expired := apierrors.IsUnauthorized(err) && o.cluster.signer.awaitsRenewal(); !expired && !isTransient(err) {
 		return err
 	}
 	fmt.Fprintln(o.log, "still waiting:", err)

@@ -17,6 +17,7 @@ func (r *Runtime) Watch(ctx context.Context, changed func(podruntime.Pod), begun
 	for _, loop := range []func(context.Context){r.node.relay.Run, r.followEvents, r.sweepLoop} {
 		r.node.background.Go(func() { loop(ctx) })
 	}
+	go r.node.Grants.KeepRenewed(ctx, r.node.kubeconfigHolders) // A plugin that hangs must not hold up the shutdown.
 	r.jobs.Run(ctx)
 	r.node.background.Wait()
 	if r.node.Temporary {

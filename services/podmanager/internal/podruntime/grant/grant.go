@@ -47,6 +47,10 @@ func (g Grants) Kubeconfig(launch podruntime.Launch) ([]byte, error) {
 	if g.Context == "" {
 		return nil, errNoContext
 	}
+	return g.kubeconfig()
+}
+
+func (g Grants) kubeconfig() ([]byte, error) {
 	config, err := g.context()
 	if err != nil {
 		return nil, err

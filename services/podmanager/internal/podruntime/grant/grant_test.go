@@ -3,10 +3,13 @@
 package grant
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 
+	"golang.org/x/time/rate"
 	"k8s.io/client-go/tools/clientcmd"
 
 	executorv1 "github.com/landfall-workflows/landfall/proto/landfall/executor/v1"
@@ -74,4 +77,26 @@ func TestNoOtherStepGetsAContextAndNoneIsAssumed(t *testing.T) {
 	if err := (Grants{Context: "prod"}).Check(); err == nil || !strings.Contains(err.Error(), "file, plugin, production") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestRunningStepsGetNewTokens(t *testing.T) {
+	useKubeconfig(t)
+	pluginRuns = rate.Sometimes{Every: 1}
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithCancel(t.Context())
+		defer stop()
+		var given []string
+		Grants{Context: "plugin"}.KeepRenewed(ctx, func(context.Context) ([]Holder, error) {
+			return []Holder{func(kubeconfig []byte) error {
+				t.Setenv("LOGIN", "renewed")
+				if given = append(given, string(kubeconfig)); len(given) == 2 {
+					stop()
+				}
+				return nil
+			}}, nil
+		})
+		if !strings.Contains(given[0], "of-plugin") || !strings.Contains(given[1], "renewed") {
+			t.Errorf("got %q", given)
+		}
+	})
 }

@@ -4,11 +4,15 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 
+	"golang.org/x/time/rate"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/landfall-workflows/landfall/pkg/platform/kubetoken"
 )
+
+// pluginRuns spaces out the runs of a plugin whose token has not expired. Like client-go's cache of tokens, it is the process's.
+var pluginRuns = rate.Sometimes{Interval: renewEvery / 2}
 
 // embedCredentials puts in the config's one user what its token file or its plugin gives now. A step can
 // reach neither, and a plugin needs the user's programs, files and variables.
@@ -26,6 +30,9 @@ func embedCredentials(config *clientcmdapi.Config) error {
 	}
 	connection, err := settings.TransportConfig()
 	if err != nil {
+		return err
+	}
+	if pluginRuns.Do(func() { err = kubetoken.Refresh(settings) }); err != nil {
 		return err
 	}
 	if user.Token, err = kubetoken.Of(settings); err != nil {

@@ -88,8 +88,7 @@ func (p *planner) container(spec *corev1.Container, task *executorv1.Task) (star
 		return c, err
 	}
 	if task.GetAction() && p.kubeconfig != nil {
-		declared["KUBECONFIG"] = filepath.Join(c.Scratch, "kubeconfig")
-		if err := os.WriteFile(declared["KUBECONFIG"], p.kubeconfig, 0o600); err != nil {
+		if declared["KUBECONFIG"], err = p.addKubeconfig(); err != nil {
 			return c, err
 		}
 	}

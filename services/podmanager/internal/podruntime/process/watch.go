@@ -45,6 +45,7 @@ func (r *Runtime) Watch(ctx context.Context, changed func(podruntime.Pod), begun
 		last[pod.Ref] = nil
 	}
 	begun()
+	go r.options.Grants.KeepRenewed(ctx, r.kubeconfigHolders) // A plugin that hangs must not hold up the shutdown.
 	for {
 		for ref := range r.watched.added.Range {
 			r.watched.added.Delete(ref)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
@@ -34,6 +36,9 @@ const (
 	toolsDir      = "/.landfall/tools"
 	volumesDir    = "/.landfall/volumes"
 )
+
+// LabelContext marks the container of a resource step, and names the context of its kubeconfig.
+const LabelContext = "landfall.io/context"
 
 // Executor says how containers get the executor, and reach the collector.
 type Executor struct {
@@ -209,6 +214,7 @@ func (b Builder) act(d *draft) (err error) {
 	d.env["SSL_CERT_FILE"], d.env["HOME"] = b.Executor.CABundle, "/tmp"
 	if d.kubeconfig, err = b.Grants.Kubeconfig(b.Launch); d.kubeconfig != nil {
 		d.env["KUBECONFIG"] = path.Join(FilesDir, kubeconfigName)
+		d.Labels = labels.Merge(d.Labels, labels.Set{LabelContext: b.Grants.Context})
 	}
 	return err
 }
@@ -256,20 +262,28 @@ func (d *draft) finish() (Request, error) {
 	return request, err
 }
 
-// files are for any user, since the image may name one that only it knows.
 func (d *draft) files() ([]byte, error) {
 	var setup, archive bytes.Buffer
 	writer := tar.NewWriter(&archive)
-	add := func(name string, content []byte) error {
-		if err := writer.WriteHeader(&tar.Header{Name: name, Mode: 0o444, Size: int64(len(content))}); err != nil {
-			return err
-		}
-		_, err := writer.Write(content)
-		return err
-	}
 	err := errors.Join(
-		gob.NewEncoder(&setup).Encode(d.setup), add(setupName, setup.Bytes()), add(kubeconfigName, d.kubeconfig),
+		gob.NewEncoder(&setup).Encode(d.setup), addFile(writer, setupName, setup.Bytes()), addFile(writer, kubeconfigName, d.kubeconfig),
 		writer.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: scratchName + "/", Mode: 0o1777}), writer.Close(),
 	)
 	return archive.Bytes(), err
+}
+
+// KubeconfigFiles are like those of a Request, and replace only the kubeconfig.
+func KubeconfigFiles(kubeconfig []byte) (io.Reader, error) {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	return &archive, errors.Join(addFile(writer, kubeconfigName, kubeconfig), writer.Close())
+}
+
+// addFile lets any user read it, since the image may name one that only it knows.
+func addFile(archive *tar.Writer, name string, content []byte) error {
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o444, Size: int64(len(content))}); err != nil {
+		return err
+	}
+	_, err := archive.Write(content)
+	return err
 }
