@@ -131,7 +131,9 @@ func (s *Server) chooseRuntime(ctx context.Context) (err error) {
 	}
 	if o.Runtime == AutoRuntime && s.lastRuntime != "" {
 		o.Runtime = s.lastRuntime
-		slog.Info("keeping the runtime that this data has had, which --runtime can change", "runtime", o.Runtime)
+		if o.runs(PodManager) { // A collector by itself cannot know what the pod-manager is told.
+			slog.Info("keeping the runtime that this data has had, which --runtime can change", "runtime", o.Runtime)
+		}
 		if err := o.Validate(); err != nil {
 			return usage.Errorf("this data was last served with --runtime %s, and %v", o.Runtime, err)
 		}
