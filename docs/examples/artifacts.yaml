@@ -22,12 +22,12 @@ spec:
         image: alpine:3.23
         command: [sh]
         source: |
-          mkdir -p /tmp/survey/north
-          echo "12 fathoms" > /tmp/survey/north/bay.txt
+          mkdir -p /tmp/outputs/survey/north
+          echo "12 fathoms" > /tmp/outputs/survey/north/bay.txt
       outputs:
         artifacts:
           - name: soundings
-            path: /tmp/survey
+            path: /tmp/outputs/survey
 
     - name: report
       inputs:

@@ -23,13 +23,13 @@ spec:
       image: alpine:3.23
       command: [sh]
       source: |
-        mkdir -p /tmp/logbook && cd /tmp/logbook
+        mkdir -p /tmp/outputs/logbook && cd /tmp/outputs/logbook
         echo "wind south-west, 4" > monday.log
         echo "buy rope" > notes.txt
     outputs:
       artifacts:
       - name: logbook
-        path: /tmp/logbook
+        path: /tmp/outputs/logbook
         archive: {none: {}}
         landfall: {key: "{{workflow.name}}/logbook"}
 

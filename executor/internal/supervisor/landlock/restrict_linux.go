@@ -20,8 +20,8 @@ const (
 	read    = unix.LANDLOCK_ACCESS_FS_READ_FILE
 	connect = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	write   = read | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
-	create  = write | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM
-	own     = create | connect | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
+	own     = write | connect | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_REFER
 	makeDevices = unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR
 )
@@ -63,9 +63,6 @@ func Restrict(c startup.Container, rules startup.Confinement) error {
 		} else {
 			r.allow(m.Source, own)
 		}
-	}
-	for _, path := range c.Outputs {
-		r.allow(filepath.Dir(path), create) // A file that does not exist yet can have no rule.
 	}
 	if r.err != nil {
 		return r.err

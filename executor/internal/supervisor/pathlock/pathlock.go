@@ -127,14 +127,14 @@ func (s *Set) link(m startup.Mount) error {
 	case slices.ContainsFunc(s.links, func(other startup.Mount) bool { return other.Target == m.Target }):
 		return fmt.Errorf("another container mounts something else at %s", m.Target)
 	case files.Exists(m.Target):
-		return fmt.Errorf("its mount path %s exists already: move that away, or mount the volume elsewhere", m.Target)
+		return fmt.Errorf("its path %s exists already: move that away, or declare another path", m.Target)
 	}
 	err := s.makeDir(filepath.Dir(m.Target))
 	if err == nil {
 		err = symlink(m.Source, m.Target)
 	}
 	if err != nil {
-		return fmt.Errorf("its mount path %s cannot be made (%s): %w", m.Target, symlinkAdvice(), err)
+		return fmt.Errorf("its path %s cannot be made (%s): %w", m.Target, symlinkAdvice(), err)
 	}
 	s.links = append(s.links, m)
 	return nil
@@ -144,7 +144,7 @@ func symlinkAdvice() string {
 	if runtime.GOOS == "windows" {
 		return "it is a symbolic link, for which Windows wants Developer Mode or an administrator"
 	}
-	return "mount the volume where you may write, such as under /tmp"
+	return "declare one where you may write, such as under /tmp"
 }
 
 // symlink checks the result, since Wine reports success without making a link.

@@ -51,11 +51,11 @@ func FindConfinement(command []string) (Confinement, error) {
 
 // failureNote is for a step that has failed, perhaps because it was confined.
 func (c Confinement) failureNote() string {
-	writable := "/tmp, $HOME"
 	if c == Landlock {
-		writable = "$TMPDIR, $HOME"
+		return "this step was confined, and could write only to its own $TMPDIR, $HOME and declared paths. An output such as /tmp/out " +
+			"is a link, which mkdir, cp and mv refuse: declare one in a new directory, such as /tmp/outputs/out. " + confinementAdvice
 	}
-	return "this step was confined, and could write only to its own " + writable + " and declared paths. " + confinementAdvice
+	return "this step was confined, and could write only to its own /tmp, $HOME and declared paths. " + confinementAdvice
 }
 
 const confinementAdvice = "If it needs more, use --runtime docker, or --runtime process to run it unconfined"
@@ -63,8 +63,7 @@ const confinementAdvice = "If it needs more, use --runtime docker, or --runtime 
 // confine adds to a finished plan.
 func (p *planner) confine(plan *startup.Plan) error {
 	plan.Isolate = p.options.Confinement == Namespaces
-	hidden := p.hidden()
-	plan.Confinement = &startup.Confinement{Hidden: hidden, Visible: p.visible(hidden)}
+	plan.Confinement = p.readablePaths()
 	if plan.Stage != nil {
 		plan.Stage.Dirs = []string{p.dir.path(startup.DataDir)}
 		for _, spec := range p.launch.Stage.Mounts {
@@ -74,8 +73,8 @@ func (p *planner) confine(plan *startup.Plan) error {
 	if !plan.Isolate {
 		for _, containers := range [][]startup.Container{plan.Init, plan.Containers} {
 			for i := range containers {
-				if err := p.linkMissingDirs(&containers[i]); err != nil {
-					return fmt.Errorf("container %q: %w. %s", containers[i].Name, err, confinementAdvice)
+				if err := p.linkDeclaredPaths(&containers[i]); err != nil {
+					return fmt.Errorf("container %q: %w", containers[i].Name, err)
 				}
 			}
 		}
@@ -83,73 +82,33 @@ func (p *planner) confine(plan *startup.Plan) error {
 	return p.dir.mark(confinedFile)
 }
 
-// hidden are Landfall's directories, which hold other steps' Secrets, and the sockets that would let a step act as the user.
-func (p *planner) hidden() []string {
-	paths, _ := filepath.Glob(filepath.Join(os.TempDir(), "landfall-[0-9]*")) // Those of other runs. The pattern is valid.
-	paths = append(paths, p.options.DataDir)
-	if home, err := os.UserHomeDir(); err == nil {
-		paths = append(paths, filepath.Join(home, ".landfall"))
-	}
-	if _, passed := p.options.Grants.Env[agentVariable]; !passed {
-		paths = append(paths, os.Getenv(agentVariable))
-	}
-	return slices.DeleteFunc(paths, isRelative)
-}
-
-const agentVariable = "SSH_AUTH_SOCK"
-
-// visible is what a step needs even if it is under /tmp or /run: the user's directory and programs, and the machine's DNS.
-func (p *planner) visible(hidden []string) []string {
-	usersDir, _ := os.Getwd() // It may have been removed.
-	resolver, _ := filepath.EvalSymlinks("/etc/resolv.conf")
-	paths := append(filepath.SplitList(os.Getenv("PATH")), usersDir, resolver, filepath.Dir(resolver),
-		os.Getenv("SSL_CERT_FILE"), os.Getenv("SSL_CERT_DIR"), p.options.Grants.Env[agentVariable], p.options.Grants.Env["HOME"])
-	for _, c := range slices.Concat(p.Pod.Spec.InitContainers, p.Pod.Spec.Containers) {
-		for _, path := range []string{c.Command[0], c.WorkingDir} {
-			if path == p.options.Command[0] || !leadsInto(path, hidden) { // A manifest cannot uncover anything.
-				paths = append(paths, path)
-			}
-		}
-	}
-	paths = slices.DeleteFunc(paths, isRelative)
-	for i, path := range paths {
-		paths[i] = filepath.Clean(path)
-	}
-	return paths
-}
-
-func leadsInto(path string, dirs []string) bool {
-	path, _ = filepath.EvalSymlinks(path) // One that is missing leads nowhere.
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		dir, err := filepath.EvalSymlinks(dir)
-		return err == nil && strings.HasPrefix(path+"/", dir+"/")
-	})
-}
-
-func isRelative(path string) bool { return !filepath.IsAbs(path) }
-
-// linkMissingDirs makes a mount of each directory that a container needs and the machine lacks, since
-// Landlock can give a step only a directory that exists.
-func (p *planner) linkMissingDirs(c *startup.Container) error {
-	needed := slices.Clone(c.Outputs)
-	if c.WorkingDir != "" {
-		needed = append(needed, filepath.Join(c.WorkingDir, "anything"))
-	}
-	for i, path := range needed {
-		if slices.ContainsFunc(c.Mounts, func(m startup.Mount) bool { return strings.HasPrefix(path+"/", m.Target+"/") }) {
+// linkDeclaredPaths makes a mount of each path that a container will create. Landlock could let it create one
+// itself only by letting it overwrite all else in that directory.
+func (p *planner) linkDeclaredPaths(c *startup.Container) error {
+	paths := append(slices.Clone(c.Outputs), c.WorkingDir)
+	slices.Sort(paths)
+	for _, path := range slices.Backward(paths) { // A path inside an output shows that to be a directory.
+		if path == "" || slices.ContainsFunc(c.Mounts, func(m startup.Mount) bool { return strings.HasPrefix(path+"/", m.Target+"/") }) {
 			continue
 		}
 		dir := filepath.Dir(path)
-		if missing := outermostMissing(dir); missing != "" {
-			source := p.dir.path(startup.DataDir, "linked", url.PathEscape(missing))
-			if err := os.MkdirAll(source, 0o755); err != nil {
-				return err
-			}
-			c.Mounts = append(c.Mounts, startup.Mount{Source: source, Target: missing})
-		} else if info, err := os.Stat(dir); i < len(c.Outputs) && (err != nil || info.Mode()&fs.ModeSticky == 0) {
-			return fmt.Errorf("without namespaces, a confined step cannot be allowed to create %s and nothing else in %s: "+
-				"declare a path in /tmp, in a volume or in a new directory", path, dir)
+		if path == c.WorkingDir {
+			dir = path
 		}
+		var link startup.Mount
+		if missing := outermostMissing(dir); missing != "" {
+			dir = p.dir.path(startup.DataDir, "linked", url.PathEscape(missing))
+			link = startup.Mount{Source: dir, Target: missing}
+		} else if path != c.WorkingDir { // The link leads nowhere until the command writes to it.
+			dir = filepath.Join(c.Scratch, "outputs", url.PathEscape(dir))
+			link = startup.Mount{Source: filepath.Join(dir, filepath.Base(path)), Target: path}
+		} else {
+			continue
+		}
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		c.Mounts = append(c.Mounts, link)
 	}
 	return nil
 }

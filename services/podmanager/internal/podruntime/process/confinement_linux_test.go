@@ -164,15 +164,41 @@ mkdir -p ../out; cat ../v/init ../v/side ../secret/a ../mounted/in >../out/file;
 	})
 }
 
-func TestLandlockAllowsAnOutputOnlyInADirectoryThatIsNotTheUsers(t *testing.T) {
-	r := newConfinedRig(t, Landlock)
-	r.write("tmp/file", "mine\n")
-	must(t, os.Chmod("tmp", os.ModeSticky|os.ModePerm))
-	r.expect(r.start(step{script: refused + "refused rm tmp/file; echo ok >tmp/out", output: "tmp/out"}), "ok")
-	expectAbsent(t, "tmp/out")
-	if _, err := r.Create(t.Context(), r.launch(step{output: "out"})); err == nil || !strings.Contains(err.Error(), "--runtime process") {
-		t.Errorf("got %v", err)
-	}
+func TestConfinedStepsOutputOpensNothingBesideIt(t *testing.T) {
+	underBothConfinements(t, func(t *testing.T, r *rig) {
+		r.write("tmp/file", "mine\n")
+		must(t, os.Chmod("tmp", os.ModeSticky|os.ModePerm))
+		for _, output := range []string{"tmp/out", "out"} {
+			r.expect(r.start(step{output: output, script: refused + fmt.Sprintf(`
+refused sh -c 'echo theirs >tmp/file'; refused rm tmp/file
+test ! -e %s; printf o >%[1]s; echo k >>%[1]s`, output)}), "ok")
+		}
+		nested := r.launch(step{script: "echo ok >file", output: "HERE/out", container: "workingDir: HERE/out/work"})
+		if pod := r.await(r.startLaunch(nested), collectorv1.PodStage_POD_STAGE_DEAD); pod.State.GetCause() == landfallv1.Cause_CAUSE_POD_REFUSED {
+			t.Errorf("a workingDir inside an output gave %v", pod.State)
+		}
+		expectAbsent(t, "tmp/out", "out")
+		if report := r.report(r.start(step{script: "true", output: "tmp/out"})); report.GetCause() == landfallv1.Cause_CAUSE_UNSPECIFIED {
+			t.Errorf("an output that was not written gave %v", report)
+		}
+	})
+}
+
+func TestConfinedStepReadsOnlyTheCredentialsThatArePassed(t *testing.T) {
+	underBothConfinements(t, func(t *testing.T, r *rig) {
+		secrets := ".ssh/id_ed25519 .aws/credentials .kube/config .netrc cluster.yaml .config/landfall/digest.key .cache/landfall/runs/one/log"
+		for _, name := range append(strings.Fields(secrets), ".ssh/known_hosts", ".config/other") {
+			r.write(name, "mine")
+		}
+		passed := map[string]string{"HOME": r.dir, "KUBECONFIG": r.dir + "/cluster.yaml", "AWS_SHARED_CREDENTIALS_FILE": r.dir + "/.aws/credentials"}
+		for _, name := range []string{"HOME", "KUBECONFIG", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "LANDFALL_CACHE_DIR"} {
+			t.Setenv(name, passed[name])
+		}
+		list := step{script: "echo $(grep -ls mine " + secrets + " .ssh/known_hosts .config/other)"}
+		r.expect(r.start(list), ".config/other")
+		r.options.Grants.Env = passed
+		r.expect(r.start(list), ".aws/credentials cluster.yaml .ssh/known_hosts .config/other")
+	})
 }
 
 func TestConfinedStepGetsNoMountThatTheUserDidNotMean(t *testing.T) {
@@ -222,12 +248,12 @@ func TestConfinedStepReachesTheSSHAgentOnlyIfItIsPassed(t *testing.T) {
 		agent, err := net.Listen("unix", "agent")
 		must(t, err)
 		defer agent.Close()
-		t.Setenv(agentVariable, filepath.Join(r.dir, "agent"))
+		t.Setenv("SSH_AUTH_SOCK", filepath.Join(r.dir, "agent"))
 		dial := step{container: fmt.Sprintf("command: [%q, dial, agent]", r.options.Command[0])}
 		if report := r.report(r.start(dial)); report.GetCause() != landfallv1.Cause_CAUSE_EXIT_CODE {
 			t.Errorf("got %v", report)
 		}
-		r.options.Grants.Env = map[string]string{agentVariable: os.Getenv(agentVariable)}
+		r.options.Grants.Env = map[string]string{"SSH_AUTH_SOCK": os.Getenv("SSH_AUTH_SOCK")}
 		r.expect(r.start(dial), "")
 	})
 }
