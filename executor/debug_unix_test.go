@@ -121,6 +121,20 @@ func TestAShellAfterAFailureSeesItsFilesAndChangesNoReport(t *testing.T) {
 	}
 }
 
+func TestAnOfferHasNoVariablesValueAndRerunHas(t *testing.T) {
+	r := newRig(t, &executorv1.Task{Command: []string{"echo", "--password=$(PASSWORD)"}, Debug: true})
+	r.cmd.Env = append(r.cmd.Env, "PASSWORD=s3cret")
+	r.debugger = func(offer *executorv1.Offer, stream executorv1.ExecutorService_DebugServer) {
+		shown := strings.Join(offer.GetSurroundings().GetCommand(), " ")
+		if output, _ := useShell(stream, &executorv1.Shell{}, "rerun; exit\n"); shown != "echo --password=$(PASSWORD)" || output != "--password=s3cret\n" {
+			t.Errorf("the command %q printed %q", shown, output)
+		}
+	}
+	if code, _ := r.wait(); code != 0 {
+		t.Errorf("the exit code is %d\n%s", code, &r.stderr)
+	}
+}
+
 func TestAFailureThatTheDebuggerDeclinesIsReported(t *testing.T) {
 	r := newRig(t, &executorv1.Task{Command: []string{"no-such-program"}, Role: executorv1.Role_ROLE_MAIN})
 	var offers atomic.Int32

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/landfall-workflows/landfall/executor/internal/argv"
 	"github.com/landfall-workflows/landfall/executor/internal/collector"
 	"github.com/landfall-workflows/landfall/executor/internal/pause"
 	"github.com/landfall-workflows/landfall/executor/internal/shell"
@@ -58,22 +59,25 @@ func (a *attempt) offerFailure(end termination, report *executorv1.Report) {
 // offer lets the debugger have a shell in the container, and returns when it is done or a stop has come.
 func (a *attempt) offer(report *executorv1.Report) (err error) {
 	line, lineErr := a.command.line()
+	// The debugger shows the line, so it gets it without the values of $(VAR), which may be Secrets.
+	written := argv.Build(a.task.GetCommand(), a.task.GetArgs(), func(string) (string, bool) { return "", false })
 	if lineErr != nil {
-		line = nil // The shell is of use all the same.
+		line, written = nil, nil // The shell is of use all the same.
+	} else if a.command.script != "" {
+		written = written.WithScript(a.command.script)
 	}
-	surroundings := shell.Survey(line, a.command.script)
 	a.stops.during(func(ctx context.Context) {
 		flushing, cancel := context.WithTimeout(ctx, flushTimeout)
 		defer cancel()
 		_ = a.session.AppendLogs(flushing, a.logs.Remaining(collector.MaxPayload)) // The report has them again.
 		var stream shell.Stream
 		var first *executorv1.DebugResponse
-		if stream, err = a.session.Debug(ctx, report, surroundings); err == nil {
+		if stream, err = a.session.Debug(ctx, report, shell.Survey(written, a.command.script)); err == nil {
 			first, err = stream.Recv()
 		}
 		if err == nil {
 			a.pauses <- &executorv1.Pause{Shell: true, Message: "a shell is open in " + a.task.GetContainer(), Next: "it ends when the shell does"}
-			err = shell.Serve(ctx, stream, first.GetShell(), surroundings, a.Scratch)
+			err = shell.Serve(ctx, stream, first.GetShell(), shell.Survey(line, a.command.script), a.Scratch)
 		}
 	})
 	if errors.Is(err, io.EOF) { // The debugger has ended the call.
