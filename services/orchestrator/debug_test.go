@@ -1,6 +1,7 @@
 package orchestrator_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +52,25 @@ func TestAStepSaysWhatHasChangedSinceItsLaunch(t *testing.T) {
 	f.check(err)
 	step, err := f.step("w", nodes["w[0].a"])
 	if f.check(err); !strings.Contains(step.Pod, "friday") || !slices.Equal(step.Changed, []string{"the template"}) {
+		t.Errorf("got %v", step)
+	}
+}
+
+func TestAStepKeepsTheTimeOfItsLaunchAndSaysWhatIsLeftToChance(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.submit(manifest("name: w", "onExit: dice,", `{name: main, container: {image: sh, command: ["{{workflow.duration}}", "at {{=now().UnixNano()}}"]}},
+	  {name: dice, container: {image: sh, command: ["{{=sprig.uuidv4()}}"]}}`))
+	f.succeed(f.launch())
+	f.succeed(f.launch())
+	_, nodes := f.await("w")
+	step, err := f.step("w", nodes["w"])
+	f.check(err)
+	if at := fmt.Sprint("at ", nodes["w"].Attempts[0].LaunchedAt.AsTime().UnixNano()); !strings.Contains(step.Pod, at) || len(step.Changed) > 0 {
+		t.Errorf("want it %s, and got %v", at, step)
+	}
+	step, err = f.step("w", nodes["w.onExit"])
+	if f.check(err); !slices.Equal(step.Changed, []string{"the template"}) {
 		t.Errorf("got %v", step)
 	}
 }

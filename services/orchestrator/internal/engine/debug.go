@@ -1,11 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
@@ -13,7 +15,8 @@ import (
 )
 
 // Step describes the pod of a node, or gives a Refusal that says why it has none. It returns nil for an unknown ID.
-func (r *Run) Step(now time.Time, id string) (*landfallv1.Step, error) {
+// Tags that read the clock get the time of the node's launch. The run is spoilt afterwards.
+func (r *Run) Step(id string) (*landfallv1.Step, error) {
 	n := r.tree.Node(id)
 	if n == nil {
 		return nil, nil
@@ -27,12 +30,26 @@ func (r *Run) Step(now time.Time, id string) (*landfallv1.Step, error) {
 	if t := n.Template(); t == nil || t.Container == nil && t.Script == nil && t.ContainerSet == nil {
 		return nil, refuse("%s runs no container or script of its own", n.DisplayName)
 	}
-	r.reset(now)
+	// now() gives the local time.
+	launched := cmp.Or(n.LastAttempt().GetLaunchedAt(), n.StartedAt).AsTime().Local()
+	r.Evaluator = stoppedClock{r.Evaluator, launched}
+	r.reset(launched)
 	step, err := r.pods.Step(n)
 	if err != nil {
 		return nil, refuse("%s cannot be resolved: %w", n.DisplayName, err)
 	}
 	return step, nil
+}
+
+type stoppedClock struct {
+	Evaluator
+
+	at time.Time
+}
+
+func (c stoppedClock) Evaluate(job expression.Job) (expression.Result, error) {
+	job.Now = c.at
+	return c.Evaluator.Evaluate(job)
 }
 
 // Absorbs applies an open attempt's ending, and reports whether another try follows or a continueOn covers it.

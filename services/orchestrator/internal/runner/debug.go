@@ -14,7 +14,7 @@ import (
 // Step resolves one node of a run. It returns nil if there is no such node.
 func (r *Runner) Step(ctx context.Context, record *orchestratorv1.RunRecord, nodeID string) (step *landfallv1.Step, err error) {
 	err = r.withCopy(ctx, record, func(run *engine.Run) error {
-		step, err = run.Step(time.Now(), nodeID)
+		step, err = run.Step(nodeID)
 		return err
 	})
 	return step, err

@@ -20,7 +20,7 @@ func (r Resolver) Step(n *tree.Node) (*landfallv1.Step, error) {
 	}
 	step := &landfallv1.Step{
 		NodeId: n.Id, Pod: string(whole.Pod), PodSpecPatches: whole.PodSpecPatches,
-		InputArtifacts: whole.InputArtifacts, MirroringContainers: whole.MirroringContainers, Changed: r.changed(n.CallNode()),
+		InputArtifacts: whole.InputArtifacts, MirroringContainers: whole.MirroringContainers, Changed: r.changed(n, pod),
 	}
 	for _, task := range whole.Tasks {
 		step.MainContainers = append(step.MainContainers, &landfallv1.MainContainer{Name: task.Container, Script: task.Script, After: task.After})
@@ -44,15 +44,22 @@ func (r Resolver) resolveAgain(n *tree.Node, attempt *landfallv1.Attempt) (Pod, 
 	return r.Resolve(n, cmp.Or(attempt, &landfallv1.Attempt{PodName: tree.PodName(r.Run.Workflow, n.Id, n.TemplateName, 0)}))
 }
 
-// changed compares a step with the fingerprint of its first launch, if it has one.
-func (r Resolver) changed(call *tree.Node) []string {
-	first := call
-	if call.Type == tree.Retry && len(call.Members) > 0 {
-		first = call.Members[0]
+// changed compares a step with the fingerprint of its first launch. An entrypoint or a hook has none, so it is
+// compared with what was just resolved, which finds the tags that are left to chance.
+func (r Resolver) changed(n *tree.Node, resolved Pod) []string {
+	call, attempt := n.CallNode(), n.LastAttempt()
+	known := fingerprint.Fingerprint(call.Record.Fingerprint)
+	if len(known) == 0 {
+		known = resolved.Fingerprint()
+	} else {
+		if n = call; call.Type == tree.Retry && len(call.Members) > 0 {
+			n = call.Members[0]
+		}
+		attempt = cmp.Or(n.Attempts...)
 	}
-	pod, err := r.resolveAgain(first, cmp.Or(first.Attempts...))
-	if err != nil || len(call.Record.Fingerprint) == 0 {
+	pod, err := r.resolveAgain(n, attempt)
+	if err != nil {
 		return nil
 	}
-	return fingerprint.Differences(pod.Fingerprint(), call.Record.Fingerprint)
+	return fingerprint.Differences(pod.Fingerprint(), known)
 }
