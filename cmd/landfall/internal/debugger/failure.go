@@ -136,26 +136,28 @@ var needNoShell = []landfallv1.Cause{
 	landfallv1.Cause_CAUSE_CANCELLED, landfallv1.Cause_CAUSE_IMAGE, landfallv1.Cause_CAUSE_POD_REFUSED, landfallv1.Cause_CAUSE_INVALID_SPEC,
 }
 
+// HasFailedStep reports whether a run has failed in a step that a shell could explain.
+func HasFailedStep(run *client.Run) bool {
+	if !client.EndedBadly(run.Workflow.GetPhase()) || run.Workflow.GetShutdown() != landfallv1.Shutdown_SHUTDOWN_UNSPECIFIED {
+		return false
+	}
+	choice, err := Choose(run, "")
+	n := choice.Node
+	return err == nil && len(n.GetAttempts()) > 0 && n.GetType() == landfallv1.NodeType_NODE_TYPE_POD && !slices.Contains(needNoShell, n.GetCause())
+}
+
 // Finish is for a run that has ended. If it failed and no container could be held, as after a timeout or in
 // an init container, it opens the shell in a new pod.
 func (f *FirstFailure) Finish(ctx context.Context, api *client.Client, run *client.Run, options server.LocalOptions) {
-	if f.taken.Load() || !client.EndedBadly(run.Workflow.GetPhase()) || run.Workflow.GetShutdown() != landfallv1.Shutdown_SHUTDOWN_UNSPECIFIED {
+	if f.taken.Load() || !f.con.HasTerminal() || !HasFailedStep(run) {
 		return
 	}
-	choice, err := Choose(run, "")
-	if err != nil || len(choice.Node.GetAttempts()) == 0 || choice.Node.GetType() != landfallv1.NodeType_NODE_TYPE_POD || slices.Contains(needNoShell, choice.Node.GetCause()) {
-		return
-	}
-	later := "`landfall debug " + run.Workflow.GetName() + "` opens a shell in the step that failed."
-	if !f.con.HasTerminal() {
-		say(f.con.Console, later)
-		return
-	}
+	choice, _ := Choose(run, "")
 	fmt.Fprintln(f.con.Stderr)
 	say(f.con.Console, "The step's own container could not be held, so this is a new one, without what the step wrote.")
 	local := server.LocalOptions{RuntimeOptions: options.RuntimeOptions, Secrets: options.Secrets, ConfigMaps: options.ConfigMaps, ConfigFile: options.ConfigFile}
 	local.Context = "" // It was given for resource steps, and not to read Secrets with.
 	if _, err := Open(ctx, f.con, api, run, choice, Options{LocalOptions: local, RanHere: true}); err != nil {
-		say(f.con.Console, f.con.Explain(err), later)
+		say(f.con.Console, f.con.Explain(err))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
+	"github.com/landfall-workflows/landfall/cmd/landfall/internal/debugger"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/kept"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/manifest"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
@@ -92,15 +93,18 @@ func (k *keeping) observe(update client.Update) {
 }
 
 // advise says what to do next about a workflow that has ended badly.
-func (k *keeping) advise(workflow *landfallv1.Workflow) {
-	if k.keeper == nil || !client.EndedBadly(workflow.GetPhase()) {
+func (k *keeping) advise(run *client.Run) {
+	if k.keeper == nil || !client.EndedBadly(run.Workflow.GetPhase()) {
 		return
 	}
-	name := workflow.GetName()
+	name := render.Clean(run.Workflow.GetName())
 	if k.keeper.FixedName && k.con.NamesServer() {
 		name += " --local"
 	}
-	fmt.Fprintf(k.con.Notices, "See 'landfall why %s'. After an edit, --resume runs only what has changed or failed.\n", render.Clean(name))
+	fmt.Fprintf(k.con.Notices, "See 'landfall why %s'. After an edit, --resume runs only what has changed or failed.\n", name)
+	if debugger.HasFailedStep(run) {
+		fmt.Fprintf(k.con.Notices, "'landfall debug %s' opens a shell in the step that failed.\n", name)
+	}
 }
 
 // end comes after the services have stopped.

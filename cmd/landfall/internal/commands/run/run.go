@@ -128,7 +128,7 @@ func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifes
 	if journal := c.local.Journal; journal.Resume {
 		reportResume(s.Console, run, journal.From)
 	}
-	c.keeping.advise(run.Workflow)
+	c.keeping.advise(run)
 	err = errors.Join(c.handOver(ctx, s, namespace, name), follow.Failure(run))
 	if cancel(nil); c.debug {
 		c.shell.Finish(context.WithoutCancel(ctx), s.Client, run, c.local)
