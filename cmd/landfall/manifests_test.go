@@ -7,9 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
+
+// yamlBlock matches a fenced block of YAML, and its content.
+var yamlBlock = regexp.MustCompile("(?m)^```yaml\n((?s:.*?))^```$")
 
 // TestManifestsInTheManualPassLint lints the YAML blocks of each page together, since one may call another's templates.
 func TestManifestsInTheManualPassLint(t *testing.T) {
@@ -24,8 +28,8 @@ func TestManifestsInTheManualPassLint(t *testing.T) {
 			t.Fatal(err)
 		}
 		var manifests []string
-		for i, block := range codeBlock.FindAllStringSubmatch(string(page), -1) {
-			if manifest := asManifest(block[3], i, strings.Contains(path, "/write/")); block[2] == "yaml" && manifest != "" {
+		for i, block := range yamlBlock.FindAllStringSubmatch(string(page), -1) {
+			if manifest := asManifest(block[1], i, strings.Contains(path, "/write/")); manifest != "" {
 				manifests = append(manifests, manifest)
 			}
 		}

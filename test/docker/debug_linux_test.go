@@ -51,8 +51,10 @@ type terminal struct {
 	seen int
 }
 
-func (u user) onTerminal(args ...string) *terminal {
-	s := &terminal{user: u, command: u.landfall(args...), closed: make(chan struct{})}
+func (u user) onTerminal(args ...string) *terminal { return u.startOnTerminal(u.landfall(args...)) }
+
+func (u user) startOnTerminal(command *exec.Cmd) *terminal {
+	s := &terminal{user: u, command: command, closed: make(chan struct{})}
 	var err error
 	s.keys, err = pty.StartWithSize(s.command, &pty.Winsize{Cols: 150, Rows: 40})
 	harness.Check(u, err)
