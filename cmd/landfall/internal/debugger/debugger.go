@@ -69,7 +69,7 @@ func Open(ctx context.Context, con Console, source *client.Client, run *client.R
 	options.Secrets, options.ConfigMaps, options.Context = plan.Secrets, plan.ConfigMaps, ""
 	p, err := startPod(ctx, con, plan, run.Workflow.GetNamespace(), options.LocalOptions)
 	if err != nil {
-		return 0, err
+		return 0, cmp.Or(context.Cause(ctx), err)
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
 	if err := p.copyInputs(ctx, source, run, options.Artifacts); err != nil {
