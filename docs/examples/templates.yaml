@@ -1,5 +1,5 @@
 # A WorkflowTemplate is a library of templates. `landfall run` takes it from the file; on a server,
-# store it first with `landfall template create`.
+# store it first with `landfall apply`.
 apiVersion: argoproj.io/v1alpha1
 kind: WorkflowTemplate
 metadata:
