@@ -13,7 +13,7 @@ import (
 
 // MayStillMountClaim reports whether anything that has yet to end, or to start, may mount a volume claim.
 func (r *Run) MayStillMountClaim() bool {
-	search := claimSearch{r, map[*spec.Template]bool{}}
+	search := newClaimSearch(r, false)
 	if Ended(r.workflow.Phase) {
 		return false
 	}
@@ -36,6 +36,16 @@ func (r *Run) MayStillMountClaim() bool {
 	})
 }
 
+// hookMayMountClaim reports whether a hook may mount a volume claim before some step has ended.
+func (r *Run) hookMayMountClaim() bool {
+	if r.hookClaims == nil {
+		search, hooks := newClaimSearch(r, true), maps.Clone(r.spec.Hooks)
+		delete(hooks, spec.ExitHook)
+		r.hookClaims = new(search.inHooks(nil, hooks, "") || search.inTemplate(r.tree.Root.TemplateSource, r.tree.Root.Template()))
+	}
+	return *r.hookClaims
+}
+
 // isDone reports whether all of a step's nodes exist and have settled.
 func isDone(step *tree.StepNodes) bool {
 	switch {
@@ -51,6 +61,16 @@ func isDone(step *tree.StepNodes) bool {
 type claimSearch struct {
 	run  *Run
 	seen map[*spec.Template]bool
+	// hooks is nil unless only the pods of hooks count. It is then the search for what is inside those.
+	hooks *claimSearch
+}
+
+func newClaimSearch(r *Run, onlyHooks bool) claimSearch {
+	s := claimSearch{run: r, seen: map[*spec.Template]bool{}}
+	if onlyHooks {
+		s.hooks = new(newClaimSearch(r, false))
+	}
+	return s
 }
 
 func (s claimSearch) inTemplate(source *landfallv1.TemplateRevision, template *spec.Template) bool {
@@ -58,7 +78,7 @@ func (s claimSearch) inTemplate(source *landfallv1.TemplateRevision, template *s
 		return false
 	}
 	if s.seen[template] = true; template.Body().InPod() {
-		return launch.MayMountClaim(s.run.spec, template)
+		return s.hooks == nil && launch.MayMountClaim(s.run.spec, template)
 	}
 	return slices.ContainsFunc(slices.Collect(template.Calls()), func(step *spec.Step) bool { return s.inStep(source, step) })
 }
@@ -74,6 +94,9 @@ func (s claimSearch) inStep(source *landfallv1.TemplateRevision, step *spec.Step
 }
 
 func (s claimSearch) inHooks(source *landfallv1.TemplateRevision, hooks spec.Hooks, onExit string) bool {
+	if s.hooks != nil {
+		s = *s.hooks
+	}
 	return onExit != "" && s.inCall(source, onExit, nil) ||
 		slices.ContainsFunc(slices.Collect(maps.Values(hooks)), func(hook spec.Hook) bool { return s.inCall(source, hook.Template, hook.TemplateRef) })
 }

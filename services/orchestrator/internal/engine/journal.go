@@ -11,6 +11,7 @@ import (
 
 	orchestratorv1 "github.com/landfall-workflows/landfall/proto/landfall/orchestrator/v1"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/launch"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/lookup"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/reuse"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/status"
@@ -48,7 +49,9 @@ func (r *Run) consultJournal(n *tree.Node) (launches bool, _ error) {
 	if err = cmp.Or(err, protojson.Unmarshal([]byte(document), work)); err != nil {
 		return false, fmt.Errorf("compare the step with its earlier runs: %w", err)
 	}
-	work.Drifted = !maps.Equal(start.Fingerprint, pod.Work())
+	// A journal does not hear of hooks, so it cannot tell what one has left in a claim.
+	afterHook := len(work.Mounts) > 0 && launch.MayMountClaim(r.spec, pod.Template) && r.hookMayMountClaim()
+	work.Drifted = afterHook || !maps.Equal(start.Fingerprint, pod.Work())
 	n.Record.Pod.Asking, n.ResumeNote, call.Record.Work, call.Record.Journaled = false, status.Shorten(work.Note), work, work.Reused
 	n.Touch()
 	call.Touch()

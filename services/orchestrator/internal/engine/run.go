@@ -47,6 +47,8 @@ type Run struct {
 	settings Settings
 	tree     *tree.Tree
 	earlier  *reuse.Source
+	// hookClaims is the answer of hookMayMountClaim, once it has been asked.
+	hookClaims *bool
 
 	reconciliation
 }

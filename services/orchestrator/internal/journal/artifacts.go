@@ -56,9 +56,9 @@ func (s *store) addInputs(namespace string, inputs []*landfallv1.Artifact, f fin
 		case err != nil:
 			return err
 		case input.Stored != nil:
-			content, err = s.digest(s.holder(input.Stored.Key), namespace, input)
-			if err != nil && (!input.Optional || !errors.Is(err, fs.ErrNotExist)) {
-				return fmt.Errorf("its input artifact %s could not be read", input.Name)
+			// Nor is an optional one known to be absent, since the store may be a configured one.
+			if content, err = s.digest(s.holder(input.Stored.Key), namespace, input); err != nil {
+				return fmt.Errorf("its input artifact %s is not in the kept run", input.Name)
 			}
 			input.Stored, input.Archive = nil, nil
 		case input.Raw == nil && (input.Git == nil || !commitID.MatchString(input.Git.Revision)):

@@ -200,6 +200,9 @@ func (j *Journal) end(ctx context.Context, w Workflow, end *orchestratorv1.StepE
 	}
 	step.EndedAt, step.Succeeded, step.HasResult = end.At.AsTime(), end.Succeeded, end.Outputs != nil && end.Outputs.Result != nil
 	flaw := j.surveyAgain(ctx, w, step, end.Cause)
+	if !end.Succeeded && end.Cause == landfallv1.Cause_CAUSE_UNSPECIFIED { // It has not failed, but the engine cannot vouch for it.
+		step.Succeeded, flaw = true, unknownWork(w)
+	}
 	if step.Succeeded && flaw == nil {
 		step.Contents, flaw = j.store.contents(j.Dir, w.Namespace, end.Outputs)
 	}
@@ -207,6 +210,10 @@ func (j *Journal) end(ctx context.Context, w Workflow, end *orchestratorv1.StepE
 		step.Flaw = flaw.Error()
 	}
 	j.own.add(step.entry, end.Outputs)
+}
+
+func unknownWork(w Workflow) error {
+	return errors.New("it is not known what it ran with in " + w.Name)
 }
 
 // surveyAgain finds what has changed while a step ran.
@@ -218,10 +225,15 @@ func (j *Journal) surveyAgain(ctx context.Context, w Workflow, step *openStep, c
 	// What changed under a step that the user broke off may well be the user's edit.
 	if err != nil || cause == landfallv1.Cause_CAUSE_CANCELLED || cause == landfallv1.Cause_CAUSE_INTERRUPTED {
 		j.hosts.leave(step.survey.HostPaths, j.own)
-		return errors.New("it is not known what it ran with in " + w.Name)
+		return unknownWork(w)
 	}
 	j.hosts.leave(after.HostPaths, j.own)
-	maps.DeleteFunc(step.Files, func(file, state string) bool { return after.Files[file] != state })
+	for file, state := range step.Files {
+		if after.Files[file] != state { // Whether the step has changed it or the user, nobody can tell.
+			flaw = fmt.Errorf("the file %s changed while it ran in %s", file, w.Name)
+		}
+	}
+	step.Files = after.Files
 	for part, digest := range after.Parts {
 		if before := step.Fingerprint[part]; digest == "" || before != digest && before != notPulled {
 			flaw = fmt.Errorf("%s changed while it ran in %s", part, w.Name)

@@ -33,7 +33,8 @@ func state(info fs.FileInfo) string {
 	return fmt.Sprint(info.Mode(), " ", info.Size(), " ", info.ModTime().UnixNano())
 }
 
-// treeState covers a path and all below it. It follows a link only at the top, and is empty if it cannot see all.
+// treeState covers a path and all below it. It follows a link to a directory only at the top, and is empty if it
+// cannot see all.
 func treeState(path string) string {
 	top, err := filepath.EvalSymlinks(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -45,10 +46,16 @@ func treeState(path string) string {
 			return errors.Join(err, errors.New("it cannot be seen whole"))
 		}
 		info, err := entry.Info()
-		if err == nil {
-			fmt.Fprintf(sum, "%q %s\n", name, state(info))
+		if err != nil {
+			return err
 		}
-		return err
+		fmt.Fprintf(sum, "%q %s\n", name, state(info))
+		if entry.Type() == fs.ModeSymlink {
+			if linked, err := os.Stat(name); err == nil {
+				fmt.Fprintln(sum, state(linked))
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return ""
@@ -60,9 +67,15 @@ func treeState(path string) string {
 // its programs, and the files whose paths stand in its commands, variables and scripts.
 func namedFiles(pod *corev1.Pod, tasks []*executorv1.Task) map[string]string {
 	files, tried := map[string]string{}, map[string]bool{}
+	mounted := []string{"/proc", "/sys", "/dev"}
+	for _, container := range containersOf(pod) {
+		for _, mount := range container.VolumeMounts {
+			mounted = append(mounted, filepath.Clean(mount.MountPath))
+		}
+	}
 	add := func(path string) {
-		isKernels := slices.ContainsFunc([]string{"/proc/", "/sys/", "/dev/"}, func(dir string) bool { return strings.HasPrefix(path, dir) })
-		if !filepath.IsAbs(path) || isKernels || tried[path] || len(tried) == maxNamedFiles {
+		isMounted := slices.ContainsFunc(mounted, func(dir string) bool { return strings.HasPrefix(path+"/", dir+"/") })
+		if !filepath.IsAbs(path) || isMounted || tried[path] || len(tried) == maxNamedFiles {
 			return
 		}
 		tried[path] = true

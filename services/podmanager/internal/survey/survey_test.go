@@ -1,6 +1,7 @@
 package survey_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -59,5 +60,24 @@ func TestEachPartFollowsWhatThePodGetsOfIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		want("the file "+c[0], parts(nil), c[1:]...)
+	}
+}
+
+func TestAHostPathHasTheFilesThatItsLinksName(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.Mkdir(filepath.Join(dir, "part"), 0o700), os.Symlink("../beside", filepath.Join(dir, "part", "link"))); err != nil {
+		t.Skip(err)
+	}
+	stateWith := func(content string) string {
+		err := os.WriteFile(filepath.Join(dir, "beside"), []byte(content), 0o600)
+		surveyor := survey.Surveyor{Objects: kubelet.Given{}, Key: func() []byte { return nil }}
+		response, failure := surveyor.Survey(t.Context(), &podmanagerv1.SurveyRequest{Launch: &podmanagerv1.Launch{Pod: fmt.Appendf(nil, pod, dir)}})
+		if err := errors.Join(err, failure); err != nil {
+			t.Fatal(err)
+		}
+		return response.HostPaths[0].State
+	}
+	if stateWith("short") == stateWith("longer") {
+		t.Error("the state is the same after an edit")
 	}
 }

@@ -6,9 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/landfall-workflows/landfall/pkg/language/expression"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 	landfallv1 "github.com/landfall-workflows/landfall/proto/landfall/v1"
 	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/fingerprint"
+	"github.com/landfall-workflows/landfall/services/orchestrator/internal/engine/values"
 )
 
 // Work is the fingerprint that a journal compares. It has the input parameters, and leaves the artifacts to the journal.
@@ -26,7 +28,37 @@ func (p Pod) Work() fingerprint.Fingerprint {
 	if folder, err := p.folder(p.scope); err == nil && folder.logs {
 		f.Set("archiveLogs", "")
 	}
+	for _, output := range p.node.Template().Outputs.Artifacts {
+		if output.From+output.FromExpression != "" { // The engine makes it, from this run's artifacts.
+			f.Set("the output "+output.Name+", which it passes on", workflow.Uid)
+		}
+	}
+	if texts := p.textsOfLaterTries(); texts != nil {
+		f.Set("what a later try gets", values.JSON(texts))
+	}
 	return f
+}
+
+// textsOfLaterTries are those whose values in the first try do not show what a later one gets, which may be
+// the one that succeeds.
+func (p Pod) textsOfLaterTries() (texts []string) {
+	visit := func(_, text string) {
+		roots := map[string]bool{}
+		for _, path := range expression.TextReferences(text) {
+			if len(path) > 0 {
+				roots[path[0]] = true
+			}
+		}
+		if roots["retries"] || roots["lastRetry"] {
+			if texts = append(texts, text); roots["workflow"] {
+				texts = append(texts, values.JSON(p.library.Spec.Arguments.Parameters))
+			}
+		}
+	}
+	expression.Walk(podFields(p.node.Template()), "", visit)
+	expression.Walk(sharedFields(p.library.Spec), "", visit)
+	slices.Sort(texts)
+	return texts
 }
 
 // MayMountClaim reports whether the pods of a template may mount a volume claim, whatever its tags give.

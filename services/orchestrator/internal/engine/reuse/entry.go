@@ -16,7 +16,7 @@ type Entry struct {
 	Key string `json:"key"`
 	// Fingerprint covers all that the step was given, and what lay behind the names in that.
 	Fingerprint fingerprint.Fingerprint `json:"fingerprint"`
-	// Files has the state of each file of the machine that the step names, and did not change.
+	// Files has the state of each file of the machine that the step names, as it left them.
 	Files map[string]string `json:"files,omitempty"`
 	// Run is the workflow in which it ran.
 	Run       string    `json:"run"`
@@ -73,9 +73,7 @@ func Choose(step Step, entries []*Entry, runs []string) (index int, reason strin
 func (s Step) whyDifferent(entry *Entry, run string) string {
 	parts := fingerprint.Differences(s.Whole, entry.Fingerprint)
 	for _, file := range fingerprint.Differences(s.Files, entry.Files) {
-		if entry.Files[file] != "" {
-			parts = append(parts, "the file "+file)
-		}
+		parts = append(parts, "the file "+file)
 	}
 	if len(parts) == 0 {
 		return ""
