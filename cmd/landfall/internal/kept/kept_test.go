@@ -83,6 +83,10 @@ func TestTheSizeCountsALinkedFileOnce(t *testing.T) {
 	wantKept(t, "a1 a2 b1")
 	end(t, begin(t, "c1", limits), 60_000)
 	wantKept(t, "c1")
+	end(t, begin(t, "d1", limits), 0)
+	end(t, begin(t, "c2", limits), 60_000)
+	end(t, begin(t, "c3", limits), 60_000)
+	wantKept(t, "d1 c3")
 }
 
 func TestARunOfANewerFormatIsLeftAlone(t *testing.T) {

@@ -3,6 +3,7 @@ package kept
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -63,11 +64,11 @@ func (l Limits) excess(runs []*Run, own string, now time.Time) (excess []*Run) {
 	// Only now is it worth finding out which files the runs share.
 	seen, total := seenFiles{}, int64(0)
 	for _, r := range within {
-		if r.Size > l.Bytes { // It must not push all the others out.
-			if r.Dir != own {
-				excess = append(excess, r)
-			}
-		} else if total += sizeOf(r.Dir, seen); total > l.Bytes && r.Dir != own {
+		// One that does not fit takes no room, and so does not push out the smaller ones before it.
+		with := maps.Clone(seen)
+		if size := sizeOf(r.Dir, with); total+size <= l.Bytes {
+			seen, total = with, total+size
+		} else if r.Dir != own {
 			excess = append(excess, r)
 		}
 	}
