@@ -61,50 +61,63 @@ func ReadingEach(g *cli.Globals, cmd *cobra.Command, read func(ctx context.Conte
 
 // With gives read a session with the kept run that a name means, or else with the server.
 func With(cmd *cobra.Command, g *cli.Globals, name string, read func(ctx context.Context, s cli.Session, name string) error) error {
-	run, err := Meant(cmd, g, name)
+	run, note, err := meant(cmd, g, name, choose)
 	switch {
 	case err != nil:
 		return err
-	case run == nil:
-		return g.Connected(func(ctx context.Context, s cli.Session, _ []string) error { return read(ctx, s, name) })(cmd, nil)
+	case run != nil:
+		return run.Read(cmd.Context(), g.Console(cmd), func(ctx context.Context, s cli.Session) error { return read(ctx, s, run.Workflow.GetName()) })
 	}
-	return run.Read(cmd.Context(), g.Console(cmd), func(ctx context.Context, s cli.Session) error { return read(ctx, s, run.Workflow.GetName()) })
+	err = g.Connected(func(ctx context.Context, s cli.Session, _ []string) error { return read(ctx, s, name) })(cmd, nil)
+	switch {
+	case note != "" && cmd.Name() == "logs": // They may have pushed it off the screen.
+		fmt.Fprintln(cmd.ErrOrStderr(), note)
+	case lacksServer(g, err) && len(All()) > 0:
+		fmt.Fprintf(cmd.ErrOrStderr(), "No run named %q is kept on this machine: 'landfall list' shows those that are.\n", name)
+	}
+	return err
+}
+
+// lacksServer reports whether a call has failed because no server was named, and none answers at the default address.
+func lacksServer(g *cli.Globals, err error) bool {
+	return !g.NamesServer() && status.Code(err) == codes.Unavailable && !client.Answered(err)
 }
 
 // Meant gives the kept run that a name means, or nil if it means a server's workflow. If it could have meant
 // either, it says on standard error which was taken.
 func Meant(cmd *cobra.Command, g *cli.Globals, name string) (*Run, error) {
-	return meant(cmd, g, name, choose)
+	run, _, err := meant(cmd, g, name, choose)
+	return run, err
 }
 
 // chooser decides between a kept run and the server.
 type chooser func(run *Run, name string, said answer) (local bool, note string)
 
-func meant(cmd *cobra.Command, g *cli.Globals, name string, decide chooser) (*Run, error) {
+func meant(cmd *cobra.Command, g *cli.Globals, name string, decide chooser) (_ *Run, note string, _ error) {
 	local, _ := cmd.Flags().GetBool(localFlag) // A command may lack it.
 	switch byFlag := cmd.Flags().Changed("server"); {
 	case byFlag && local:
-		return nil, usage.Errorf("give --local or --server, not both")
+		return nil, "", usage.Errorf("give --local or --server, not both")
 	case byFlag:
-		return nil, nil
+		return nil, "", nil
 	}
 	run := Find(g.NamespaceFlag, name)
 	switch {
 	case run == nil && local && name == client.Latest:
-		return nil, errors.New("no run is kept on this machine")
+		return nil, "", errors.New("no run is kept on this machine")
 	case run == nil && local:
-		return nil, fmt.Errorf("no run named %q is kept on this machine: 'landfall list --local' shows those that are", name)
+		return nil, "", fmt.Errorf("no run named %q is kept on this machine: 'landfall list --local' shows those that are", name)
 	case run == nil || local:
-		return run, nil
+		return run, "", nil
 	}
 	isLocal, note := decide(run, name, ask(cmd, g, name))
-	if note != "" {
-		fmt.Fprintln(cmd.ErrOrStderr(), render.Clean(note))
+	if note = render.Clean(note); note != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), note)
 	}
 	if !isLocal {
-		return nil, nil
+		run = nil
 	}
-	return run, nil
+	return run, note, nil
 }
 
 // answer is what the server says to a name.
@@ -123,7 +136,7 @@ func ask(cmd *cobra.Command, g *cli.Globals, name string) (a answer) {
 		a.workflow, err = s.Client.Summary(ctx, s.Namespace(), name)
 		return err
 	})(cmd, nil)
-	a.noServer = !g.NamesServer() && status.Code(a.err) == codes.Unavailable && !client.Answered(a.err)
+	a.noServer = lacksServer(g, a.err)
 	return a
 }
 
@@ -139,7 +152,11 @@ func choose(run *Run, name string, said answer) (local bool, note string) {
 		return true, noServerNote
 	case status.Code(said.err) == codes.NotFound:
 		return true, fmt.Sprintf("The server has no such workflow, so this is the run %s on this machine.", own.GetName())
-	case latest && said.err == nil && said.workflow.GetCreatedAt().AsTime().After(own.GetCreatedAt().AsTime()):
+	case said.err != nil:
+	case own.GetCreatedAt().AsTime().After(said.workflow.GetCreatedAt().AsTime()):
+		return false, fmt.Sprintf("warning: this is the server's workflow %s, which is older than the run %s on this machine. For that, add --local.",
+			said.workflow.GetName(), own.GetName())
+	case latest:
 		return false, ""
 	}
 	return false, fmt.Sprintf("Asking the server. For the run %s on this machine, add --local.", own.GetName())
@@ -159,7 +176,7 @@ func chooseList(_ *Run, _ string, said answer) (local bool, note string) {
 func Listed(cmd *cobra.Command, g *cli.Globals) (workflows []*landfallv1.Workflow, local bool, _ error) {
 	local, _ = cmd.Flags().GetBool(localFlag) // A command may lack it.
 	if !local || cmd.Flags().Changed("server") {
-		if run, err := meant(cmd, g, client.Latest, chooseList); run == nil {
+		if run, _, err := meant(cmd, g, client.Latest, chooseList); run == nil {
 			return nil, false, err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/landfall-workflows/landfall/pkg/language/definition"
 	"github.com/landfall-workflows/landfall/pkg/spec"
 )
@@ -23,7 +25,7 @@ func LoadTree(stdin io.Reader, paths []string, strict bool) (_ *Input, named map
 		found, problems := Expand([]string{root})
 		unreadable = append(unreadable, problems...)
 		for _, file := range found {
-			if file != root && !isManifest(root, file) {
+			if file != root && (isHidden(root, file) || !isManifest(file)) {
 				continue
 			}
 			whole, _ := filepath.Abs(file) // Reading reports what is wrong.
@@ -41,12 +43,26 @@ func LoadTree(stdin io.Reader, paths []string, strict bool) (_ *Input, named map
 // manifestStart also matches a manifest that lacks its apiVersion, so that it is reported and not left out.
 var manifestStart = regexp.MustCompile(`apiVersion|(?m:^)kind: *["']?(\w*Workflow|Secret|ConfigMap)`)
 
-// isManifest passes over what else a project's directory holds: hidden files, tests, parameters and data.
-func isManifest(root, file string) bool {
+// ExpandManifests is [Expand], less the files in directories that are no manifests. Broken YAML may be one.
+func ExpandManifests(paths []string) (files []string, problems spec.Problems) {
+	files, problems = Expand(paths)
+	return slices.DeleteFunc(files, func(file string) bool {
+		return !slices.Contains(paths, file) && !isManifest(file) && !isBrokenYAML(file)
+	}), problems
+}
+
+func isBrokenYAML(file string) bool {
+	_, data, _ := Read(nil, file) // isManifest has read it.
+	return filepath.Ext(file) != ".json" && yaml.Unmarshal(data, &yaml.Node{}) != nil
+}
+
+func isHidden(root, file string) bool {
 	below, _ := filepath.Rel(root, file) // It was found there.
-	if strings.Contains("/"+filepath.ToSlash(below), "/.") || strings.HasSuffix(strings.TrimSuffix(file, filepath.Ext(file)), ".test") {
-		return false
-	}
+	return strings.Contains("/"+filepath.ToSlash(below), "/.")
+}
+
+// isManifest passes over what else a project's directory holds, such as settings, parameters and data.
+func isManifest(file string) bool {
 	_, data, problems := Read(nil, file)
 	text := bytes.ReplaceAll(data, []byte{0}, nil) // It may be UTF-16.
 	return problems != nil || manifestStart.Match(text)

@@ -79,7 +79,7 @@ func (c *lintCommand) run(con cli.Console, paths []string) error {
 	if err != nil {
 		return err
 	}
-	files, unreadable := manifest.Expand(paths)
+	files, unreadable := manifest.ExpandManifests(paths)
 	in := manifest.Load(con.Stdin, files, c.strict)
 	in.Add(append(unreadable, inParameters...))
 	in.Add(c.review(in.Documents, &landfallv1.SubmitOptions{Parameters: parameters}))

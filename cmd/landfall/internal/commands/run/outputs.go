@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -148,7 +149,15 @@ func (o output) save(ctx context.Context, s cli.Session, run *client.Run, target
 	if err != nil {
 		return err
 	}
+	if isDir(target) && !isDir(content) {
+		return errors.New("the output is a file, and a directory of that name is in its way")
+	}
 	return archive.Merge(content, target)
+}
+
+func isDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
 }
 
 // unpack gives the path of a stored artifact's content, as a step would get it.
