@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	cerrdefs "github.com/containerd/errdefs"
 	"github.com/gofrs/flock"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
@@ -62,7 +63,16 @@ func (n *node) removeContainer(ctx context.Context, name string, mayRun bool) er
 	if mayRun && n.Engine.Podman { // It would give the container ten seconds.
 		_, _ = n.Engine.ContainerKill(ctx, name, client.ContainerKillOptions{Signal: "KILL"}) // This fails for one that has ended.
 	}
-	if _, err := n.Engine.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true}); unlessMissing(err) != nil {
+	_, err := n.Engine.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	if cerrdefs.IsConflict(err) && !n.Engine.Podman { // Someone else is removing it, and its volumes are in use until it has gone.
+		removal := n.Engine.ContainerWait(ctx, name, client.ContainerWaitOptions{Condition: container.WaitConditionRemoved})
+		select {
+		case <-removal.Result:
+			err = nil
+		case err = <-removal.Error:
+		}
+	}
+	if unlessMissing(err) != nil {
 		return fmt.Errorf("remove container %s: %w", name, err)
 	}
 	return nil
