@@ -3,7 +3,6 @@ package podmanager
 import (
 	"context"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/landfall-workflows/landfall/executor/startup"
@@ -25,14 +24,8 @@ const (
 // Allowed is what steps on this machine may have of it, beyond their own paths.
 type Allowed = grant.Allowed
 
-// Allow reads the values of --allow. A temporary installation runs only its user's own workflows, which may
-// also have what is below the working directory.
-func Allow(values []string, temporary bool) (Allowed, error) {
-	if here, err := os.Getwd(); temporary && err == nil {
-		return grant.Allow(values, here)
-	}
-	return grant.Allow(values)
-}
+// Allow reads the values of --allow.
+func Allow(values []string) (Allowed, error) { return grant.Allow(values) }
 
 func (o Options) grants() grant.Grants {
 	return grant.Grants{Env: o.Env, Context: o.KubeContext, Allowed: o.Allowed}

@@ -22,7 +22,7 @@ type server struct {
 	own string
 }
 
-func serve(t *testing.T, engine *harness.Engine) server {
+func serve(t *testing.T, engine *harness.Engine, flags ...string) server {
 	dir := t.TempDir()
 	s := server{engine: engine}
 	// This runs once the server has stopped. It may have been stopped with steps running, if the test has failed.
@@ -36,7 +36,7 @@ func serve(t *testing.T, engine *harness.Engine) server {
 			engine.Docker(t, append([]string{"volume", "rm"}, left...)...)
 		}
 	})
-	address, process := engine.StartServer(t, "--data-dir", dir)
+	address, process := engine.StartServer(t, append(flags, "--data-dir", dir)...)
 	api, err := client.Dial(address)
 	harness.Check(t, err)
 	records, err := filepath.Glob(filepath.Join(dir, "containers", "*"))
@@ -166,7 +166,7 @@ func TestStepsShareAPodAndTheUsersVolume(t *testing.T) {
 	engine := harness.StartEngine(t, "docker")
 	volume := engine.Docker(t, "volume", "create", "test-"+strings.ToLower(rand.Text()))
 	t.Cleanup(func() { engine.Docker(t, "volume", "rm", volume) }) // It fails unless Landfall has left the volume.
-	s := serve(t, engine)
+	s := serve(t, engine, "--allow", "volume="+volume)
 	name := s.Submit(t, `
 apiVersion: argoproj.io/v1alpha1
 kind: Workflow

@@ -68,7 +68,7 @@ func (s *Server) addPodManager(ctx context.Context) error {
 	if err := cmp.Or(err, podmanager.CheckContext(s.options.Context)); err != nil {
 		return usage.Wrap(err)
 	}
-	allowed, err := podmanager.Allow(s.options.Allow, s.options.temporary)
+	allowed, err := podmanager.Allow(s.options.Allow)
 	if err != nil {
 		return usage.Wrap(err)
 	}

@@ -32,7 +32,7 @@ type RuntimeOptions struct {
 	Env []string
 	// Context is the one of the user's kubeconfig on which resource steps act.
 	Context string
-	// Allow lists what pods may have of this machine: privileged, hostNetwork or hostPath=DIR.
+	// Allow lists what pods may have of this machine: privileged, hostNetwork, hostPath=DIR or volume=NAME.
 	Allow []string
 
 	// chosen is nil until Runtime has been resolved.
@@ -45,7 +45,7 @@ func (o *RuntimeOptions) AddFlags(flags *pflag.FlagSet, more ...string) {
 	o.Runtime = defaultRuntime()
 	flags.StringSliceVar(&o.Env, "env", nil, "pass the environment variable `NAME` to steps; may be repeated")
 	flags.StringVar(&o.Context, "context", "", "let resource steps act on this `CONTEXT` of your kubeconfig")
-	flags.StringArrayVar(&o.Allow, "allow", nil, "let steps have `WHAT` of this machine: hostPath=DIR, hostNetwork or privileged; may be repeated")
+	flags.StringArrayVar(&o.Allow, "allow", nil, "let steps have `WHAT` of this machine: hostPath=DIR, volume=NAME, hostNetwork or privileged; may be repeated")
 }
 
 func defaultRuntime() string { return cmp.Or(os.Getenv(runtimeVariable), AutoRuntime) }

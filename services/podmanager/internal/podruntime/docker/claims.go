@@ -124,12 +124,19 @@ func (n *node) makeVolumes(ctx context.Context, p manifest.Pod) (map[string]mani
 // findClaim takes a claim that is no run's to be the user's volume of that name.
 func (n *node) findClaim(ctx context.Context, namespace, claim string) (manifest.Volume, error) {
 	for _, name := range []string{n.claimVolume(namespace, claim), claim} {
-		if found, err := n.Engine.VolumeInspect(ctx, name, client.VolumeInspectOptions{}); !cerrdefs.IsNotFound(err) && (err != nil || found.Volume.Name == name) {
-			return manifest.Volume{Name: name, Mountpoint: found.Volume.Mountpoint, Existing: name == claim}, err
+		found, err := n.Engine.VolumeInspect(ctx, name, client.VolumeInspectOptions{})
+		switch {
+		case cerrdefs.IsNotFound(err), err == nil && found.Volume.Name != name: // Podman also finds a volume by the start of its name.
+			continue
+		case err == nil && name == claim:
+			if err := n.Grants.Allowed.Volume(name); err != nil {
+				return manifest.Volume{}, refusal(err)
+			}
 		}
+		return manifest.Volume{Name: name, Mountpoint: found.Volume.Mountpoint, Existing: name == claim}, err
 	}
 	return manifest.Volume{}, &podruntime.Refusal{
 		Cause:   landfallv1.Cause_CAUSE_START_BLOCKED,
-		Message: fmt.Sprintf("the volume claim %q does not exist: make it with `docker volume create %[1]s`", claim),
+		Message: fmt.Sprintf("the volume claim %q does not exist: make it with `docker volume create %[1]s`, and start Landfall with --allow volume=%[1]s", claim),
 	}
 }

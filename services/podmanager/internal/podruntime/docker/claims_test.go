@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"strings"
 	"sync"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/landfall-workflows/landfall/pkg/platform/containers"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
+	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/grant"
 )
 
 // engineOfVolumes has nothing else.
@@ -71,4 +73,18 @@ func TestAClaimGoesOnlyForItsOwnRunAndItsLastRetry(t *testing.T) {
 	used = false
 	expect("the end", claims.Deprovision(t.Context(), retried, objects), nil, false)
 	expect("its repeat", claims.Deprovision(t.Context(), retried, objects), nil, false)
+}
+
+func TestTheUsersOwnVolumeNeedsTheFlag(t *testing.T) {
+	n := newNode(Options{Engine: engineOfVolumes(t)}, "", "")
+	if _, err := n.Engine.VolumeCreate(t.Context(), client.VolumeCreateOptions{Name: "data"}); err != nil {
+		t.Fatal(err)
+	}
+	for flag, want := range map[string]bool{"volume=data": true, "volume=dat": false, "hostPath=/": false} {
+		n.Grants.Allowed, _ = grant.Allow([]string{flag})
+		_, err := n.findClaim(t.Context(), "default", "data")
+		if want != (err == nil) || err != nil && !strings.HasSuffix(err.Error(), "--allow volume=data") {
+			t.Errorf("with %s: got %v", flag, err)
+		}
+	}
 }

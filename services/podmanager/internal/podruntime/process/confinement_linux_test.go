@@ -33,7 +33,7 @@ func newConfinedRig(t *testing.T, want Confinement) *rig {
 		t.Skipf("got confinement %d: %v", found, err)
 	}
 	r.options.Confinement = want
-	r.options.Grants.Allowed, err = grant.Allow(nil, r.dir)
+	r.options.Grants.Allowed, err = grant.Allow([]string{"hostPath=" + r.dir})
 	must(t, err)
 	return r
 }
