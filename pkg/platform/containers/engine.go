@@ -21,8 +21,8 @@ import (
 // pingTimeout is what an engine that hangs costs. It leaves systemd time to start one that sleeps behind its socket.
 var pingTimeout = 5 * time.Second
 
-// versionTimeout is longer, because the engine is then known to live, and Podman asks the package manager.
-const versionTimeout = 30 * time.Second
+// callTimeout is longer, because the engine is then known to live, and may be busy.
+const callTimeout = 30 * time.Second
 
 // ErrNoEngine says that no engine was there at all, not even one that cannot be used.
 var ErrNoEngine = errors.New("no container engine was found")
@@ -102,6 +102,14 @@ func (c candidate) connect(ctx context.Context) (*Engine, error) {
 	return engine, nil
 }
 
+// Outage returns nil if the engine answers. It tells the engine's own failures from its refusals, which have the same status code.
+func (e *Engine) Outage(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := e.Ping(ctx, client.PingOptions{})
+	return err
+}
+
 func explainSocket(err error) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -115,7 +123,7 @@ func explainSocket(err error) error {
 func (e *Engine) identify(ctx context.Context) error {
 	timeout := pingTimeout
 	if strings.HasPrefix(e.Host, "ssh://") {
-		timeout = versionTimeout // ssh may ask for a passphrase.
+		timeout = callTimeout // ssh may ask for a passphrase.
 	}
 	pingCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -127,7 +135,7 @@ func (e *Engine) identify(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	ctx, cancel = context.WithTimeout(ctx, versionTimeout)
+	ctx, cancel = context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	version, err := e.ServerVersion(ctx, client.ServerVersionOptions{})
 	if err != nil {

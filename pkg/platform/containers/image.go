@@ -56,6 +56,8 @@ func (e *Engine) Image(ctx context.Context, name string) (Image, error) {
 	if _, err := reference.ParseAnyReference(name); err != nil {
 		return Image{}, ImageError{fmt.Errorf("%q is not a valid name for an image: %w", name, err)}
 	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
 	found, err := e.ImageInspect(ctx, name)
 	if err != nil {
 		return Image{}, fmt.Errorf("inspect image %q: %w", name, err)

@@ -19,12 +19,18 @@ import (
 )
 
 const (
-	// silenceLimit ends a pull of which Docker has stopped telling. Podman says nothing while a layer arrives.
-	silenceLimit = 10 * time.Minute
 	// helperTimeout leaves someone time to unlock a keychain.
 	helperTimeout = time.Minute
 	maxTries      = 3
 )
+
+// silenceLimit ends a pull of which the engine has stopped telling. Podman says nothing while a layer arrives.
+func (e *Engine) silenceLimit() time.Duration {
+	if e.Podman {
+		return 2 * time.Hour
+	}
+	return 10 * time.Minute
+}
 
 // refusedError is a registry's answer that it lacks an image or wants another login. Most do not say which.
 type refusedError struct{ error }
@@ -90,8 +96,8 @@ func (e *Engine) explainPull(ctx context.Context, ref name.Reference, err, login
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if _, pingErr := e.Ping(ctx, client.PingOptions{}); pingErr != nil {
-		return fmt.Errorf("pull image %q: %w", ref, pingErr)
+	if outage := e.Outage(ctx); outage != nil {
+		return fmt.Errorf("pull image %q: %w", ref, outage)
 	}
 	advice := "Check its name, and that the engine can reach its registry"
 	switch registry := strings.TrimPrefix(ref.Context().RegistryStr(), "index."); {
@@ -113,11 +119,8 @@ func (e *Engine) pullAs(ctx context.Context, request ImageRequest, ref name.Refe
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(silenceLimit, func() {
-		if !e.Podman {
-			cancel(fmt.Errorf("nothing has arrived for %s", silenceLimit))
-		}
-	})
+	limit := e.silenceLimit()
+	silence := time.AfterFunc(limit, func() { cancel(fmt.Errorf("nothing has arrived for %s", limit)) })
 	defer silence.Stop()
 	messages, err := e.ImagePull(ctx, request.Name, client.ImagePullOptions{RegistryAuth: header})
 	if err != nil {
@@ -131,7 +134,7 @@ func (e *Engine) pullAs(ctx context.Context, request ImageRequest, ref name.Refe
 		if err != nil {
 			return pullFailure(ctx, err)
 		}
-		silence.Reset(silenceLimit)
+		silence.Reset(limit)
 		layers.update(message)
 		request.Progress(layers.describe(request.Name))
 	}

@@ -1,9 +1,14 @@
 package containers
 
 import (
+	"errors"
+	"net/http"
+	"testing/synctest"
+
 	"testing"
 
 	"github.com/moby/moby/api/types/jsonstream"
+	"github.com/moby/moby/client"
 )
 
 func TestProgressCountsLayersAndBytes(t *testing.T) {
@@ -23,5 +28,33 @@ func TestProgressCountsLayersAndBytes(t *testing.T) {
 		if got := layers.describe("python"); got != `pulling image "python"`+step.want {
 			t.Errorf("after %+v: %s", step.message, got)
 		}
+	}
+}
+
+// hungEngine takes calls, and answers none of them.
+type hungEngine struct{}
+
+func (hungEngine) RoundTrip(r *http.Request) (*http.Response, error) {
+	<-r.Context().Done()
+	return nil, r.Context().Err()
+}
+
+func TestAPullFromAnEngineThatHangsEnds(t *testing.T) {
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	for _, podman := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			api, err := client.New(client.WithHTTPClient(&http.Client{Transport: hungEngine{}}), client.WithAPIVersion("1.41"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			engine, request := &Engine{Client: api, Podman: podman}, ImageRequest{Name: "app"}
+			_, inspectErr := engine.EnsureImage(t.Context(), request)
+			for _, err := range []error{inspectErr, engine.pull(t.Context(), request)} {
+				if err == nil || errors.As(err, new(ImageError)) {
+					t.Errorf("got %v, and not an outage", err)
+				}
+			}
+		})
 	}
 }

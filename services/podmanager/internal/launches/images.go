@@ -3,7 +3,6 @@ package launches
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,11 +24,10 @@ func (m *Manager) ensureImages(ctx context.Context, launch store.Launch, built p
 		AttemptID: launch.AttemptID, Pod: pod, Wake: func() { m.attempts.Wake(launch.AttemptID) },
 		Containers: slices.DeleteFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), runsToolbox),
 	})
-	if err != nil && !errors.As(err, new(podruntime.PullingError)) {
-		err = fmt.Errorf("%w: %w", errNotPlaced, err)
-	}
-	if err != nil {
+	if errors.As(err, new(podruntime.PullingError)) || errors.As(err, new(*podruntime.Refusal)) {
 		return err
+	} else if err != nil {
+		return podruntime.BlockedError{Err: err}
 	}
 	finder := entrypoint.Finder{Images: map[string]entrypoint.Image{}}
 	for name, image := range images {
@@ -42,13 +40,16 @@ func (m *Manager) ensureImages(ctx context.Context, launch store.Launch, built p
 	return finder.Fill(ctx, pod)
 }
 
-// reportLookUp tells the collector what an attempt waits for before it can have a pod. Only a failing registry has a deadline.
+// reportLookUp tells the collector what an attempt waits for before it can have a pod. A failing registry or
+// container engine has a deadline.
 func (m *Manager) reportLookUp(ctx context.Context, launch store.Launch, lookUpErr error) error {
 	stage, cause, again := collectorv1.PodStage_POD_STAGE_BLOCKED, landfallv1.Cause_CAUSE_IMAGE, lookUpErr
 	if pulling, ok := errors.AsType[podruntime.PullingError](lookUpErr); ok {
 		stage, cause, again = collectorv1.PodStage_POD_STAGE_PREPARING, landfallv1.Cause_CAUSE_UNSPECIFIED, postponedError(pulling.AskIn)
 	} else if errors.Is(lookUpErr, errNotPlaced) {
 		stage, cause = collectorv1.PodStage_POD_STAGE_QUEUED, landfallv1.Cause_CAUSE_UNSPECIFIED
+	} else if errors.As(lookUpErr, new(podruntime.BlockedError)) {
+		cause = landfallv1.Cause_CAUSE_START_BLOCKED
 	}
 	return errors.Join(again, m.observer.SendNoPod(ctx, launch.AttemptID, stage, cause, lookUpErr))
 }

@@ -12,7 +12,7 @@ import (
 // Images gets images for a runtime that has no kubelet to do so. That comes before the pod, because an image may say what the command is.
 type Images interface {
 	// Ensure returns the images by their names. It never waits for a pull, but returns a PullingError. A *Refusal ends the
-	// attempt, and any other error is retried.
+	// attempt, and any other error is retried until the deadline of a blocked pod.
 	Ensure(ctx context.Context, request ImagesRequest) (map[string]containers.Image, error)
 }
 

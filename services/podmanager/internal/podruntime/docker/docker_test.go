@@ -7,9 +7,11 @@ import (
 	"slices"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/volume"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
@@ -65,11 +67,12 @@ func TestOnlyAnInstallationThatIsKnownToHaveEndedIsAbandoned(t *testing.T) {
 		return map[string]string{labelInstallation: id, labelHost: host, labelLock: lock, relay.Label: id}
 	}
 	found := objects{
-		volumes: map[string]map[string]string{
-			"a": labels("lives, and its engine has just restarted", hostName(), held),
-			"b": labels("killed", "an earlier name of this machine", free),
-			"c": labels("killed, and its directory removed", hostName(), missing),
-			"d": labels("on another machine", "elsewhere", missing),
+		volumes: []volume.Volume{
+			{Labels: labels("lives, and its engine has just restarted", hostName(), held)},
+			{Labels: labels("killed", "an earlier name of this machine", free), CreatedAt: time.Now().Format(time.RFC3339)},
+			{Labels: labels("killed, and its directory removed", hostName(), missing)},
+			{Labels: labels("on another machine", "elsewhere", missing)},
+			{Labels: labels("just starting, with other files", hostName(), missing), CreatedAt: time.Now().Format(time.RFC3339)},
 		},
 		containers: []container.Summary{{Labels: labels("lives, with other files", hostName(), missing), State: container.StateRunning}},
 	}

@@ -145,15 +145,12 @@ func (n *node) run(ctx context.Context, name string, request manifest.Request) e
 	return err
 }
 
-// refusalOrOutage makes an error final if the engine is up. Its status code does not tell: both are mostly 500.
+// refusalOrOutage makes an error final if the engine is up.
 func (n *node) refusalOrOutage(ctx context.Context, err error) error {
 	if refused, ok := errors.AsType[*podruntime.Refusal](err); ok {
 		return refused
 	}
-	if !strings.Contains(err.Error(), "Error response from daemon") {
-		return err
-	}
-	if _, pingErr := n.Engine.Ping(ctx, client.PingOptions{}); pingErr != nil {
+	if !strings.Contains(err.Error(), "Error response from daemon") || n.Engine.Outage(ctx) != nil {
 		return err
 	}
 	return refusal(errors.New(strings.Replace(err.Error(), "Error response from daemon: ", "", 1)))

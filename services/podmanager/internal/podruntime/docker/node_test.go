@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/moby/moby/api/types/container"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime"
 	"github.com/landfall-workflows/landfall/services/podmanager/internal/podruntime/docker/manifest"
@@ -46,5 +47,16 @@ func TestAContainerThatAnEarlierCallMadeStartsAtMostOnce(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%+v: %s (%v)", c, got, err)
 		}
+	}
+}
+
+func TestADeletedPodMakesRoomWhileTheEngineIsDown(t *testing.T) {
+	n := newNode(Options{Engine: fakeEngine(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) })}, "", "")
+	launch := podruntime.Launch{Pod: &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "main"}}}}}
+	j := job{pod: newPod("", manifest.NewPod(launch, "")), node: n}
+	j.takeSlot(t.Context())
+	j.progress.Started["main"] = status{Running: true}
+	if err := j.run(t.Context(), true); err == nil || len(n.slots) > 0 {
+		t.Errorf("got %v, and %d pods have room", err, len(n.slots))
 	}
 }

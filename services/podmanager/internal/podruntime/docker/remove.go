@@ -13,6 +13,7 @@ import (
 	cerrdefs "github.com/containerd/errdefs"
 	"github.com/gofrs/flock"
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/volume"
 	"github.com/moby/moby/client"
 	"golang.org/x/sync/errgroup"
 
@@ -31,7 +32,11 @@ const (
 	labelLock = "landfall.io/lock"
 )
 
-const sweepEvery = 5 * time.Minute
+const (
+	sweepEvery = 5 * time.Minute
+	// relayStartsIn is how long an installation may have a volume or a container before its relay runs.
+	relayStartsIn = time.Minute
+)
 
 // removePod kills and removes a pod's containers, and then its volumes.
 func (n *node) removePod(ctx context.Context, p manifest.Pod, progress progress) error {
@@ -90,8 +95,7 @@ func (n *node) removeVolumes(ctx context.Context, names []string) (err error) {
 // objects are containers and volumes in the engine.
 type objects struct {
 	containers []container.Summary
-	// volumes has the labels of each, by name.
-	volumes map[string]map[string]string
+	volumes    []volume.Volume
 }
 
 // list returns the objects with a label, which is KEY or KEY=VALUE.
@@ -105,11 +109,7 @@ func (n *node) list(ctx context.Context, label string) (objects, error) {
 	if err != nil {
 		return objects{}, fmt.Errorf("list volumes: %w", err)
 	}
-	found := objects{containers.Items, map[string]map[string]string{}}
-	for _, v := range volumes.Items {
-		found.volumes[v.Name] = v.Labels
-	}
-	return found, nil
+	return objects{containers.Items, volumes.Items}, nil
 }
 
 // removeAll removes the objects of an installation whose labels are chosen. It tries twice, since Podman keeps a
@@ -131,9 +131,9 @@ func (n *node) removeAll(ctx context.Context, installation string, chosen func(l
 			}
 		}
 		var volumes []string
-		for name, labels := range found.volumes {
-			if isChosen(labels) {
-				volumes = append(volumes, name)
+		for _, v := range found.volumes {
+			if isChosen(v.Labels) {
+				volumes = append(volumes, v.Name)
 			}
 		}
 		if err = errors.Join(removals.Wait(), n.removeVolumes(ctx, volumes)); err == nil {
@@ -173,18 +173,21 @@ func (n *node) removeAbandoned(ctx context.Context) error {
 
 // abandoned returns the temporary installations whose processes have ended.
 func (o objects) abandoned() (ended []string) {
-	installations, hasRelay := map[string]map[string]string{}, map[string]bool{}
-	for _, labels := range o.volumes {
-		installations[labels[labelInstallation]] = labels
+	installations, mayLive := map[string]map[string]string{}, map[string]bool{}
+	note := func(labels map[string]string, created time.Time, isRelay bool) {
+		id := labels[labelInstallation]
+		installations[id], mayLive[id] = labels, mayLive[id] || isRelay || time.Since(created) < relayStartsIn
+	}
+	for _, v := range o.volumes {
+		note(v.Labels, parseTime(v.CreatedAt), false)
 	}
 	for _, c := range o.containers {
-		installations[c.Labels[labelInstallation]] = c.Labels
-		hasRelay[c.Labels[relay.Label]] = hasRelay[c.Labels[relay.Label]] || c.State == container.StateRunning
+		note(c.Labels, time.Unix(c.Created, 0), c.Labels[relay.Label] != "" && c.State == container.StateRunning)
 	}
 	for id, labels := range installations {
 		free, err := isFree(labels[labelLock])
-		// With no such file here, it may live on another machine or in a container. Its relay ends when it does.
-		if id != "" && (free || errors.Is(err, fs.ErrNotExist) && labels[labelHost] == hostName() && !hasRelay[id]) {
+		// With no such file here, it may live on another machine, or on this one with other files. Its relay ends when it does.
+		if id != "" && (free || errors.Is(err, fs.ErrNotExist) && labels[labelHost] == hostName() && !mayLive[id]) {
 			ended = append(ended, id)
 		}
 	}

@@ -9,6 +9,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -222,7 +223,10 @@ func (r *Runtime) KillAll(ctx context.Context) error {
 	defer r.lock.Close()
 	err := r.node.removeAll(ctx, r.node.InstallationID, func(map[string]string) bool { return true })
 	for _, p := range r.all() {
-		err = errors.Join(err, r.node.removeVolumes(ctx, p.progress.Anonymous))
+		err = cmp.Or(err, r.node.removeVolumes(ctx, p.progress.Anonymous))
 	}
-	return err
+	if err != nil {
+		return fmt.Errorf("containers or volumes may be left in the container engine, until the next Landfall that uses it removes them: %w", err)
+	}
+	return nil
 }

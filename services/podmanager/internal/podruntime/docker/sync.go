@@ -72,6 +72,9 @@ func (r *Runtime) sync(ctx context.Context, uid string, _ int) (again time.Durat
 
 func (j job) run(ctx context.Context, deleted bool) error {
 	if err := j.look(ctx); err != nil {
+		if deleted {
+			j.giveUpSlot() // The pods that wait for it have no deadline, and the engine may never be back.
+		}
 		return err
 	}
 	if deleted {

@@ -255,7 +255,9 @@ func (d *draft) finish() (Request, error) {
 	request := Request{Config: &d.Config, HostConfig: &d.host}
 	var err error
 	if len(d.setup.Env)+len(d.setup.Volumes)+len(d.kubeconfig) > 0 || d.largeScratch {
-		d.Volumes, d.env[startup.EnvSetup] = map[string]struct{}{FilesDir: {}}, path.Join(FilesDir, setupName)
+		// It may hold Secrets. With labels it is found even after someone has pruned its container.
+		d.mountVolume("", FilesDir, false).Labels = d.Labels
+		d.env[startup.EnvSetup] = path.Join(FilesDir, setupName)
 		request.Files, err = d.files()
 	}
 	d.Env = d.env.List()

@@ -105,6 +105,9 @@ func (p *Puller) ensure(ctx context.Context, request podruntime.ImagesRequest, c
 	}
 	outcome, pulled := p.outcomes.Get(w)
 	if failure, failed := outcome.(error); failed {
+		if !errors.As(failure, new(containers.ImageError)) {
+			p.outcomes.Remove(w) // The engine was at fault, and may be back by the next try.
+		}
 		return containers.Image{}, failure
 	}
 	callCtx, cancel := context.WithTimeout(ctx, podruntime.CallTimeout)
@@ -152,7 +155,7 @@ func (p *Puller) begin(ctx context.Context, from source, request containers.Imag
 	}
 	go func() {
 		defer cancel()
-		err := p.pull(ctx, request)
+		_, err := p.engine.EnsureImage(ctx, request)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		current.abandon.Stop()
@@ -165,20 +168,4 @@ func (p *Puller) begin(ctx context.Context, from source, request containers.Imag
 		}
 	}()
 	return current
-}
-
-// pull outlasts a restart of the engine.
-func (p *Puller) pull(ctx context.Context, request containers.ImageRequest) error {
-	for {
-		_, err := p.engine.EnsureImage(ctx, request)
-		if err == nil || errors.As(err, new(containers.ImageError)) {
-			return err
-		}
-		request.Progress(err.Error())
-		select {
-		case <-time.After(askEvery):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }

@@ -114,13 +114,16 @@ func TestAFailureEndsOnlyTheAttemptsThatWaitedForIt(t *testing.T) {
 	})
 }
 
-func TestAPullOutlastsAnOutageOfTheEngine(t *testing.T) {
+// A pull has no deadline, so an outage must not pass for one.
+func TestAnOutageOfTheEngineEndsAPullAndTheNextTryBeginsAnother(t *testing.T) {
 	withRig(t, func(r *rig) {
+		down := errors.New("the engine is down")
 		r.expectWait("a")
-		r.end(errors.New("the engine is down"))
-		if got := r.expectWait("a"); got != "the engine is down" {
-			r.t.Errorf("the progress is %q", got)
+		r.end(down)
+		if err := r.ask("a"); !errors.Is(err, down) {
+			r.t.Errorf("got %v", err)
 		}
+		r.expectWait("a")
 		r.end(nil)
 		if err := r.ask("a"); err != nil {
 			r.t.Error(err)

@@ -152,9 +152,7 @@ func (r *Relay) Run(ctx context.Context) {
 // fail counts the failures in a row of an engine that is up. Steps wait for one that is down, but end once there have been too many of those.
 func (r *Relay) fail(ctx context.Context, err error, refusals int) int {
 	err = fmt.Errorf("the relay container, through which steps reach Landfall, cannot start: %w", err)
-	pingCtx, cancel := context.WithTimeout(ctx, cleanUpTimeout)
-	defer cancel()
-	if _, down := r.engine.Ping(pingCtx, client.PingOptions{}); down != nil {
+	if r.engine.Outage(ctx) != nil {
 		refusals = 0
 	} else if refusals++; refusals >= maxRefusals {
 		err = &podruntime.Refusal{Cause: landfallv1.Cause_CAUSE_START_BLOCKED, Message: err.Error()}
