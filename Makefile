@@ -24,7 +24,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 IN_CLUSTER := $(if $(KUBECONFIG),,test/testbed/cluster up && test/testbed/cluster s3 && test/testbed/cluster exec)
 WITH_HELM   = export PATH='$(HELM)/bin':"$$PATH" &&
 
-.PHONY: help build test test-race test-race-all test-cluster test-docker test-helm test-upgrade test-dist dist helm test-postgres test-clients clients test-browser bench-browser test-telemetry promtool release-api test-windows windows cross test-chaos chaos chaos-controls simulate fuzz bench bench-services bench-docker bench-cluster docs generate check-generated lint images push modules tools buf golangci-lint
+.PHONY: help build test test-race test-race-all test-cluster test-docker test-docker-all test-helm test-upgrade test-dist dist helm test-postgres test-clients clients test-browser bench-browser test-telemetry promtool release-api test-windows windows cross test-chaos chaos chaos-controls simulate fuzz bench bench-services bench-docker bench-cluster docs generate check-generated lint images push modules tools buf golangci-lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -64,6 +64,9 @@ test-cluster: modules helm ## Run the tests that need Kubernetes (as root, or wi
 
 test-docker: ## Run workflows on Docker and Podman, which it installs and starts (as root)
 	go test -count=1 -timeout=20m -parallel=4 $(TESTFLAGS) ./test/docker
+
+test-docker-all: ## The same, with every test on Podman too
+	go test -count=1 -timeout=20m -parallel=4 ./test/docker -docker.all $(TESTFLAGS)
 
 test-helm: modules helm ## Install the chart in its other shapes, restore a backup, and try the doctor
 	$(WITH_HELM) $(IN_CLUSTER) go test -count=1 -timeout=1h -skip=Upgrade $(TESTFLAGS) ./test/helm

@@ -182,7 +182,7 @@ const failingPipeline = `
 {apiVersion: v1, kind: Secret, metadata: {name: api}, stringData: {token: s3cret}}`
 
 func TestAShellAtTheFailureAndAnotherAfterwards(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, engine *harness.Engine) {
+	onUsualEngines(t, func(t *testing.T, engine *harness.Engine) {
 		u := newUser(t, engine)
 		file, name := writeWorkflow(t, failingPipeline)
 		s := u.onTerminal("run", "--debug", file)
@@ -217,7 +217,7 @@ func TestAShellAtTheFailureAndAnotherAfterwards(t *testing.T) {
 }
 
 func TestAKilledDebugLeavesNothing(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, engine *harness.Engine) {
+	onUsualEngines(t, func(t *testing.T, engine *harness.Engine) {
 		u := newUser(t, engine)
 		file, name := writeWorkflow(t, `
   templates:
@@ -238,7 +238,7 @@ func TestAKilledDebugLeavesNothing(t *testing.T) {
 }
 
 func TestAnImageWithNoShellIsPausedAndDebugged(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, engine *harness.Engine) {
+	onUsualEngines(t, func(t *testing.T, engine *harness.Engine) {
 		u := newUser(t, engine)
 		const image = "localhost/landfall-test/no-shell:1"
 		dir := t.TempDir()

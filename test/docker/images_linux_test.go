@@ -38,6 +38,9 @@ func runCommand(t *testing.T, engine *harness.Engine, manifest string, env ...st
 func requireSaid(t *testing.T, command *exec.Cmd, wants ...string) {
 	t.Helper()
 	said, err := command.CombinedOutput()
+	if command.ProcessState == nil || !command.ProcessState.Exited() {
+		t.Fatalf("it did not end by itself (%v):\n%s", err, said)
+	}
 	for _, want := range wants {
 		if !bytes.Contains(said, []byte(want)) {
 			t.Fatalf("%q is missing (%v) from:\n%s", want, err, said)

@@ -90,7 +90,7 @@ func startRun(t *testing.T, engine *harness.Engine, manifest string) (run *exec.
 
 // It has an engine to itself, since any other Landfall would clean up after the killed run too.
 func TestRunsOutliveTheEngineAndCleanUpAfterKilledOnes(t *testing.T) {
-	onEachOwnEngine(t, func(t *testing.T, engine *harness.Engine) {
+	onEngines(t, usualKinds(), harness.StartOwnEngine, func(t *testing.T, engine *harness.Engine) {
 		_, live, rest := startRun(t, engine, withClaim("if test -e /v/tried; then echo again with $K; else touch /v/tried; "+waits+"; fi"))
 		killed, dead, wait := startRun(t, engine, withClaim(waits))
 		if shown := engine.Docker(t, append([]string{"inspect"}, strings.Fields(engine.Docker(t, "ps", "--all", "--quiet"))...)...); strings.Contains(shown, "hunter2") {
@@ -117,14 +117,4 @@ func TestRunsOutliveTheEngineAndCleanUpAfterKilledOnes(t *testing.T) {
 			t.Errorf("the engine has %q", left)
 		}
 	})
-}
-
-func onEachOwnEngine(t *testing.T, test func(*testing.T, *harness.Engine)) {
-	t.Parallel()
-	for _, kind := range harness.EngineKinds {
-		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
-			test(t, harness.StartOwnEngine(t, kind))
-		})
-	}
 }

@@ -25,7 +25,7 @@ func ownBuild(t *testing.T) string {
 }
 
 func TestTheRelayAndTheExecutorsVolumeAreRemade(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, engine *harness.Engine) {
+	onUsualEngines(t, func(t *testing.T, engine *harness.Engine) {
 		build, workflow := ownBuild(t), "relay-"+strings.ToLower(rand.Text()[:8])
 		address, server := engine.StartServerWith(t, []string{build})
 		landfall := func(args ...string) *exec.Cmd {

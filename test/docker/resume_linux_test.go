@@ -7,7 +7,7 @@ import (
 )
 
 func TestResumeGoesByTheImagesDigest(t *testing.T) {
-	onEachEngine(t, func(t *testing.T, engine *harness.Engine) {
+	onUsualEngines(t, func(t *testing.T, engine *harness.Engine) {
 		r := startRegistry(t, engine)
 		image := r.push(t, "resumed:1", "first")
 		env := []string{"DOCKER_CONFIG=" + configDir(t, r.config(registryPassword)), "LANDFALL_CACHE_DIR=" + t.TempDir()}
