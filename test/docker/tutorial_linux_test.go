@@ -55,6 +55,8 @@ func TestTutorial(t *testing.T) {
 			t.Fatalf("this block is neither a file, an edit nor commands:\n%s", content)
 		}
 	}
+	// A reader who mistypes a name needs no server.
+	s.follow("landfall debug slaes", "No run named \"slaes\" is kept on this machine: 'landfall list' shows those that are.\n...\n", false)
 }
 
 // startReadersShell sets no variable of Landfall's. The shell has a network of its own, in which the server's

@@ -21,6 +21,7 @@ import (
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/selector"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/server"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
+	"github.com/landfall-workflows/landfall/pkg/client"
 )
 
 type debugCommand struct {
@@ -92,23 +93,21 @@ func (c *debugCommand) readArgs(cmd *cobra.Command, args []string) error {
 func (c *debugCommand) run(cmd *cobra.Command, g *cli.Globals) error {
 	con := g.Console(cmd)
 	slog.SetDefault(slog.New(render.NewLogHandler(con.Notices)))
-	run, err := kept.Meant(cmd, g, c.workflow)
-	if err != nil {
-		return err
-	}
-	if run != nil {
-		c.repeat(con, run.Origin, cmd.Flags().Changed("runtime"))
-	}
 	secrets, configMaps, problems := manifest.ReadObjects(con.Stdin, c.files)
 	if err := manifest.Report(con, problems); err != nil {
 		return err
 	}
-	c.Secrets, c.ConfigMaps = append(c.Secrets, secrets...), append(c.ConfigMaps, configMaps...)
-	if run == nil {
-		return g.Connected(func(ctx context.Context, s cli.Session, _ []string) error { return c.open(ctx, s, con) })(cmd, nil)
-	}
-	c.workflow = run.Workflow.GetName()
-	return run.Read(cmd.Context(), con, func(ctx context.Context, s cli.Session) error { return c.open(ctx, s, con) })
+	return kept.With(cmd, g, c.workflow, func(ctx context.Context, s cli.Session, name string) error {
+		run, err := s.Client.Get(ctx, s.Namespace(), name)
+		if err != nil {
+			return err
+		}
+		if own := kept.Find("", run.Workflow.GetUid()); own != nil && s.Local {
+			c.repeat(con, own.Origin, cmd.Flags().Changed("runtime"))
+		}
+		c.Secrets, c.ConfigMaps = append(c.Secrets, secrets...), append(c.ConfigMaps, configMaps...)
+		return c.open(ctx, con, s.Client, run)
+	})
 }
 
 // repeat gives a kept run's step what the run was given, as far as that is still there. Its --context was for
@@ -136,17 +135,13 @@ func (c *debugCommand) repeat(con cli.Console, origin kept.Origin, runtimeGiven 
 	c.Secrets, c.ConfigMaps, _ = manifest.ReadObjects(nil, origin.Paths)
 }
 
-func (c *debugCommand) open(ctx context.Context, s cli.Session, con cli.Console) error {
-	run, err := s.Client.Get(ctx, s.Namespace(), c.workflow)
-	if err != nil {
-		return err
-	}
+func (c *debugCommand) open(ctx context.Context, con cli.Console, source *client.Client, run *client.Run) error {
 	choice, err := debugger.Choose(run, c.step)
 	if err != nil {
 		return usage.Wrap(err)
 	}
 	choice.Container = cmp.Or(c.container, choice.Container)
-	code, err := debugger.Open(ctx, debugger.NewConsole(con), s.Client, run, choice, c.Options)
+	code, err := debugger.Open(ctx, debugger.NewConsole(con), source, run, choice, c.Options)
 	if err == nil && code != 0 {
 		return cli.ExitCode(code)
 	}
