@@ -311,8 +311,8 @@ spec:
           echo ran <<.Name>> # <<.Comment>>
           mkdir -p /tmp/random-out
           { env | grep ^V_ | sort; cat /tmp/random-in/*/digit /tmp/random-work/* 2> /dev/null; } > /tmp/random-seen
-          cksum < /tmp/random-seen | cut -c 4 | tr 0-9 0101010101 > /tmp/random-out/digit
-          <<if $w.Mounts .>>cksum < /tmp/random-seen > /tmp/random-work/<<.Name>><<end>>
+          sha256sum < /tmp/random-seen | cut -c 1 | tr 0-9a-f 0101010101010101 > /tmp/random-out/digit
+          <<if $w.Mounts .>>sha256sum < /tmp/random-seen > /tmp/random-work/<<.Name>><<end>>
           <<if .Has.failure>>exit 7<<end>>
 <<- end>>
 `))
