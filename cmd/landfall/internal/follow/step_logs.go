@@ -226,9 +226,11 @@ func (l *stepLogs) follow(ctx context.Context) error {
 
 func (l *stepLogs) whyNoPod(workflow *landfallv1.Workflow, name string) error {
 	for _, node := range l.nodes.InOrder() {
-		if l.means(node) && node.GetPhase() == landfallv1.Phase_PHASE_SUCCEEDED && node.GetResumeNote() != "" {
+		if node.GetPhase() == landfallv1.Phase_PHASE_SUCCEEDED && node.GetResumeNote() != "" && nodeselector.Within(l.nodes, node, l.means) {
 			return fmt.Errorf("step %s has no logs here: it was %s. If that run is still kept, 'landfall list --local -o wide' gives its UID", name, node.GetResumeNote())
 		}
+	}
+	for _, node := range l.nodes.InOrder() {
 		if l.means(node) && client.Ended(node.GetPhase()) {
 			return fmt.Errorf("step %s has no logs: it ended as %s without a pod", name, argojson.Phase(node.GetPhase()))
 		}
