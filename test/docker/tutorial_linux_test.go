@@ -70,9 +70,21 @@ func startReadersShell(t *testing.T) (s *terminal, home string) {
 	t.Cleanup(func() {
 		_ = syscall.Kill(-shell.Process.Pid, syscall.SIGTERM) // The server may still run, if the test has failed.
 		_, _ = shell.Process.Kill(), shell.Wait()
+		removeServersPods(t, engine, filepath.Join(home, "sales", ".server"))
 	})
 	s.expect(nextPrompt)
 	return s, home
+}
+
+// removeServersPods is needed because the test, unlike a reader, may stop the server before it has removed the last one.
+func removeServersPods(t *testing.T, engine *harness.Engine, dataDir string) {
+	installations, _ := os.ReadDir(filepath.Join(dataDir, "containers")) // The test may not have got so far.
+	for _, installation := range installations {
+		label := "label=landfall.io/installation=" + installation.Name()
+		harness.Await(t, "the server's containers and volumes to go", func() bool {
+			return engine.Command(t, "sh", "-c", `docker ps -aq -f "$0" | xargs -r docker rm -fv && docker volume ls -qf "$0" | xargs -r docker volume rm`, label).Run() == nil
+		})
+	}
 }
 
 func applyDiff(t *testing.T, path, diff string) {
