@@ -45,7 +45,7 @@ func StartEngine(t testing.TB, kind string) *Engine {
 // StartOwnEngine starts an empty engine for one test, which may stop it.
 func StartOwnEngine(t testing.TB, kind string) *Engine {
 	t.Helper()
-	state, err := os.MkdirTemp("/var/tmp", "engine") // A socket's path must be short.
+	state, err := os.MkdirTemp("/var/tmp", "engine") //nolint:usetesting // A socket's path must be short.
 	Check(t, err)
 	t.Cleanup(func() { Check(t, os.RemoveAll(state)) })
 	e := &Engine{Kind: kind, state: state}

@@ -29,8 +29,8 @@ const checkInterval = time.Second
 type Stream = executorv1.ExecutorService_DebugClient
 
 // Survey describes the container. line is nil if the task has no command that could be run.
-func Survey(line argv.Line, script string) *executorv1.Surroundings {
-	return &executorv1.Surroundings{Command: line.Strings(), ScriptPath: script, ShellPath: findShell(), HasTerminals: proc.HasTerminals()}
+func Survey(line argv.Line) *executorv1.Surroundings {
+	return &executorv1.Surroundings{Command: line.Strings(), ShellPath: findShell(), HasTerminals: proc.HasTerminals()}
 }
 
 // Serve runs the program until it exits, the debugger goes or ctx ends, and then kills all that it has started.

@@ -72,12 +72,12 @@ func (a *attempt) offer(report *executorv1.Report) (err error) {
 		_ = a.session.AppendLogs(flushing, a.logs.Remaining(collector.MaxPayload)) // The report has them again.
 		var stream shell.Stream
 		var first *executorv1.DebugResponse
-		if stream, err = a.session.Debug(ctx, report, shell.Survey(written, a.command.script)); err == nil {
+		if stream, err = a.session.Debug(ctx, report, shell.Survey(written)); err == nil {
 			first, err = stream.Recv()
 		}
 		if err == nil {
 			a.pauses <- &executorv1.Pause{Shell: true, Message: "a shell is open in " + a.task.GetContainer(), Next: "it ends when the shell does"}
-			err = shell.Serve(ctx, stream, first.GetShell(), shell.Survey(line, a.command.script), a.Scratch)
+			err = shell.Serve(ctx, stream, first.GetShell(), shell.Survey(line), a.Scratch)
 		}
 	})
 	if errors.Is(err, io.EOF) { // The debugger has ended the call.

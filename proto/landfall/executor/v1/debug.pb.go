@@ -206,12 +206,10 @@ type Surroundings struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The task's command line, with its script.
 	Command []string `protobuf:"bytes,1,rep,name=command,proto3" json:"command,omitempty"`
-	// Empty if the task has no script.
-	ScriptPath string `protobuf:"bytes,2,opt,name=script_path,json=scriptPath,proto3" json:"script_path,omitempty"`
 	// Empty if the image has no shell.
-	ShellPath string `protobuf:"bytes,3,opt,name=shell_path,json=shellPath,proto3" json:"shell_path,omitempty"`
+	ShellPath string `protobuf:"bytes,2,opt,name=shell_path,json=shellPath,proto3" json:"shell_path,omitempty"`
 	// The executor can make a terminal.
-	HasTerminals  bool `protobuf:"varint,4,opt,name=has_terminals,json=hasTerminals,proto3" json:"has_terminals,omitempty"`
+	HasTerminals  bool `protobuf:"varint,3,opt,name=has_terminals,json=hasTerminals,proto3" json:"has_terminals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -253,13 +251,6 @@ func (x *Surroundings) GetCommand() []string {
 	return nil
 }
 
-func (x *Surroundings) GetScriptPath() string {
-	if x != nil {
-		return x.ScriptPath
-	}
-	return ""
-}
-
 func (x *Surroundings) GetShellPath() string {
 	if x != nil {
 		return x.ShellPath
@@ -289,14 +280,12 @@ const file_landfall_executor_v1_debug_proto_rawDesc = "" +
 	"\x04term\x18\x03 \x01(\tR\x04term\"<\n" +
 	"\fTerminalSize\x12\x18\n" +
 	"\acolumns\x18\x01 \x01(\rR\acolumns\x12\x12\n" +
-	"\x04rows\x18\x02 \x01(\rR\x04rows\"\x8d\x01\n" +
+	"\x04rows\x18\x02 \x01(\rR\x04rows\"l\n" +
 	"\fSurroundings\x12\x18\n" +
-	"\acommand\x18\x01 \x03(\tR\acommand\x12\x1f\n" +
-	"\vscript_path\x18\x02 \x01(\tR\n" +
-	"scriptPath\x12\x1d\n" +
+	"\acommand\x18\x01 \x03(\tR\acommand\x12\x1d\n" +
 	"\n" +
-	"shell_path\x18\x03 \x01(\tR\tshellPath\x12#\n" +
-	"\rhas_terminals\x18\x04 \x01(\bR\fhasTerminalsBNZLgithub.com/landfall-workflows/landfall/proto/landfall/executor/v1;executorv1b\x06proto3"
+	"shell_path\x18\x02 \x01(\tR\tshellPath\x12#\n" +
+	"\rhas_terminals\x18\x03 \x01(\bR\fhasTerminalsBNZLgithub.com/landfall-workflows/landfall/proto/landfall/executor/v1;executorv1b\x06proto3"
 
 var (
 	file_landfall_executor_v1_debug_proto_rawDescOnce sync.Once
