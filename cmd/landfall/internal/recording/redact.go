@@ -24,8 +24,8 @@ const shortestSought = 4
 type redactor struct {
 	secrets []string
 	// public is the text of the workflow's templates. What is written there is no secret.
-	public     string
-	distrusted map[*workflowtest.Step]bool
+	public, publicWords string
+	distrusted          map[*workflowtest.Step]bool
 	// standIns are by the values that they replace, so that what was equal stays so.
 	standIns map[string]string
 }
@@ -38,7 +38,7 @@ func encode[T any](value T) string {
 }
 
 func newRedactor(secrets []string, public string) *redactor {
-	x := &redactor{public: public, distrusted: map[*workflowtest.Step]bool{}, standIns: map[string]string{}}
+	x := &redactor{public: public, publicWords: words(public), distrusted: map[*workflowtest.Step]bool{}, standIns: map[string]string{}}
 	for _, secret := range secrets {
 		if trimmed := strings.TrimSpace(secret); trimmed != "" {
 			x.secrets = append(x.secrets, trimmed, strings.Trim(encode(trimmed), `"`))
@@ -118,10 +118,19 @@ var (
 	jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(\s*:)?|-?\d[\d.eE+-]*`)
 )
 
+// isPublic takes whole words only, since a secret may happen to be a piece of a longer one.
+func (x *redactor) isPublic(part string) bool {
+	return harmless(part) || strings.Contains(x.public, part) && strings.Contains(x.publicWords, words(part))
+}
+
+var nonWord = regexp.MustCompile(`(\\[nrt]|[^\pL\pN])+`)
+
+// words leaves one space between the words of a text, or of its JSON, and one at each end.
+func words(text string) string { return nonWord.ReplaceAllString(" "+text+" ", " ") }
+
 // replaceParts replaces whatever may be secret in a value. JSON keeps its shape, so that a loop over it still works.
 func (x *redactor) replaceParts(value string) string {
-	isPublic := func(part string) bool { return harmless(part) || strings.Contains(x.public, part) }
-	if isPublic(value) {
+	if x.isPublic(value) {
 		return value
 	}
 	if !json.Valid([]byte(value)) || !strings.ContainsAny(value, "[{") {
@@ -130,7 +139,7 @@ func (x *redactor) replaceParts(value string) string {
 	return jsonToken.ReplaceAllStringFunc(value, func(token string) string {
 		part, isKey := strings.CutSuffix(token, ":")
 		_ = json.Unmarshal([]byte(part), &part) // A number stays as it is.
-		if isPublic(part) {
+		if x.isPublic(part) {
 			return token
 		} else if isKey {
 			return encode(x.standIn(part)) + ":"
