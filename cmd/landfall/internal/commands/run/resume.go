@@ -8,7 +8,6 @@ import (
 
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/cli"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/manifest"
-	"github.com/landfall-workflows/landfall/cmd/landfall/internal/render"
 	"github.com/landfall-workflows/landfall/cmd/landfall/internal/usage"
 	"github.com/landfall-workflows/landfall/pkg/argo/nodeselector"
 	"github.com/landfall-workflows/landfall/pkg/client"
@@ -60,8 +59,8 @@ func declaredNames(bundle *manifest.Bundle) (steps, templates []string) {
 	return steps, templates
 }
 
-// reportResume says how much was reused, and which values of --from have met no step of a run that went all the way.
-func reportResume(con cli.Console, run *client.Run, from []string) {
+// reportResume says how much was reused. It fails if a value of --from has met no step of a run that went all the way.
+func reportResume(con cli.Console, run *client.Run, from []string) error {
 	var reused, all int
 	for _, node := range run.Nodes {
 		if node.GetResumeNote() != "" {
@@ -75,7 +74,8 @@ func reportResume(con cli.Console, run *client.Run, from []string) {
 	}
 	for _, name := range from {
 		if _, err := nodeselector.Steps(run.Nodes, name); err != nil && run.Workflow.GetPhase() == landfallv1.Phase_PHASE_SUCCEEDED {
-			fmt.Fprintln(con.Notices, render.Clean(fmt.Sprintf("warning: --from %s has forced nothing: %v", name, err)))
+			return usage.Errorf("--from %s has forced nothing: %w", name, err)
 		}
 	}
+	return nil
 }

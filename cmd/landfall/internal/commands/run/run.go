@@ -126,10 +126,10 @@ func (c *runCommand) execute(ctx context.Context, s cli.Session, bundle *manifes
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	if journal := c.local.Journal; journal.Resume {
-		reportResume(s.Console, run, journal.From)
+		err = reportResume(s.Console, run, journal.From)
 	}
 	c.keeping.advise(run)
-	err = errors.Join(c.handOver(ctx, s, namespace, name), follow.Failure(run))
+	err = errors.Join(err, c.handOver(ctx, s, namespace, name), follow.Failure(run))
 	if cancel(nil); c.debug {
 		c.shell.Finish(context.WithoutCancel(ctx), s.Client, run, c.local)
 	}

@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -37,7 +38,12 @@ type Step struct {
 	Repository string
 }
 
-const ownNamePart = "the workflow's name, which it reads from its environment"
+const (
+	ownNamePart     = "the workflow's name, which it reads from its environment"
+	templatePart    = "the template"
+	parameterPrefix = "the input "
+	artifactPrefix  = "the input artifact "
+)
 
 // ownName matches the variables, and the fields of the downward API, that tell a pod which workflow it is in.
 var ownName = regexp.MustCompile(`ARGO_WORKFLOW_NAME|ARGO_NODE_ID|\['workflows\.argoproj\.io/(workflow|node-id|node-name)'\]`)
@@ -58,7 +64,7 @@ func Of(step Step) Fingerprint {
 		f["the workflow's pod settings"] = digest(encode(shared))
 	}
 	work := encode(workOf(template))
-	f["the template"] = digest(work)
+	f[templatePart] = digest(work)
 	if ownName.Match(work) || ownName.MatchString(shared.PodSpecPatch) {
 		f[ownNamePart] = digest([]byte(step.Workflow))
 	}
@@ -79,10 +85,10 @@ func (f Fingerprint) With(inputs *landfallv1.Values) Fingerprint {
 	whole := Fingerprint{}
 	maps.Copy(whole, f)
 	for _, parameter := range inputs.GetParameters() {
-		whole["the input "+parameter.GetName()] = digest([]byte(parameter.GetValue()))
+		whole[parameterPrefix+parameter.GetName()] = digest([]byte(parameter.GetValue()))
 	}
 	for _, artifact := range inputs.GetArtifacts() {
-		whole["the input artifact "+artifact.GetName()] = digest([]byte(artifact.GetDefinition()))
+		whole[artifactPrefix+artifact.GetName()] = digest([]byte(artifact.GetDefinition()))
 	}
 	return whole
 }
@@ -93,6 +99,16 @@ func Differences(a, b Fingerprint) []string {
 	parts = slices.DeleteFunc(parts, func(part string) bool { return a[part] == b[part] })
 	slices.Sort(parts)
 	return slices.Compact(parts)
+}
+
+// Causes is Differences, less the template if a parameter differs. The parameter's value is substituted into the
+// template, which then differs whether or not anyone has edited it.
+func Causes(a, b Fingerprint) []string {
+	parts := Differences(a, b)
+	hasParameter := slices.ContainsFunc(parts, func(part string) bool {
+		return strings.HasPrefix(part, parameterPrefix) && !strings.HasPrefix(part, artifactPrefix)
+	})
+	return slices.DeleteFunc(parts, func(part string) bool { return hasParameter && part == templatePart })
 }
 
 func encode[T any](value T) []byte {

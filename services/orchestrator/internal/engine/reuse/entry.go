@@ -71,7 +71,7 @@ func Choose(step Step, entries []*Entry, runs []string) (index int, reason strin
 }
 
 func (s Step) whyDifferent(entry *Entry, run string) string {
-	parts := fingerprint.Differences(s.Whole, entry.Fingerprint)
+	parts := fingerprint.Causes(s.Whole, entry.Fingerprint)
 	for _, file := range fingerprint.Differences(s.Files, entry.Files) {
 		parts = append(parts, "the file "+file)
 	}
