@@ -10,6 +10,7 @@ require (
 	github.com/google/go-containerregistry v0.22.1
 	github.com/landfall-workflows/landfall v0.0.0
 	github.com/minio/minio-go/v7 v7.3.0
+	github.com/moby/moby/client v0.6.3
 	github.com/zitadel/oidc/v3 v3.57.1
 	go.opentelemetry.io/proto/otlp v1.11.0
 	golang.org/x/crypto v0.59.0

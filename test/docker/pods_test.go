@@ -10,6 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/moby/moby/client"
+
+	"github.com/landfall-workflows/landfall/pkg/platform/containers"
 	"github.com/landfall-workflows/landfall/test/harness"
 )
 
@@ -70,4 +73,22 @@ func TestContainersReachEachOtherAndDaemons(t *testing.T) {
 		run, temp := runOn(t, engine, "testdata/network.yaml")
 		succeedsAndLeavesNothing(t, engine, run, temp)
 	})
+}
+
+// The relay could not make its socket if a step that is not root's had started first.
+func TestPodmanGivesNoVolumeToItsFirstUser(t *testing.T) {
+	engine := harness.StartEngine(t, "podman")
+	for _, variable := range engine.Env(t) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	podman, err := containers.Find(t.Context())
+	harness.Check(t, err)
+	defer podman.Close()
+	made, err := podman.VolumeCreate(t.Context(), client.VolumeCreateOptions{})
+	harness.Check(t, err)
+	defer engine.Docker(t, "volume", "rm", made.Volume.Name)
+	if owner := engine.Docker(t, "run", "--rm", "--network=none", "--user=1000", "--volume", made.Volume.Name+":/v", "busybox", "stat", "-c%u", "/v"); owner != "0" {
+		t.Errorf("the volume now belongs to user %s", owner)
+	}
 }

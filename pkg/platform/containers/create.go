@@ -2,6 +2,8 @@ package containers
 
 import (
 	"context"
+	"maps"
+	"strings"
 
 	"github.com/moby/moby/client"
 )
@@ -21,4 +23,16 @@ func (e *Engine) ContainerCreate(ctx context.Context, options client.ContainerCr
 		}
 	}
 	return e.Client.ContainerCreate(ctx, options)
+}
+
+// VolumeCreate names an owner on Podman. Otherwise that gives a new volume to the first container's user, and from
+// version 5 gives an empty one the owner and mode of each image's directory that it is mounted over.
+func (e *Engine) VolumeCreate(ctx context.Context, options client.VolumeCreateOptions) (client.VolumeCreateResult, error) {
+	if e.Podman {
+		owned := map[string]string{}
+		maps.Copy(owned, options.DriverOpts)
+		owned["o"] = strings.TrimPrefix(owned["o"]+",uid=0", ",")
+		options.DriverOpts = owned
+	}
+	return e.Client.VolumeCreate(ctx, options)
 }
