@@ -20,6 +20,7 @@ func (r *Runtime) Watch(ctx context.Context, changed func(podruntime.Pod), begun
 	go r.node.Grants.KeepRenewed(ctx, r.node.kubeconfigHolders) // A plugin that hangs must not hold up the shutdown.
 	r.jobs.Run(ctx)
 	r.node.background.Wait()
+	r.node.relay.RemoveVolume(ctx)
 	if r.node.Temporary {
 		return nil
 	}

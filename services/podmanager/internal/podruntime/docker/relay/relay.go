@@ -128,7 +128,7 @@ func (r *Relay) unsettle() {
 	r.settled = make(chan struct{})
 }
 
-// Run keeps a relay container running until ctx ends. It then removes that, and the socket's volume unless steps still use it.
+// Run keeps a relay container running until ctx ends, and then removes it.
 func (r *Relay) Run(ctx context.Context) {
 	for tries, refusals := 0, 0; ctx.Err() == nil; tries++ {
 		began := time.Now()
@@ -144,6 +144,10 @@ func (r *Relay) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// RemoveVolume removes the socket's volume unless steps still use it. It is for when Run has returned, and no step is being removed.
+func (r *Relay) RemoveVolume(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
 	_, _ = r.engine.VolumeRemove(ctx, r.socketVolume, client.VolumeRemoveOptions{}) // It fails if steps are to outlive this process.
