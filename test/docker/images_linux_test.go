@@ -128,6 +128,8 @@ func TestStepsShareOnePullAndShowItsProgress(t *testing.T) {
 		if downloads := r.largeDownloads.Load(); downloads != 1 {
 			t.Errorf("the layer was downloaded %d times", downloads)
 		}
-		harness.Await(t, "the containers to go", func() bool { return !strings.Contains(engine.Docker(t, "ps", "--all", "--format", "{{.Image}}"), r.host) })
+		harness.Await(t, "the containers to go", func() bool {
+			return !strings.Contains(engine.Docker(t, "ps", "--all", "--format", "{{.Image}}"), r.host)
+		})
 	})
 }
