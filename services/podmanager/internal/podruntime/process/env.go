@@ -19,7 +19,7 @@ const envPodUID = "LANDFALL_POD_UID"
 var (
 	commonVariables = []string{
 		"PATH", "HOME", "TMPDIR", "USER", "LOGNAME", "TZ", "LANG", "LC_ALL", "LC_CTYPE", "SSL_CERT_FILE", "SSL_CERT_DIR",
-		fault.Variable, fault.SeedVariable,
+		fault.Variable, fault.SeedVariable, "GORACE", // These are for executors under test.
 	}
 	windowsVariables = []string{
 		"PATHEXT", "COMSPEC", "OS", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "TEMP", "TMP", "PSMODULEPATH",
